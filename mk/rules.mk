@@ -12,7 +12,7 @@ LANGUAGE := -std=gnu11 -I. -I$(B)/gen
 HOST_FLAGS := $(LANGUAGE) -D_GNU_SOURCE
 BARE_FLAGS := $(LANGUAGE) -ffreestanding -fbuiltin -fno-pie -fno-stack-protector -mno-red-zone \
 	-mgeneral-regs-only -fcf-protection=none -fno-strict-aliasing -U_FORTIFY_SOURCE
-KERNEL_FLAGS := $(BARE_FLAGS) -mcmodel=kernel -fasynchronous-unwind-tables
+KERNEL_FLAGS := $(BARE_FLAGS) -mcmodel=kernel -fasynchronous-unwind-tables -ffunction-sections
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # $(call objects,FLAVOUR,SOURCES): the flavours are host, sanitized and kernel.

@@ -1,0 +1,48 @@
+/* What the firmware's ACPI tables say of the machine. */
+#pragma once
+
+#include "common/base.h"
+
+#define ACPI_MAX_CPUS    256
+#define ACPI_MAX_IOAPICS 32
+#define ISA_IRQS         16
+
+struct acpi_header {
+	char signature[4];
+	uint32_t length;
+	uint8_t revision, checksum;
+	char vendor[26];
+} __attribute__((packed));
+
+struct acpi_address {
+	uint8_t space; /* 0 memory, 1 I/O port */
+	uint8_t bit_width, bit_offset, access_size;
+	uint64_t address;
+} __attribute__((packed));
+
+/* A part that the machine lacks is 0. */
+struct acpi_machine {
+	uint32_t cpu_count, apic_ids[ACPI_MAX_CPUS];
+	uint32_t ioapic_count;
+	struct {
+		uint32_t address, first_input;
+	} ioapics[ACPI_MAX_IOAPICS];
+	struct {
+		uint32_t input;
+		bool active_low;
+	} isa[ISA_IRQS];
+	uint64_t hpet_address;
+	uint16_t pm_timer_port;
+};
+
+/* Boot only. `root_pointer` is the boot loader's copy of the RSDP, or NULL to search the BIOS area.
+ */
+void acpi_start(const void *root_pointer);
+
+const struct acpi_machine *acpi_machine(void);
+
+/* The table with a four-letter signature, or NULL. */
+const struct acpi_header *acpi_table(const char *signature);
+
+/* Returns if the firmware offers no way. */
+void acpi_power_off(void);

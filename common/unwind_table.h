@@ -1,0 +1,107 @@
+/*
+ * A binary's call-frame information, compiled by the host for the stack walk.
+ *
+ * The header is followed by `rule_count` rules, then one uint32_t for each block of code (the index
+ * of the row in force at its first byte), then `row_count` rows in order of address. The first row
+ * starts at 0, and the last at `size` or above, so a search from a block's row always stops.
+ */
+#pragma once
+
+#include "common/base.h"
+
+#define UNWIND_BLOCK 64 /* bytes of code for each index entry */
+
+enum unwind_kind {
+	UNWIND_UNKNOWN,   /* no information: follow the frame pointer */
+	UNWIND_REGISTER,  /* CFA = base + offset */
+	UNWIND_INDIRECT,  /* CFA = *(base + offset) + addend, as on a realigned stack */
+	UNWIND_OUTERMOST, /* there is no caller */
+	UNWIND_SIGNAL,    /* the stack pointer is at a Linux ucontext */
+	UNWIND_UNSUPPORTED,
+};
+
+/* DWARF's register numbers. */
+enum unwind_register {
+	UNWIND_RAX,
+	UNWIND_RDX,
+	UNWIND_RCX,
+	UNWIND_RBX,
+	UNWIND_RSI,
+	UNWIND_RDI,
+	UNWIND_RBP,
+	UNWIND_RSP,
+	UNWIND_R8,
+	UNWIND_R9,
+	UNWIND_R10,
+	UNWIND_R11,
+	UNWIND_R12,
+	UNWIND_R13,
+	UNWIND_R14,
+	UNWIND_R15,
+	UNWIND_REGISTERS
+};
+
+/* Where the caller's RBP or RBX is: one of these, or else a negative offset from the CFA. */
+#define UNWIND_UNCHANGED 0
+#define UNWIND_AT_RBP    1 /* at the address in this frame's RBP */
+#define UNWIND_LOST      2
+
+#define UNWIND_RETURN_ON_STACK 0xff /* just below the CFA */
+
+/* The CFA is the caller's stack pointer once this function has returned. */
+struct unwind_rule {
+	uint8_t kind;
+	uint8_t base;      /* enum unwind_register */
+	uint8_t return_in; /* a register (vfork, longjmp), or UNWIND_RETURN_ON_STACK */
+	uint8_t pad;
+	int32_t offset;
+	int32_t addend;
+	int16_t rbp, rbx;
+};
+
+struct unwind_row {
+	uint32_t start; /* from the table's base */
+	uint32_t rule;
+};
+
+struct unwind_table {
+	uint64_t base; /* link address of the first byte covered */
+	uint32_t size; /* bytes covered */
+	uint32_t rule_count;
+	uint32_t row_count;
+	uint32_t pad;
+	struct unwind_rule rules[]; /* rules[0] is UNWIND_UNKNOWN */
+};
+
+_Static_assert(sizeof(struct unwind_rule) == 16, "rules are indexed by a shift");
+
+/* Even, so that the table's size is a multiple of 8. */
+static inline size_t unwind_block_count(uint32_t size)
+{
+	return align_up(size / UNWIND_BLOCK + 1, 2);
+}
+
+static inline const uint32_t *unwind_blocks(const struct unwind_table *table)
+{
+	return (const uint32_t *)&table->rules[table->rule_count];
+}
+
+static inline const struct unwind_row *unwind_rows(const struct unwind_table *table)
+{
+	return (const struct unwind_row *)&unwind_blocks(table)[unwind_block_count(table->size)];
+}
+
+/* The rule for the instruction at a link address. */
+static inline const struct unwind_rule *unwind_rule_at(const struct unwind_table *table,
+						       uint64_t address)
+{
+	uint64_t offset = address - table->base;
+
+	if (offset >= table->size)
+		return &table->rules[0];
+	const struct unwind_row *row =
+		&unwind_rows(table)[unwind_blocks(table)[offset / UNWIND_BLOCK]];
+	while (row[1].start <= offset)
+		row++;
+	return &table->rules[row->rule];
+}

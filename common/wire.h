@@ -1,0 +1,58 @@
+/* The serial stream: pmclog records and messages in checksummed frames. See docs/wire.md. */
+#pragma once
+
+#include "common/sample.h"
+
+/* What travels beside the profile. Order is kept across channels and records. */
+enum wire_channel {
+	WIRE_STDOUT,
+	WIRE_STDERR,
+	WIRE_NOTICE,       /* one line from the kernel for the user, without a line end */
+	WIRE_FILE,         /* struct wire_file: something that the program wrote */
+	WIRE_FILE_DATA,    /* the next bytes of that file, or the target of that link */
+	WIRE_INPUT_WANTED, /* one byte; the kernel waits for a WIRE_REQUEST_INPUT */
+};
+
+struct wire_file {
+	uint64_t size;
+	uint32_t mode; /* st_mode: a regular file, a folder or a symbolic link */
+	char path[];   /* absolute, in the guest; ends in NUL */
+} PMCLOG_PACKED;
+
+/* All that the host sends: WIRE_REQUEST, one of these letters, and what the letter says. */
+#define WIRE_REQUEST       "\033bp"
+#define WIRE_REQUEST_STOP  's'
+#define WIRE_REQUEST_INPUT 'i' /* a 16-bit length, 0 at the end of input, then the bytes */
+#define WIRE_MAX_INPUT     32768
+
+struct wire_options {
+	uint32_t stream; /* tells this boot from others in one capture */
+	bool text_safe;  /* printable characters only */
+};
+
+/* Takes bytes that are ready for the UART. */
+typedef void wire_sink(void *context, const uint8_t *bytes, size_t size);
+
+/* An encoder has one caller at a time, outside NMI. No call allocates or fails. */
+struct wire_encoder;
+
+size_t wire_encoder_size(void);
+
+/* `memory` is wire_encoder_size() zeroed bytes, aligned to 64. */
+struct wire_encoder *wire_encoder_start(void *memory, struct wire_options options, wire_sink *sink,
+					void *context);
+
+void wire_put_record(struct wire_encoder *encoder, const struct pmclog_header *record);
+
+/* Decodes as a CALLCHAIN record, after a NOTE_SAMPLE if it needs one. */
+void wire_put_sample(struct wire_encoder *encoder, const struct sample *sample);
+
+/* A message of any size on the two output channels and WIRE_FILE_DATA; else up to 8 KiB. */
+void wire_put_message(struct wire_encoder *encoder, enum wire_channel channel, const void *data,
+		      size_t size);
+
+/* Hands the sink everything put so far. */
+void wire_flush(struct wire_encoder *encoder);
+
+/* Flushes, and ends the stream. */
+void wire_finish(struct wire_encoder *encoder);

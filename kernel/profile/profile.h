@@ -1,0 +1,58 @@
+/*
+ * What the program's life tells the profiler. These calls need the kernel lock. Each logs its
+ * records after all samples taken so far, and the time that it takes is not measured.
+ */
+#pragma once
+
+#include "common/plan.h"
+#include "kernel/task.h"
+
+/* Executable memory. */
+struct code {
+	uint64_t start, end;
+	/* The rest is for an ELF file, and zero for any other code. */
+	const char *path;               /* in the guest */
+	const struct plan_image *image; /* NULL for a file that the program made */
+	uint64_t bias;                  /* run-time address less link address */
+	uint64_t log_address; /* bias plus the first executable segment's address, rounded down to
+				 its p_align */
+};
+
+/*
+ * A task is about to start: as the first of the run (no parent), as another thread of the parent's
+ * process (same pid), or as a new process. A new process in a space of its own gets the parent's
+ * code. Returns false, having done nothing, if memory is exhausted.
+ */
+bool profile_spawn(struct task *task, const struct task *parent, const char *name);
+
+/*
+ * The current task, the only one left in its process, has moved to an empty space for a new
+ * program. `program` is as it will be passed to profile_map_code; `loader_address` is the
+ * `log_address` of its interpreter, or 0.
+ */
+void profile_exec(const struct code *program, uint64_t loader_address, const char *name);
+
+/* In the current task's space, where there was no code. False if memory is exhausted. */
+bool profile_map_code(const struct code *code);
+
+/* Before any code in [start, end) of the current task's space stops being executable. */
+void profile_unmap_code(uint64_t start, uint64_t end);
+
+/* The current task has a new name. */
+void profile_rename(const char *name);
+
+/* The current task is about to leave its space and exit, maybe as the last of its process. */
+void profile_exit(bool last);
+
+/* A signal is about to end the current process: logs the cause and a backtrace. */
+void profile_crash(uint32_t signal, const char *message);
+
+/* See enum missed. The caller leaves out repeats. `name` may be NULL. */
+void profile_missed(enum missed what, uint32_t number, const char *name);
+
+/*
+ * Bracket work in the current task that is the profiler's and not the program's, such as copying
+ * its output for the link. They nest, and the task may not sleep between them.
+ */
+void profile_pause(void);
+void profile_resume(void);

@@ -1,0 +1,35 @@
+/*
+ * An address space: page tables, and what the stack walk knows of it. Its owner fills and frees the
+ * lower half of the tables. All calls need the kernel lock.
+ */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "common/base.h"
+
+struct code_map;
+
+struct space {
+	uint64_t *root;
+	LIST_HEAD(, task) tasks;
+	struct code_map *code; /* kept by kernel/profile */
+};
+
+/* Returns false if memory is exhausted. */
+bool space_init(struct space *space);
+
+/* No task may be in it, and the lower half is empty. */
+void space_destroy(struct space *space);
+
+/*
+ * Call before present pages of [start, end) stop being present, or page tables there are freed.
+ * Once it returns, no NMI handler on any CPU reads them until the kernel lock is next released.
+ */
+void space_withdraw(struct space *space, uint64_t start, uint64_t end);
+
+/*
+ * Call after changing present entries, and before freeing the pages or tables that they named.
+ * Once it returns, no CPU has the old entries.
+ */
+void space_flush(struct space *space, uint64_t start, uint64_t end);
