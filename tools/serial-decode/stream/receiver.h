@@ -1,0 +1,54 @@
+/*
+ * The host's end of the serial link. Fed bytes, it writes the profile, passes the program's output
+ * to standard output and error, prints the kernel's notices, and saves the files that the program
+ * wrote. It explains its own failures, and any damage to the stream, on standard error.
+ * The caller ignores SIGPIPE.
+ */
+#pragma once
+
+#include "common/note.h"
+#include "common/wire.h"
+
+struct receiver_options {
+	const char *profile; /* the file to write; NULL for none, and then no files are saved */
+	bool clean_link;     /* one boot, and nothing is lost or repeated, as from QEMU */
+	bool mute;           /* drop the program's output and files, as for a run to be repeated */
+
+	/* Any hook may be NULL. What it is given lasts until it returns. */
+	void *context;
+	record_sink *on_record; /* each record, in the profile's order */
+
+	/* Each note as a whole payload, aligned to 8 and at least as long as its kind's struct. */
+	void (*on_note)(void *context, enum note_kind kind, const void *payload, size_t size);
+
+	/* Each message, before the receiver acts on it: the time to clear a progress line. */
+	void (*on_message)(void *context, enum wire_channel channel, const void *data, size_t size);
+};
+
+struct receiver_status {
+	uint64_t bytes, samples; /* so far */
+	uint64_t queued;         /* bytes that the kernel last said were still to come */
+	uint64_t gaps;           /* stretches of the stream that could not be repaired */
+	bool started;            /* a frame has arrived */
+	bool finished;           /* the stream has ended; more bytes would add nothing */
+	bool output_closed;      /* nobody reads standard output or error any more: stop the run */
+	bool failed;             /* something could not be written: stop the run */
+	bool has_trailer;
+	struct note_trailer trailer;
+};
+
+struct receiver;
+
+/* Returns NULL, having said why, if the profile cannot be created. */
+struct receiver *receiver_open(const struct receiver_options *options);
+
+/* Acts on every whole frame at once. Blocks while standard output or error does. */
+void receiver_feed(struct receiver *receiver, const void *bytes, size_t size);
+
+const struct receiver_status *receiver_status(const struct receiver *receiver);
+
+/*
+ * Ends the profile, even of a stream that was cut, puts it in place and frees the receiver.
+ * If no record arrived, it writes no profile and leaves an earlier one alone.
+ */
+struct receiver_status receiver_close(struct receiver *receiver);
