@@ -1,0 +1,92 @@
+/*
+ * A run: one boot of the kernel, from its options to its exit status.
+ *
+ *	struct run run;
+ *	run_parse(&run, PLAN_COVER, &own_options, &own_state, argc, argv);
+ *	run_prepare(&run);
+ *	... fill in run.details, run.events, run.plan.flags ...
+ *	return run_execute(&run);
+ *
+ * Whatever fails here says why and exits with the documented status.
+ */
+#pragma once
+
+#include <argp.h>
+
+#include "common/plan.h"
+
+#define STATUS_USAGE      2 /* of commands that run no program */
+#define STATUS_TIMED_OUT  124
+#define STATUS_FAILED     125
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND  127
+#define STATUS_SIGNALLED  128
+
+enum machine_kind {
+	MACHINE_KVM,
+	MACHINE_VPMU,
+	MACHINE_TCG,
+	MACHINE_IMAGE,
+};
+
+struct machine {
+	enum machine_kind kind;
+	const char *model; /* of MACHINE_VPMU, as the user spelled it */
+	bool parallel;     /* MACHINE_TCG with a host thread for each CPU, on the host's clock */
+	uint64_t memory;   /* bytes, besides the plan; 0 for the default */
+};
+
+/* Each may be NULL. */
+struct run_hooks {
+	void *context;
+	record_sink *record; /* every record, as it arrives */
+	/* The program's standard output, in place of passing it through. */
+	void (*output)(void *context, const void *bytes, size_t size);
+	void (*tick)(void *context);    /* a few times a second, in place of the progress line */
+	void (*restart)(void *context); /* --auto-files runs again: forget the records so far */
+};
+
+struct pack;
+
+struct run {
+	/* Set by run_parse. A command may change them until run_execute. */
+	struct plan plan; /* its numbers and flags; the spans are not used here */
+	struct machine machine;
+	char **arguments; /* PROGRAM and its arguments, up to a NULL */
+	const char *capture, *image;
+	double timeout; /* seconds; 0 for none */
+	bool auto_files;
+	struct pack *pack; /* the guest's files and environment */
+
+	/* Set by run_prepare: absolute host paths through no symbolic link. */
+	const char *executable; /* the ELF file that runs: for a script, its interpreter */
+	const char **libraries; /* its loader and libraries, up to a NULL */
+
+	/* Set by the command. */
+	struct event events[PLAN_MAX_EVENTS];
+	size_t event_count;
+	const void *details;
+	size_t details_size;
+	const char *output; /* where the profile goes; NULL keeps none */
+	struct run_hooks hooks;
+
+	/* Set by run_execute. */
+	bool complete; /* the trailer arrived */
+	struct note_trailer trailer;
+};
+
+/*
+ * Parses the RUN options, the command's `own` (whose parser gets `input` as state->input) and,
+ * but for PLAN_SELFTEST and PLAN_LIST, PROGRAM and its arguments. Answers --help.
+ */
+void run_parse(struct run *run, enum plan_command command, const struct argp *own, void *input,
+	       int argc, char **argv);
+
+/* Finds the program and all that it needs. run_execute does this if the command has not. */
+void run_prepare(struct run *run);
+
+/*
+ * Boots the machine and passes the program's output through, or with --image writes the image.
+ * Returns the command's exit status: for RUN_EXITED, the trailer's.
+ */
+int run_execute(struct run *run);
