@@ -1,0 +1,38 @@
+/* What all host code shares: messages, memory, and files that are written whole or not at all. */
+#pragma once
+
+#include <stdio.h>
+
+#include "common/base.h"
+
+#define STATUS_USAGE 2
+
+/* Prints "bareprof: " and one message on standard error. Its text is made safe for a terminal. */
+PRINTF(1, 2) void say(const char *format, ...);
+
+/* Says the message and exits: with `status`, or with the one last set (at first 1). */
+PRINTF(2, 3) _Noreturn void fatal_with(int status, const char *format, ...);
+PRINTF(1, 2) _Noreturn void fatal(const char *format, ...);
+void set_fatal_status(int status);
+
+/* None of these returns NULL; the caller frees the result. `allocate` zeroes it. */
+__attribute__((malloc, returns_nonnull)) void *allocate(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *reallocate(void *memory, size_t count, size_t size);
+__attribute__((malloc, returns_nonnull)) PRINTF(1, 2) char *format_text(const char *format, ...);
+
+/* A copy in valid UTF-8, with control codes and stray bytes written as \xNN. */
+__attribute__((malloc, returns_nonnull)) char *safe_text(const char *text);
+
+/* Whether `stream` is a terminal and NO_COLOR is not set. */
+bool wants_color(FILE *stream);
+
+/*
+ * Opens a file that appears at `path` only when output_close succeeds; until then it can also be
+ * read, and an exit or a fatal signal removes it. NULL and "-" mean standard output, which like a
+ * device or a pipe is written directly. Any failure is fatal.
+ */
+FILE *output_open(const char *path);
+
+/* With `keep_old`, a file that is replaced stays as PATH.old. */
+void output_close(FILE *stream, bool keep_old);
+void output_discard(FILE *stream);
