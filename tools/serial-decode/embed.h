@@ -1,11 +1,14 @@
-/* Finishing a profile that was just written. */
+/* Follows a profile while it is written, to add the names that it needs at its end. */
 #pragma once
 
-#include <stdio.h>
+#include "common/note.h"
 
-/*
- * Appends the names of the functions that the profile touches, and prints its backtraces on
- * standard error. `file` comes from output_open and has no CLOSELOG yet; it is left at its end.
- * Does nothing if `file` cannot be read back, as with a pipe.
- */
-void embed_symbols(FILE *file);
+struct embed;
+
+struct embed *embed_open(void);
+
+/* Takes each record in file order. Prints a NOTE_BACKTRACE, with names, on standard error. */
+void embed_record(struct embed *embed, const struct pmclog_header *record);
+
+/* Passes the NOTE_SYMBOLS records to `sink`, unless that is NULL, and frees `embed`. */
+void embed_finish(struct embed *embed, record_sink *sink, void *context);
