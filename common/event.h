@@ -9,19 +9,36 @@ enum event_source {
 	EVENT_RAW,     /* config: an event-select value, without ring, interrupt and enable bits */
 	EVENT_TSC,
 	EVENT_TIMER,    /* counts nanoseconds */
-	EVENT_SOFTWARE, /* the name, up to any colon, says which */
-	EVENT_UNCORE,
+	EVENT_SOFTWARE, /* config: its place in SOFTWARE_EVENTS, or SOFTWARE_BY_NAME */
+	EVENT_UNCORE,   /* config: an uncore event-select value, or UNCORE_CYCLES */
 };
 
+#define UNCORE_CYCLES 0xffU
+
+/* The top-down events all count issue slots; the last four add up to the first. */
+#define GENERIC_EVENT_LIST(X)                          \
+	X(CYCLES, "cycles")                            \
+	X(INSTRUCTIONS, "instructions")                \
+	X(REFERENCE_CYCLES, "ref-cycles")              \
+	X(CACHE_REFERENCES, "cache-references")        \
+	X(CACHE_MISSES, "cache-misses")                \
+	X(BRANCHES, "branches")                        \
+	X(BRANCH_MISSES, "branch-misses")              \
+	X(BUS_CYCLES, "bus-cycles")                    \
+	X(FRONT_END_STALLS, "stalled-cycles-frontend") \
+	X(BACK_END_STALLS, "stalled-cycles-backend")   \
+	X(L1D_MISSES, "L1-dcache-load-misses")         \
+	X(DTLB_MISSES, "dTLB-load-misses")             \
+	X(ITLB_MISSES, "iTLB-load-misses")             \
+	X(SLOTS, "slots")                              \
+	X(RETIRING, "topdown-retiring")                \
+	X(BAD_SPECULATION, "topdown-bad-spec")         \
+	X(FRONT_END_BOUND, "topdown-fe-bound")         \
+	X(BACK_END_BOUND, "topdown-be-bound")
+
+#define GENERIC_ENUMERATOR(symbol, name) GENERIC_##symbol,
 enum generic_event {
-	GENERIC_CYCLES,
-	GENERIC_INSTRUCTIONS,
-	GENERIC_REFERENCE_CYCLES,
-	GENERIC_CACHE_REFERENCES,
-	GENERIC_CACHE_MISSES,
-	GENERIC_BRANCHES,
-	GENERIC_BRANCH_MISSES,
-	GENERIC_EVENTS
+	GENERIC_EVENT_LIST(GENERIC_ENUMERATOR) GENERIC_EVENTS
 };
 
 /* Software events of the kernel. The program's own are "user.NAME". */
@@ -37,19 +54,31 @@ enum generic_event {
 	X(SYSTEM_CALL, "syscalls", "system calls")
 
 #define SOFTWARE_USER_PREFIX "user."
+#define SOFTWARE_BY_NAME     UINT32_MAX /* the name, up to any colon, is "user.NAME" */
 
 #define EVENT_USER     0x1U /* counts in ring 3 */
 #define EVENT_KERNEL   0x2U /* counts in ring 0 */
 #define EVENT_SAMPLED  0x4U
 #define EVENT_OPTIONAL 0x8U /* left out without an error where the machine lacks it */
 
+#define EVENT_MAX_CODES 40
+
+/* What a vendor's name for an event means on one kind of CPU. */
+struct event_code {
+	uint32_t cpu;      /* see common/cores.h; 0 ends the list */
+	uint32_t counters; /* the general counters that can count it; 0 if that is not known */
+	uint64_t config;
+};
+
 struct event {
-	char name[64]; /* as reports show it */
+	char name[64]; /* as the user spelled it */
 	uint32_t source;
 	uint32_t flags;
 	uint64_t config;
 	uint64_t period;    /* mean events between samples, or 0 to follow `frequency` */
 	uint64_t frequency; /* samples a second */
+	/* If a raw or uncore event has these, the one for the CPU replaces `config`. */
+	struct event_code codes[EVENT_MAX_CODES];
 };
 
 /* Which branches the branch records keep; 0 turns them off. */

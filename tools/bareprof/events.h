@@ -1,0 +1,20 @@
+/* Event names and branch filters, as users spell them. */
+#pragma once
+
+#include "common/plan.h"
+
+/* Filled in when a call returns false: one line that names the cause. */
+struct events_error {
+	char text[320];
+};
+
+/*
+ * Appends the events of one -e argument to the `*count` that are in `events`. EVENT_SAMPLED,
+ * EVENT_OPTIONAL and `frequency` are left to the caller, as is `period` unless the event has a
+ * period= term.
+ */
+bool events_parse(const char *list, struct event events[PLAN_MAX_EVENTS], size_t *count,
+		  struct events_error *error);
+
+/* Turns the argument of -j, such as "any_call,u", into BRANCHES_ bits. -b is "any". */
+bool events_parse_branches(const char *list, uint32_t *filter, struct events_error *error);
