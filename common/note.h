@@ -21,7 +21,7 @@ enum note_kind {
 	NOTE_SAMPLE,    /* struct note_sample */
 	NOTE_PERIOD,    /* struct note_period */
 	NOTE_TRAILER,   /* struct note_trailer */
-	NOTE_LINK_LOSS, /* written by the decoder for a gap in the serial stream */
+	NOTE_LINK_LOSS, /* struct note_link_loss */
 	NOTE_SYMBOLS,   /* written by the host: names of the functions that the profile touches */
 	NOTE_BACKTRACE, /* struct note_backtrace */
 	NOTE_MISSED,    /* struct note_missed */
@@ -99,6 +99,18 @@ struct note_trailer {
 	uint64_t ticks;      /* of the TSC while the program ran */
 } PMCLOG_PACKED;
 
+/*
+ * The decoder writes a DROPNOTIFY at each gap in the serial stream, and this once it knows what
+ * one or more gaps cost. Later samples have their mappings and periods, but a NOTE_SCOPE may be
+ * missing. The trailer counts these samples as in the log.
+ */
+struct note_link_loss {
+	uint64_t samples, records;
+	uint64_t message_bytes; /* of the program's output and files, and the kernel's notices */
+	uint32_t gaps;
+	uint32_t cut; /* 1: the stream's end is missing, so these counts are only lower bounds */
+} PMCLOG_PACKED;
+
 /* A kernel panic (pid is PMCLOG_KERNEL_PID) or a fault that ends a process. */
 struct note_backtrace {
 	uint32_t pid;
@@ -144,6 +156,26 @@ struct note_count {
 	uint64_t actual_cycles, reference_cycles; /* APERF and MPERF over the pass; 0 if absent */
 	uint64_t smis;                            /* over the pass; UINT64_MAX if unknown */
 } PMCLOG_PACKED;
+
+/* Returns NULL if the record is not a note. Its `size` has yet to be checked. */
+static inline const struct note_header *note_of(const struct pmclog_header *record)
+{
+	const struct note_header *note = (const struct note_header *)record;
+	bool is_note = record->type == PMCLOG_USERDATA && record->length > sizeof(*note) &&
+		       (note->tag & ~NOTE_KIND_MASK) == NOTE_TAG;
+
+	return is_note ? note : NULL;
+}
+
+/* The start of a note's one record, for `size` up to NOTE_MAX_PAYLOAD. */
+static inline struct note_header note_header(enum note_kind kind, uint64_t tsc, size_t size)
+{
+	return (struct note_header){
+		.header = pmclog_header(PMCLOG_USERDATA, sizeof(struct note_header) + size, tsc),
+		.tag = NOTE_TAG | kind,
+		.version = NOTE_VERSION,
+		.size = (uint16_t)size};
+}
 
 /* Receives whole pmclog records. */
 typedef void record_sink(void *context, const struct pmclog_header *record);

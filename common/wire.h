@@ -28,9 +28,10 @@ struct wire_file {
 struct wire_options {
 	uint32_t stream; /* tells this boot from others in one capture */
 	bool text_safe;  /* printable characters only */
+	bool repeated;   /* the caller means to send the same bytes again after the stream's end */
 };
 
-/* Takes bytes that are ready for the UART. */
+/* Takes a whole frame, ready for the UART. Its last byte, and no other, is a line feed. */
 typedef void wire_sink(void *context, const uint8_t *bytes, size_t size);
 
 /* An encoder has one caller at a time, outside NMI. No call allocates or fails. */
@@ -51,8 +52,17 @@ void wire_put_sample(struct wire_encoder *encoder, const struct sample *sample);
 void wire_put_message(struct wire_encoder *encoder, enum wire_channel channel, const void *data,
 		      size_t size);
 
-/* Hands the sink everything put so far. */
+/* Hands the sink everything put so far, at a cost of about 25 bytes. */
 void wire_flush(struct wire_encoder *encoder);
 
 /* Flushes, and ends the stream. */
 void wire_finish(struct wire_encoder *encoder);
+
+#define WIRE_PROGRESS_SIZE 32
+
+/*
+ * Makes a frame that tells the host how many bytes wait to be sent, and returns its size. It may
+ * go out ahead of them, after any line feed, at most once in 2 KiB. Any CPU may call this.
+ */
+size_t wire_progress(struct wire_options options, uint64_t queued,
+		     uint8_t line[WIRE_PROGRESS_SIZE]);

@@ -1,0 +1,119 @@
+#include "common/wire/coder.h"
+
+#define TABLE_PARTS        (1U << TABLE_BITS)
+#define TABLE_MAX_INTERVAL 512
+#define TABLE_MEMORY       4096 /* counts are halved when their sum passes this */
+#define COUNT_WEIGHT       8    /* of a symbol seen once, against 1 for a symbol never seen */
+#define LONGEST            (TABLE_SYMBOLS - 1) /* the length symbol for all 64 bits */
+
+void table_refresh(struct table *table)
+{
+	uint32_t total = 0, weight = 0;
+
+	for (unsigned i = 0; i < TABLE_SYMBOLS; i++)
+		total += table->count[i];
+	uint32_t scale =
+		((TABLE_PARTS - TABLE_SYMBOLS) << 16) / (total * COUNT_WEIGHT + TABLE_SYMBOLS);
+
+	for (unsigned i = 0; i < TABLE_SYMBOLS; i++) {
+		table->start[i] = (uint16_t)((weight * scale >> 16) + i);
+		weight += table->count[i] * COUNT_WEIGHT + 1U;
+	}
+	table->start[TABLE_SYMBOLS] = TABLE_PARTS;
+	if (total > TABLE_MEMORY)
+		for (unsigned i = 0; i < TABLE_SYMBOLS; i++)
+			table->count[i] /= 2;
+	table->interval = (uint16_t)min_u64(2U * table->interval + 4, TABLE_MAX_INTERVAL);
+	table->uses_left = table->interval - 1;
+}
+
+void coder_start_encoding(struct coder *coder, uint8_t *out)
+{
+	*coder = (struct coder){.range = UINT64_MAX, .out = out};
+}
+
+/* Picks the number in the range with the fewest bytes; the decoder supplies zeros after them. */
+uint8_t *coder_finish_encoding(struct coder *coder)
+{
+	unsigned spare = (bit_length(coder->range) - 1) & ~7U;
+
+	coder_advance(coder, BIT(spare) - 1);
+	for (unsigned shift = 56; shift >= spare; shift -= 8)
+		*coder->out++ = (uint8_t)(coder->low >> shift);
+	return coder->out;
+}
+
+static void read_word(struct coder *coder)
+{
+	for (unsigned i = 0; i < 4; i++)
+		coder->low = coder->low << 8 | (coder->in < coder->in_end ? *coder->in++ : 0);
+}
+
+void coder_start_decoding(struct coder *coder, const uint8_t *in, size_t size)
+{
+	*coder = (struct coder){
+		.range = UINT64_MAX, .in = in, .in_end = in + size, .decoding = true};
+	read_word(coder);
+	read_word(coder);
+}
+
+static void decode_parts(struct coder *coder, uint64_t unit, uint64_t start, uint64_t size)
+{
+	coder->low -= unit * start;
+	coder->range = unit * size;
+	if (coder->range <= UINT32_MAX) {
+		coder->range <<= 32;
+		read_word(coder);
+	}
+}
+
+unsigned decode_symbol(struct coder *coder, const struct table *table)
+{
+	uint64_t unit = coder->range >> TABLE_BITS, part = coder->low / unit;
+	unsigned symbol = 0;
+
+	if (part >= table->start[1]) {
+#pragma GCC unroll 6
+		for (unsigned step = TABLE_SYMBOLS / 2; step; step /= 2)
+			symbol += table->start[symbol + step] <= part ? step : 0;
+	}
+	decode_parts(coder, unit, table->start[symbol],
+		     (uint64_t)table->start[symbol + 1] - table->start[symbol]);
+	return symbol;
+}
+
+uint32_t decode_bits(struct coder *coder, unsigned bits)
+{
+	uint64_t unit = coder->range >> bits, value = min_u64(coder->low / unit, BIT(bits) - 1);
+
+	decode_parts(coder, unit, value, 1);
+	return (uint32_t)value;
+}
+
+/* The number's length in bits is a symbol; the bits under its leading one follow, lowest first. */
+uint64_t code_number(struct coder *coder, struct table *table, uint64_t number)
+{
+	unsigned length = code_symbol(coder, table, (unsigned)min_u64(bit_length(number), LONGEST));
+
+	if (length < 2)
+		return length;
+	unsigned bits = length == LONGEST ? 64 : length - 1;
+	uint64_t result = length == LONGEST ? 0 : BIT(bits);
+
+	for (unsigned done = 0; done < bits; done += 16) {
+		unsigned part = (unsigned)min_u64(bits - done, 16);
+
+		result |= (uint64_t)code_bits(coder, part,
+					      (uint32_t)(number >> done & (BIT(part) - 1)))
+			  << done;
+	}
+	return result;
+}
+
+uint64_t code_near(struct coder *coder, struct table *table, uint64_t base, uint64_t number)
+{
+	uint64_t step = number - base;
+	uint64_t folded = code_number(coder, table, step << 1 ^ -(step >> 63));
+
+	return base + (folded >> 1 ^ -(folded & 1));
+}

@@ -1,0 +1,99 @@
+/*
+ * A range coder that runs in either direction. Each code_ function takes the value to encode, or
+ * ignores it when decoding, and returns the value. So one model serves both ends of the link.
+ */
+#pragma once
+
+#include "common/base.h"
+
+#define TABLE_SYMBOLS 64
+#define TABLE_BITS    15
+
+/* Adaptive odds of each symbol. All zero is the state to start from. */
+struct table {
+	uint16_t start[TABLE_SYMBOLS + 1];
+	uint16_t count[TABLE_SYMBOLS];
+	uint16_t uses_left; /* before `start` is worked out again from `count` */
+	uint16_t interval;
+};
+
+struct coder {
+	uint64_t low; /* when decoding: how far the coded number lies above the range's low end */
+	uint64_t range;
+	uint8_t *out;
+	const uint8_t *in, *in_end;
+	bool decoding;
+};
+
+void coder_start_encoding(struct coder *coder, uint8_t *out);
+
+/* Returns the end of the output, which is at most 4 bytes past `coder->out`. */
+uint8_t *coder_finish_encoding(struct coder *coder);
+
+/* Any bytes decode to something. */
+void coder_start_decoding(struct coder *coder, const uint8_t *in, size_t size);
+
+/* Any number, in fewer bits the smaller it is. */
+uint64_t code_number(struct coder *coder, struct table *table, uint64_t number);
+
+/* Any number, in fewer bits the nearer it is to `base`. */
+uint64_t code_near(struct coder *coder, struct table *table, uint64_t base, uint64_t number);
+
+/* The slow paths of what follows. */
+void table_refresh(struct table *table);
+unsigned decode_symbol(struct coder *coder, const struct table *table);
+uint32_t decode_bits(struct coder *coder, unsigned bits);
+
+ALWAYS_INLINE void coder_advance(struct coder *coder, uint64_t distance)
+{
+	if (unlikely(__builtin_add_overflow(coder->low, distance, &coder->low)))
+		for (uint8_t *digit = coder->out - 1; ++*digit == 0; digit--)
+			;
+}
+
+/* Narrows the range to `size` parts from `start`, of 2^bits parts. */
+ALWAYS_INLINE void encode_parts(struct coder *coder, uint64_t start, uint64_t size, unsigned bits)
+{
+	uint64_t unit = coder->range >> bits, range = unit * size;
+
+	coder_advance(coder, unit * start);
+	if (range <= UINT32_MAX) {
+		uint32_t word = __builtin_bswap32((uint32_t)(coder->low >> 32));
+		uint8_t *out = coder->out;
+
+		coder->out = out + sizeof(word);
+		coder->low <<= 32;
+		range <<= 32;
+		__builtin_memcpy(out, &word, sizeof(word));
+	}
+	coder->range = range;
+}
+
+/* A value under 2^bits, all alike in odds; `bits` is at most 16. */
+ALWAYS_INLINE uint32_t code_bits(struct coder *coder, unsigned bits, uint32_t value)
+{
+	if (coder->decoding)
+		return decode_bits(coder, bits);
+	encode_parts(coder, value, 1, bits);
+	return value;
+}
+
+ALWAYS_INLINE unsigned code_symbol(struct coder *coder, struct table *table, unsigned symbol)
+{
+	if (unlikely(table->uses_left-- == 0))
+		table_refresh(table);
+	if (coder->decoding) {
+		symbol = decode_symbol(coder, table);
+	} else {
+		const uint16_t *start = &table->start[symbol];
+
+		encode_parts(coder, start[0], (uint64_t)start[1] - start[0], TABLE_BITS);
+	}
+	table->count[symbol]++;
+	return symbol;
+}
+
+static inline unsigned bit_length(uint64_t number)
+{
+	return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
+}

@@ -1,0 +1,119 @@
+#include "common/wire/journal.h"
+
+#define OWNER_RUN     BIT(60)
+#define OWNER_PROCESS BIT(61)
+#define OWNER_THREAD  BIT(62)
+#define OWNER_COUNTER BIT(63)
+
+struct effect {
+	uint64_t owner;
+	bool retires; /* the owner's earlier settings */
+	bool stays;
+};
+
+static struct effect setting_of(uint64_t owner)
+{
+	return (struct effect){.owner = owner, .stays = true};
+}
+
+static struct effect replacement_of(uint64_t owner)
+{
+	return (struct effect){.owner = owner, .retires = true, .stays = true};
+}
+
+static struct effect end_of(uint64_t owner)
+{
+	return (struct effect){.owner = owner, .retires = true};
+}
+
+static struct effect effect_of_note(const struct note_header *note)
+{
+	const struct note_period *period = (const void *)(note + 1);
+	const struct note_image *image = (const void *)(note + 1);
+
+	switch (note->tag & NOTE_KIND_MASK) {
+	case NOTE_ABOUT:
+	case NOTE_REGION:
+		return setting_of(OWNER_RUN);
+	case NOTE_IMAGE:
+		return setting_of(OWNER_PROCESS | image->pid);
+	case NOTE_PERIOD:
+		return replacement_of(OWNER_COUNTER | (uint64_t)period->cpu << 32 | period->id);
+	default:
+		return (struct effect){0};
+	}
+}
+
+static struct effect effect_of(const struct pmclog_header *record)
+{
+	const struct pmclog_value *first = (const void *)record; /* a pid or tid, in these types */
+
+	switch (record->type) {
+	case PMCLOG_INITIALIZE:
+	case PMCLOG_PMCALLOCATE:
+	case PMCLOG_PMCALLOCATEDYN:
+		return setting_of(OWNER_RUN);
+	case PMCLOG_PROC_CREATE:
+	case PMCLOG_PROCEXEC:
+	case PMCLOG_MAP_IN:
+	case PMCLOG_MAP_OUT:
+		return setting_of(OWNER_PROCESS | first->value);
+	case PMCLOG_PROCFORK:
+		return setting_of(OWNER_PROCESS | ((const struct pmclog_fork *)record)->child);
+	case PMCLOG_SYSEXIT:
+		return end_of(OWNER_PROCESS | first->value);
+	case PMCLOG_THR_CREATE:
+		return replacement_of(OWNER_THREAD | first->value);
+	case PMCLOG_THR_EXIT:
+		return end_of(OWNER_THREAD | first->value);
+	default:
+		return note_of(record) ? effect_of_note(note_of(record)) : (struct effect){0};
+	}
+}
+
+static void retire(struct journal *journal, uint64_t owner)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t at = 0, size; at < journal->size; at += size) {
+		const struct journal_entry *entry = journal_at(journal, at);
+
+		size = journal_entry_size(&entry->record);
+		if (entry->owner == owner) {
+			journal->count--;
+			continue;
+		}
+		if (kept != at)
+			__builtin_memmove(journal_at(journal, kept), entry, size);
+		kept += size;
+	}
+	journal->size = kept;
+}
+
+static void keep(struct journal *journal, uint64_t owner, const struct pmclog_header *record)
+{
+	if (journal->size + journal_entry_size(record) > JOURNAL_SIZE) {
+		journal->overflowed = true;
+		journal->size = journal->count = 0;
+		return;
+	}
+	uint8_t *place = (uint8_t *)journal->entries + journal->size;
+	struct journal_entry head = {.owner = owner, .number = journal->settings};
+
+	__builtin_memcpy(place, &head, offsetof(struct journal_entry, record));
+	__builtin_memcpy(place + offsetof(struct journal_entry, record), record, record->length);
+	journal->size += journal_entry_size(record);
+	journal->count++;
+}
+
+bool journal_add(struct journal *journal, const struct pmclog_header *record)
+{
+	struct effect effect = effect_of(record);
+
+	if (effect.retires)
+		retire(journal, effect.owner);
+	if (effect.stays && !journal->overflowed)
+		keep(journal, effect.owner, record);
+	journal->settings += effect.stays;
+	return effect.stays;
+}

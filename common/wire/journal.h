@@ -1,0 +1,36 @@
+/*
+ * Settings are the records that give later ones their meaning: events, periods, mappings and names.
+ * The journal keeps those still in force, to be sent again for a receiver that missed some.
+ */
+#pragma once
+
+#include "common/note.h"
+
+#define JOURNAL_SIZE (512 * KIB)
+
+struct journal_entry {
+	uint64_t owner;  /* the process, thread or counter whose end retires it */
+	uint32_t number; /* among all settings */
+	struct pmclog_header record;
+} PMCLOG_PACKED;
+
+/* All zero is an empty journal. */
+struct journal {
+	uint32_t settings;    /* ever added */
+	uint32_t count, size; /* of the entries */
+	bool overflowed;      /* some setting in force is missing */
+	uint32_t entries[JOURNAL_SIZE / 4];
+};
+
+/* Takes note of any record. Returns whether it is a setting. */
+bool journal_add(struct journal *journal, const struct pmclog_header *record);
+
+static inline struct journal_entry *journal_at(struct journal *journal, size_t offset)
+{
+	return (struct journal_entry *)&journal->entries[offset / 4];
+}
+
+static inline uint32_t journal_entry_size(const struct pmclog_header *record)
+{
+	return (uint32_t)offsetof(struct journal_entry, record) + record->length;
+}

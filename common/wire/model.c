@@ -1,0 +1,243 @@
+#include "common/wire/model.h"
+
+#define MAX_INTERVALS 4096 /* that are remembered exactly */
+
+/* A sample's first symbol: what differs from the last one, and how many of its calls are new. */
+#define NEWS_COUNTER     0x1U
+#define NEWS_THREAD      0x2U
+#define NEWS_SHAPE       0x4U
+#define NEWS_FRESH_SHIFT 3
+#define NEWS_MAX_FRESH   7U
+
+/* A shape is `end`, `branch_count`, and either this bit or the flags that all branches share. */
+#define SHAPE_COUNT_SHIFT 8
+#define SHAPE_DETAILED    BIT(16)
+#define SHAPE_FLAGS_SHIFT 17
+
+/* A sample as the model sees it. The decoder's starts out empty. */
+struct outline {
+	uint64_t counter, thread, shape;
+	struct node *stack; /* the outer frames, as far as they are known */
+	size_t fresh;       /* how many more frames lie between those and frames[0] */
+};
+
+void model_reset(struct model *model)
+{
+	struct tree *tree = &model->tree;
+	struct node *empty = &tree->nodes[ROOT_STACKS];
+
+	if (tree->node_count)
+		__builtin_memset(&model->state, 0, sizeof(model->state));
+	tree_reset(tree);
+	empty->site = tree_index(tree, tree_site(tree, 0));
+	tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], empty);
+}
+
+/* Flags travel without what the address tells, so that entering the kernel costs nothing. */
+static uint32_t implied_flags(const struct sample *sample)
+{
+	return sample->frames[0] >> 63 ? 0 : PMCLOG_CHAIN_USER;
+}
+
+static struct clock *clock_of(struct model *model, uint64_t counter)
+{
+	uint64_t row = counter >> 32 & 0xff, cpu = counter >> PMCLOG_CHAIN_CPU_SHIFT;
+
+	return &model->state.clocks[(cpu + 257 * row) % MODEL_CLOCKS];
+}
+
+static uint64_t shape_of(const struct sample *sample)
+{
+	const struct branch *branches = sample_branches(sample);
+	uint64_t shape = sample->end | (uint64_t)sample->branch_count << SHAPE_COUNT_SHIFT;
+
+	if (!sample->branch_count)
+		return shape;
+	for (size_t i = 0; i < sample->branch_count; i++)
+		if (branches[i].cycles || branches[i].flags != branches[0].flags)
+			return shape | SHAPE_DETAILED;
+	return shape | (uint64_t)branches[0].flags << SHAPE_FLAGS_SHIFT;
+}
+
+ALWAYS_INLINE void find_stack(struct tree *tree, const struct sample *sample,
+			      struct outline *outline)
+{
+	struct node *stack = &tree->nodes[ROOT_STACKS];
+	size_t left = sample->depth - 1U;
+
+	for (; left; left--) {
+		struct node *child = stack->hint;
+
+		if (unlikely(child->value != sample->frames[left])) {
+			child = tree_find(tree, stack, sample->frames[left]);
+			if (!child)
+				break;
+			stack->hint = child;
+		}
+		stack = child;
+	}
+	/* An address of 0 matches the hint of a stack that has none. */
+	bool astray = stack == &tree->nodes[NODE_NONE];
+
+	outline->stack = astray ? &tree->nodes[ROOT_STACKS] : stack;
+	outline->fresh = astray ? sample->depth - 1U : left;
+}
+
+static unsigned news_of(struct model *model, const struct outline *outline)
+{
+	const struct clock *clock = clock_of(model, outline->counter);
+
+	return (outline->counter != model->state.counter ? NEWS_COUNTER : 0) |
+	       (outline->thread != clock->thread ? NEWS_THREAD : 0) |
+	       (outline->shape != clock->shape ? NEWS_SHAPE : 0) |
+	       (unsigned)min_u64(outline->fresh, NEWS_MAX_FRESH) << NEWS_FRESH_SHIFT;
+}
+
+static void code_changes(struct model *model, unsigned news, struct outline outline)
+{
+	struct coder *coder = &model->coder;
+	struct tree *tree = &model->tree;
+
+	if (news & NEWS_COUNTER)
+		model->state.counter = code_child(coder, &model->state.counters, tree,
+						  &tree->nodes[ROOT_COUNTERS], outline.counter)
+					       ->value;
+	struct clock *clock = clock_of(model, model->state.counter);
+
+	if (news & NEWS_THREAD)
+		clock->thread = code_child(coder, &model->state.threads, tree,
+					   &tree->nodes[ROOT_THREADS], outline.thread)
+					->value;
+	if (news & NEWS_SHAPE)
+		clock->shape = code_number(coder, &model->state.shape, outline.shape);
+}
+
+static bool within_half(uint64_t value, uint64_t of)
+{
+	return value - of / 2 <= of;
+}
+
+/* The usual interval ignores a lone pause, but follows a change of period at once. */
+static uint64_t code_new_interval(struct model *model, struct clock *clock, uint64_t interval)
+{
+	struct node *intervals = &model->tree.nodes[ROOT_INTERVALS];
+
+	interval = code_near(&model->coder, &model->state.new_interval, clock->usual_interval,
+			     interval);
+	if (within_half(interval, clock->usual_interval))
+		clock->usual_interval += interval / 16 - clock->usual_interval / 16;
+	else if (within_half(interval, clock->interval))
+		clock->usual_interval = interval;
+	if (intervals->size < MAX_INTERVALS)
+		tree_enlist(&model->tree, intervals, tree_add(&model->tree, intervals, interval));
+	return interval;
+}
+
+/* Many TSCs advance in coarse steps, so the very same intervals come again. */
+ALWAYS_INLINE void code_time(struct model *model, struct clock *clock, uint64_t tsc)
+{
+	struct tree *tree = &model->tree;
+	struct node *intervals = &tree->nodes[ROOT_INTERVALS];
+	uint64_t interval = tsc - clock->tsc;
+	struct node *known = model->coder.decoding ? NULL : tree_find(tree, intervals, interval);
+
+	known = code_listed(&model->coder, &model->state.interval, tree, intervals, known);
+	clock->interval = known ? known->value : code_new_interval(model, clock, interval);
+	clock->tsc += clock->interval;
+}
+
+/* Codes frames[fresh] to frames[1], each among the addresses seen under its caller. */
+static struct node *code_calls(struct model *model, struct node *stack, const uint64_t *frames,
+			       size_t fresh)
+{
+	struct tree *tree = &model->tree;
+
+	for (; fresh; fresh--) {
+		uint64_t address = code_child(&model->coder, &model->state.call, tree,
+					      &tree->nodes[stack->site], frames[fresh])
+					   ->value;
+
+		stack = tree_add(tree, stack, address);
+		stack->site = tree_index(tree, tree_site(tree, address));
+		tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], stack);
+	}
+	return stack;
+}
+
+/* Codes all but the branches. Returns the node of frames[0], or NULL for a false code. */
+ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample *sample,
+				       struct outline *outline)
+{
+	struct coder *coder = &model->coder;
+	struct tree *tree = &model->tree;
+	unsigned news = code_symbol(coder, &model->state.news, news_of(model, outline));
+	size_t fresh = news >> NEWS_FRESH_SHIFT;
+
+	if (unlikely(news & (NEWS_COUNTER | NEWS_THREAD | NEWS_SHAPE)))
+		code_changes(model, news, *outline);
+	if (unlikely(fresh == NEWS_MAX_FRESH))
+		fresh = code_number(coder, &model->state.fresh, outline->fresh);
+	code_time(model, clock_of(model, model->state.counter), sample->tsc);
+	struct node *stack = code_listed(coder, &model->state.stack[fresh != 0], tree,
+					 &tree->nodes[ROOT_RANKED_STACKS], outline->stack);
+
+	if (!stack || fresh >= PMCLOG_MAX_FRAMES)
+		return NULL;
+	outline->stack = fresh ? code_calls(model, stack, sample->frames, fresh) : stack;
+	return code_child(coder, &model->state.leaf, tree, &tree->nodes[outline->stack->site],
+			  sample->frames[0]);
+}
+
+void model_encode(struct model *model, const struct sample *sample)
+{
+	struct outline outline = {
+		.counter = (uint64_t)sample->id << 32 | (sample->flags ^ implied_flags(sample)),
+		.thread = (uint64_t)sample->tid << 32 | sample->pid,
+		.shape = shape_of(sample),
+	};
+
+	find_stack(&model->tree, sample, &outline);
+	code_sample(model, sample, &outline);
+	if (sample->branch_count)
+		code_branches(model, (struct sample *)sample, outline.shape & SHAPE_DETAILED);
+}
+
+static bool fill_frames(const struct tree *tree, const struct node *leaf, const struct node *stack,
+			struct sample *sample)
+{
+	size_t depth = 0;
+
+	sample->frames[depth++] = leaf->value;
+	for (; stack->parent != NODE_NONE; stack = &tree->nodes[stack->parent]) {
+		if (depth == PMCLOG_MAX_FRAMES)
+			return false;
+		sample->frames[depth++] = stack->value;
+	}
+	sample->depth = (uint16_t)depth;
+	return true;
+}
+
+bool model_decode(struct model *model, struct sample *sample)
+{
+	struct outline outline = {0};
+	const struct node *leaf = code_sample(model, sample, &outline);
+	const struct clock *clock = clock_of(model, model->state.counter);
+
+	if (!leaf || !fill_frames(&model->tree, leaf, outline.stack, sample))
+		return false;
+	sample->tsc = clock->tsc;
+	sample->pid = (uint32_t)clock->thread;
+	sample->tid = (uint32_t)(clock->thread >> 32);
+	sample->id = (uint32_t)(model->state.counter >> 32);
+	sample->flags = (uint32_t)model->state.counter ^ implied_flags(sample);
+	sample->end = (uint8_t)clock->shape;
+	sample->branch_count = (uint8_t)(clock->shape >> SHAPE_COUNT_SHIFT);
+	if (sample->branch_count > SAMPLE_MAX_BRANCHES)
+		return false;
+	for (size_t i = 0; i < sample->branch_count; i++)
+		sample_branches(sample)[i] =
+			(struct branch){.flags = (uint16_t)(clock->shape >> SHAPE_FLAGS_SHIFT)};
+	if (sample->branch_count)
+		code_branches(model, sample, clock->shape & SHAPE_DETAILED);
+	return true;
+}

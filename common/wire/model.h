@@ -1,0 +1,63 @@
+/* Predicts each sample from those before it. Encoder and decoder keep equal copies. */
+#pragma once
+
+#include "common/sample.h"
+#include "common/wire/tree.h"
+
+#define MODEL_CLOCKS     1024
+#define MODEL_GUESS_BITS 13
+#define MODEL_MAX_CYCLES 15
+
+/* No sample adds more nodes, or more bytes of code, than these. */
+#define MODEL_SAMPLE_NODES (3 * PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 8)
+#define MODEL_SAMPLE_BYTES (13 * (PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 8))
+
+/* The last sample of one event on one CPU. */
+struct clock {
+	uint64_t tsc;
+	uint64_t interval, usual_interval;
+	uint64_t thread;
+	uint64_t shape;
+};
+
+/* The branch that last came before a certain few others. */
+struct guess {
+	uint64_t from, to;
+};
+
+struct branch_model {
+	struct table run[2];
+	struct choice from, to;
+	struct table detail[MODEL_MAX_CYCLES + 1], flags, cycles;
+	struct guess guesses[1 << MODEL_GUESS_BITS];
+	uint8_t last_cycles[1 << MODEL_GUESS_BITS];
+};
+
+struct model {
+	struct coder coder;
+	struct {
+		uint64_t counter;
+		struct table news, fresh, shape, interval, new_interval, stack[2];
+		struct choice counters, threads, call, leaf;
+		struct clock clocks[MODEL_CLOCKS];
+		struct branch_model branches;
+	} state;
+	struct tree tree;
+};
+
+/* Forgets all samples. Memory for a model starts zeroed, and is reset before use. */
+void model_reset(struct model *model);
+
+static inline bool model_full(const struct model *model)
+{
+	return model->tree.node_count > TREE_NODES - 1 - MODEL_SAMPLE_NODES;
+}
+
+/* For both, the model is not full and its coder is started. `period` and padding do not travel. */
+void model_encode(struct model *model, const struct sample *sample);
+
+/* `sample` has SAMPLE_MAX_SIZE bytes. Returns false if the code is not that of any sample. */
+bool model_decode(struct model *model, struct sample *sample);
+
+/* For model.c. Unless `detailed`, flags and cycles are not coded. Writes only when decoding. */
+void code_branches(struct model *model, struct sample *sample, bool detailed);
