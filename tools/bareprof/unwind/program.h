@@ -1,0 +1,17 @@
+/* Runs the CFA program of one function and turns each of its states into a rule. */
+#pragma once
+
+#include "tools/bareprof/unwind/cursor.h"
+#include "tools/bareprof/unwind/rows.h"
+
+/* What a CIE says of the functions that refer to it. */
+struct cie {
+	struct cursor program;
+	uint64_t code_alignment, data_alignment;
+	uint8_t encoding; /* of addresses */
+	bool augmented;   /* each FDE has a block of augmentation data */
+};
+
+/* Adds rules for the code in [start, end). From a damaged instruction on, they are unsupported. */
+void program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
+		 uint64_t end);

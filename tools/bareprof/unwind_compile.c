@@ -1,0 +1,154 @@
+/* Cuts a file's code into pieces, each with one source of rules, and adds them in order. */
+#include "tools/bareprof/unwind_compile.h"
+
+#include <libiberty/libiberty.h>
+#include <stdlib.h>
+
+#include "tools/bareprof/unwind/entries.h"
+#include "tools/bareprof/unwind/stubs.h"
+
+#define OPCODE_RET     0xc3
+#define MAX_TRAMPOLINE 256 /* bytes; the code of longer functions is not read */
+
+/* Of pieces that start together, the one that is last here counts. */
+enum source {
+	FROM_LINKER,
+	FROM_START_CODE,
+	FROM_PROGRAM,
+	FROM_KIND
+};
+
+struct piece {
+	uint64_t start, end;
+	enum source source;
+	uint8_t kind; /* enum unwind_kind, for FROM_START_CODE and FROM_KIND */
+	struct cursor program;
+	struct cie cie;
+};
+
+struct compiler {
+	struct unwind_image image;
+	struct piece *pieces;
+	size_t count, capacity;
+};
+
+static struct cursor code_in(const struct unwind_image *image, uint64_t start, uint64_t end)
+{
+	struct cursor code = unwind_image_at(image, start, PF_X);
+
+	return cursor_take(&code, min_u64(end - start, (uint64_t)(code.end - code.at)));
+}
+
+static void add_piece(struct compiler *compiler, const struct piece *piece)
+{
+	if (compiler->count == compiler->capacity) {
+		compiler->capacity = 2 * compiler->capacity + KIB;
+		compiler->pieces = XRESIZEVEC(struct piece, compiler->pieces, compiler->capacity);
+	}
+	compiler->pieces[compiler->count++] = *piece;
+}
+
+static void add_function(void *context, const struct fde *fde)
+{
+	struct compiler *compiler = context;
+	const struct unwind_image *image = &compiler->image;
+	struct piece piece = {fde->start, fde->end, FROM_PROGRAM, 0, fde->program, fde->cie};
+	const struct trampoline *trampoline =
+		fde->end - fde->start <= MAX_TRAMPOLINE
+			? stubs_trampoline(code_in(image, fde->start, fde->end))
+			: NULL;
+
+	if (trampoline) {
+		/* The walk looks up the byte before a return address. */
+		struct cursor before = code_in(image, fde->start - 1, fde->start);
+
+		piece.start -= cursor_fixed(&before, 1) != OPCODE_RET;
+		piece.source = FROM_KIND;
+		piece.kind = trampoline->kind;
+	} else if (fde->start == image->entry) {
+		piece.source = FROM_KIND;
+		piece.kind = UNWIND_OUTERMOST;
+	}
+	add_piece(compiler, &piece);
+}
+
+static void add_stubs(struct compiler *compiler)
+{
+	static const char *const sections[] = {".init",    ".fini",    ".plt",
+					       ".plt.got", ".plt.sec", ".iplt"};
+	const struct unwind_image *image = &compiler->image;
+	uint64_t entry = image->entry;
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		if (!unwind_image_section(image, sections[i], &header).bad)
+			add_piece(compiler, &(struct piece){.start = header.sh_addr,
+							    .end = header.sh_addr + header.sh_size,
+							    .source = FROM_LINKER});
+	if (entry)
+		add_piece(compiler, &(struct piece){.start = entry,
+						    .end = entry + stubs_start_size(unwind_image_at(
+									   image, entry, PF_X)),
+						    .source = FROM_START_CODE,
+						    .kind = UNWIND_OUTERMOST});
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+	const struct piece *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return (int)a->source - (int)b->source;
+}
+
+static void add_rows(struct rows *rows, const struct unwind_image *image, const struct piece *piece,
+		     uint64_t end)
+{
+	if (piece->source == FROM_PROGRAM)
+		program_run(rows, &piece->cie, piece->program, piece->start, end);
+	else if (piece->source == FROM_LINKER)
+		stubs_add_linked(rows, code_in(image, piece->start, end), piece->start);
+	else
+		rows_add(rows, piece->start, end, &(struct unwind_rule){.kind = piece->kind});
+}
+
+/* A piece ends where the next starts, so a damaged size cannot spoil its neighbours. */
+static void add_all_rows(struct rows *rows, const struct compiler *compiler)
+{
+	const struct unwind_image *image = &compiler->image;
+	uint64_t done = image->code_start;
+
+	for (size_t i = 0; i < compiler->count; i++) {
+		const struct piece *piece = &compiler->pieces[i];
+		uint64_t end =
+			min_u64(piece->end, i + 1 < compiler->count ? piece[1].start : UINT64_MAX);
+
+		if (end <= piece->start || piece->start < image->code_start ||
+		    end > image->code_end)
+			continue;
+		stubs_add_gap(rows, code_in(image, done, piece->start), done);
+		add_rows(rows, image, piece, end);
+		done = end;
+	}
+	stubs_add_gap(rows, code_in(image, done, image->code_end), done);
+}
+
+struct unwind_table *unwind_compile(Elf *elf, size_t *bytes)
+{
+	struct compiler compiler = {0};
+	const struct unwind_image *image = &compiler.image;
+
+	unwind_image_open(&compiler.image, elf);
+	void *storage = entries_read(image, add_function, &compiler);
+	add_stubs(&compiler);
+	if (compiler.count)
+		qsort(compiler.pieces, compiler.count, sizeof(struct piece), compare_pieces);
+
+	struct rows *rows =
+		rows_new(image->code_start, (uint32_t)(image->code_end - image->code_start));
+	add_all_rows(rows, &compiler);
+	free(compiler.pieces);
+	free(storage);
+	return rows_finish(rows, bytes);
+}
