@@ -9,37 +9,46 @@
 #include "common/note.h"
 #include "common/wire.h"
 
+/* Of the current boot, but for `bytes`. */
+struct receiver_status {
+	uint64_t bytes, samples;
+	uint64_t queued;    /* bytes still to come, by the kernel's last word */
+	uint64_t gaps;      /* stretches of the stream that could not be repaired */
+	const char *advice; /* NULL, or what seems wrong with the link; for the caller to say */
+	bool started;       /* a frame has arrived */
+	bool finished;      /* the stream has ended */
+	bool awaits_repeat; /* its end has passed, but a later copy may fill its holes */
+	bool output_closed; /* nobody reads standard output or error any more: stop the run */
+	bool failed;        /* something could not be written: stop the run */
+	bool saved;         /* the profile is in place */
+	bool has_trailer;
+	struct note_trailer trailer;
+	struct note_link_loss lost; /* the sum so far */
+};
+
 struct receiver_options {
-	const char *profile; /* the file to write; NULL for none, and then no files are saved */
-	bool clean_link;     /* one boot, and nothing is lost or repeated, as from QEMU */
-	bool mute;           /* drop the program's output and files, as for a run to be repeated */
+	/* NULL for none, and then no files are saved. Later boots go to PROFILE.2 and so on. */
+	const char *profile;
+	bool only_if_sampled; /* no profile of a run that neither samples nor traces */
+	bool mute;            /* drop the program's output and files, as for a run to be repeated */
 
 	/* Any hook may be NULL. What it is given lasts until it returns. */
 	void *context;
 	record_sink *on_record; /* each record, in the profile's order */
 
-	/* Each note as a whole payload, aligned to 8 and at least as long as its kind's struct. */
+	/* Each note as a whole payload, aligned to 4 and at least as long as its kind's struct. */
 	void (*on_note)(void *context, enum note_kind kind, const void *payload, size_t size);
 
 	/* Each message, before the receiver acts on it: the time to clear a progress line. */
 	void (*on_message)(void *context, enum wire_channel channel, const void *data, size_t size);
-};
 
-struct receiver_status {
-	uint64_t bytes, samples; /* so far */
-	uint64_t queued;         /* bytes that the kernel last said were still to come */
-	uint64_t gaps;           /* stretches of the stream that could not be repaired */
-	bool started;            /* a frame has arrived */
-	bool finished;           /* the stream has ended; more bytes would add nothing */
-	bool output_closed;      /* nobody reads standard output or error any more: stop the run */
-	bool failed;             /* something could not be written: stop the run */
-	bool has_trailer;
-	struct note_trailer trailer;
+	/* After each boot, when its files are closed. */
+	void (*on_end)(void *context, const struct receiver_status *status, const char *profile);
 };
 
 struct receiver;
 
-/* Returns NULL, having said why, if the profile cannot be created. */
+/* Ends the process, having said why, if the profile cannot be created. */
 struct receiver *receiver_open(const struct receiver_options *options);
 
 /* Acts on every whole frame at once. Blocks while standard output or error does. */

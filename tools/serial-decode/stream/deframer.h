@@ -1,0 +1,34 @@
+/* Finds whole, sound frames among any bytes. */
+#pragma once
+
+#include "common/wire/format.h"
+
+typedef void frame_sink(void *context, const struct frame_header *header, const uint8_t *data);
+
+struct deframer {
+	frame_sink *sink;
+	void *context;
+	uint8_t digit_of[256];
+	enum {
+		BETWEEN_FRAMES,
+		AFTER_MARK,
+		IN_FRAME
+	} state;
+
+	/* The frame being read. */
+	struct spelling spelling;
+	uint8_t digits[4];
+	size_t digit_count, bits, bits_wanted;
+	uint8_t bytes[FRAME_MAX_BYTES + 16];
+
+	/* Evidence for deframer_diagnose. */
+	uint64_t total, not_text; /* bytes; the second, outside frames */
+	uint64_t dense_starts, frames;
+	unsigned other_version;
+};
+
+void deframer_start(struct deframer *deframer, frame_sink *sink, void *context);
+void deframer_feed(struct deframer *deframer, const uint8_t *bytes, size_t size);
+
+/* If the bytes so far show what is wrong with the link, says what, and what to try. Else NULL. */
+const char *deframer_diagnose(const struct deframer *deframer);

@@ -1,0 +1,281 @@
+#include "tools/serial-decode/stream/delivery.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "tools/serial-decode/array.h"
+#include "tools/serial-decode/embed.h"
+#include "tools/serial-decode/stream/guest_files.h"
+#include "tools/serial-decode/stream/profile_file.h"
+#include "tools/serial-decode/stream/write_all.h"
+
+#define MAX_GAP_MESSAGES 3
+
+struct delivery {
+	const struct receiver_options *options;
+	struct receiver_status *status;
+	struct profile_file *profile;
+	struct guest_files *files;
+	struct embed *embed;
+	bool initialized; /* the profile has its first record */
+	bool has_content; /* enough to be worth replacing an earlier profile */
+	uint64_t tsc;     /* of the last record */
+	uint8_t *note;    /* the records of a note that continues */
+	uint8_t *payload; /* and their payloads */
+	int outputs[2];   /* for WIRE_STDOUT and WIRE_STDERR; -1 once closed */
+};
+
+static const size_t least_payload[] = {
+	[NOTE_IMAGE] = sizeof(struct note_image),
+	[NOTE_SAMPLE] = sizeof(struct note_sample),
+	[NOTE_PERIOD] = sizeof(struct note_period),
+	[NOTE_TRAILER] = sizeof(struct note_trailer),
+	[NOTE_LINK_LOSS] = sizeof(struct note_link_loss),
+	[NOTE_BACKTRACE] = sizeof(struct note_backtrace),
+	[NOTE_MISSED] = sizeof(struct note_missed),
+	[NOTE_REGION] = sizeof(struct note_region),
+	[NOTE_SCOPE] = sizeof(struct note_scope),
+	[NOTE_COUNT] = sizeof(struct note_count),
+};
+
+static bool is_standard_output(const char *path)
+{
+	return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
+struct delivery *delivery_open(const struct receiver_options *options, const char *profile,
+			       struct receiver_status *status)
+{
+	struct delivery *delivery = allocate(1, sizeof(*delivery));
+	bool piped = is_standard_output(profile);
+
+	delivery->options = options;
+	delivery->status = status;
+	delivery->embed = embed_open();
+	delivery->profile = profile ? profile_file_open(profile) : NULL;
+	if (profile && !options->mute)
+		delivery->files = guest_files_open(piped ? "bareprof" : profile);
+	delivery->outputs[WIRE_STDOUT] = piped ? STDERR_FILENO : STDOUT_FILENO;
+	delivery->outputs[WIRE_STDERR] = STDERR_FILENO;
+	return delivery;
+}
+
+static void write_record(void *context, const struct pmclog_header *record)
+{
+	struct delivery *delivery = context;
+
+	if (delivery->profile && !profile_file_put(delivery->profile, record))
+		delivery->status->failed = true;
+}
+
+static void pass_record(struct delivery *delivery, const struct pmclog_header *record)
+{
+	delivery->tsc = record->tsc;
+	delivery->status->samples += record->type == PMCLOG_CALLCHAIN;
+	if (delivery->options->on_record)
+		delivery->options->on_record(delivery->options->context, record);
+	embed_record(delivery->embed, record);
+	if (record->type != PMCLOG_CLOSELOG)
+		write_record(delivery, record);
+}
+
+static void pass_drop(struct delivery *delivery)
+{
+	struct pmclog_header drop = pmclog_header(PMCLOG_DROPNOTIFY, sizeof(drop), delivery->tsc);
+
+	pass_record(delivery, &drop);
+}
+
+/* A log starts with INITIALIZE, even if the stream's start was missed. Returns if `first` is it. */
+static bool pass_start(struct delivery *delivery, const struct pmclog_header *first)
+{
+	struct pmclog_initialize blank = {
+		.header = pmclog_header(PMCLOG_INITIALIZE, sizeof(blank), first->tsc),
+		.version = PMCLOG_VERSION,
+		.cpu_type = PMCLOG_CPU_GENERIC};
+
+	delivery->initialized = true;
+	pass_record(delivery, first->type == PMCLOG_INITIALIZE ? first : &blank.header);
+	if (delivery->status->gaps)
+		pass_drop(delivery);
+	return first->type == PMCLOG_INITIALIZE;
+}
+
+static void add_loss(struct note_link_loss *sum, const struct note_link_loss *loss)
+{
+	sum->samples += loss->samples;
+	sum->records += loss->records;
+	sum->message_bytes += loss->message_bytes;
+	sum->gaps += loss->gaps;
+	sum->cut |= loss->cut;
+}
+
+static void take_note(struct delivery *delivery, enum note_kind kind, const void *payload,
+		      size_t size)
+{
+	if (kind < COUNT_OF(least_payload) && size < least_payload[kind])
+		return;
+	if (kind == NOTE_TRAILER) {
+		memcpy(&delivery->status->trailer, payload, sizeof(struct note_trailer));
+		delivery->status->has_trailer = true;
+	}
+	if (kind == NOTE_LINK_LOSS)
+		add_loss(&delivery->status->lost, payload);
+	delivery->has_content |= kind == NOTE_COVERAGE || kind == NOTE_TRACE;
+	if (delivery->options->on_note)
+		delivery->options->on_note(delivery->options->context, kind, payload, size);
+}
+
+static void drop_note(struct delivery *delivery)
+{
+	arrfree(delivery->note);
+	arrfree(delivery->payload);
+}
+
+/* A note in several records is held until its last, so that a gap leaves no part of one. */
+static void take_note_record(struct delivery *delivery, const struct note_header *note)
+{
+	size_t size = min_u64(note->size, note->header.length - sizeof(*note));
+
+	if (!delivery->note && !(note->flags & NOTE_CONTINUES)) {
+		pass_record(delivery, &note->header);
+		take_note(delivery, note->tag & NOTE_KIND_MASK, note + 1, size);
+		return;
+	}
+	memcpy(arraddnptr(delivery->note, note->header.length), note, note->header.length);
+	if (size)
+		memcpy(arraddnptr(delivery->payload, size), note + 1, size);
+	if (note->flags & NOTE_CONTINUES)
+		return;
+	for (size_t at = 0; at < arrlenu(delivery->note);) {
+		const struct pmclog_header *record = (const void *)&delivery->note[at];
+
+		pass_record(delivery, record);
+		at += record->length;
+	}
+	if (delivery->payload)
+		take_note(delivery, note->tag & NOTE_KIND_MASK, delivery->payload,
+			  arrlenu(delivery->payload));
+	drop_note(delivery);
+}
+
+static void tell_hook(const struct delivery *delivery, enum wire_channel channel, const void *data,
+		      size_t size)
+{
+	if (delivery->options->on_message)
+		delivery->options->on_message(delivery->options->context, channel, data, size);
+}
+
+static void take_gap(void *context)
+{
+	static const char text[] = "part of the stream is missing here";
+	struct delivery *delivery = context;
+
+	drop_note(delivery);
+	if (delivery->initialized)
+		pass_drop(delivery);
+	if (delivery->status->gaps++ < MAX_GAP_MESSAGES) {
+		tell_hook(delivery, WIRE_NOTICE, text, sizeof(text) - 1);
+		say("%s", text);
+	}
+	if (delivery->files)
+		guest_files_end(delivery->files);
+}
+
+static bool is_sampling(const struct pmclog_header *record)
+{
+	const struct pmclog_allocate *event = (const void *)record;
+
+	if (record->type != PMCLOG_PMCALLOCATE && record->type != PMCLOG_PMCALLOCATEDYN)
+		return record->type == PMCLOG_CALLCHAIN;
+	uint32_t mode = record->length >= sizeof(*event) ? event->id >> 16 & 0xf : UINT32_MAX;
+
+	return mode == PMCLOG_SYSTEM_SAMPLING || mode == PMCLOG_PROCESS_SAMPLING;
+}
+
+static void take_record(void *context, const struct pmclog_header *record)
+{
+	struct delivery *delivery = context;
+	const struct note_header *note = note_of(record);
+
+	if (!note || note->tag != (NOTE_TAG | NOTE_LINK_LOSS))
+		delivery->has_content |= !delivery->options->only_if_sampled || is_sampling(record);
+	if (!delivery->initialized && pass_start(delivery, record))
+		return;
+	if (delivery->note && (!note || note->tag != ((struct note_header *)delivery->note)->tag))
+		drop_note(delivery);
+	if (note)
+		take_note_record(delivery, note);
+	else
+		pass_record(delivery, record);
+}
+
+static void pass_output(struct delivery *delivery, enum wire_channel channel, const void *data,
+			size_t size)
+{
+	int *output = &delivery->outputs[channel];
+
+	if (delivery->options->mute || *output < 0 || write_all(*output, data, size) == size)
+		return;
+	*output = -1;
+	if (errno == EPIPE) {
+		delivery->status->output_closed = true;
+	} else {
+		say("cannot write the program's output: %s", strerror(errno));
+		delivery->status->failed = true;
+	}
+}
+
+static void take_message(void *context, enum wire_channel channel, const void *data, size_t size)
+{
+	struct delivery *delivery = context;
+
+	tell_hook(delivery, channel, data, size);
+	if (channel == WIRE_STDOUT || channel == WIRE_STDERR)
+		pass_output(delivery, channel, data, size);
+	else if (channel == WIRE_NOTICE)
+		say("%.*s", (int)size, (const char *)data);
+	else if (channel == WIRE_FILE && delivery->files)
+		guest_files_begin(delivery->files, data, size);
+	else if (channel == WIRE_FILE_DATA && delivery->files)
+		guest_files_write(delivery->files, data, size);
+}
+
+struct decoder_sinks delivery_sinks(struct delivery *delivery)
+{
+	return (struct decoder_sinks){.context = delivery,
+				      .record = take_record,
+				      .message = take_message,
+				      .gap = take_gap};
+}
+
+static void close_profile(struct delivery *delivery)
+{
+	struct pmclog_header end = pmclog_header(PMCLOG_CLOSELOG, sizeof(end), delivery->tsc);
+	bool wanted = delivery->profile && delivery->has_content;
+
+	embed_finish(delivery->embed, wanted ? write_record : NULL, delivery);
+	if (wanted) {
+		write_record(delivery, &end);
+		delivery->status->saved = profile_file_close(delivery->profile);
+		delivery->status->failed |= !delivery->status->saved;
+	} else if (delivery->profile) {
+		profile_file_discard(delivery->profile);
+	}
+}
+
+void delivery_close(struct delivery *delivery)
+{
+	const struct note_link_loss *lost = &delivery->status->lost;
+
+	if (lost->gaps)
+		say("%u %s in the stream cost %s%" PRIu64 " samples, %" PRIu64
+		    " other records and %" PRIu64 " bytes of output",
+		    lost->gaps, lost->gaps == 1 ? "gap" : "gaps", lost->cut ? "at least " : "",
+		    lost->samples, lost->records, lost->message_bytes);
+	close_profile(delivery);
+	if (delivery->files && !guest_files_close(delivery->files))
+		delivery->status->failed = true;
+	drop_note(delivery);
+	free(delivery);
+}

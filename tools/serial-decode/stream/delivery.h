@@ -1,0 +1,13 @@
+/* Acts on the records and messages of one boot, as receiver.h describes. */
+#pragma once
+
+#include "tools/serial-decode/stream/decoder.h"
+#include "tools/serial-decode/stream/receiver.h"
+
+struct delivery;
+
+/* Keeps `options` and `status` until it is closed. `profile` may be NULL. */
+struct delivery *delivery_open(const struct receiver_options *options, const char *profile,
+			       struct receiver_status *status);
+struct decoder_sinks delivery_sinks(struct delivery *delivery);
+void delivery_close(struct delivery *delivery);

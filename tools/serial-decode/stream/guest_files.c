@@ -1,0 +1,185 @@
+#include "tools/serial-decode/stream/guest_files.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tools/serial-decode/host.h"
+#include "tools/serial-decode/stream/write_all.h"
+
+#define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+
+struct guest_files {
+	char *profile, *root_path;
+	int root;
+	uint64_t saved;
+	bool failed;
+
+	/* The current file or link, while `path` is not NULL. */
+	char *path;
+	int folder, file; /* a link has no `file` */
+	uint64_t size, received;
+	char target[PATH_MAX];
+};
+
+struct guest_files *guest_files_open(const char *profile)
+{
+	struct guest_files *files = allocate(1, sizeof(*files));
+
+	files->profile = format_text("%s", profile);
+	files->root = files->folder = files->file = -1;
+	return files;
+}
+
+static void forget_current(struct guest_files *files)
+{
+	if (files->file >= 0)
+		close(files->file);
+	if (files->folder >= 0)
+		close(files->folder);
+	free(files->path);
+	files->path = NULL;
+	files->folder = files->file = -1;
+}
+
+static void fail(struct guest_files *files)
+{
+	say("cannot save the program's %s in %s: %s", files->path, files->root_path,
+	    strerror(errno));
+	files->failed = true;
+}
+
+static bool make_root(struct guest_files *files)
+{
+	for (unsigned number = 1; files->root < 0; number++) {
+		free(files->root_path);
+		files->root_path = number == 1 ? format_text("%s.files", files->profile)
+					       : format_text("%s.files.%u", files->profile, number);
+		if (mkdir(files->root_path, ACCESSPERMS) == 0)
+			files->root = open(files->root_path, FOLDER_FLAGS);
+		else if (errno == EEXIST)
+			continue;
+		break;
+	}
+	return files->root >= 0;
+}
+
+/* Makes and opens the folders above the current file. */
+static bool open_folder(struct guest_files *files)
+{
+	const char *name = basename(files->path);
+
+	files->folder = openat(files->root, ".", FOLDER_FLAGS);
+	for (char *part = files->path + strspn(files->path, "/"); part < name && files->folder >= 0;
+	     part += strspn(part, "/")) {
+		int parent = files->folder;
+		char *end = strchr(part, '/');
+
+		*end = '\0';
+		files->folder = -1;
+		if (strcmp(part, "..") == 0)
+			errno = EINVAL;
+		else if (mkdirat(parent, part, ACCESSPERMS) == 0 || errno == EEXIST)
+			files->folder = openat(parent, part, FOLDER_FLAGS);
+		close(parent);
+		*end = '/';
+		part = end;
+	}
+	return files->folder >= 0;
+}
+
+static bool create(struct guest_files *files, uint32_t mode)
+{
+	const char *name = basename(files->path);
+
+	if (S_ISDIR(mode)) {
+		files->size = 0;
+		return mkdirat(files->folder, name, ACCESSPERMS) == 0 || errno == EEXIST;
+	}
+	if (S_ISLNK(mode)) {
+		errno = ENAMETOOLONG;
+		return files->size < sizeof(files->target);
+	}
+	files->file = openat(files->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			     (mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
+	return files->file >= 0;
+}
+
+void guest_files_begin(struct guest_files *files, const void *message, size_t size)
+{
+	const size_t path_at = offsetof(struct wire_file, path);
+	struct wire_file head;
+
+	guest_files_end(files);
+	if (size <= path_at)
+		return;
+	memcpy(&head, message, path_at);
+	files->path = format_text("%.*s", (int)(size - path_at), (const char *)message + path_at);
+	files->size = head.size;
+	files->received = 0;
+	if (!make_root(files) || !open_folder(files) || !create(files, head.mode)) {
+		fail(files);
+		forget_current(files);
+	}
+}
+
+void guest_files_write(struct guest_files *files, const void *data, size_t size)
+{
+	if (!files->path)
+		return;
+	size = min_u64(size, files->size - files->received);
+	if (files->file < 0) {
+		memcpy(files->target + files->received, data, size);
+	} else if (write_all(files->file, data, size) < size) {
+		fail(files);
+		guest_files_end(files);
+		return;
+	}
+	files->received += size;
+}
+
+static void mark_partial(const struct guest_files *files)
+{
+	const char *name = basename(files->path);
+	char *partial = format_text("%s.partial", name);
+	bool renamed = files->file >= 0 && renameat2(files->folder, name, files->folder, partial,
+						     RENAME_NOREPLACE) == 0;
+
+	say("the program's %s is incomplete%s%s", files->path, renamed ? ", and is saved as " : "",
+	    renamed ? partial : "");
+	free(partial);
+}
+
+void guest_files_end(struct guest_files *files)
+{
+	if (!files->path)
+		return;
+	bool is_link = files->file < 0 && files->size;
+
+	if (is_link)
+		files->target[files->received] = '\0';
+	if (files->received < files->size)
+		mark_partial(files);
+	else if (is_link && symlinkat(files->target, files->folder, basename(files->path)) != 0)
+		fail(files);
+	else
+		files->saved++;
+	forget_current(files);
+}
+
+bool guest_files_close(struct guest_files *files)
+{
+	guest_files_end(files);
+	bool succeeded = !files->failed;
+
+	if (files->saved)
+		say("what the program wrote is in %s", files->root_path);
+	if (files->root >= 0)
+		close(files->root);
+	free(files->root_path);
+	free(files->profile);
+	free(files);
+	return succeeded;
+}

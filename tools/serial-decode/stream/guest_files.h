@@ -1,0 +1,22 @@
+/*
+ * Saves what the program wrote, in a new folder beside the profile. Whatever the stream says,
+ * nothing is written outside that folder, through a symbolic link, or over anything.
+ */
+#pragma once
+
+#include "common/wire.h"
+
+struct guest_files;
+
+/* Makes no folder until there is a file for it. */
+struct guest_files *guest_files_open(const char *profile);
+
+/* These take the messages WIRE_FILE and WIRE_FILE_DATA. */
+void guest_files_begin(struct guest_files *files, const void *message, size_t size);
+void guest_files_write(struct guest_files *files, const void *data, size_t size);
+
+/* No more data is for the current file. If it is short, it gets ".partial" after its name. */
+void guest_files_end(struct guest_files *files);
+
+/* Says where the files are. Returns false if any could not be saved, as was said at the time. */
+bool guest_files_close(struct guest_files *files);
