@@ -106,7 +106,7 @@ static bool parse_user_event(const char *name, struct event *event, struct event
 		return events_fail(error,
 				   "'%.80s' needs a name of 1 to %zu characters, with no colon",
 				   name, sizeof(event->name) - sizeof(":uk") - prefix - 1);
-	snprintf(event->name, sizeof(event->name), SOFTWARE_USER_PREFIX "%s%s", name + prefix,
+	snprintf(event->name, sizeof(event->name), SOFTWARE_USER_PREFIX "%.54s%s", name + prefix,
 		 event->flags == BOTH_RINGS   ? ""
 		 : event->flags == EVENT_USER ? ":u"
 					      : ":k");

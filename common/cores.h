@@ -1,0 +1,52 @@
+/* The kinds of core that have their own events. Each family is in order of age. */
+#pragma once
+
+#include "common/base.h"
+
+enum core {
+	CORE_UNKNOWN,
+	CORE_NETBURST,
+
+	CORE_CORE2,
+	CORE_NEHALEM,
+	CORE_WESTMERE,
+	CORE_SANDY_BRIDGE,
+	CORE_IVY_BRIDGE,
+	CORE_HASWELL,
+	CORE_BROADWELL,
+	CORE_SKYLAKE,
+	CORE_ICE_LAKE,
+	CORE_GOLDEN_COVE,
+	CORE_REDWOOD_COVE,
+	CORE_LION_COVE,
+
+	CORE_KNIGHTS,
+	CORE_BONNELL,
+	CORE_SILVERMONT,
+	CORE_GOLDMONT,
+	CORE_GOLDMONT_PLUS,
+	CORE_TREMONT,
+	CORE_GRACEMONT,
+	CORE_CRESTMONT,
+	CORE_SKYMONT,
+
+	CORE_K8,
+	CORE_K10,
+	CORE_BULLDOZER,
+	CORE_JAGUAR,
+	CORE_ZEN,
+	CORE_ZEN2,
+	CORE_ZEN3,
+	CORE_ZEN4,
+	CORE_ZEN5,
+	CORES
+};
+
+/* An event code names its CPU by an enum core, with this bit for a core's server version, */
+#define CORE_SERVER 0x80U
+
+/* or as an Intel model. `core_id` is CPUID leaf 1Ah's EAX on a hybrid, and else 0. */
+static inline uint32_t core_of_model(uint32_t family, uint32_t model, uint32_t core_id)
+{
+	return family << 24 | model << 16 | (core_id >> 24) << 8 | (core_id & 0xff);
+}

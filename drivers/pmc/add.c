@@ -1,0 +1,145 @@
+/* From an event to counters that are placed and ready to program. */
+#include "arch/x86/tsc.h"
+#include "drivers/pmc/counters.h"
+#include "drivers/pmc/recipe.h"
+
+const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags)
+{
+	const char *why;
+
+	/* A counting counter interrupts when it wraps, if a status register can tell that it did.
+	 */
+	bool interrupts = flags & EVENT_SAMPLED ||
+			  (pmc->counters.interrupts_work && pmc->caps.registers.status);
+
+	counter->allowed = constraint_counters(&pmc->caps, counter->code, &why);
+	counter->select = counter->code | (flags & EVENT_USER ? SELECT_USR : 0) |
+			  (flags & EVENT_KERNEL ? SELECT_OS : 0) | (interrupts ? SELECT_INT : 0);
+	return why;
+}
+
+/* A period that covers the kernel must outlast the end of the NMI handler, where it begins. */
+static uint64_t handler_margin(const struct event *event)
+{
+	if (!(event->flags & EVENT_KERNEL))
+		return 0;
+	if (event->source != EVENT_GENERIC || event->config >= GENERIC_SLOTS)
+		return 10000;
+	switch (event->config) {
+	case GENERIC_CYCLES:
+	case GENERIC_REFERENCE_CYCLES:
+	case GENERIC_BUS_CYCLES:
+	case GENERIC_FRONT_END_STALLS:
+	case GENERIC_BACK_END_STALLS:
+		return 2000;
+	default:
+		return 100;
+	}
+}
+
+static uint64_t likely_rate(const struct event *event)
+{
+	if (event->source != EVENT_GENERIC)
+		return 0;
+	if (event->config <= GENERIC_REFERENCE_CYCLES)
+		return tsc_hz();
+	return event->config == GENERIC_BRANCHES ? tsc_hz() / 6 : 0;
+}
+
+static void describe_slot(const struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
+			  struct pmc_slot_info *info)
+{
+	const struct pmu_caps *caps = &pmc->caps;
+	const struct pmc_counter *counter = &pmc->counters.list[slot->first];
+	bool fixed = counter->allowed & ~GENERAL_COUNTERS;
+	uint64_t step, width = min_u64(caps->general_width, fixed ? caps->fixed_width : 64);
+
+	slot->min_period = constraint_period(caps, counter->code, &step);
+	info->class = caps_amd(caps) ? PMCLOG_CLASS_AMD
+		      : fixed        ? PMCLOG_CLASS_INTEL_FIXED
+				     : PMCLOG_CLASS_INTEL;
+	info->min_period = max_u64(slot->min_period, handler_margin(event));
+	info->max_period = BIT((caps->full_width_writes ? width : 32) - 1) - step;
+	info->events_per_second = likely_rate(event);
+}
+
+/* Appends the terms to `list`, past its `count`. */
+static const char *encode_terms(struct pmc *pmc, const struct pmc_slot *slot,
+				const struct recipe *recipe)
+{
+	for (unsigned i = 0; i < slot->count; i++) {
+		struct pmc_counter *counter = &pmc->counters.list[slot->first + i];
+
+		*counter = (struct pmc_counter){.code = recipe->terms[i].code,
+						.factor = recipe->terms[i].factor,
+						.slot = (uint8_t)(slot - pmc->slots)};
+
+		const char *why = pmc->working[UNIT_COUNTERS]->encode(pmc, counter, slot->flags);
+
+		if (why)
+			return why;
+		counter->allowed &= pmc->counters.usable;
+		if (recipe->counters)
+			counter->allowed &= recipe->counters | ~GENERAL_COUNTERS;
+	}
+	return NULL;
+}
+
+static bool place(struct pmc_counter *list, unsigned count)
+{
+	uint64_t allowed[PMC_MAX_COUNTERS] = {0};
+	uint8_t places[PMC_MAX_COUNTERS] = {0};
+
+	for (unsigned i = 0; i < count; i++)
+		allowed[i] = list[i].allowed;
+	if (!constraint_place(allowed, count, places))
+		return false;
+	for (unsigned i = 0; i < count; i++)
+		list[i].number = places[i];
+	return true;
+}
+
+static const char *check_sampling(const struct pmc *pmc, const struct recipe *recipe)
+{
+	if (!pmc->counters.interrupts_work)
+		return "the counters count, but raise no interrupt; sample 'timer' instead";
+	if (recipe_terms(recipe) > 1 || recipe->terms[0].factor != 1)
+		return "on this core it is computed from other events, so it can only be counted";
+	return NULL;
+}
+
+static enum pmc_result full(const char **why)
+{
+	*why = "no counter is left that can count it; use fewer events at once";
+	return PMC_FULL;
+}
+
+enum pmc_result counters_add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
+			     struct pmc_slot_info *info, const char **why)
+{
+	struct pmc_counters *counters = &pmc->counters;
+	struct recipe recipe;
+
+	*why = recipe_find(&pmc->caps, event, &recipe);
+	if (!*why && event->flags & EVENT_SAMPLED)
+		*why = check_sampling(pmc, &recipe);
+	if (*why)
+		return PMC_UNAVAILABLE;
+	slot->first = (uint8_t)counters->count;
+	slot->count = (uint8_t)recipe_terms(&recipe);
+	if (slot->first + slot->count > PMC_MAX_COUNTERS)
+		return full(why);
+	*why = encode_terms(pmc, slot, &recipe);
+	if (*why)
+		return PMC_UNAVAILABLE;
+	if (!place(&counters->list[slot->first], slot->count))
+		return pmc_refuse(why,
+				  "too few of the counters that it needs are free and working; "
+				  "see 'bareprof list'");
+	if (!place(counters->list, counters->count + slot->count))
+		return full(why);
+	counters->count += slot->count;
+	describe_slot(pmc, slot, event, info);
+	counters_program(pmc);
+	return PMC_ADDED;
+}

@@ -1,0 +1,67 @@
+/* The operations table behind pmc.h, and the back ends that fill it in. */
+#pragma once
+
+#include "arch/x86/apic.h"
+#include "drivers/pmc/pmc.h"
+
+/* Operations mean what their pmc.h namesakes do. Those that a back end has no use for are NULL. */
+struct pmc_backend {
+	/* Whether its registers are there. Nothing else is called if they are not. */
+	bool (*probe)(struct pmc *pmc);
+	enum pmc_result (*add)(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
+			       struct pmc_slot_info *info, const char **why);
+	void (*clear)(struct pmc *pmc);
+	void (*start)(struct pmc *pmc);
+	void (*stop)(struct pmc *pmc);
+	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
+	void (*release)(struct pmc *pmc);
+	uint64_t (*take)(struct pmc *pmc, struct pmc_slot *slot);
+	uint64_t (*remaining)(struct pmc *pmc, struct pmc_slot *slot);
+	void (*arm)(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
+
+	/* Core counters. `encode` fills in `select` and `allowed`, or returns why it cannot. */
+	const char *(*encode)(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags);
+	void (*prepare)(struct pmc *pmc); /* before the counters in `list` are programmed */
+
+	/* Branch records. `read` gives all that the hardware kept, newest first. */
+	void (*set_filter)(struct pmc *pmc);
+	void (*forget)(struct pmc *pmc);
+	unsigned (*read)(const struct pmc *pmc, struct branch *branches);
+};
+
+extern const struct pmc_backend intel_backend, amd_backend, polled_backend, netburst_backend;
+extern const struct pmc_backend lbr_backend, architectural_lbr_backend, amd_lbr_backend;
+extern const struct pmc_backend timer_backend, shared_timer_backend, tsc_backend, uncore_backend;
+
+/* The back ends that the CPU advertises, or NULL. */
+const struct pmc_backend *pmc_counters_backend(const struct pmu_caps *caps);
+const struct pmc_backend *pmc_records_backend(const struct pmu_caps *caps);
+
+/* Says that an NMI may follow whose cause has already been served. Safe in NMI. */
+void pmc_excuse(struct pmc *pmc);
+
+/* What to return for an NMI with no cause. */
+static inline uint32_t pmc_causeless(const struct pmc *pmc)
+{
+	return rdtsc() < pmc->excused_until ? PMC_EXPECTED : 0;
+}
+
+static inline uint32_t pmc_slot_bit(const struct pmc *pmc, const struct pmc_slot *slot)
+{
+	return 1U << (slot - pmc->slots);
+}
+
+static inline enum pmc_result pmc_refuse(const char **why, const char *reason)
+{
+	*why = reason;
+	return PMC_UNAVAILABLE;
+}
+
+/* Intel masks the entry at each PMI; elsewhere this does no harm. */
+static inline void pmc_unmask(void)
+{
+	apic_write(APIC_LVTPC, APIC_NMI);
+}
+
+/* Fills in `description`, once the probes are done. */
+void pmc_write_description(struct pmc *pmc);

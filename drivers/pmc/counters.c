@@ -1,0 +1,233 @@
+/* Programming and reading core counters, for all their back ends. */
+#include "drivers/pmc/counters.h"
+
+#include "arch/x86/tsc.h"
+#include "drivers/pmc/recipe.h"
+
+#define LATE_NMI_NS 50000
+
+static uint64_t fixed_nibble(const struct pmc_counter *counter)
+{
+	uint64_t select = counter->select;
+	uint64_t nibble = (select & SELECT_OS ? FIXED_OS : 0) |
+			  (select & SELECT_USR ? FIXED_USR : 0) |
+			  (select & SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) |
+			  (select & SELECT_INT ? FIXED_PMI : 0);
+
+	return nibble << 4 * (counter->number - FIRST_FIXED);
+}
+
+static void note_sampled(struct pmc *pmc, const struct pmc_counter *counter)
+{
+	struct pmc_counters *counters = &pmc->counters;
+	struct pmc_slot *slot = &pmc->slots[counter->slot];
+	uint64_t step;
+
+	constraint_period(&pmc->caps, counter->code, &step);
+	slot->arm_msr = counter->count_msr;
+	slot->arm_mask = align_down(caps_count_mask(&pmc->caps, counter->number), step);
+	counters->several_sampled = counters->sampled;
+	counters->sampled |= BIT(counter->number);
+	if (!counters->several_sampled) {
+		counters->first_sampled = BIT(counter->number);
+		counters->first_sampled_slot = pmc_slot_bit(pmc, slot);
+	}
+	slot->arm(pmc, slot, INT32_MAX);
+}
+
+static void program_one(struct pmc *pmc, struct pmc_counter *counter)
+{
+	const struct pmu_registers *registers = &pmc->caps.registers;
+
+	counter->count_msr = caps_count_msr(&pmc->caps, counter->number);
+	counter->last = counter->wraps = 0;
+	pmc->counters.in_use |= BIT(counter->number);
+	if (pmc->slots[counter->slot].flags & EVENT_SAMPLED)
+		note_sampled(pmc, counter);
+	else
+		wrmsr(counter->count_msr, 0);
+	if (counter->number >= FIRST_FIXED)
+		return;
+	counter->select_msr = caps_select_msr(&pmc->caps, counter->number);
+	wrmsr(counter->select_msr, counter->select | (registers->control ? registers->enable : 0));
+}
+
+void counters_program(struct pmc *pmc)
+{
+	struct pmc_counters *counters = &pmc->counters;
+	uint64_t before = counters->in_use, fixed_control = counters->firmware_fixed_control;
+
+	counters->in_use = counters->sampled = 0;
+	counters->first_sampled = UINT64_MAX;
+	counters->several_sampled = false;
+	if (pmc->working[UNIT_COUNTERS]->prepare)
+		pmc->working[UNIT_COUNTERS]->prepare(pmc);
+	FOR_EACH_COUNTER(counter, pmc) {
+		program_one(pmc, counter);
+		fixed_control |= counter->number >= FIRST_FIXED ? fixed_nibble(counter) : 0;
+	}
+	FOR_EACH_BIT(number, before & ~counters->in_use & GENERAL_COUNTERS)
+		wrmsr(caps_select_msr(&pmc->caps, number), 0);
+	if ((before | counters->in_use) & ~GENERAL_COUNTERS)
+		wrmsr(IA32_FIXED_CTR_CTRL, fixed_control);
+	if (pmc->caps.registers.clear)
+		wrmsr(pmc->caps.registers.clear, before | counters->in_use);
+	pmc_unmask();
+}
+
+void counters_clear(struct pmc *pmc)
+{
+	if (pmc->counters.sampled)
+		pmc_excuse(pmc);
+	pmc->counters.count = 0;
+	counters_program(pmc);
+}
+
+void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
+{
+	(void)pmc;
+	wrmsr(slot->arm_msr, -period & slot->arm_mask);
+}
+
+/* Restarting a counter that is half full keeps a wrap from racing with the take. */
+static uint64_t take_one(const struct pmc *pmc, struct pmc_counter *counter)
+{
+	uint64_t mask = caps_count_mask(&pmc->caps, counter->number);
+	uint64_t value = rdmsr(counter->count_msr) & mask;
+	uint64_t events = counter->wraps ? counter->wraps * (mask + 1) + value - counter->last
+					 : (value - counter->last) & mask;
+
+	counter->wraps = 0;
+	counter->last = value;
+	if (counters_top_bit(value, mask)) {
+		wrmsr(counter->count_msr, 0);
+		counter->last = 0;
+	}
+	return events;
+}
+
+/* A difference of events can be negative for a while; that is carried to the next take. */
+uint64_t counters_take(struct pmc *pmc, struct pmc_slot *slot)
+{
+	struct pmc_counter *counter = &pmc->counters.list[slot->first];
+	int64_t total = slot->balance;
+
+	for (unsigned i = 0; i < slot->count; i++)
+		total += counter[i].factor * (int64_t)take_one(pmc, &counter[i]);
+	slot->balance = total < 0 ? total : 0;
+	return (uint64_t)(total - slot->balance);
+}
+
+/* An overflow just before the stop belongs to this thread, so its NMI is waited for. */
+uint64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
+{
+	uint8_t number = pmc->counters.list[slot->first].number;
+	uint64_t mask = caps_count_mask(&pmc->caps, number), value = rdmsr(slot->arm_msr);
+
+	if (unlikely(!counters_top_bit(value, mask))) {
+		uint64_t deadline = tsc_deadline(LATE_NMI_NS);
+
+		while (!counters_top_bit(value, mask) && rdtsc() < deadline)
+			value = rdmsr(slot->arm_msr);
+	}
+	if (counters_top_bit(value, mask))
+		return max_u64(-value & mask, slot->min_period);
+
+	/* It is later still. Withdraw the overflow, and let it happen again at once. */
+	pmc_excuse(pmc);
+	slot->arm(pmc, slot, slot->min_period);
+	if (pmc->caps.registers.clear)
+		wrmsr(pmc->caps.registers.clear, BIT(number));
+	return slot->min_period;
+}
+
+/* An NMI between the two writes leaves the register as the second would. */
+static inline void set_control(struct pmc *pmc, uint64_t control)
+{
+	pmc->counters.control = control;
+	wrmsr(pmc->caps.registers.control, control);
+}
+
+void counters_start(struct pmc *pmc)
+{
+	set_control(pmc, pmc->counters.idle_control | pmc->counters.in_use);
+}
+
+void counters_stop(struct pmc *pmc)
+{
+	set_control(pmc, pmc->counters.idle_control);
+}
+
+uint32_t counters_claim_status(struct pmc *pmc)
+{
+	uint64_t overflowed = pmc->counters.status & pmc->counters.in_use;
+	uint32_t slots = 0;
+
+	if (!overflowed)
+		return pmc_causeless(pmc);
+	FOR_EACH_COUNTER(counter, pmc) {
+		if (overflowed & pmc->counters.sampled & BIT(counter->number))
+			slots |= 1U << counter->slot;
+		else if (overflowed & BIT(counter->number))
+			counter->wraps++;
+	}
+	pmc_excuse(pmc);
+	return slots ? slots : PMC_EXPECTED;
+}
+
+static bool held_by_firmware(const struct pmc *pmc, uint64_t number, uint64_t fixed_control)
+{
+	uint64_t select = 0;
+
+	if (number >= FIRST_FIXED)
+		return fixed_control >> 4 * (number - FIRST_FIXED) & (FIXED_OS | FIXED_USR);
+	rdmsr_checked(caps_select_msr(&pmc->caps, number), &select);
+	return select != UINT64_MAX && select & pmc->caps.registers.enable;
+}
+
+/* Hypervisors and emulators may fault, or drop writes and read 0. */
+static bool keeps_value(const struct pmc *pmc, uint64_t number)
+{
+	uint32_t msr = caps_count_msr(&pmc->caps, number);
+	uint64_t pattern = (uint64_t)-0x12345 & caps_count_mask(&pmc->caps, number), seen;
+
+	return (number >= FIRST_FIXED || wrmsr_checked(caps_select_msr(&pmc->caps, number), 0)) &&
+	       wrmsr_checked(msr, pattern) && rdmsr_checked(msr, &seen) && seen == pattern &&
+	       wrmsr_checked(msr, 0);
+}
+
+static bool quiet_global_registers(struct pmc *pmc)
+{
+	const struct pmu_registers *registers = &pmc->caps.registers;
+	struct pmc_counters *counters = &pmc->counters;
+	uint64_t control, status;
+
+	if (!rdmsr_checked(registers->control, &control) ||
+	    !rdmsr_checked(registers->status, &status))
+		return false;
+	counters->control = counters->idle_control = control & counters->firmware;
+	return wrmsr_checked(registers->control, counters->control) &&
+	       wrmsr_checked(registers->clear, 0);
+}
+
+bool counters_probe(struct pmc *pmc)
+{
+	struct pmc_counters *counters = &pmc->counters;
+	uint64_t candidates = pmc->caps.counters, fixed_control = 0;
+
+	if (candidates & ~GENERAL_COUNTERS && !rdmsr_checked(IA32_FIXED_CTR_CTRL, &fixed_control))
+		candidates &= GENERAL_COUNTERS;
+	FOR_EACH_BIT(number, candidates)
+		if (held_by_firmware(pmc, number, fixed_control))
+			counters->firmware |= BIT(number);
+	FOR_EACH_BIT(number, counters->firmware >> FIRST_FIXED)
+		counters->firmware_fixed_control |= fixed_control & FIXED_NIBBLE << 4 * number;
+	if (pmc->caps.registers.control && !quiet_global_registers(pmc))
+		candidates = 0;
+	FOR_EACH_BIT(number, candidates & ~counters->firmware & ~pmc->caps.unsafe)
+		if (keeps_value(pmc, number))
+			counters->usable |= BIT(number);
+	counters->dead =
+		pmc->caps.counters & ~(counters->usable | counters->firmware | pmc->caps.unsafe);
+	return counters->usable;
+}

@@ -1,0 +1,40 @@
+/* What the back ends for core counters have in common. */
+#pragma once
+
+#include "drivers/pmc/backend.h"
+#include "drivers/pmc/registers.h"
+
+#define FOR_EACH_COUNTER(counter, pmc)                           \
+	for (struct pmc_counter *counter = (pmc)->counters.list; \
+	     (counter) < (pmc)->counters.list + (pmc)->counters.count; (counter)++)
+
+/* Sorts the advertised counters into `firmware`, `dead` and `usable`, by their registers alone. */
+bool counters_probe(struct pmc *pmc);
+
+enum pmc_result counters_add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
+			     struct pmc_slot_info *info, const char **why);
+const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags);
+void counters_clear(struct pmc *pmc);
+uint64_t counters_take(struct pmc *pmc, struct pmc_slot *slot);
+uint64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot);
+void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
+
+/* Writes `list` to the hardware, and turns off the counters that are no longer in it. */
+void counters_program(struct pmc *pmc);
+
+/* For PMUs with global registers. The claim turns `status` into slots, and counts wraps. */
+void counters_start(struct pmc *pmc);
+void counters_stop(struct pmc *pmc);
+uint32_t counters_claim_status(struct pmc *pmc);
+
+/* For those without. */
+void polled_start(struct pmc *pmc);
+void polled_stop(struct pmc *pmc);
+uint32_t polled_claim(struct pmc *pmc, const struct trap_frame *frame);
+void polled_release(struct pmc *pmc);
+
+/* A sampling counter runs up from minus its period, so its top bit clears when it overflows. */
+static inline bool counters_top_bit(uint64_t value, uint64_t mask)
+{
+	return value & (mask ^ mask >> 1);
+}

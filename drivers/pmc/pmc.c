@@ -1,0 +1,209 @@
+/* Hands each call to the back ends that are in use. */
+#include "arch/x86/tsc.h"
+#include "drivers/pmc/backend.h"
+#include "drivers/pmc/records.h"
+#include "drivers/pmc/registers.h"
+
+/* How late an NMI can be, AMD's under a hypervisor above all. */
+#define EXCUSE_NS UINT64_C(100000000)
+
+#define FOR_EACH_UNIT(unit)          for (unsigned unit = 0; (unit) < UNITS; (unit)++)
+#define FOR_EACH_UNIT_BACKWARD(unit) for (unsigned unit = UNITS; (unit)-- > 0;)
+
+void pmc_excuse(struct pmc *pmc)
+{
+	pmc->excused_until = tsc_deadline(EXCUSE_NS);
+}
+
+static void start_all(struct pmc *pmc)
+{
+	FOR_EACH_UNIT(unit)
+		if (pmc->active[unit])
+			pmc->active[unit]->start(pmc);
+}
+
+static void stop_all(struct pmc *pmc)
+{
+	FOR_EACH_UNIT_BACKWARD(unit)
+		if (pmc->active[unit])
+			pmc->active[unit]->stop(pmc);
+}
+
+/* NMIs merge, so every source is asked; the NMI of one may then come after it was served. */
+static uint32_t claim_all(struct pmc *pmc, const struct trap_frame *frame)
+{
+	uint32_t claimed = 0;
+
+	FOR_EACH_UNIT_BACKWARD(unit)
+		if (pmc->active[unit] && pmc->active[unit]->claim)
+			claimed |= pmc->active[unit]->claim(pmc, frame);
+	if (!(claimed & ~PMC_EXPECTED))
+		return claimed | pmc_causeless(pmc);
+	if (pmc->active[UNIT_TIMER] && pmc->counters.sampled)
+		pmc_excuse(pmc);
+	return claimed & ~PMC_EXPECTED;
+}
+
+static void release_all(struct pmc *pmc)
+{
+	FOR_EACH_UNIT(unit)
+		if (pmc->active[unit] && pmc->active[unit]->release)
+			pmc->active[unit]->release(pmc);
+}
+
+static void do_nothing(struct pmc *pmc)
+{
+	(void)pmc;
+}
+
+/* A back end that is alone is called directly. */
+static void connect(struct pmc *pmc)
+{
+	static const struct pmc_backend none = {.start = do_nothing, .stop = do_nothing};
+	static const struct pmc_backend several = {.start = start_all, .stop = stop_all};
+	const struct pmc_backend *backend = &none;
+
+	FOR_EACH_UNIT(unit)
+		if (pmc->active[unit])
+			backend = backend == &none ? pmc->active[unit] : &several;
+	pmc->start = backend->start;
+	pmc->stop = backend->stop;
+	pmc->claim = backend->claim ? backend->claim : claim_all;
+	pmc->release = backend->release ? backend->release : release_all;
+}
+
+static enum pmc_unit unit_of(const struct event *event)
+{
+	if (event->source == EVENT_TIMER && event->flags & EVENT_SAMPLED)
+		return UNIT_TIMER;
+	if (event->source == EVENT_TIMER || event->source == EVENT_TSC)
+		return UNIT_TSC;
+	return event->source == EVENT_UNCORE ? UNIT_UNCORE : UNIT_COUNTERS;
+}
+
+static const char *why_absent(const struct pmc *pmc, enum pmc_unit unit)
+{
+	if (unit == UNIT_TIMER)
+		return "no HPET, PIT or RTC can raise an NMI on this machine";
+	if (unit == UNIT_UNCORE)
+		return "uncore events need a Nehalem or Westmere CPU, outside a hypervisor";
+	return pmc->no_counters;
+}
+
+static enum pmc_result add_to_unit(struct pmc *pmc, const struct event *event,
+				   struct pmc_slot_info *info, const char **why)
+{
+	enum pmc_unit unit = unit_of(event);
+	const struct pmc_backend *backend = pmc->working[unit];
+	struct pmc_slot *slot = &pmc->slots[pmc->slot_count];
+
+	if (!backend)
+		return pmc_refuse(why, why_absent(pmc, unit));
+	*slot = (struct pmc_slot){
+		.arm = backend->arm, .unit = unit, .source = event->source, .flags = event->flags};
+	*info = (struct pmc_slot_info){.name = NULL};
+
+	enum pmc_result result = backend->add(pmc, slot, event, info, why);
+
+	if (result == PMC_ADDED) {
+		pmc->slot_count++;
+		pmc->active[unit] = backend;
+		connect(pmc);
+	}
+	return result;
+}
+
+static enum pmc_result add_default(struct pmc *pmc, uint32_t flags, struct pmc_slot_info *info,
+				   const char **why)
+{
+	struct event event = {.source = EVENT_GENERIC, .config = GENERIC_CYCLES, .flags = flags};
+	enum pmc_result result = add_to_unit(pmc, &event, info, why);
+
+	if (result == PMC_UNAVAILABLE) {
+		event.source = EVENT_TIMER;
+		result = add_to_unit(pmc, &event, info, why);
+	}
+	info->name = event.source == EVENT_TIMER ? "timer" : "cycles";
+	return result;
+}
+
+enum pmc_result pmc_add(struct pmc *pmc, const struct event *event, struct pmc_slot_info *info,
+			const char **why)
+{
+	if (pmc->slot_count == PMC_MAX_SLOTS) {
+		*why = "there are too many events at once";
+		return PMC_FULL;
+	}
+	return event->source == EVENT_DEFAULT ? add_default(pmc, event->flags, info, why)
+					      : add_to_unit(pmc, event, info, why);
+}
+
+const char *pmc_add_branches(struct pmc *pmc, uint32_t filter)
+{
+	const struct pmc_backend *backend = pmc->working[UNIT_RECORDS];
+	bool frozen = pmc->caps.records.freezes && !pmc->active[UNIT_TIMER];
+	const char *why =
+		backend ? records_fit_filter(&pmc->caps, frozen, &filter) : pmc->no_records;
+
+	if (!backend || why)
+		return why;
+	pmc->records.filter = filter;
+	backend->set_filter(pmc);
+	backend->forget(pmc);
+	pmc->active[UNIT_RECORDS] = backend;
+	connect(pmc);
+	return NULL;
+}
+
+void pmc_clear(struct pmc *pmc)
+{
+	FOR_EACH_UNIT_BACKWARD(unit) {
+		const struct pmc_backend *backend = pmc->active[unit];
+
+		pmc->active[unit] = NULL;
+		connect(pmc);
+		compiler_barrier();
+		if (backend && backend->clear)
+			backend->clear(pmc);
+	}
+	pmc->slot_count = 0;
+}
+
+uint64_t pmc_take(struct pmc *pmc, unsigned slot)
+{
+	return pmc->active[pmc->slots[slot].unit]->take(pmc, &pmc->slots[slot]);
+}
+
+uint64_t pmc_remaining(struct pmc *pmc, unsigned slot)
+{
+	return pmc->active[pmc->slots[slot].unit]->remaining(pmc, &pmc->slots[slot]);
+}
+
+void pmc_forget_branches(struct pmc *pmc)
+{
+	if (pmc->active[UNIT_RECORDS])
+		pmc->active[UNIT_RECORDS]->forget(pmc);
+}
+
+unsigned pmc_branches(struct pmc *pmc, struct branch *branches)
+{
+	const struct pmc_backend *backend = pmc->active[UNIT_RECORDS];
+	unsigned count = backend ? backend->read(pmc, branches) : 0, kept = 0;
+	uint32_t filter = pmc->records.filter;
+
+	if (filter & BRANCHES_USER && filter & BRANCHES_KERNEL)
+		return count;
+	for (unsigned i = 0; i < count; i++)
+		if (records_keep(&pmc->caps.records, filter, &branches[i]))
+			branches[kept++] = branches[i];
+	return kept;
+}
+
+struct pmc_conditions pmc_conditions(const struct pmc *pmc)
+{
+	return (struct pmc_conditions){
+		.actual_cycles = pmc->has_aperf ? rdmsr(IA32_APERF) : 0,
+		.reference_cycles = pmc->has_aperf ? rdmsr(IA32_MPERF) : 0,
+		.smis = pmc->has_smi_count ? rdmsr(MSR_SMI_COUNT) : UINT64_MAX,
+	};
+}

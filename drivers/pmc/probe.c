@@ -1,0 +1,232 @@
+/* Finds out at boot what really works, by using each back end as a run would. */
+#include "arch/x86/tsc.h"
+#include "drivers/pmc/counters.h"
+#include "drivers/pmc/timer.h"
+
+#define BOTH_RINGS (EVENT_USER | EVENT_KERNEL)
+
+/* A busy host can hold an NMI back for long. Only a source that is broken uses all of this up. */
+#define PATIENCE_NS    UINT64_C(50000000)
+#define PATIENCE_SPINS 100000
+#define PROBE_PERIOD   5000
+#define PROBE_NMIS     2 /* the second shows that the first was acknowledged */
+
+#define TRY_INSTEAD \
+	"; 'timer', 'tsc' and software events work, and --machine vpmu counts instructions"
+
+/* CPUs are probed one at a time. */
+static struct {
+	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
+	uint64_t period, longest;
+	volatile unsigned nmis;
+} trial;
+
+static struct pmc *boot_pmc;
+
+const struct pmc_backend *pmc_counters_backend(const struct pmu_caps *caps)
+{
+	if (caps->kind == PMU_NONE)
+		return NULL;
+	if (caps->kind == PMU_NETBURST)
+		return &netburst_backend;
+	if (!caps->registers.control)
+		return &polled_backend;
+	return caps_amd(caps) ? &amd_backend : &intel_backend;
+}
+
+const struct pmc_backend *pmc_records_backend(const struct pmu_caps *caps)
+{
+	if (caps->records.kind == RECORDS_LEGACY)
+		return &lbr_backend;
+	if (caps->records.kind == RECORDS_ARCHITECTURAL)
+		return &architectural_lbr_backend;
+	return caps->records.kind == RECORDS_AMD_V2 ? &amd_lbr_backend : NULL;
+}
+
+static void work_briefly(void)
+{
+	for (unsigned i = 0; i < 16; i++)
+		compiler_barrier();
+}
+
+static uint32_t claim_trial(struct pmc *pmc, const struct trap_frame *frame)
+{
+	uint32_t slots = trial.claim(pmc, frame);
+
+	if (slots & ~PMC_EXPECTED)
+		pmc_arm(pmc, 0, ++trial.nmis < PROBE_NMIS ? trial.period : trial.longest);
+	return slots ? PMC_EXPECTED : 0;
+}
+
+/* Whether slot 0 gives NMIs. */
+static bool fires(struct pmc *pmc, const struct pmc_slot_info *info, uint64_t patience_ns)
+{
+	uint64_t deadline = tsc_deadline(patience_ns);
+
+	trial.claim = pmc->claim;
+	trial.period = max_u64(PROBE_PERIOD, info->min_period);
+	trial.longest = info->max_period;
+	trial.nmis = 0;
+	pmc->claim = claim_trial;
+	pmc_arm(pmc, 0, trial.period);
+	pmc_start(pmc);
+	for (unsigned i = 0; trial.nmis < PROBE_NMIS && (i < PATIENCE_SPINS || rdtsc() < deadline);
+	     i++)
+		compiler_barrier();
+	pmc_stop(pmc);
+	pmc_clear(pmc);
+	return trial.nmis >= PROBE_NMIS;
+}
+
+/* Adds the first of these events that the usable counters can take. Any code causes them. */
+static bool add_common_event(struct pmc *pmc, uint32_t flags, struct pmc_slot_info *info)
+{
+	static const enum generic_event common[] = {GENERIC_INSTRUCTIONS, GENERIC_CYCLES,
+						    GENERIC_BRANCHES, GENERIC_REFERENCE_CYCLES,
+						    GENERIC_SLOTS};
+	struct event event = {.source = EVENT_GENERIC, .flags = BOTH_RINGS | flags};
+	const char *why;
+
+	for (size_t i = 0; i < COUNT_OF(common); i++) {
+		event.config = common[i];
+		if (pmc_add(pmc, &event, info, &why) == PMC_ADDED)
+			return true;
+	}
+	return false;
+}
+
+/* A fixed counter of some rare event is trusted. */
+static bool counts(struct pmc *pmc, uint64_t number)
+{
+	struct pmc_slot_info info;
+
+	pmc->counters.usable = BIT(number);
+	if (!add_common_event(pmc, 0, &info))
+		return number >= FIRST_FIXED;
+	pmc_start(pmc);
+	work_briefly();
+	pmc_stop(pmc);
+
+	uint64_t count = pmc_take(pmc, 0);
+
+	pmc_clear(pmc);
+	return count;
+}
+
+static const char *probe_counters(struct pmc *pmc)
+{
+	const struct pmc_backend *backend = pmc_counters_backend(&pmc->caps);
+	struct pmc_counters *counters = &pmc->counters;
+	struct pmc_slot_info info;
+	bool responds = backend && backend->probe(pmc);
+
+	/* No CPUID bit announces AMD's legacy counters, so a hypervisor without them is not at
+	 * fault. */
+	if (!responds && pmc->caps.kind == PMU_AMD_LEGACY && pmc->caps.hypervisor) {
+		pmc->caps.kind = PMU_NONE;
+		pmc->caps.counters = counters->dead = 0;
+	}
+	if (pmc->caps.kind == PMU_NONE)
+		return "this CPU offers no counters" TRY_INSTEAD;
+	if (!responds)
+		return counters->dead ? "this CPU's counters do not respond" TRY_INSTEAD
+				      : "the firmware holds every counter" TRY_INSTEAD;
+	pmc->working[UNIT_COUNTERS] = backend;
+
+	uint64_t responding = counters->usable;
+
+	FOR_EACH_BIT(number, responding)
+		counters->dead |= counts(pmc, number) ? 0 : BIT(number);
+	counters->usable = responding & ~counters->dead;
+	counters->interrupts_work = true;
+	if (add_common_event(pmc, EVENT_SAMPLED, &info)) {
+		counters->interrupts_work = fires(pmc, &info, 0);
+		return NULL;
+	}
+	counters->dead |= counters->usable;
+	counters->usable = 0;
+	pmc->working[UNIT_COUNTERS] = NULL;
+	return "this CPU's counters do not count" TRY_INSTEAD;
+}
+
+static const char *probe_records(struct pmc *pmc)
+{
+	const struct pmc_backend *backend = pmc_records_backend(&pmc->caps);
+	struct branch branches[SAMPLE_MAX_BRANCHES];
+
+	if (!backend)
+		return pmc->caps.hypervisor
+			       ? "the hypervisor offers no branch records; try --machine "
+				 "vpmu, or --image on real hardware"
+			       : "this CPU has no stack of branch records that is supported";
+	rdmsr_checked(IA32_DEBUGCTL, &pmc->records.idle_debug_control);
+	pmc->records.idle_debug_control &= ~(DEBUGCTL_LBR | DEBUGCTL_BTF | DEBUGCTL_FREEZE_LBRS);
+	if (!backend->probe(pmc))
+		return "the registers of the branch records fault";
+	pmc->records.filter = BRANCHES_KERNEL | BRANCHES_ANY_TYPE;
+	backend->set_filter(pmc);
+	backend->forget(pmc);
+	backend->start(pmc);
+	work_briefly();
+	backend->stop(pmc);
+	if (backend->clear)
+		backend->clear(pmc);
+	if (!backend->read(pmc, branches))
+		return "this CPU's branch records stay empty";
+	pmc->working[UNIT_RECORDS] = backend;
+	return NULL;
+}
+
+static void probe_timer(struct pmc *pmc)
+{
+	static const struct timer_device *const devices[] = {&hpet_device, &pit_device,
+							     &rtc_device};
+	struct event event = {.source = EVENT_TIMER, .flags = BOTH_RINGS | EVENT_SAMPLED};
+	struct pmc_slot_info info;
+	const char *why;
+
+	pmc->working[UNIT_TIMER] = &timer_backend;
+	for (size_t i = 0; i < COUNT_OF(devices); i++)
+		if (timer_open(devices[i]) && pmc_add(pmc, &event, &info, &why) == PMC_ADDED &&
+		    fires(pmc, &info, PATIENCE_NS))
+			return;
+	pmc->working[UNIT_TIMER] = NULL;
+}
+
+static void read_caps(struct pmc *pmc)
+{
+	struct pmu_caps *caps = &pmc->caps;
+	uint64_t value;
+
+	*caps = caps_decode(cpuid);
+	if (caps->kind == PMU_INTEL) {
+		bool readable =
+			caps->has_capabilities && rdmsr_checked(IA32_PERF_CAPABILITIES, &value);
+
+		caps_apply_capabilities(caps, readable ? &value : NULL);
+	}
+	pmc->has_aperf = caps->has_aperf && rdmsr_checked(IA32_APERF, &value) && value &&
+			 rdmsr_checked(IA32_MPERF, &value);
+
+	/* A hypervisor counts only the SMIs that it makes up. */
+	pmc->has_smi_count = caps->kind == PMU_INTEL && caps->version >= 3 && !caps->hypervisor &&
+			     rdmsr_checked(MSR_SMI_COUNT, &value);
+}
+
+void pmc_probe(struct pmc *pmc, unsigned cpu_index)
+{
+	pmc_clear(pmc);
+	read_caps(pmc);
+	pmc->no_counters = probe_counters(pmc);
+	pmc->no_records = probe_records(pmc);
+	pmc->working[UNIT_TSC] = &tsc_backend;
+	pmc->working[UNIT_UNCORE] = uncore_backend.probe(pmc) ? &uncore_backend : NULL;
+	if (!cpu_index) {
+		boot_pmc = pmc;
+		probe_timer(pmc);
+	} else if (boot_pmc->working[UNIT_TIMER]) {
+		pmc->working[UNIT_TIMER] = boot_pmc->working[UNIT_TIMER] = &shared_timer_backend;
+	}
+	pmc->excused_until = 0;
+	pmc_write_description(pmc);
+}

@@ -1,0 +1,99 @@
+/* The formats and filters of branch records. Nothing here touches hardware. */
+#pragma once
+
+#include "common/event.h"
+#include "common/sample.h"
+#include "drivers/pmc/caps.h"
+
+#define RECORD_MISPREDICTED     BIT(63)
+#define RECORD_CYCLES_VALID     BIT(60)
+#define AMD_RECORD_VALID        BIT(63)
+#define AMD_RECORD_DAMAGED      BIT(61) /* erratum 1452 */
+#define AMD_RECORD_ADDRESS_BITS 58
+
+/* One entry, as its registers hold it. */
+struct raw_record {
+	uint64_t from, to, info;
+};
+
+static inline bool records_have_info(uint8_t legacy_format)
+{
+	return legacy_format == 5 || legacy_format == 7;
+}
+
+static inline uint64_t sign_extend(uint64_t value, unsigned bits)
+{
+	return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
+}
+
+static inline uint16_t records_prediction(uint64_t word)
+{
+	return word & RECORD_MISPREDICTED ? BRANCH_MISPREDICTED : BRANCH_PREDICTED;
+}
+
+static inline struct branch records_decode_legacy(uint8_t format, struct raw_record raw)
+{
+	struct branch branch = {.from = raw.from, .to = raw.to};
+
+	if (records_have_info(format)) {
+		branch.flags = records_prediction(raw.info);
+		branch.cycles = (uint16_t)raw.info;
+	} else if (format == 0) {
+		branch.from = sign_extend(raw.from, 32);
+		branch.to = sign_extend(raw.from >> 32, 32);
+	} else if (format >= 3) {
+		branch.flags = records_prediction(raw.from);
+		branch.from = sign_extend(raw.from, format == 4 ? 61 : 63);
+	}
+	if (format == 6) {
+		branch.to = sign_extend(raw.to, 48);
+		branch.cycles = (uint16_t)(raw.to >> 48);
+	}
+	return branch;
+}
+
+static inline struct branch records_decode_architectural(const struct records_caps *caps,
+							 struct raw_record raw)
+{
+	return (struct branch){
+		.from = raw.from,
+		.to = raw.to,
+		.cycles = caps->tells_cycles && raw.info & RECORD_CYCLES_VALID ? (uint16_t)raw.info
+									       : 0,
+		.flags = caps->tells_mispredicts ? records_prediction(raw.info) : 0,
+	};
+}
+
+/* `from` is 0 for an entry that is empty, damaged or from a wrong path. */
+static inline struct branch records_decode_amd(struct raw_record raw)
+{
+	if ((raw.to & (AMD_RECORD_VALID | AMD_RECORD_DAMAGED)) != AMD_RECORD_VALID)
+		return (struct branch){.from = 0};
+	return (struct branch){
+		.from = sign_extend(raw.from, AMD_RECORD_ADDRESS_BITS),
+		.to = sign_extend(raw.to, AMD_RECORD_ADDRESS_BITS),
+		.flags = records_prediction(raw.from),
+	};
+}
+
+/*
+ * Fits BRANCHES_ bits to the CPU. Records that are not `frozen` at a sample would fill with the
+ * handler's own branches, so they cover user mode only. Returns NULL, or why it cannot be done.
+ */
+const char *records_fit_filter(const struct pmu_caps *caps, bool frozen, uint32_t *filter);
+
+/* For MSR_LBR_SELECT and AMD's copy of it, and for IA32_LBR_CTL. */
+uint64_t records_suppress_bits(uint32_t filter);
+uint64_t records_admit_bits(const struct records_caps *caps, uint32_t filter);
+
+/*
+ * The hardware filters by the ring that a branch ends in, if at all. So this drops the returns
+ * from the kernel that a user-only filter lets through.
+ */
+static inline bool records_keep(const struct records_caps *caps, uint32_t filter,
+				const struct branch *branch)
+{
+	if (!(filter & BRANCHES_KERNEL))
+		return (int64_t)(branch->from | branch->to) >= 0;
+	return filter & BRANCHES_USER || caps->filters_rings || (int64_t)branch->to < 0;
+}

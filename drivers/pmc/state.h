@@ -1,0 +1,107 @@
+/*
+ * One CPU's counters. Only that CPU writes this, and its NMI handler only the fields that say so.
+ * Nothing outside drivers/pmc/ and the self-test reads it.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "arch/x86/trap.h"
+#include "drivers/pmc/caps.h"
+
+#define PMC_MAX_SLOTS    24
+#define PMC_MAX_COUNTERS 24
+
+struct pmc;
+struct pmc_backend;
+
+/* The parts of a machine that can be in use together, in the order in which they start. */
+enum pmc_unit {
+	UNIT_TIMER,
+	UNIT_TSC,
+	UNIT_UNCORE,
+	UNIT_RECORDS,
+	UNIT_COUNTERS,
+	UNITS
+};
+
+struct pmc_slot {
+	void (*arm)(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
+	uint64_t arm_mask;
+	uint32_t arm_msr;
+	enum pmc_unit unit;
+	uint32_t source, flags; /* its event's */
+	uint8_t first, count;   /* its counters */
+	int64_t balance;        /* counted, and not yet taken */
+	uint64_t last;          /* the running total at the last take, where there is one */
+	uint64_t min_period;
+};
+
+/* One term of a slot's recipe. */
+struct pmc_counter {
+	uint64_t code, allowed;
+	uint64_t select; /* without the enable bit */
+	uint64_t last;   /* its value at the last take */
+	uint64_t wraps;  /* since then; NMI */
+	uint32_t select_msr, count_msr;
+	int32_t factor;
+	uint8_t number, slot;
+};
+
+struct pmc_counters {
+	uint64_t control;            /* what the global control register should hold now */
+	uint64_t idle_control;       /* the firmware's bits of it */
+	uint64_t status;             /* from pmc_claim to pmc_release; NMI */
+	uint64_t in_use, sampled;    /* by counter number */
+	uint64_t first_sampled;      /* the lowest bit of `sampled`, or all ones */
+	uint32_t first_sampled_slot; /* as a bit */
+	bool late_unmask, several_sampled;
+	bool started;
+	bool interrupts_work;
+	uint64_t usable, firmware, dead; /* by counter number */
+	uint64_t firmware_fixed_control;
+	uint32_t count;
+	struct pmc_counter list[PMC_MAX_COUNTERS];
+};
+
+struct pmc_records {
+	uint32_t filter;
+	bool started;
+	uint64_t idle_debug_control;
+	uint64_t control, idle_control; /* of the register that turns them on */
+};
+
+/* Times are TSC values or ticks; TIMER_NEVER stands for none. */
+struct pmc_timer {
+	_Atomic uint64_t due;  /* of the next sample, while started; NMI */
+	uint64_t aimed;        /* when the device will fire; NMI */
+	uint64_t left, period; /* NMI */
+	uint32_t claims[4];    /* the slot's bit for each ring that it samples */
+	uint64_t random;       /* NMI */
+	uint32_t apic_id;
+	_Atomic bool started;   /* shared timer: read by the CPU that owns the device */
+	_Atomic bool signalled; /* shared timer: set by that CPU, cleared by this one's NMI */
+};
+
+struct pmc {
+	void (*start)(struct pmc *pmc);
+	void (*stop)(struct pmc *pmc);
+	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
+	void (*release)(struct pmc *pmc);
+
+	const struct pmc_backend *working[UNITS]; /* NULL where the probe found nothing */
+	const struct pmc_backend *active[UNITS];  /* those of them that are in use */
+	uint64_t excused_until;                   /* see pmc_excuse; NMI */
+	uint64_t tsc_started, tsc_total;
+	bool uncore_started;
+	struct pmc_timer timer;
+	struct pmc_records records;
+	struct pmc_counters counters;
+	uint32_t slot_count;
+	struct pmc_slot slots[PMC_MAX_SLOTS];
+
+	struct pmu_caps caps;
+	bool has_aperf, has_smi_count;
+	const char *no_counters, *no_records; /* why not, or NULL */
+	char description[256];
+};

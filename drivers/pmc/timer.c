@@ -1,0 +1,126 @@
+/*
+ * The timer of a machine with one CPU. Stopping leaves the device alone, because each access costs
+ * microseconds: its shot then comes early or while stopped, and it is aimed again at what is left.
+ */
+#include "drivers/pmc/timer.h"
+
+#include "arch/x86/tsc.h"
+
+static enum pmc_result add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
+			   struct pmc_slot_info *info, const char **why)
+{
+	enum pmc_result result = timer_add(pmc, slot, event, info, why);
+
+	if (result == PMC_ADDED)
+		timer_connect(pmc);
+	return result;
+}
+
+static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
+{
+	(void)slot;
+	pmc->timer.left = pmc->timer.period = timer_ticks(period);
+}
+
+static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
+{
+	(void)slot;
+	return max_u64(tsc_to_ns(pmc->timer.left), 1);
+}
+
+static void set_due(struct pmc_timer *timer, uint64_t due)
+{
+	compiler_barrier();
+	atomic_store_explicit(&timer->due, due, memory_order_relaxed);
+	compiler_barrier();
+}
+
+static void aim_by(struct pmc *pmc, uint64_t due)
+{
+	if (pmc->timer.aimed > due) {
+		pmc->timer.aimed = due;
+		timer_aim(pmc, pmc->timer.left);
+	}
+}
+
+/*
+ * The handler leaves the device alone while `due` is TIMER_NEVER. If the shot is spent by the time
+ * that changes, nothing would aim it again.
+ */
+static void start(struct pmc *pmc)
+{
+	struct pmc_timer *timer = &pmc->timer;
+	uint64_t lead = 2 * timer_source.lead;
+
+	do {
+		set_due(timer, TIMER_NEVER);
+		timer->left = max_u64(timer->left, lead);
+
+		uint64_t now = rdtsc();
+
+		/* Replacing a shot that is about to fire would leave its NMI without a cause. */
+		if (timer->aimed > now + 2 * lead)
+			aim_by(pmc, now + timer->left);
+		set_due(timer, now + timer->left);
+		lead *= 2;
+	} while (unlikely(timer->aimed == TIMER_NEVER));
+}
+
+static void stop(struct pmc *pmc)
+{
+	uint64_t due = atomic_exchange(&pmc->timer.due, TIMER_NEVER), now = rdtsc();
+
+	if (due != TIMER_NEVER)
+		pmc->timer.left = due > now ? due - now : 0;
+}
+
+static __attribute__((noinline)) uint32_t claim_without_sample(struct pmc *pmc, uint64_t now)
+{
+	struct pmc_timer *timer = &pmc->timer;
+	uint64_t due = timer->due;
+
+	if (now + timer_source.lead >= due) { /* in a ring that is not sampled */
+		timer->left = timer_vary(timer, timer->period);
+	} else {
+		if (due != TIMER_NEVER)
+			timer->left = due - now;
+		if (!timer_source.device.fired())
+			return pmc_causeless(pmc);
+	}
+	timer->aimed = TIMER_NEVER;
+	return PMC_EXPECTED;
+}
+
+static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
+{
+	struct pmc_timer *timer = &pmc->timer;
+	uint32_t slots = timer->claims[frame->cs & 3];
+	uint64_t now = rdtsc();
+
+	if (unlikely(now + timer_source.lead < timer->due || !slots))
+		return claim_without_sample(pmc, now);
+	timer->aimed = TIMER_NEVER;
+	return slots;
+}
+
+static void release(struct pmc *pmc)
+{
+	if (unlikely(pmc->timer.due == TIMER_NEVER))
+		return;
+
+	uint64_t due = rdtsc() + pmc->timer.left;
+
+	atomic_store_explicit(&pmc->timer.due, due, memory_order_relaxed);
+	aim_by(pmc, due);
+}
+
+const struct pmc_backend timer_backend = {
+	.add = add,
+	.clear = timer_disconnect,
+	.start = start,
+	.stop = stop,
+	.claim = claim,
+	.release = release,
+	.remaining = remaining,
+	.arm = arm,
+};

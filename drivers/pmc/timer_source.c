@@ -1,0 +1,92 @@
+/* What the two timer back ends share. */
+#include "arch/x86/tsc.h"
+#include "drivers/pmc/timer.h"
+
+#define MAX_PERIOD_NS  (10 * NS_PER_SECOND)
+#define HANDLER_END_NS 150 /* from the arming to the IRET, were there no device to wait for */
+#define MAX_RETRIES    24
+
+struct timer_source timer_source;
+
+static uint64_t cost_of_arming(const struct timer_device *device, uint64_t hz)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (unsigned i = 0; i < 3; i++) {
+		uint64_t before = rdtsc();
+
+		device->arm(hz / 100);
+		least = min_u64(least, rdtsc() - before);
+	}
+	return least;
+}
+
+bool timer_open(const struct timer_device *device)
+{
+	uint64_t lead_ns, hz = device->open(&lead_ns);
+
+	if (!hz)
+		return false;
+
+	uint64_t cost = cost_of_arming(device, hz);
+
+	device->enable(false);
+	timer_source = (struct timer_source){
+		.device = *device,
+		.to_device = (hz << 32) / tsc_hz(),
+		.from_ns = (tsc_hz() << TIMER_NS_SHIFT) / NS_PER_SECOND,
+		.lead = tsc_from_ns(lead_ns) + cost,
+		.min_period_ns = HANDLER_END_NS + 2 * lead_ns + 4 * tsc_to_ns(cost),
+	};
+	return true;
+}
+
+enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
+			  struct pmc_slot_info *info, const char **why)
+{
+	struct pmc_timer *timer = &pmc->timer;
+
+	if (pmc->active[UNIT_TIMER]) {
+		*why = "there is only one timer to sample by";
+		return PMC_FULL;
+	}
+	timer->due = timer->aimed = TIMER_NEVER;
+	timer->left = timer->period = timer_ticks(MAX_PERIOD_NS);
+	timer->claims[0] = event->flags & EVENT_KERNEL ? pmc_slot_bit(pmc, slot) : 0;
+	timer->claims[3] = event->flags & EVENT_USER ? pmc_slot_bit(pmc, slot) : 0;
+	timer->random = UINT64_C(0x9e3779b97f4a7c15);
+	timer->apic_id = apic_id();
+	info->class = PMCLOG_CLASS_SOFT;
+	info->min_period = timer_source.min_period_ns;
+	info->max_period = MAX_PERIOD_NS;
+	info->events_per_second = NS_PER_SECOND;
+	return PMC_ADDED;
+}
+
+void timer_connect(struct pmc *pmc)
+{
+	pmc_excuse(pmc);
+	timer_source.device.enable(true);
+	ioapic_route(ioapic_isa_input(timer_source.device.irq), pmc->timer.apic_id, APIC_NMI);
+}
+
+void timer_disconnect(struct pmc *pmc)
+{
+	pmc_excuse(pmc);
+	ioapic_route(ioapic_isa_input(timer_source.device.irq), pmc->timer.apic_id, APIC_MASKED);
+	timer_source.device.enable(false);
+}
+
+uint64_t timer_vary(struct pmc_timer *timer, uint64_t period)
+{
+	return period - period / 16 + random_next(&timer->random) % (period / 8 + 1);
+}
+
+/* An arming that came too late may have fired all the same. */
+void timer_retry(struct pmc *pmc, uint64_t device_ticks)
+{
+	pmc_excuse(pmc);
+	for (unsigned i = 1; i <= MAX_RETRIES; i++)
+		if (timer_source.device.arm((device_ticks + 1) << i))
+			return;
+}

@@ -1,0 +1,2 @@
+# The parts of the PMU drivers that decide, and touch no hardware.
+PORTABLE += $(addprefix drivers/pmc/,caps.c models.c recipe.c constraint.c records.c)
