@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,6 +53,13 @@ struct build_id binary_build_id(Elf *elf)
 	return id;
 }
 
+bool binary_has_build_id(Elf *elf)
+{
+	const void *bytes;
+
+	return dwelf_elf_gnu_build_id(elf, &bytes) > 0;
+}
+
 Elf_Scn *binary_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	size_t names;
@@ -84,4 +92,11 @@ const uint8_t *binary_bytes(Elf *elf, uint64_t address, uint64_t size)
 			return file + segment.p_offset + offset;
 	}
 	return NULL;
+}
+
+void build_id_text(const struct build_id *id, char text[2 * NOTE_MAX_BUILD_ID + 1])
+{
+	*text = '\0';
+	for (uint32_t i = 0; i < id->size; i++)
+		sprintf(text + 2 * i, "%02x", id->bytes[i]);
 }

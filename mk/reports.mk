@@ -1,0 +1,18 @@
+# What the report formats need beyond their C sources. Included after command.mk.
+PACKAGES += libprotobuf-c-dev protobuf-c-compiler
+HOST_LIBS += -lprotobuf-c
+FORMATS := tools/serial-decode/format
+
+$(B)/gen/%.pb-c.c $(B)/gen/%.pb-c.h: $(FORMATS)/%.proto
+	$(call run,PROTO,protoc-c --proto_path=$(FORMATS) --c_out=$(B)/gen $<)
+
+PPROF := $(B)/gen/pprof.pb-c
+PORTABLE += $(PPROF).c
+$(B)/bareprof: $(call objects,host,$(PPROF).c)
+$(B)/bareprof-sanitized: $(call objects,sanitized,$(PPROF).c)
+$(call objects,host,$(PPROF).c): WARNINGS :=
+
+# $(call products,SOURCE): all that is made from one source.
+products = $(call objects,host,$(1)) $(call objects,sanitized,$(1)) $(B)/tidy/$(1).ok
+$(call products,$(FORMATS)/pprof.c): $(PPROF).h
+$(call products,$(FORMATS)/html.c): $(FORMATS)/page.html $(FORMATS)/page.js

@@ -1,0 +1,86 @@
+#include "tools/serial-decode/embed.h"
+
+#include <inttypes.h>
+
+#include "tools/serial-decode/profile/profile.h"
+#include "tools/serial-decode/symbols/saved.h"
+
+#define SHOWN_FRAMES 32 /* a stack overflow has hundreds, all alike */
+
+struct embed {
+	struct profile *profile;
+	uint64_t tsc; /* of the last record */
+};
+
+static void print_frame(struct profile *profile, size_t number, uint32_t pid, uint64_t address)
+{
+	uint32_t index = profile_locate(profile, pid, address - (number > 0));
+	struct location *location = &profile->locations[index];
+
+	location_resolve(profile, location);
+	ARRAY_FOREACH(frame, location->frames)
+	{
+		const struct function *function = &profile->functions[frame->function];
+
+		fprintf(stderr, "  #%-2zu 0x%016" PRIx64 " %s", number, address, function->name);
+		if (frame->file)
+			fprintf(stderr, " at %s:%u", frame->file, frame->line);
+		fprintf(stderr, " (%s)\n", function->inlined ? "inlined" : function->image->name);
+	}
+}
+
+static void print_backtrace(void *context, struct profile *profile, const struct note *note)
+{
+	const struct note_backtrace *backtrace = note->payload;
+
+	(void)context;
+	if (note->kind != NOTE_BACKTRACE)
+		return;
+	size_t depth = (note->size - sizeof(*backtrace)) / sizeof(uint64_t);
+
+	say("%s%s", backtrace->pid == PMCLOG_KERNEL_PID ? "kernel panic: " : "",
+	    profile->run.fault);
+	for (size_t i = 0; i < min_u64(depth, SHOWN_FRAMES); i++)
+		print_frame(profile, i, backtrace->pid, backtrace->frames[i]);
+	if (depth > SHOWN_FRAMES)
+		fprintf(stderr, "  and %zu more frames\n", depth - SHOWN_FRAMES);
+}
+
+struct embed *embed_open(void)
+{
+	struct profile_options options = {
+		.branches = true, .inlines = true, .on_note = print_backtrace};
+	struct embed *embed = allocate(1, sizeof(*embed));
+
+	embed->profile = profile_new(&options);
+	return embed;
+}
+
+void embed_record(struct embed *embed, const struct pmclog_header *record)
+{
+	embed->tsc = record->tsc;
+	profile_add(embed->profile, record);
+}
+
+/* Without the file there is nothing to save; a report may still find it. */
+static void save_names(const struct embed *embed, uint32_t index, record_sink *sink, void *context)
+{
+	struct image *image = embed->profile->images[index];
+	struct symbol *functions = NULL;
+
+	ARRAY_FOREACH(location, embed->profile->locations)
+	if (location->image == index && image->id.size && image_elf_if_any(image))
+		arrput(functions, image_function(image, location->address));
+	symbols_sort(functions);
+	if (functions)
+		saved_write(image, functions, embed->tsc, sink, context);
+	arrfree(functions);
+}
+
+void embed_finish(struct embed *embed, record_sink *sink, void *context)
+{
+	for (uint32_t i = 0; sink && i < arrlenu(embed->profile->images); i++)
+		save_names(embed, i, sink, context);
+	profile_free(embed->profile);
+	free(embed);
+}

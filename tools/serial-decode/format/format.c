@@ -1,0 +1,34 @@
+#include "tools/serial-decode/format/format.h"
+
+const struct format formats[] = {
+	{"top", write_top, 0, 0.1, "functions by self and total share (default)"},
+	{"callgraph", write_callgraph, 0, 0.5, "the tree of calls"},
+	{"folded", write_folded, FORMAT_BARE, 0, "one 'outer;...;leaf COUNT' line for each chain"},
+	{"svg", write_svg, 0, 0.02, "a flame graph"},
+	{"html", write_html, 0, 0, "one page: flame graph, functions, timeline"},
+	{"timeline", write_timeline, 0, 0, "counts and the hottest function over time"},
+	{"branches", write_branches, FORMAT_BRANCHES, 0.1,
+	 "the hottest taken branches (record -b)"},
+	{"blocks", write_blocks, FORMAT_BRANCHES, 0.1, "the straight runs of code between them"},
+	{"raw", write_raw, FORMAT_READS_ITSELF, 0, "one line for each record"},
+	{"json", write_json, 0, 0, "for scripts"},
+	{"pprof", write_pprof, FORMAT_SOURCES | FORMAT_BINARY, 0, "for go tool pprof"},
+	{"callgrind", write_callgrind, FORMAT_SOURCES, 0, "for KCachegrind and callgrind_annotate"},
+	{"perf-script", write_perf_script, 0, 0, "for Firefox Profiler and speedscope"},
+	{"perf-data", write_perf_data, FORMAT_BINARY | FORMAT_BARE, 0,
+	 "for perf report, BOLT and llvm-profgen"},
+	{0},
+};
+
+bool report_shows(const struct report *report, uint32_t event)
+{
+	return event == report->event ||
+	       (report->all_events && report->profile->events[event].total.samples);
+}
+
+void print_omitted(FILE *out, size_t count, double percent_limit)
+{
+	if (count)
+		fprintf(out, "and %zu more below %g%%; --percent-limit 0 shows them\n", count,
+			percent_limit);
+}

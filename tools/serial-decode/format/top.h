@@ -1,0 +1,12 @@
+/* The table of functions, which the live view shares. */
+#pragma once
+
+#include "tools/serial-decode/profile/rows.h"
+
+struct table_limits {
+	double percent; /* rows whose total is smaller are left out */
+	size_t rows;
+};
+
+void print_function_table(FILE *out, const struct row *rows, uint64_t whole,
+			  struct table_limits limits);

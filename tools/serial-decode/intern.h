@@ -1,0 +1,34 @@
+/* Tables that number distinct keys from 0, in the order in which they are first seen. */
+#pragma once
+
+#include "common/base.h"
+
+#define NO_INDEX UINT32_MAX
+
+/* All zeros is an empty table. */
+struct intern {
+	struct intern_slot *slots;
+	uint32_t mask;
+	struct intern_entry *entries;
+	uint64_t *keys;
+};
+
+/* The number of `key`, whose bytes are copied. A struct used as a key must have no padding. */
+uint32_t intern(struct intern *table, const void *key, size_t size);
+
+/* The copy, aligned to 8. It moves when a key is added. */
+const void *intern_key(const struct intern *table, uint32_t index);
+
+void intern_free(struct intern *table);
+
+/* One lasting copy of each text, so that equal texts have equal addresses. */
+const char *intern_text(const char *text);
+
+/* The same for safe_text(text). */
+const char *intern_safe(const char *text);
+
+/* The same for text that the caller allocated, which is freed. */
+const char *intern_owned(char *text);
+
+/* The same for safe_text of a field that need not end in NUL. */
+const char *intern_field(const char *field, size_t size);

@@ -1,0 +1,166 @@
+#include "tools/serial-decode/log/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/serial-decode/host.h"
+#include "tools/serial-decode/log/legacy.h"
+#include "tools/serial-decode/log/record.h"
+
+#define BUFFER_SIZE (128 * KIB) /* stays in the cache between the copy and its use */
+#define FIRST_WORD  4           /* length, type and magic: the same in every version */
+
+/* FreeBSD's newer `pmc` tool puts blocks of its own before the records. */
+#define WRAPPER_MAGIC 0x504d434cU
+#define WRAPPER_END   0
+
+struct wrapper_block {
+	uint8_t type, unused;
+	uint16_t size;
+	uint32_t reserved;
+};
+
+struct reader {
+	const char *path;
+	int file;
+	uint64_t first; /* the offset of the first record */
+	enum layout layout;
+	char *damage;
+	_Alignas(8) uint8_t converted[LEGACY_MAX_CONVERTED];
+	_Alignas(8) uint8_t buffer[BUFFER_SIZE];
+};
+
+static size_t read_at(struct reader *reader, uint64_t offset, size_t size)
+{
+	ssize_t got = pread(reader->file, reader->buffer, size, (off_t)offset);
+
+	if (got < 0)
+		fatal("cannot read %s: %s", reader->path, strerror(errno));
+	return (size_t)got;
+}
+
+/* Some reports read the file twice, which a pipe does not allow. */
+static void spool(struct reader *reader)
+{
+	FILE *copy = tmpfile();
+	ssize_t got = -1;
+
+	while (copy && (got = read(reader->file, reader->buffer, BUFFER_SIZE)) > 0)
+		fwrite(reader->buffer, 1, (size_t)got, copy);
+	if (got < 0 || fflush(copy) != 0 || ferror(copy) || dup2(fileno(copy), reader->file) < 0)
+		fatal("cannot copy %s to a temporary file: %s", reader->path, strerror(errno));
+	fclose(copy);
+}
+
+static uint64_t skip_wrapper(struct reader *reader)
+{
+	struct wrapper_block block;
+	uint64_t offset = sizeof(block);
+	uint32_t magic = WRAPPER_MAGIC;
+
+	if (read_at(reader, 0, sizeof(magic)) < sizeof(magic) ||
+	    memcmp(reader->buffer, &magic, sizeof(magic)) != 0)
+		return 0;
+	while (read_at(reader, offset, sizeof(block)) == sizeof(block)) {
+		memcpy(&block, reader->buffer, sizeof(block));
+		offset += sizeof(block) + block.size;
+		if (block.type == WRAPPER_END)
+			break;
+	}
+	return offset;
+}
+
+static void recognise(struct reader *reader)
+{
+	reader->first = skip_wrapper(reader);
+	size_t size = read_at(reader, reader->first, sizeof(struct pmclog_initialize));
+	if (!size)
+		fatal("%s is empty", reader->path);
+	reader->layout = legacy_layout(reader->buffer, size);
+	if (reader->layout == LAYOUT_UNKNOWN)
+		fatal("%s is not a pmclog profile; a serial capture needs `bareprof decode` first",
+		      reader->path);
+}
+
+struct reader *reader_open(const char *path)
+{
+	struct reader *reader = allocate(1, sizeof(*reader));
+	bool is_input = strcmp(path, "-") == 0;
+	struct stat status;
+
+	reader->path = is_input ? "standard input" : path;
+	reader->file = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	if (reader->file < 0 || fstat(reader->file, &status) != 0)
+		fatal("cannot open %s: %s", reader->path, strerror(errno));
+	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
+		spool(reader);
+	recognise(reader);
+	return reader;
+}
+
+static bool is_framed(const struct reader *reader, const struct pmclog_header *record)
+{
+	size_t least = reader->layout == LAYOUT_SHORT ? LEGACY_HEADER_SIZE : sizeof(*record);
+
+	return record->magic == PMCLOG_MAGIC && record->length >= least &&
+	       record->length <= PMCLOG_MAX_RECORD && record->length % 4 == 0;
+}
+
+/* Passes on the whole records in the buffer, and moves `offset` past them. False at the end. */
+static bool read_buffer(struct reader *reader, uint64_t *offset, record_sink *sink, void *context)
+{
+	size_t size = read_at(reader, *offset, BUFFER_SIZE), used = 0;
+
+	while (size - used >= FIRST_WORD) {
+		const struct pmclog_header *record = (const void *)&reader->buffer[used];
+		size_t length = record->length;
+		bool framed = is_framed(reader, record);
+
+		if (framed && length > size - used)
+			break;
+		if (framed && reader->layout != LAYOUT_CURRENT)
+			record = legacy_convert(reader->layout, record, reader->converted);
+		if (!framed || !record || !record_is_sound(record)) {
+			reader->damage = format_text("the file is damaged at byte %" PRIu64
+						     ", and was read up to there",
+						     *offset + used);
+			return false;
+		}
+		sink(context, record);
+		if (record->type == PMCLOG_CLOSELOG)
+			return false;
+		used += length;
+	}
+	*offset += used;
+	if (size && !used)
+		reader->damage = format_text("the file is cut short in the record at byte %" PRIu64,
+					     *offset);
+	return used;
+}
+
+void reader_read(struct reader *reader, record_sink *sink, void *context)
+{
+	uint64_t offset = reader->first;
+
+	free(reader->damage);
+	reader->damage = NULL;
+	while (read_buffer(reader, &offset, sink, context))
+		;
+}
+
+const char *reader_damage(const struct reader *reader)
+{
+	return reader->damage;
+}
+
+void reader_close(struct reader *reader)
+{
+	close(reader->file);
+	free(reader->damage);
+	free(reader);
+}

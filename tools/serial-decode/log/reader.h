@@ -1,0 +1,20 @@
+/* Reads pmclog files of every version, in constant memory. */
+#pragma once
+
+#include "common/note.h"
+
+struct reader;
+
+/* "-" is standard input. A file that cannot be read, or is no pmclog, is fatal. */
+struct reader *reader_open(const char *path);
+
+/*
+ * Passes each record from the start of the file to `sink`, in today's layout and sound (see
+ * record.h). Stops after CLOSELOG, or where the file is cut or damaged. May be called again.
+ */
+void reader_read(struct reader *reader, record_sink *sink, void *context);
+
+/* Why the last reading stopped early, as a phrase; NULL if it did not. */
+const char *reader_damage(const struct reader *reader);
+
+void reader_close(struct reader *reader);

@@ -1,0 +1,33 @@
+/* Checking records, and joining those that make up one note. */
+#pragma once
+
+#include "common/note.h"
+
+/* Whether a record holds all the fields of its type, and its path ends in NUL. */
+bool record_is_sound(const struct pmclog_header *record);
+
+struct note {
+	enum note_kind kind;
+	uint64_t tsc;
+	const void *payload; /* holds its kind's struct; aligned to 8, and followed by a NUL */
+	size_t size;
+};
+
+/* All zeros to begin with. */
+struct note_joiner {
+	uint8_t *bytes;
+	uint32_t tag; /* of the note that is still to be continued, or 0 */
+};
+
+bool record_is_note(const struct pmclog_header *record);
+
+/* True when `record` completes a sound note of a known version, which lasts until the next call. */
+bool note_join(struct note_joiner *joiner, const struct pmclog_header *record, struct note *note);
+
+void note_joiner_free(struct note_joiner *joiner);
+
+/* The event name in a PMCALLOCATEDYN record, from bareprof or from FreeBSD's kernel; lasting. */
+const char *record_event_name(const struct pmclog_allocate_named *record);
+
+/* The period in a PMCALLOCATE or PMCALLOCATEDYN record; 0 if it has none. */
+uint64_t record_period(const struct pmclog_header *record);

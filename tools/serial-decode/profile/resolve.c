@@ -1,0 +1,115 @@
+/* From addresses to functions, once for each distinct address. */
+#include <string.h>
+
+#include "tools/serial-decode/profile/state.h"
+
+static uint32_t find_function(struct profile *profile, struct function function)
+{
+	uintptr_t key[] = {(uintptr_t)function.name, (uintptr_t)function.image, function.start};
+	uint32_t index = intern(&profile->state->function_keys, key, sizeof(key));
+
+	if (index == arrlenu(profile->functions))
+		arrput(profile->functions, function);
+	return index;
+}
+
+/* Demangling is slow, and many addresses share a function, so the raw name is looked up first. */
+static const char *display_name(struct profile *profile, struct image *image, struct symbol symbol)
+{
+	struct profile_state *state = profile->state;
+	uintptr_t key[] = {(uintptr_t)symbol.name, (uintptr_t)image, symbol.start};
+	uint32_t index = intern(&state->name_keys, key, sizeof(key));
+
+	if (index == arrlenu(state->names))
+		arrput(state->names, image_function_name(image, symbol));
+	return state->names[index];
+}
+
+static struct frame make_frame(struct profile *profile, const struct location *location,
+			       const struct source_frame *source)
+{
+	struct image *image = profile->images[location->image];
+	struct symbol symbol = source->inlined ? (struct symbol){.name = source->inlined}
+					       : image_function(image, location->address);
+	struct function function = {display_name(profile, image, symbol), image, symbol.start,
+				    symbol.end, source->inlined};
+	struct frame frame = {.line = source->line,
+			      .path = source->file ? intern_text(source->file) : NULL};
+
+	frame.file = frame.path ? intern_safe(frame.path) : NULL;
+	if (profile->options.name_by_line && frame.file)
+		function.name = intern_owned(
+			format_text("%s %s:%u", function.name, basename(frame.file), frame.line));
+	frame.function = find_function(profile, function);
+	return frame;
+}
+
+void location_resolve(struct profile *profile, struct location *location)
+{
+	const struct profile_options *options = &profile->options;
+	bool needs_lines = options->sources || options->inlines || options->name_by_line;
+	struct source_frame *sources = NULL;
+
+	if (location->frames)
+		return;
+	lines_find(needs_lines ? image_lines(profile->images[location->image]) : NULL,
+		   location->address, options->inlines, &sources);
+	ARRAY_FOREACH(source, sources)
+	arrput(location->frames, make_frame(profile, location, source));
+	arrfree(sources);
+}
+
+bool function_is_named(const struct profile *profile, const struct function *function,
+		       const char *name)
+{
+	size_t length = strlen(name);
+
+	return strncmp(function->name, name, length) == 0 &&
+	       (!function->name[length] ||
+		(profile->options.name_by_line && function->name[length] == ' '));
+}
+
+static bool passes_through(const struct profile *profile, const struct stack *stack,
+			   const char *name)
+{
+	ARRAY_FOREACH(function, stack->functions)
+	if (function_is_named(profile, &profile->functions[*function], name))
+		return true;
+	return false;
+}
+
+static void resolve_stack(struct profile *profile, struct stack *stack)
+{
+	const uint32_t *locations = stack_locations(profile, stack);
+	const char *wanted = profile->options.filter.function;
+
+	arrsetcap(stack->functions, stack->depth);
+	for (size_t i = 0; i < stack->depth; i++)
+		ARRAY_FOREACH(frame, profile->locations[locations[i]].frames)
+	arrput(stack->functions, frame->function);
+	if (wanted && !passes_through(profile, stack, wanted))
+		arrfree(stack->functions);
+}
+
+void profile_resolve(struct profile *profile)
+{
+	ARRAY_FOREACH(location, profile->locations)
+	location_resolve(profile, location);
+	ARRAY_FOREACH(event, profile->events)
+	{
+		event->total = (struct tally){0};
+		memset(event->ends, 0, sizeof(event->ends));
+	}
+	ARRAY_FOREACH(stack, profile->stacks)
+	{
+		struct sampled_event *event = &profile->events[stack->event];
+
+		if (!stack->functions && stack->tally.samples)
+			resolve_stack(profile, stack);
+		if (!stack->functions)
+			continue;
+		tally_add(&event->total, stack->tally);
+		event->ends[stack->end] += stack->tally.samples;
+		event->has_callers |= stack->depth > 1 || stack->end != CHAIN_COMPLETE;
+	}
+}

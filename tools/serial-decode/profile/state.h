@@ -1,0 +1,70 @@
+/* What the files of this folder share while they read records. */
+#pragma once
+
+#include "tools/serial-decode/profile/profile.h"
+
+/* One PMC id on one CPU, or on NOTE_ALL. */
+struct counter {
+	uint32_t id, event;
+	uint64_t period;
+};
+
+struct thread {
+	const char *name;
+	uint32_t inside; /* how often it has entered the filter's region and not left */
+};
+
+struct profile_state {
+	struct reader *reader;
+	struct intern event_keys, image_keys, function_keys, location_keys, stack_keys;
+	struct intern branch_keys, block_keys, origin_keys;
+	struct intern counter_keys, process_keys, thread_keys, name_keys;
+	const char **names;
+	struct counter *counters;
+	struct process *processes;
+	struct thread *threads;
+	struct note_joiner joiner;
+
+	uint64_t serial;       /* of the current record, not counting samples */
+	uint64_t before_notes; /* the serial of the last record that was no note */
+	uint32_t region;       /* that the filter names, or NO_INDEX */
+	uint64_t from_tsc, to_tsc;
+
+	/* From the NOTE_SAMPLE before the next sample. */
+	uint16_t end;
+	uint16_t branch_count;
+	struct branch branches[SAMPLE_MAX_BRANCHES];
+
+	/* Entries of the caches hold only while their generation is this one. */
+	uint32_t generation;
+	struct cached_chain *chain_cache;
+	struct cached_branch *branch_cache;
+
+	visitor *visit; /* while replaying */
+	void *visit_context;
+};
+
+/* counters.c */
+void counter_declare(struct profile *profile, const struct pmclog_header *record);
+void counter_set_period(struct profile *profile, const struct note_period *note);
+uint32_t counter_find(struct profile *profile, uint32_t id, uint32_t cpu);
+
+/* processes.c */
+uint32_t thread_find(struct profile *profile, uint32_t tid);
+uint32_t image_find(struct profile *profile, const char *path, struct build_id id);
+void process_map(struct profile *profile, uint32_t pid, struct mapping mapping);
+void process_add_image(struct profile *profile, const struct note_image *note);
+void process_add_record(struct profile *profile, const struct pmclog_header *record);
+void processes_forget(struct profile *profile);
+
+/* freebsd.c: mappings in logs that have no NOTE_IMAGE. */
+void freebsd_map_in(struct profile *profile, uint32_t pid, const char *path, uint64_t start);
+void freebsd_exec(struct profile *profile, const struct pmclog_exec *record);
+
+/* samples.c */
+void samples_start(struct profile_state *state);
+void sample_add_note(struct profile_state *state, const struct note *note);
+void sample_add(struct profile *profile, const struct pmclog_callchain *record);
+
+/* branches.c: those of the current sample. */
+void branches_add(struct profile *profile, uint32_t origin);

@@ -1,0 +1,48 @@
+/* Call chains merged by function name, for one profile or for two side by side. */
+#pragma once
+
+#include "tools/serial-decode/profile/profile.h"
+
+#define TREE_CUT "[cut]" /* stands for the outer frames of a chain that was too deep */
+
+enum side {
+	SIDE_NEW,
+	SIDE_OLD,
+	SIDES
+};
+
+struct node {
+	const char *name;
+	const struct function *function; /* the first of that name; NULL in the root and TREE_CUT */
+	uint32_t parent;
+	uint32_t first, count; /* its children are these of the tree's `order` */
+	struct tally self;     /* of SIDE_NEW */
+	struct tally total[SIDES];
+};
+
+/* All zeros is an empty tree. The root is nodes[0]. */
+struct tree {
+	struct node *nodes;
+	uint32_t *order;
+	struct intern keys;
+};
+
+enum tree_order {
+	TREE_BY_NAME,
+	TREE_BY_WEIGHT
+};
+
+/* Callers are above their callees or, with `invert`, below them. */
+void tree_add(struct tree *tree, const struct profile *profile, uint32_t event, enum side side,
+	      bool invert);
+
+/* Links parents to children, leaving out nodes below `percent_limit` of SIDE_NEW's weight. */
+void tree_sort(struct tree *tree, enum tree_order order, double percent_limit);
+
+void tree_free(struct tree *tree);
+
+static inline const struct node *tree_child(const struct tree *tree, const struct node *node,
+					    uint32_t i)
+{
+	return &tree->nodes[tree->order[node->first + i]];
+}

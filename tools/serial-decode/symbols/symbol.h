@@ -1,0 +1,33 @@
+/* The functions of an ELF file, as sorted arrays (array.h) of ranges of link addresses. */
+#pragma once
+
+#include <gelf.h>
+
+#include "common/base.h"
+
+struct symbol {
+	uint64_t start, end;
+	const char *name; /* as the file spells it; NULL if it has none */
+	union {
+		bool guessed; /* the file gives no size, so `end` is where the next thing starts */
+		uint64_t owner; /* in lines.c: the index of what has this range */
+	};
+};
+
+void symbols_sort(struct symbol *symbols);
+
+/* The last symbol that starts at or before `address`, if it also covers it; else NULL. */
+const struct symbol *symbols_find(const struct symbol *symbols, uint64_t address);
+
+/* From the symbol tables, one name for each function. `debug` may be NULL. Names point into them.
+ */
+struct symbol *symbols_from_tables(Elf *elf, Elf *debug);
+
+/* The stubs of the procedure linkage table, each as NAME@plt. */
+struct symbol *symbols_from_plt(Elf *elf);
+
+/* The ranges that call-frame information describes, which outlive stripping. */
+struct symbol *symbols_from_frames(Elf *elf);
+
+/* A lasting name, demangled and safe to show. */
+const char *symbol_display_name(const char *name);
