@@ -40,7 +40,7 @@ ALWAYS_INLINE size_t code_run(struct model *model, struct table *table, uint64_t
 {
 	const struct branch_model *state = &model->state.branches;
 
-	if (model->coder.decoding) {
+	if (is_decoding(&model->coder)) {
 		size_t symbol = code_symbol(&model->coder, table, 0);
 
 		return follow_guesses(state, history, branches, min_u64(symbol - 1, left), true);
@@ -69,7 +69,7 @@ static void code_detail(struct coder *coder, struct branch_model *state, struct 
 	uint8_t *last = &state->last_cycles[slot_of(branch->from)];
 	uint64_t both =
 		min_u64(branch->cycles, MODEL_MAX_CYCLES) * 4 + min_u64(branch->flags, OTHER_FLAGS);
-	unsigned symbol = code_symbol(coder, &state->detail[*last], (unsigned)both);
+	size_t symbol = code_symbol(coder, &state->detail[*last], (unsigned)both);
 	uint64_t flags = symbol % 4, cycles = symbol / 4;
 
 	*last = (uint8_t)cycles;
@@ -77,7 +77,7 @@ static void code_detail(struct coder *coder, struct branch_model *state, struct 
 		flags = code_number(coder, &state->flags, branch->flags);
 	if (cycles == MODEL_MAX_CYCLES)
 		cycles = code_number(coder, &state->cycles, branch->cycles);
-	if (coder->decoding) {
+	if (is_decoding(coder)) {
 		branch->flags = (uint16_t)flags;
 		branch->cycles = (uint16_t)cycles;
 	}
@@ -97,7 +97,7 @@ void code_branches(struct model *model, struct sample *sample, bool detailed)
 		struct guess right = code_branch(
 			model, i ? branches[i - 1].from : sample->frames[0], &branches[i]);
 
-		if (model->coder.decoding) {
+		if (is_decoding(&model->coder)) {
 			branches[i].from = right.from;
 			branches[i].to = right.to;
 		}

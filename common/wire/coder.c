@@ -4,7 +4,6 @@
 #define TABLE_MAX_INTERVAL 512
 #define TABLE_MEMORY       4096 /* counts are halved when their sum passes this */
 #define COUNT_WEIGHT       8    /* of a symbol seen once, against 1 for a symbol never seen */
-#define LONGEST            (TABLE_SYMBOLS - 1) /* the length symbol for all 64 bits */
 
 void table_refresh(struct table *table)
 {
@@ -24,7 +23,7 @@ void table_refresh(struct table *table)
 		for (unsigned i = 0; i < TABLE_SYMBOLS; i++)
 			table->count[i] /= 2;
 	table->interval = (uint16_t)min_u64(2U * table->interval + 4, TABLE_MAX_INTERVAL);
-	table->uses_left = table->interval - 1;
+	table->uses_left = (int16_t)(table->interval - 1);
 }
 
 void coder_start_encoding(struct coder *coder, uint8_t *out)
@@ -90,30 +89,14 @@ uint32_t decode_bits(struct coder *coder, unsigned bits)
 	return (uint32_t)value;
 }
 
-/* The number's length in bits is a symbol; the bits under its leading one follow, lowest first. */
-uint64_t code_number(struct coder *coder, struct table *table, uint64_t number)
+uint64_t code_long_bits(struct coder *coder, size_t bits, uint64_t value)
 {
-	unsigned length = code_symbol(coder, table, (unsigned)min_u64(bit_length(number), LONGEST));
+	uint64_t result = 0;
 
-	if (length < 2)
-		return length;
-	unsigned bits = length == LONGEST ? 64 : length - 1;
-	uint64_t result = length == LONGEST ? 0 : BIT(bits);
+	for (size_t done = 0; done < bits; done += CODER_MAX_BITS) {
+		unsigned part = (unsigned)min_u64(bits - done, CODER_MAX_BITS);
 
-	for (unsigned done = 0; done < bits; done += 16) {
-		unsigned part = (unsigned)min_u64(bits - done, 16);
-
-		result |= (uint64_t)code_bits(coder, part,
-					      (uint32_t)(number >> done & (BIT(part) - 1)))
-			  << done;
+		result |= code_bits(coder, part, value >> done & (BIT(part) - 1)) << done;
 	}
 	return result;
-}
-
-uint64_t code_near(struct coder *coder, struct table *table, uint64_t base, uint64_t number)
-{
-	uint64_t step = number - base;
-	uint64_t folded = code_number(coder, table, step << 1 ^ -(step >> 63));
-
-	return base + (folded >> 1 ^ -(folded & 1));
 }

@@ -6,14 +6,15 @@
 
 #include "common/base.h"
 
-#define TABLE_SYMBOLS 64
-#define TABLE_BITS    15
+#define TABLE_SYMBOLS  64
+#define TABLE_BITS     15
+#define CODER_MAX_BITS 24
 
 /* Adaptive odds of each symbol. All zero is the state to start from. */
 struct table {
 	uint16_t start[TABLE_SYMBOLS + 1];
 	uint16_t count[TABLE_SYMBOLS];
-	uint16_t uses_left; /* before `start` is worked out again from `count` */
+	int16_t uses_left; /* before `start` is worked out again from `count` */
 	uint16_t interval;
 };
 
@@ -25,6 +26,12 @@ struct coder {
 	bool decoding;
 };
 
+/* A kernel only encodes, and so pays nothing for the other direction. */
+static inline bool is_decoding(const struct coder *coder)
+{
+	return __STDC_HOSTED__ && coder->decoding;
+}
+
 void coder_start_encoding(struct coder *coder, uint8_t *out);
 
 /* Returns the end of the output, which is at most 4 bytes past `coder->out`. */
@@ -33,14 +40,9 @@ uint8_t *coder_finish_encoding(struct coder *coder);
 /* Any bytes decode to something. */
 void coder_start_decoding(struct coder *coder, const uint8_t *in, size_t size);
 
-/* Any number, in fewer bits the smaller it is. */
-uint64_t code_number(struct coder *coder, struct table *table, uint64_t number);
-
-/* Any number, in fewer bits the nearer it is to `base`. */
-uint64_t code_near(struct coder *coder, struct table *table, uint64_t base, uint64_t number);
-
 /* The slow paths of what follows. */
 void table_refresh(struct table *table);
+uint64_t code_long_bits(struct coder *coder, size_t bits, uint64_t value);
 unsigned decode_symbol(struct coder *coder, const struct table *table);
 uint32_t decode_bits(struct coder *coder, unsigned bits);
 
@@ -69,20 +71,20 @@ ALWAYS_INLINE void encode_parts(struct coder *coder, uint64_t start, uint64_t si
 	coder->range = range;
 }
 
-/* A value under 2^bits, all alike in odds; `bits` is at most 16. */
-ALWAYS_INLINE uint32_t code_bits(struct coder *coder, unsigned bits, uint32_t value)
+/* A value under 2^bits, all alike in odds; `bits` is at most CODER_MAX_BITS. */
+ALWAYS_INLINE uint64_t code_bits(struct coder *coder, unsigned bits, uint64_t value)
 {
-	if (coder->decoding)
+	if (is_decoding(coder))
 		return decode_bits(coder, bits);
 	encode_parts(coder, value, 1, bits);
 	return value;
 }
 
-ALWAYS_INLINE unsigned code_symbol(struct coder *coder, struct table *table, unsigned symbol)
+ALWAYS_INLINE size_t code_symbol(struct coder *coder, struct table *table, size_t symbol)
 {
-	if (unlikely(table->uses_left-- == 0))
+	if (unlikely(--table->uses_left < 0))
 		table_refresh(table);
-	if (coder->decoding) {
+	if (is_decoding(coder)) {
 		symbol = decode_symbol(coder, table);
 	} else {
 		const uint16_t *start = &table->start[symbol];
@@ -96,4 +98,30 @@ ALWAYS_INLINE unsigned code_symbol(struct coder *coder, struct table *table, uns
 static inline unsigned bit_length(uint64_t number)
 {
 	return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
+}
+
+/* Any number: its length in bits as a symbol, then the bits under its leading one. */
+ALWAYS_INLINE uint64_t code_number(struct coder *coder, struct table *table, uint64_t number)
+{
+	size_t length = code_symbol(coder, table, min_u64(bit_length(number), TABLE_SYMBOLS - 1));
+
+	if (length < 2)
+		return length;
+	if (length == TABLE_SYMBOLS - 1)
+		return code_long_bits(coder, 64, number);
+	uint64_t leading = BIT(length - 1);
+
+	if (unlikely(length > CODER_MAX_BITS))
+		return leading | code_long_bits(coder, length - 1, number);
+	return leading | code_bits(coder, (unsigned)length - 1, number ^ leading);
+}
+
+/* Any number, in fewer bits the nearer it is to `base`. */
+ALWAYS_INLINE uint64_t code_near(struct coder *coder, struct table *table, uint64_t base,
+				 uint64_t number)
+{
+	uint64_t step = number - base;
+	uint64_t folded = code_number(coder, table, step << 1 ^ -(step >> 63));
+
+	return is_decoding(coder) ? base + (folded >> 1 ^ -(folded & 1)) : number;
 }

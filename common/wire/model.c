@@ -1,6 +1,6 @@
 #include "common/wire/model.h"
 
-#define MAX_INTERVALS 4096 /* that are remembered exactly */
+#define MAX_MISSES 768 /* after which intervals are no longer listed */
 
 /* A sample's first symbol: what differs from the last one, and how many of its calls are new. */
 #define NEWS_COUNTER     0x1U
@@ -28,8 +28,9 @@ void model_reset(struct model *model)
 
 	if (tree->node_count)
 		__builtin_memset(&model->state, 0, sizeof(model->state));
+	model->clock = &model->state.clocks[0];
 	tree_reset(tree);
-	empty->site = tree_index(tree, tree_site(tree, 0));
+	empty->site = tree_site(tree, 0)->index;
 	tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], empty);
 }
 
@@ -83,17 +84,22 @@ ALWAYS_INLINE void find_stack(struct tree *tree, const struct sample *sample,
 	outline->fresh = astray ? sample->depth - 1U : left;
 }
 
-static unsigned news_of(struct model *model, const struct outline *outline)
+ALWAYS_INLINE size_t news_of(struct model *model, const struct outline *outline)
 {
-	const struct clock *clock = clock_of(model, outline->counter);
+	const struct clock *clock = model->clock;
+	size_t news = min_u64(outline->fresh, NEWS_MAX_FRESH) << NEWS_FRESH_SHIFT;
 
-	return (outline->counter != model->state.counter ? NEWS_COUNTER : 0) |
-	       (outline->thread != clock->thread ? NEWS_THREAD : 0) |
-	       (outline->shape != clock->shape ? NEWS_SHAPE : 0) |
-	       (unsigned)min_u64(outline->fresh, NEWS_MAX_FRESH) << NEWS_FRESH_SHIFT;
+	if (unlikely(outline->counter != model->state.counter)) {
+		clock = clock_of(model, outline->counter);
+		news |= NEWS_COUNTER;
+	}
+	if (unlikely(outline->thread != clock->thread || outline->shape != clock->shape))
+		news |= (outline->thread != clock->thread ? NEWS_THREAD : 0) |
+			(outline->shape != clock->shape ? NEWS_SHAPE : 0);
+	return news;
 }
 
-static void code_changes(struct model *model, unsigned news, struct outline outline)
+static void code_changes(struct model *model, size_t news, struct outline outline)
 {
 	struct coder *coder = &model->coder;
 	struct tree *tree = &model->tree;
@@ -102,7 +108,7 @@ static void code_changes(struct model *model, unsigned news, struct outline outl
 		model->state.counter = code_child(coder, &model->state.counters, tree,
 						  &tree->nodes[ROOT_COUNTERS], outline.counter)
 					       ->value;
-	struct clock *clock = clock_of(model, model->state.counter);
+	struct clock *clock = model->clock = clock_of(model, model->state.counter);
 
 	if (news & NEWS_THREAD)
 		clock->thread = code_child(coder, &model->state.threads, tree,
@@ -118,31 +124,43 @@ static bool within_half(uint64_t value, uint64_t of)
 }
 
 /* The usual interval ignores a lone pause, but follows a change of period at once. */
-static uint64_t code_new_interval(struct model *model, struct clock *clock, uint64_t interval)
+ALWAYS_INLINE uint64_t code_interval(struct model *model, struct clock *clock, uint64_t interval)
 {
-	struct node *intervals = &model->tree.nodes[ROOT_INTERVALS];
-
 	interval = code_near(&model->coder, &model->state.new_interval, clock->usual_interval,
 			     interval);
 	if (within_half(interval, clock->usual_interval))
 		clock->usual_interval += interval / 16 - clock->usual_interval / 16;
 	else if (within_half(interval, clock->interval))
 		clock->usual_interval = interval;
-	if (intervals->size < MAX_INTERVALS)
-		tree_enlist(&model->tree, intervals, tree_add(&model->tree, intervals, interval));
 	return interval;
 }
 
 /* Many TSCs advance in coarse steps, so the very same intervals come again. */
-ALWAYS_INLINE void code_time(struct model *model, struct clock *clock, uint64_t tsc)
+ALWAYS_INLINE uint64_t code_listed_interval(struct model *model, struct clock *clock,
+					    uint64_t interval)
 {
 	struct tree *tree = &model->tree;
 	struct node *intervals = &tree->nodes[ROOT_INTERVALS];
-	uint64_t interval = tsc - clock->tsc;
-	struct node *known = model->coder.decoding ? NULL : tree_find(tree, intervals, interval);
+	struct node *known =
+		is_decoding(&model->coder) ? NULL : tree_find(tree, intervals, interval);
 
 	known = code_listed(&model->coder, &model->state.interval, tree, intervals, known);
-	clock->interval = known ? known->value : code_new_interval(model, clock, interval);
+	if (known) {
+		model->state.misses -= model->state.misses != 0;
+		return known->value;
+	}
+	interval = code_interval(model, clock, interval);
+	tree_enlist(tree, intervals, tree_add(tree, intervals, interval));
+	model->state.misses++;
+	return interval;
+}
+
+ALWAYS_INLINE void code_time(struct model *model, struct clock *clock, uint64_t tsc)
+{
+	if (model->state.misses < MAX_MISSES)
+		clock->interval = code_listed_interval(model, clock, tsc - clock->tsc);
+	else
+		clock->interval = code_interval(model, clock, tsc - clock->tsc);
 	clock->tsc += clock->interval;
 }
 
@@ -158,7 +176,7 @@ static struct node *code_calls(struct model *model, struct node *stack, const ui
 					   ->value;
 
 		stack = tree_add(tree, stack, address);
-		stack->site = tree_index(tree, tree_site(tree, address));
+		stack->site = tree_site(tree, address)->index;
 		tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], stack);
 	}
 	return stack;
@@ -170,14 +188,14 @@ ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample 
 {
 	struct coder *coder = &model->coder;
 	struct tree *tree = &model->tree;
-	unsigned news = code_symbol(coder, &model->state.news, news_of(model, outline));
+	size_t news = code_symbol(coder, &model->state.news, news_of(model, outline));
 	size_t fresh = news >> NEWS_FRESH_SHIFT;
 
 	if (unlikely(news & (NEWS_COUNTER | NEWS_THREAD | NEWS_SHAPE)))
 		code_changes(model, news, *outline);
 	if (unlikely(fresh == NEWS_MAX_FRESH))
 		fresh = code_number(coder, &model->state.fresh, outline->fresh);
-	code_time(model, clock_of(model, model->state.counter), sample->tsc);
+	code_time(model, model->clock, sample->tsc);
 	struct node *stack = code_listed(coder, &model->state.stack[fresh != 0], tree,
 					 &tree->nodes[ROOT_RANKED_STACKS], outline->stack);
 
@@ -221,7 +239,7 @@ bool model_decode(struct model *model, struct sample *sample)
 {
 	struct outline outline = {0};
 	const struct node *leaf = code_sample(model, sample, &outline);
-	const struct clock *clock = clock_of(model, model->state.counter);
+	const struct clock *clock = model->clock;
 
 	if (!leaf || !fill_frames(&model->tree, leaf, outline.stack, sample))
 		return false;

@@ -35,8 +35,10 @@ struct branch_model {
 
 struct model {
 	struct coder coder;
+	struct clock *clock; /* of `counter` */
 	struct {
-		uint64_t counter;
+		uint64_t counter; /* the last sample's id and flags */
+		uint32_t misses;  /* intervals that were not listed, less those that were */
 		struct table news, fresh, shape, interval, new_interval, stack[2];
 		struct choice counters, threads, call, leaf;
 		struct clock clocks[MODEL_CLOCKS];

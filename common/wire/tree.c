@@ -4,22 +4,23 @@ void tree_reset(struct tree *tree)
 {
 	if (tree->node_count)
 		__builtin_memset(tree->buckets, 0, sizeof(tree->buckets));
-	for (size_t i = 0; i < TREE_ROOTS; i++)
-		tree->nodes[i] = (struct node){.hint = &tree->nodes[NODE_NONE]};
+	for (uint16_t i = 0; i < (uint16_t)TREE_ROOTS; i++)
+		tree->nodes[i] = (struct node){.hint = &tree->nodes[NODE_NONE], .index = i};
 	tree->node_count = TREE_ROOTS;
 	tree->lists_used = 0;
 }
 
 struct node *tree_add(struct tree *tree, const struct node *parent, uint64_t value)
 {
-	uint16_t *bucket = tree_bucket(tree, tree_index(tree, parent), value);
+	uint16_t *bucket = tree_bucket(tree, parent->index, value);
 	struct node *node = &tree->nodes[tree->node_count];
 
 	*node = (struct node){.value = value,
 			      .hint = &tree->nodes[NODE_NONE],
-			      .parent = tree_index(tree, parent),
+			      .index = (uint16_t)tree->node_count++,
+			      .parent = parent->index,
 			      .next = *bucket};
-	*bucket = (uint16_t)tree->node_count++;
+	*bucket = node->index;
 	return node;
 }
 
@@ -33,7 +34,7 @@ void tree_enlist(struct tree *tree, struct node *owner, struct node *node)
 		owner->list = tree->lists_used;
 		tree->lists_used += size ? 2 * size : 1;
 	}
-	tree->lists[owner->list + size] = tree_index(tree, node);
+	tree->lists[owner->list + size] = node->index;
 	node->rank = owner->size++;
 }
 
@@ -41,12 +42,9 @@ void tree_enlist(struct tree *tree, struct node *owner, struct node *node)
 struct node *code_new_child(struct coder *coder, struct choice *choice, struct tree *tree,
 			    struct node *parent, uint64_t value)
 {
-	if (parent->size)
-		value = code_near(coder, &choice->other,
-				  tree->nodes[tree->lists[parent->list]].value, value);
-	else
-		value = code_near(coder, &choice->first, parent->value, value);
-	struct node *child = tree_add(tree, parent, value);
+	const struct node *near = parent->size ? &tree->nodes[tree->lists[parent->list]] : parent;
+	struct table *table = parent->size ? &choice->other : &choice->first;
+	struct node *child = tree_add(tree, parent, code_near(coder, table, near->value, value));
 
 	tree_enlist(tree, parent, child);
 	return child;

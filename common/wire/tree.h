@@ -25,10 +25,10 @@ struct node {
 	struct node *hint; /* of a stack: the child that the encoder last took */
 	uint32_t list;     /* where in `lists` */
 	uint16_t size;     /* of the list */
-	uint16_t parent;
-	uint16_t next;        /* in the hash bucket */
-	uint16_t rank, count; /* in the one list that holds this node */
-	uint16_t site;        /* of a stack: the site of its innermost address */
+	uint16_t index, parent;
+	uint16_t next; /* in the hash bucket */
+	uint16_t rank; /* in the one list that holds this node */
+	uint16_t site; /* of a stack: the site of its innermost address */
 };
 
 /* Lists move to twice the room as they grow, so each takes under four times its size. */
@@ -47,11 +47,6 @@ struct node *tree_add(struct tree *tree, const struct node *parent, uint64_t val
 /* Puts `node` last in the list of `owner`. */
 void tree_enlist(struct tree *tree, struct node *owner, struct node *node);
 
-static inline uint16_t tree_index(const struct tree *tree, const struct node *node)
-{
-	return (uint16_t)(node - tree->nodes);
-}
-
 static inline uint16_t *tree_bucket(struct tree *tree, uint16_t parent, uint64_t value)
 {
 	return &tree->buckets[(value + ((uint64_t)parent << 24)) * UINT64_C(0x9e3779b97f4a7c15) >>
@@ -61,11 +56,15 @@ static inline uint16_t *tree_bucket(struct tree *tree, uint16_t parent, uint64_t
 /* Returns NULL if `parent` has no such child. */
 ALWAYS_INLINE struct node *tree_find(struct tree *tree, const struct node *parent, uint64_t value)
 {
-	uint16_t index = tree_index(tree, parent);
+	uint16_t index = parent->index;
 
-	for (size_t at = *tree_bucket(tree, index, value); at; at = tree->nodes[at].next)
-		if (tree->nodes[at].value == value && tree->nodes[at].parent == index)
-			return &tree->nodes[at];
+	for (size_t at = *tree_bucket(tree, index, value); at;) {
+		struct node *node = &tree->nodes[at];
+
+		if (node->value == value && node->parent == index)
+			return node;
+		at = node->next;
+	}
 	return NULL;
 }
 
@@ -76,48 +75,50 @@ static inline struct node *tree_site(struct tree *tree, uint64_t address)
 	return site ? site : tree_add(tree, &tree->nodes[ROOT_SITES], address);
 }
 
-#define RANK_ABSENT (TABLE_SYMBOLS - 1)
+#define RANK_ABSENT TREE_NODES
 
 /* Ranks under 8 are symbols. Above, a symbol gives the three leading bits, and the rest follow. */
-ALWAYS_INLINE size_t code_rank(struct coder *coder, struct table *table, const struct node *node)
+ALWAYS_INLINE size_t code_rank(struct coder *coder, struct table *table, size_t rank)
 {
-	unsigned rank = node ? node->rank : 0;
-	unsigned bits = 29 - (unsigned)__builtin_clz(rank | 4);
-	unsigned symbol = code_symbol(coder, table, node ? 4 * bits + (rank >> bits) : RANK_ABSENT);
+	unsigned bits = (63 ^ (unsigned)__builtin_clzll(rank | 4)) - 2;
+	size_t symbol = code_symbol(coder, table, 4 * bits + (rank >> bits));
 
-	if (symbol < 8)
-		return symbol;
-	if (symbol == RANK_ABSENT)
-		return TREE_NODES;
-	bits = symbol / 4 - 1;
-	return (4 + symbol % 4) << bits | code_bits(coder, bits, rank & ((1U << bits) - 1));
+	if (is_decoding(coder)) {
+		bits = symbol < 8 ? 0 : (unsigned)symbol / 4 - 1;
+		rank = (symbol - 4 * bits) << bits;
+	}
+	if (bits == 0 || rank >= RANK_ABSENT)
+		return rank;
+	return rank | code_bits(coder, bits, rank & (BIT(bits) - 1));
 }
 
-/* Codes a node of the list of `owner`, or NULL, and moves it up if it has earned that. */
+/*
+ * Codes a node of the list of `owner`, or NULL. Each use moves a node a quarter of the way to the
+ * front, which sorts the list by use without any counts, and follows a program's phases.
+ */
 ALWAYS_INLINE struct node *code_listed(struct coder *coder, struct table *table, struct tree *tree,
-				       const struct node *owner, const struct node *known)
+				       const struct node *owner, struct node *node)
 {
-	size_t rank = code_rank(coder, table, known);
-
-	if (rank >= owner->size)
-		return NULL;
+	size_t rank = code_rank(coder, table, node ? node->rank : RANK_ABSENT);
 	uint16_t *list = &tree->lists[owner->list];
-	size_t better = rank * 3 / 4;
-	uint16_t index = list[rank], rival_index = list[better];
-	struct node *node = &tree->nodes[index], *rival = &tree->nodes[rival_index];
 
-	if (++node->count > rival->count) {
-		list[better] = index;
-		list[rank] = rival_index;
+	if (is_decoding(coder) && rank < owner->size)
+		node = &tree->nodes[list[rank]];
+	if (node && rank) {
+		size_t better = rank * 3 / 4;
+		uint16_t rival = list[better];
+
+		list[better] = list[rank];
+		list[rank] = rival;
 		node->rank = (uint16_t)better;
-		rival->rank = (uint16_t)rank;
+		tree->nodes[rival].rank = (uint16_t)rank;
 	}
 	return node;
 }
 
 /* The odds for one kind of choice among a node's children. */
 struct choice {
-	struct table rank[9]; /* by the length in bits of the number of children */
+	struct table rank[16]; /* by the length in bits of the number of children */
 	struct table first, other;
 };
 
@@ -131,10 +132,9 @@ ALWAYS_INLINE struct node *code_child(struct coder *coder, struct choice *choice
 	struct node *child = NULL;
 
 	if (parent->size) {
-		size_t class = min_u64(bit_length(parent->size), COUNT_OF(choice->rank)) - 1;
-
-		child = code_listed(coder, &choice->rank[class], tree, parent,
-				    coder->decoding ? NULL : tree_find(tree, parent, value));
+		child = code_listed(coder, &choice->rank[63 ^ __builtin_clzll(parent->size)], tree,
+				    parent,
+				    is_decoding(coder) ? NULL : tree_find(tree, parent, value));
 	}
 	return child ? child : code_new_child(coder, choice, tree, parent, value);
 }

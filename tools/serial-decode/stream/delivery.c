@@ -74,7 +74,8 @@ static void pass_record(struct delivery *delivery, const struct pmclog_header *r
 	delivery->status->samples += record->type == PMCLOG_CALLCHAIN;
 	if (delivery->options->on_record)
 		delivery->options->on_record(delivery->options->context, record);
-	embed_record(delivery->embed, record);
+	if (!delivery->options->mute)
+		embed_record(delivery->embed, record);
 	if (record->type != PMCLOG_CLOSELOG)
 		write_record(delivery, record);
 }
@@ -215,7 +216,7 @@ static void pass_output(struct delivery *delivery, enum wire_channel channel, co
 {
 	int *output = &delivery->outputs[channel];
 
-	if (delivery->options->mute || *output < 0 || write_all(*output, data, size) == size)
+	if (*output < 0 || write_all(*output, data, size) == size)
 		return;
 	*output = -1;
 	if (errno == EPIPE) {
@@ -231,6 +232,8 @@ static void take_message(void *context, enum wire_channel channel, const void *d
 	struct delivery *delivery = context;
 
 	tell_hook(delivery, channel, data, size);
+	if (delivery->options->mute)
+		return;
 	if (channel == WIRE_STDOUT || channel == WIRE_STDERR)
 		pass_output(delivery, channel, data, size);
 	else if (channel == WIRE_NOTICE)

@@ -30,7 +30,7 @@ struct receiver_options {
 	/* NULL for none, and then no files are saved. Later boots go to PROFILE.2 and so on. */
 	const char *profile;
 	bool only_if_sampled; /* no profile of a run that neither samples nor traces */
-	bool mute;            /* drop the program's output and files, as for a run to be repeated */
+	bool mute;            /* only call the hooks: no output, notices, backtraces or files */
 
 	/* Any hook may be NULL. What it is given lasts until it returns. */
 	void *context;
