@@ -1,0 +1,12 @@
+# The emulated PMU: one QEMU plugin.
+VPMU_SOURCES := $(call sources,tools/vpmu)
+PARTS += $(B)/vpmu/plugin.so
+PORTABLE += $(call sources,tools/vpmu/pmu) tools/vpmu/plugin/classify.c tools/vpmu/plugin/options.c
+
+# Link-time optimisation puts the branch recorder inside the callback that runs for each block.
+VPMU_FLAGS := -fPIC -fvisibility=hidden -flto
+$(B)/obj/host/tools/vpmu/%.o: EXTRA += $(VPMU_FLAGS)
+
+$(B)/vpmu/plugin.so: $(call objects,host,$(VPMU_SOURCES))
+	$(call run,LD,$(CC) $(CFLAGS) $(VPMU_FLAGS) $(LDFLAGS) -shared -z now $^ -o $@)
+TEST_PACKAGES += grub-pc-bin grub-common xorriso

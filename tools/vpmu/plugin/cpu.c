@@ -1,0 +1,160 @@
+#include "tools/vpmu/plugin/cpu.h"
+
+struct cpu cpus[CPUS_MAX];
+
+/*
+ * Stands for the instruction at `start` while it is open whether that will run. It has run if the
+ * CPU is next seen elsewhere. This also catches an access to a device, which QEMU runs a second
+ * time, alone and without callbacks.
+ */
+static const struct block undecided = {.instructions = 1, .ending = ENDS_OPEN, .size = 1};
+
+void cpu_resume(struct cpu *cpu)
+{
+	if (unlikely(cpu->reply_registers))
+		instruction_reply(cpu);
+	cpu->block = &undecided;
+	cpu->start = cpu->state->rip;
+}
+
+void cpu_report(struct cpu *cpu, int64_t begun)
+{
+	uint64_t events[EVENT_NONE];
+
+	cpu->allowed[EVENT_INSTRUCTIONS] += begun;
+	for (size_t event = 0; event < EVENT_NONE; event++) {
+		events[event] = (uint64_t)(cpu->allowed[event] - cpu->left[event]);
+		cpu->totals[cpu->ring][event] += events[event];
+		cpu->allowed[event] = cpu->left[event];
+	}
+	cpu->allowed[EVENT_INSTRUCTIONS] -= begun;
+	pmu_count(&cpu->pmu, cpu->ring, events);
+}
+
+void cpu_allow(struct cpu *cpu, int64_t begun)
+{
+	pmu_room(&cpu->pmu, cpu->ring, cpu->allowed);
+	for (size_t event = 0; event < EVENT_NONE; event++)
+		cpu->left[event] = cpu->allowed[event];
+	cpu->left[EVENT_INSTRUCTIONS] += begun; /* they are charged again with their block */
+	cpu->watched = pmu_watched_branches(&cpu->pmu) | ENDS_OPEN | ENDS_WITH_REPLY;
+}
+
+static uint64_t cycles(const struct cpu *cpu)
+{
+	return cpu->totals[RING_KERNEL][EVENT_INSTRUCTIONS] +
+	       cpu->totals[RING_USER][EVENT_INSTRUCTIONS] +
+	       (uint64_t)(cpu->allowed[EVENT_INSTRUCTIONS] - cpu->left[EVENT_INSTRUCTIONS]);
+}
+
+static bool follow_branch(struct cpu *cpu, const struct block *block)
+{
+	struct branch branch = {
+		.from = cpu->start + block->last,
+		.to = cpu->state->rip,
+		.next = cpu->start + block->size,
+		.time = cycles(cpu),
+		.kind = (enum branch_kind)__builtin_ctz(block->ending),
+		.from_ring = cpu->ring,
+		.to_ring = x86_ring(cpu->state),
+	};
+
+	if (branch.kind == BRANCH_CONDITIONAL && branch.to == branch.next)
+		return false;
+	cpu->left[EVENT_TAKEN_BRANCHES]--;
+	pmu_branch_taken(&cpu->pmu, &branch);
+	return true;
+}
+
+bool cpu_finish_block(struct cpu *cpu)
+{
+	const struct block *block = cpu->block;
+	unsigned ending = block->ending & cpu->watched;
+	bool taken = false;
+
+	if ((ending & ENDS_OPEN) && cpu->state->rip == cpu->start + block->last) {
+		cpu->left[EVENT_INSTRUCTIONS] -= block->instructions - 1;
+	} else {
+		cpu->left[EVENT_INSTRUCTIONS] -= block->instructions;
+		cpu->left[EVENT_BRANCHES] -= block->branches;
+		taken = (ending & ALL_BRANCHES) && follow_branch(cpu, block);
+	}
+	cpu_resume(cpu);
+	return taken;
+}
+
+void cpu_cut_block(struct cpu *cpu)
+{
+	const struct block *block = cpu->block;
+	uint64_t reached = cpu->state->rip - cpu->start;
+
+	for (size_t i = 1; i < block->instructions && block->offsets[i] <= reached; i++)
+		cpu->left[EVENT_INSTRUCTIONS]--;
+	cpu_resume(cpu);
+}
+
+void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool by_software)
+{
+	for (size_t event = 0; by_software && event < EVENT_NONE; event++)
+		cpu->left[event]--;
+
+	struct branch branch = {
+		.from = from,
+		.to = cpu->state->rip,
+		.time = cycles(cpu),
+		.kind = BRANCH_FAR,
+		.from_ring = from_ring,
+		.to_ring = x86_ring(cpu->state),
+		.is_interrupt = true,
+	};
+	pmu_branch_taken(&cpu->pmu, &branch);
+	cpu_resume(cpu);
+}
+
+static bool may_run(const struct cpu *cpu, const struct block *block)
+{
+	return cpu->ring == x86_ring(cpu->state) &&
+	       cpu->left[EVENT_INSTRUCTIONS] >= block->instructions &&
+	       cpu->left[EVENT_BRANCHES] > 0 && cpu->left[EVENT_TAKEN_BRANCHES] > 0;
+}
+
+/* Abandons a block that a PMI comes before, or inside: then it runs one instruction at a time. */
+static void renew_allowance(struct cpu *cpu, const struct block *block, void *host_address)
+{
+	cpu_report(cpu, 0);
+	cpu->ring = x86_ring(cpu->state);
+	cpu_allow(cpu, 0);
+
+	bool due = pmu_pmi_due(&cpu->pmu), fits = may_run(cpu, block);
+	tcg_single_instructions(!fits && !due);
+	if (!fits)
+		tcg_raise(cpu->state, VECTOR_PLUGIN, host_address);
+}
+
+__attribute__((noinline)) static void enter_with_care(struct cpu *cpu, const struct block *block,
+						      void *host_address)
+{
+	cpu_finish_block(cpu);
+	if (unlikely(!may_run(cpu, block)))
+		renew_allowance(cpu, block, host_address);
+	cpu->block = block;
+}
+
+/* This runs for every five or so guest instructions. */
+void cpu_enter_block(unsigned cpu_index, void *data)
+{
+	struct cpu *cpu = &cpus[cpu_index];
+	const struct block *block = data, *previous = cpu->block;
+	int64_t instructions = cpu->left[EVENT_INSTRUCTIONS] - previous->instructions;
+	int64_t branches = cpu->left[EVENT_BRANCHES] - previous->branches;
+
+	if (unlikely((previous->ending & cpu->watched) || instructions < block->instructions ||
+		     branches <= 0 || cpu->ring != x86_ring(cpu->state))) {
+		enter_with_care(cpu, block, __builtin_return_address(0));
+		return;
+	}
+	cpu->left[EVENT_INSTRUCTIONS] = instructions;
+	cpu->left[EVENT_BRANCHES] = branches;
+	cpu->block = block;
+	cpu->start = cpu->state->rip;
+}

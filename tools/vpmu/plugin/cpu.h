@@ -1,0 +1,74 @@
+/*
+ * Follows each CPU through QEMU's translated blocks and feeds its PMU.
+ *
+ * A block is charged when the CPU is next seen, because only then is it known how far it got.
+ * The charge comes out of an allowance that ends where the next counter overflows, so the PMU
+ * itself hears of events only when that runs out, the ring changes or software asks.
+ */
+#pragma once
+
+#include "tools/vpmu/plugin/classify.h"
+#include "tools/vpmu/plugin/tcg.h"
+
+#define CPUS_MAX 255
+
+#define ENDING(class)   (1U << (class))
+#define ENDS_WITH_REPLY (ENDING(CLASS_CPUID) | ENDING(CLASS_RDMSR))
+/* The last instruction has not retired if the CPU is next seen at it. */
+#define ENDS_OPEN ENDING(CLASS_REPEATED)
+
+/* Straight-line code: only the last instruction can be a branch or repeat. */
+struct block {
+	uint16_t instructions, branches;
+	uint16_t ending;     /* a bit for the class of the last instruction */
+	uint16_t last, size; /* the offsets of the last instruction and of the end */
+	struct block *older;
+	uint16_t offsets[];
+};
+
+struct cpu {
+	struct x86_state *state;
+	const struct block *block; /* begun and not yet charged */
+	uint64_t start;            /* its address */
+	unsigned watched;          /* the endings that need more than a charge */
+	enum ring ring;
+	int64_t left[EVENT_NONE], allowed[EVENT_NONE];
+
+	/* The results of an instruction, to replace QEMU's when it has run. */
+	uint64_t reply[4];
+	unsigned reply_registers;
+
+	uint64_t totals[RING_COUNT][EVENT_NONE], pmis, masked_pmis;
+	struct pmu pmu;
+} __attribute__((aligned(64)));
+
+extern struct cpu cpus[CPUS_MAX];
+
+/* cpu.c: the callback before each block. */
+void cpu_enter_block(unsigned cpu_index, void *block);
+/* Charges the current block, which has run to its end. True if that was a taken branch. */
+bool cpu_finish_block(struct cpu *cpu);
+/* Charges the current block up to `rip`. */
+void cpu_cut_block(struct cpu *cpu);
+/* Drops the current block, and expects the CPU to go on at `rip`. */
+void cpu_resume(struct cpu *cpu);
+/* The CPU has entered a handler. A software interrupt also counts as an instruction. */
+void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool by_software);
+/*
+ * Brings the PMU up to date, `begun` instructions into the current block. After the PMU has
+ * changed, cpu_allow() works out the next allowance.
+ */
+void cpu_report(struct cpu *cpu, int64_t begun);
+void cpu_allow(struct cpu *cpu, int64_t begun);
+
+/* instructions.c: callbacks before single instructions. `index` is their place in the block. */
+void instruction_cpuid(unsigned cpu_index, void *index);
+void instruction_rdmsr(unsigned cpu_index, void *index);
+void instruction_wrmsr(unsigned cpu_index, void *index);
+void instruction_after_reply(unsigned cpu_index, void *unused);
+void instruction_reply(struct cpu *cpu);
+/* Carries out the RDPMC at `rip`, which QEMU knows only as an invalid opcode. */
+void instruction_rdpmc(struct cpu *cpu);
+
+/* traps.c */
+extern const struct tcg_hooks trap_hooks;

@@ -1,0 +1,97 @@
+/*
+ * CPUID, RDMSR, WRMSR and RDPMC. QEMU still runs the first three, to no effect on the PMU's
+ * registers, so that its clock and single-stepping see them. Their results are replaced afterwards.
+ * QEMU keeps the guest's registers in memory around each of them.
+ */
+#include "tools/vpmu/plugin/cpu.h"
+
+#define RFLAGS_TRAP BIT(8)
+
+static void prepare_reply(struct cpu *cpu, unsigned index, uint32_t value)
+{
+	cpu->reply[index] = value;
+	cpu->reply_registers |= 1U << index;
+}
+
+static void prepare_wide_reply(struct cpu *cpu, uint64_t value)
+{
+	prepare_reply(cpu, X86_RAX, (uint32_t)value);
+	prepare_reply(cpu, X86_RDX, (uint32_t)(value >> 32));
+}
+
+void instruction_reply(struct cpu *cpu)
+{
+	FOR_EACH_BIT(i, cpu->reply_registers)
+		cpu->state->registers[i] = cpu->reply[i];
+	cpu->reply_registers = 0;
+}
+
+void instruction_after_reply(unsigned cpu_index, void *unused)
+{
+	(void)unused;
+	instruction_reply(&cpus[cpu_index]);
+}
+
+void instruction_cpuid(unsigned cpu_index, void *index)
+{
+	struct cpu *cpu = &cpus[cpu_index];
+	uint32_t leaf = pmu_cpuid_leaf(&cpu->pmu, (uint32_t)cpu->state->registers[X86_RAX]);
+	uint32_t subleaf = (uint32_t)cpu->state->registers[X86_RCX];
+	struct cpuid answer = tcg_cpuid(cpu->state, leaf, subleaf);
+
+	(void)index;
+	pmu_cpuid(&cpu->pmu, leaf, subleaf, &answer);
+	prepare_reply(cpu, X86_RAX, answer.eax);
+	prepare_reply(cpu, X86_RBX, answer.ebx);
+	prepare_reply(cpu, X86_RCX, answer.ecx);
+	prepare_reply(cpu, X86_RDX, answer.edx);
+}
+
+static void access_msr(struct cpu *cpu, int64_t index, bool write, void *host_address)
+{
+	const uint64_t *registers = cpu->state->registers;
+	struct msr_access access = {
+		.msr = (uint32_t)registers[X86_RCX],
+		.write = write,
+		.value = registers[X86_RDX] << 32 | (uint32_t)registers[X86_RAX],
+	};
+
+	if (cpu->ring != RING_KERNEL)
+		return; /* QEMU raises the fault */
+	cpu_report(cpu, index);
+	enum outcome outcome = pmu_access(&cpu->pmu, &access);
+	if (outcome == ACCESS_FAULT)
+		tcg_raise(cpu->state, VECTOR_GENERAL_PROTECTION, host_address);
+	if (outcome == ACCESS_DONE && write)
+		cpu_allow(cpu, index);
+	if (outcome == ACCESS_DONE && !write)
+		prepare_wide_reply(cpu, access.value);
+}
+
+void instruction_rdmsr(unsigned cpu_index, void *index)
+{
+	access_msr(&cpus[cpu_index], (intptr_t)index, false, __builtin_return_address(0));
+}
+
+void instruction_wrmsr(unsigned cpu_index, void *index)
+{
+	access_msr(&cpus[cpu_index], (intptr_t)index, true, __builtin_return_address(0));
+}
+
+void instruction_rdpmc(struct cpu *cpu)
+{
+	struct x86_state *state = cpu->state;
+	uint64_t next = cpu->start + cpu->block->size, value;
+
+	cpu_cut_block(cpu);
+	cpu_report(cpu, 0);
+	if (!pmu_rdpmc(&cpu->pmu, (uint32_t)state->registers[X86_RCX], &value))
+		tcg_raise(state, VECTOR_GENERAL_PROTECTION, NULL);
+	prepare_wide_reply(cpu, value);
+	instruction_reply(cpu);
+	state->rip = next;
+	if (state->rflags & RFLAGS_TRAP) {
+		*tcg_dr6(state) |= DR6_SINGLE_STEP;
+		tcg_raise(state, VECTOR_DEBUG, NULL);
+	}
+}

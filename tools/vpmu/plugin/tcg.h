@@ -1,0 +1,82 @@
+/*
+ * What the PMU needs of QEMU's emulator beyond the plugin interface. Only tcg.c calls into it.
+ *
+ * A QEMU that is built with loadable modules, as distributions build it, exports its functions.
+ * Of its structures, only the start of an x86 CPU's state is declared here. Everything else is
+ * searched for at start-up by values that it is known to hold.
+ */
+#pragma once
+
+#include "tools/vpmu/pmu/pmu.h"
+
+enum {
+	X86_RAX,
+	X86_RCX,
+	X86_RDX,
+	X86_RBX,
+	X86_RSP,
+};
+
+enum {
+	VECTOR_DEBUG = 1,
+	VECTOR_INVALID_OPCODE = 6,
+	VECTOR_GENERAL_PROTECTION = 13,
+	/* No CPU has this one. It takes the plugin from a block to QEMU's main loop. */
+	VECTOR_PLUGIN = 0x7a5b,
+};
+
+#define DR6_BREAKPOINTS UINT64_C(0xf)
+#define DR6_SINGLE_STEP BIT(14)
+
+/* QEMU's CPUX86State. `rip` is current between blocks, and not inside one. */
+struct x86_state {
+	uint64_t registers[16];
+	uint64_t rip, rflags;
+	uint64_t lazy_flags[4];
+	uint32_t hidden_flags, more_hidden_flags;
+	struct {
+		uint32_t selector;
+		uint64_t base;
+		uint32_t limit, flags;
+	} es, cs;
+};
+
+static inline enum ring x86_ring(const struct x86_state *state)
+{
+	return state->hidden_flags & 3 ? RING_USER : RING_KERNEL;
+}
+
+/* Called on the CPU's own thread. */
+struct tcg_hooks {
+	/* A block ends early: the instruction at `rip` faults, or is about to run again alone. */
+	void (*block_cut)(struct x86_state *state);
+	/* These two replace the delivery of an exception and the check for an interrupt. */
+	void (*exception)(struct x86_state *state, int vector);
+	bool (*interrupt)(struct x86_state *state, int requests);
+};
+
+/* Call during the first translation. Ends QEMU with a message if it is not as expected. */
+void tcg_attach(const struct tcg_hooks *hooks);
+
+struct x86_state *tcg_cpu_state(unsigned cpu_index);
+void tcg_on_reset(void (*function)(void *unused));
+
+/* The originals of the hooks. A fault during delivery does not return, and calls the hook anew. */
+void tcg_deliver_exception(struct x86_state *state);
+bool tcg_check_interrupt(struct x86_state *state, int requests);
+
+/*
+ * Abandons the instruction whose callback returns to `host_address`, which is NULL in a hook.
+ * The first exception of all must be VECTOR_PLUGIN.
+ */
+_Noreturn void tcg_raise(struct x86_state *state, int vector, void *host_address);
+
+/* While on, new blocks hold one instruction. It goes off when QEMU turns to another CPU. */
+void tcg_single_instructions(bool on);
+
+uint64_t *tcg_dr6(struct x86_state *state);
+struct cpuid tcg_cpuid(struct x86_state *state, uint32_t leaf, uint32_t subleaf);
+
+/* The current CPU's view of physical memory and devices. For use in hooks. */
+uint32_t tcg_read32(uint64_t address);
+void tcg_write32(uint64_t address, uint32_t value);

@@ -1,0 +1,114 @@
+/* Exceptions and interrupts: the guest's own, and the PMI. */
+#include "tools/vpmu/plugin/cpu.h"
+
+#define APIC_BASE     0xfee00000
+#define APIC_LVTPC    (APIC_BASE + 0x340)
+#define LVT_MESSAGE   0x7ffU /* vector and delivery mode, which lie as in an MSI */
+#define MSI_TARGET_AT 12
+
+static struct cpu *find_cpu(const struct x86_state *state)
+{
+	struct cpu *cpu = cpus;
+
+	while (cpu->state != state)
+		cpu++;
+	return cpu;
+}
+
+/* QEMU's APIC keeps LVTPC and has no source for it, so the PMI goes as a message to this CPU. */
+static void raise_pmi(struct cpu *cpu)
+{
+	uint32_t lvt = tcg_read32(APIC_LVTPC);
+	uint32_t apic_id = tcg_cpuid(cpu->state, 1, 0).ebx >> 24;
+
+	if (pmu_take_pmi(&cpu->pmu, &lvt)) {
+		tcg_write32(APIC_LVTPC, lvt);
+		tcg_write32(APIC_BASE | apic_id << MSI_TARGET_AT, lvt & LVT_MESSAGE);
+		cpu->pmis++;
+	} else {
+		cpu->masked_pmis++;
+	}
+	cpu_allow(cpu, 0);
+}
+
+static bool stopped_at(const struct cpu *cpu, enum instruction_class class)
+{
+	return (cpu->block->ending & ENDING(class)) &&
+	       cpu->state->rip == cpu->start + cpu->block->last;
+}
+
+static void deliver(struct cpu *cpu, bool by_software)
+{
+	uint64_t from = cpu->state->rip;
+	enum ring from_ring = x86_ring(cpu->state);
+
+	tcg_deliver_exception(cpu->state);
+	cpu_interrupted(cpu, from, from_ring, by_software);
+}
+
+/* With BTF, the single-step traps after all but taken branches are dropped. */
+static void debug_exception(struct cpu *cpu)
+{
+	uint64_t *dr6 = tcg_dr6(cpu->state);
+	bool only_a_step = (*dr6 & (DR6_SINGLE_STEP | DR6_BREAKPOINTS)) == DR6_SINGLE_STEP;
+	bool taken = cpu_finish_block(cpu);
+
+	if (only_a_step && !taken && pmu_steps_on_branches(&cpu->pmu)) {
+		*dr6 &= ~DR6_SINGLE_STEP;
+		return;
+	}
+	cpu_report(cpu, 0);
+	pmu_debug_exception(&cpu->pmu);
+	cpu_allow(cpu, 0);
+	deliver(cpu, false);
+}
+
+static void other_exception(struct cpu *cpu)
+{
+	bool by_software = stopped_at(cpu, CLASS_SOFTWARE_INTERRUPT);
+
+	/* Outside the block, the fault came from fetching the next one. */
+	if (cpu->state->rip - cpu->start < cpu->block->size)
+		cpu_cut_block(cpu);
+	else
+		cpu_finish_block(cpu);
+	deliver(cpu, by_software);
+}
+
+static void on_exception(struct x86_state *state, int vector)
+{
+	struct cpu *cpu = find_cpu(state);
+
+	if (vector == VECTOR_PLUGIN) {
+		if (pmu_pmi_due(&cpu->pmu))
+			raise_pmi(cpu);
+	} else if (vector == VECTOR_INVALID_OPCODE && stopped_at(cpu, CLASS_RDPMC)) {
+		instruction_rdpmc(cpu);
+	} else if (vector == VECTOR_DEBUG) {
+		debug_exception(cpu);
+	} else {
+		other_exception(cpu);
+	}
+}
+
+static bool on_interrupt(struct x86_state *state, int requests)
+{
+	struct cpu *cpu = find_cpu(state);
+	uint64_t from = state->rip, stack = state->registers[X86_RSP];
+	enum ring from_ring = x86_ring(state);
+
+	cpu_finish_block(cpu);
+	bool handled = tcg_check_interrupt(state, requests);
+	if (state->rip != from || state->registers[X86_RSP] != stack)
+		cpu_interrupted(cpu, from, from_ring, false);
+	else
+		cpu_resume(cpu);
+	return handled;
+}
+
+static void on_block_cut(struct x86_state *state)
+{
+	cpu_cut_block(find_cpu(state));
+}
+
+const struct tcg_hooks trap_hooks = {on_block_cut, on_exception, on_interrupt};

@@ -1,0 +1,74 @@
+/* What the files of the PMU share among themselves. */
+#pragma once
+
+#include "tools/vpmu/pmu/pmu.h"
+#include "tools/vpmu/pmu/registers.h"
+
+/* The counters of one family of processors. */
+struct family_operations {
+	enum outcome (*access)(struct pmu *pmu, struct msr_access *access);
+	/* Works out from the registers what each counter counts. Returns those that are enabled. */
+	uint64_t (*configure)(struct pmu *pmu);
+	bool (*rdpmc)(const struct pmu *pmu, uint32_t index, uint64_t *value);
+};
+
+extern const struct family_operations intel_operations, netburst_operations, amd_operations;
+
+enum outcome records_access(struct pmu *pmu, struct msr_access *access);
+void records_configure(struct pmu *pmu);
+void records_debug_exception(struct pmu *pmu);
+
+enum outcome uncore_access(struct uncore *uncore, struct msr_access *access);
+void uncore_count(struct uncore *uncore, uint64_t cycles);
+
+/* Fills in `counter` from an Intel or AMD event select that names `event`. */
+void counter_configure(struct counter *counter, enum event event);
+
+static inline bool has_trait(const struct pmu *pmu, enum trait trait)
+{
+	return pmu->model->traits & trait;
+}
+
+/* Whether the access names `first + index * stride` for an index that is set in `present`. */
+static inline bool in_bank(const struct msr_access *access, uint32_t first, uint32_t stride,
+			   uint64_t present, unsigned *index)
+{
+	uint32_t offset = access->msr - first;
+
+	*index = offset / stride;
+	return offset % stride == 0 && *index < 64 && (present & BIT(*index));
+}
+
+/* A register that drops the bits that it lacks. */
+static inline enum outcome access_lenient(struct msr_access *access, uint64_t *value,
+					  uint64_t writable)
+{
+	if (access->write)
+		*value = access->value & writable;
+	else
+		access->value = *value;
+	return ACCESS_DONE;
+}
+
+/* A register that faults on the bits that it lacks. */
+static inline enum outcome access_strict(struct msr_access *access, uint64_t *value,
+					 uint64_t writable)
+{
+	if (access->write && (access->value & ~writable))
+		return ACCESS_FAULT;
+	return access_lenient(access, value, writable);
+}
+
+static inline enum outcome access_read_only(struct msr_access *access, uint64_t value)
+{
+	return access->write ? ACCESS_FAULT : access_lenient(access, &value, 0);
+}
+
+/* A counter that takes whole values, and faults on bits above the width that CPUID states. */
+static inline enum outcome access_counter(const struct pmu *pmu, struct msr_access *access,
+					  struct counter *counter)
+{
+	if (access->write && access->value >> pmu->model->width)
+		return ACCESS_FAULT;
+	return access_lenient(access, &counter->value, pmu->value_mask);
+}

@@ -1,0 +1,243 @@
+/* Counting, overflow and the PMI, which are alike on every model. */
+#include "tools/vpmu/pmu/internal.h"
+
+#define LVT_MASKED     (1U << 16)
+#define LATE_PMI_SKID  100000
+#define WRONG_WIDTH_BY 8
+
+static const struct family_operations *const families[] = {
+	[FAMILY_INTEL] = &intel_operations,
+	[FAMILY_NETBURST] = &netburst_operations,
+	[FAMILY_AMD] = &amd_operations,
+};
+
+static void configure(struct pmu *pmu)
+{
+	uint64_t enabled = families[pmu->model->family]->configure(pmu);
+
+	if (pmu->processor->fault == FAULT_DEAD_COUNTERS || (pmu->status & STATUS_COUNTERS_FROZEN))
+		enabled = 0;
+	pmu->running = 0;
+	FOR_EACH_BIT(i, enabled)
+		if (pmu->counters[i].event != EVENT_NONE)
+			pmu->running |= BIT(i);
+	records_configure(pmu);
+}
+
+void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
+{
+	const struct model *model = &processor->model;
+	const struct core *core = &model->cores[model->cores[1].type ? cpu_index % 2 : 0];
+	unsigned width =
+		model->width - (processor->fault == FAULT_WRONG_WIDTH ? WRONG_WIDTH_BY : 0);
+
+	*pmu = (struct pmu){
+		.processor = processor,
+		.model = model,
+		.core = core,
+		.value_mask = BIT(width) - 1,
+		.global_control = core->general,
+		.misc_enable = BIT(0), /* fast strings */
+		.records.depth = model->stack.depth,
+	};
+	configure(pmu);
+}
+
+void counter_configure(struct counter *counter, enum event event)
+{
+	uint8_t threshold = (uint8_t)(counter->select >> 24);
+	bool inverted = threshold && (counter->select & SELECT_INVERT);
+
+	/* No event happens twice in a cycle, so "fewer than two" holds in every cycle. */
+	if (threshold > 1)
+		event = inverted ? EVENT_INSTRUCTIONS : EVENT_NONE;
+	else if (inverted)
+		event = EVENT_NONE;
+	if (!(counter->select & SELECT_ENABLE) || (counter->select & SELECT_EDGE))
+		event = EVENT_NONE;
+	counter->event = event;
+	counter->rings[RING_KERNEL] = counter->select & SELECT_KERNEL;
+	counter->rings[RING_USER] = counter->select & SELECT_USER;
+	counter->interrupts = counter->select & SELECT_INTERRUPT;
+}
+
+/* QEMU lets every MSR pass. These belong to some PMU, and so fault on a model that lacks them. */
+static bool is_pmu_register(uint32_t msr)
+{
+	static const struct {
+		uint32_t first, last;
+	} ranges[] = {
+		{0x40, 0x47},
+		{0x60, 0x67},
+		{0xc1, 0xca},
+		{0x186, 0x18f},
+		{0x1a6, 0x1a7},
+		{0x1c8, 0x1c9},
+		{0x1d7, 0x1e0},
+		{0x300, 0x3f7},
+		{0x4c1, 0x4ca},
+		{0x680, 0x69f},
+		{0x6c0, 0x6df},
+		{0xdc0, 0xddf},
+		{0x1200, 0x121f},
+		{0x14ce, 0x14cf},
+		{0x1500, 0x151f},
+		{0x1600, 0x161f},
+		{0x1900, 0x19ff},
+		{0xc000010e, 0xc000010f},
+		{0xc0000300, 0xc0000303},
+		{0xc0010000, 0xc0010007},
+		{0xc0010200, 0xc001020b},
+		{0xc0010230, 0xc001025f},
+		{0xc0010300, 0xc001031f},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(ranges); i++)
+		if (msr >= ranges[i].first && msr <= ranges[i].last)
+			return true;
+	return false;
+}
+
+/* Says that there are counters, and neither the branch trace store nor PEBS. */
+static enum outcome access_misc_enable(struct pmu *pmu, struct msr_access *access)
+{
+	const uint64_t read_only = BIT(7) | BIT(11) | BIT(12);
+
+	access_lenient(access, &pmu->misc_enable, ~read_only);
+	access->value |= read_only;
+	return ACCESS_DONE;
+}
+
+static enum outcome access_register(struct pmu *pmu, struct msr_access *access)
+{
+	const struct inert_register *inert = pmu->model->inert;
+	enum outcome outcome = records_access(pmu, access);
+
+	if (outcome == ACCESS_UNCLAIMED)
+		outcome = families[pmu->model->family]->access(pmu, access);
+	if (outcome != ACCESS_UNCLAIMED)
+		return outcome;
+	for (size_t i = 0; inert && inert[i].msr; i++)
+		if (access->msr == inert[i].msr)
+			return access_strict(access, &pmu->inert[i], inert[i].writable);
+	return ACCESS_FAULT;
+}
+
+enum outcome pmu_access(struct pmu *pmu, struct msr_access *access)
+{
+	if (access->msr == MSR_MISC_ENABLE && pmu->model->family != FAMILY_AMD)
+		return access_misc_enable(pmu, access);
+	if (!is_pmu_register(access->msr))
+		return ACCESS_UNCLAIMED;
+
+	enum outcome outcome = access_register(pmu, access);
+	if (access->write)
+		configure(pmu);
+	return outcome;
+}
+
+bool pmu_rdpmc(const struct pmu *pmu, uint32_t index, uint64_t *value)
+{
+	return families[pmu->model->family]->rdpmc(pmu, index, value);
+}
+
+static void overflow(struct pmu *pmu, uint64_t index)
+{
+	const struct processor *processor = pmu->processor;
+
+	pmu->status |= BIT(index);
+	if (!pmu->counters[index].interrupts)
+		return;
+	pmu->overflows++;
+	if (pmu->pmi_pending || processor->fault == FAULT_LOST_PMI)
+		return;
+	pmu->pmi_pending = true;
+	pmu->pmi_delay = processor->fault == FAULT_LATE_PMI ? LATE_PMI_SKID : processor->skid;
+}
+
+void pmu_count(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE])
+{
+	pmu->pmi_delay -= min_u64(pmu->pmi_delay, events[EVENT_INSTRUCTIONS]);
+	FOR_EACH_BIT(i, pmu->running) {
+		struct counter *counter = &pmu->counters[i];
+
+		if (!counter->rings[ring])
+			continue;
+		counter->value += events[counter->event];
+		if (counter->value > pmu->value_mask)
+			overflow(pmu, i);
+		counter->value &= pmu->value_mask;
+	}
+	if (has_trait(pmu, TRAIT_UNCORE) && pmu->processor->fault != FAULT_DEAD_COUNTERS)
+		uncore_count(&pmu->processor->uncore, events[EVENT_INSTRUCTIONS]);
+}
+
+void pmu_room(const struct pmu *pmu, enum ring ring, int64_t room[EVENT_NONE])
+{
+	for (size_t event = 0; event < EVENT_NONE; event++)
+		room[event] = ROOM_UNLIMITED;
+	if (pmu->pmi_pending)
+		room[EVENT_INSTRUCTIONS] = (int64_t)pmu->pmi_delay;
+	FOR_EACH_BIT(i, pmu->running) {
+		const struct counter *counter = &pmu->counters[i];
+		int64_t until_overflow = (int64_t)(pmu->value_mask - counter->value + 1);
+
+		if (counter->interrupts && counter->rings[ring] &&
+		    until_overflow < room[counter->event])
+			room[counter->event] = until_overflow;
+	}
+}
+
+/* Before Intel's version 4, freezing clears the enable bits instead of setting status bits. */
+static void freeze(struct pmu *pmu)
+{
+	bool by_status = pmu->model->family == FAMILY_AMD || pmu->model->version >= 4;
+
+	if (pmu->debug_control & DEBUGCTL_FREEZE_LBRS) {
+		if (by_status)
+			pmu->status |= STATUS_LBRS_FROZEN;
+		else
+			pmu->debug_control &= ~DEBUGCTL_LBR;
+	}
+	if (pmu->debug_control & DEBUGCTL_FREEZE_PERFMON) {
+		if (by_status)
+			pmu->status |= STATUS_COUNTERS_FROZEN;
+		else
+			pmu->global_control = 0;
+	}
+	configure(pmu);
+}
+
+bool pmu_take_pmi(struct pmu *pmu, uint32_t *lvt)
+{
+	pmu->pmi_pending = false;
+	freeze(pmu);
+	if (*lvt & LVT_MASKED)
+		return false;
+	if (pmu->model->family != FAMILY_AMD && pmu->processor->fault != FAULT_NO_AUTO_MASK)
+		*lvt |= LVT_MASKED;
+	return true;
+}
+
+unsigned pmu_watched_branches(const struct pmu *pmu)
+{
+	const struct branch_records *records = &pmu->records;
+
+	if (records->keeps_pair || pmu_steps_on_branches(pmu))
+		return ALL_BRANCHES;
+	FOR_EACH_BIT(i, pmu->running)
+		if (pmu->counters[i].event == EVENT_TAKEN_BRANCHES)
+			return ALL_BRANCHES;
+	return records->admitted[RING_KERNEL] | records->admitted[RING_USER];
+}
+
+bool pmu_steps_on_branches(const struct pmu *pmu)
+{
+	return pmu->debug_control & DEBUGCTL_BTF;
+}
+
+void pmu_debug_exception(struct pmu *pmu)
+{
+	records_debug_exception(pmu);
+	configure(pmu);
+}
