@@ -7,3 +7,17 @@ BENCH_PACKAGES += valgrind xz-utils zstd
 # The encoder is the kernel's own object code, so that its instructions can be counted.
 $(B)/wire/send: $(B)/obj/host/tests/wire/send.o $(call objects,kernel,$(WIRE_SOURCES))
 	$(call run,LD,$(CC) -no-pie $^ -o $@)
+
+# libFuzzer harnesses, for tests/long/fuzz.sh.
+FUZZ_FLAGS := $(HOST_FLAGS) $(SANITIZE)
+FUZZED := $(call sources,common tools/serial-decode/stream tools/serial-decode/log \
+	tools/serial-decode/profile tools/serial-decode/symbols) $(wildcard tools/serial-decode/*.c)
+
+$(B)/obj/fuzz/%.o: %.c
+	$(call run,CC,clang $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@)
+
+$(B)/obj/fuzz/fuzzed.a: $(call objects,fuzz,$(FUZZED))
+	$(call run,AR,rm -f $@ && $(AR) qcs $@ $^)
+
+$(B)/fuzz/%: $(B)/obj/fuzz/tests/fuzz/%.o $(B)/obj/fuzz/fuzzed.a
+	$(call run,LD,clang $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(HOST_LIBS) -o $@)

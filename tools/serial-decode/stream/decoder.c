@@ -5,6 +5,7 @@
 
 #include "common/wire/model.h"
 #include "tools/serial-decode/host.h"
+#include "tools/serial-decode/log/record.h"
 
 struct decoder {
 	struct decoder_sinks sinks;
@@ -111,7 +112,7 @@ static const struct pmclog_header *expand(struct decoder *decoder, const uint8_t
 	}
 	bool sound = in == end && size >= sizeof(*record) && record->magic == PMCLOG_MAGIC &&
 		     record->length >= sizeof(*record) && record->length % 4 == 0 &&
-		     align_up(record->length, 8) == size;
+		     align_up(record->length, 8) == size && record_is_sound(record);
 
 	return sound ? record : NULL;
 }

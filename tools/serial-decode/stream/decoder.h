@@ -6,7 +6,7 @@
 struct decoder_sinks {
 	void *context;
 
-	/* Aligned to 8, with a sound header. What gaps cost comes as NOTE_LINK_LOSS. */
+	/* Aligned to 8, and sound. What gaps cost comes as NOTE_LINK_LOSS. */
 	record_sink *record;
 	void (*message)(void *context, enum wire_channel channel, const void *data, size_t size);
 	void (*gap)(void *context);

@@ -5,6 +5,7 @@
 
 #include "tools/serial-decode/array.h"
 #include "tools/serial-decode/embed.h"
+#include "tools/serial-decode/log/record.h"
 #include "tools/serial-decode/stream/guest_files.h"
 #include "tools/serial-decode/stream/profile_file.h"
 #include "tools/serial-decode/stream/write_all.h"
@@ -20,22 +21,9 @@ struct delivery {
 	bool initialized; /* the profile has its first record */
 	bool has_content; /* enough to be worth replacing an earlier profile */
 	uint64_t tsc;     /* of the last record */
-	uint8_t *note;    /* the records of a note that continues */
-	uint8_t *payload; /* and their payloads */
-	int outputs[2];   /* for WIRE_STDOUT and WIRE_STDERR; -1 once closed */
-};
-
-static const size_t least_payload[] = {
-	[NOTE_IMAGE] = sizeof(struct note_image),
-	[NOTE_SAMPLE] = sizeof(struct note_sample),
-	[NOTE_PERIOD] = sizeof(struct note_period),
-	[NOTE_TRAILER] = sizeof(struct note_trailer),
-	[NOTE_LINK_LOSS] = sizeof(struct note_link_loss),
-	[NOTE_BACKTRACE] = sizeof(struct note_backtrace),
-	[NOTE_MISSED] = sizeof(struct note_missed),
-	[NOTE_REGION] = sizeof(struct note_region),
-	[NOTE_SCOPE] = sizeof(struct note_scope),
-	[NOTE_COUNT] = sizeof(struct note_count),
+	uint8_t *parts;   /* the records of a note that continues */
+	struct note_joiner joiner;
+	int outputs[2]; /* for WIRE_STDOUT and WIRE_STDERR; -1 once closed */
 };
 
 static bool is_standard_output(const char *path)
@@ -111,53 +99,47 @@ static void add_loss(struct note_link_loss *sum, const struct note_link_loss *lo
 	sum->cut |= loss->cut;
 }
 
-static void take_note(struct delivery *delivery, enum note_kind kind, const void *payload,
-		      size_t size)
+static void take_note(struct delivery *delivery, const struct note *note)
 {
-	if (kind < COUNT_OF(least_payload) && size < least_payload[kind])
-		return;
-	if (kind == NOTE_TRAILER) {
-		memcpy(&delivery->status->trailer, payload, sizeof(struct note_trailer));
+	const struct receiver_options *options = delivery->options;
+
+	if (note->kind == NOTE_TRAILER) {
+		memcpy(&delivery->status->trailer, note->payload, sizeof(struct note_trailer));
 		delivery->status->has_trailer = true;
 	}
-	if (kind == NOTE_LINK_LOSS)
-		add_loss(&delivery->status->lost, payload);
-	delivery->has_content |= kind == NOTE_COVERAGE || kind == NOTE_TRACE;
-	if (delivery->options->on_note)
-		delivery->options->on_note(delivery->options->context, kind, payload, size);
+	if (note->kind == NOTE_LINK_LOSS)
+		add_loss(&delivery->status->lost, note->payload);
+	delivery->has_content |= note->kind == NOTE_COVERAGE || note->kind == NOTE_TRACE;
+	if (options->on_note)
+		options->on_note(options->context, note->kind, note->payload, note->size);
 }
 
-static void drop_note(struct delivery *delivery)
+static void drop_parts(struct delivery *delivery)
 {
-	arrfree(delivery->note);
-	arrfree(delivery->payload);
+	arrfree(delivery->parts);
+	note_joiner_free(&delivery->joiner);
 }
 
 /* A note in several records is held until its last, so that a gap leaves no part of one. */
-static void take_note_record(struct delivery *delivery, const struct note_header *note)
+static void take_note_record(struct delivery *delivery, const struct pmclog_header *record)
 {
-	size_t size = min_u64(note->size, note->header.length - sizeof(*note));
+	struct note note;
+	bool whole = note_join(&delivery->joiner, record, &note);
 
-	if (!delivery->note && !(note->flags & NOTE_CONTINUES)) {
-		pass_record(delivery, &note->header);
-		take_note(delivery, note->tag & NOTE_KIND_MASK, note + 1, size);
+	if (delivery->joiner.tag) {
+		memcpy(arraddnptr(delivery->parts, record->length), record, record->length);
 		return;
 	}
-	memcpy(arraddnptr(delivery->note, note->header.length), note, note->header.length);
-	if (size)
-		memcpy(arraddnptr(delivery->payload, size), note + 1, size);
-	if (note->flags & NOTE_CONTINUES)
-		return;
-	for (size_t at = 0; at < arrlenu(delivery->note);) {
-		const struct pmclog_header *record = (const void *)&delivery->note[at];
+	for (size_t at = 0; at < arrlenu(delivery->parts);) {
+		const struct pmclog_header *part = (const void *)&delivery->parts[at];
 
-		pass_record(delivery, record);
-		at += record->length;
+		pass_record(delivery, part);
+		at += part->length;
 	}
-	if (delivery->payload)
-		take_note(delivery, note->tag & NOTE_KIND_MASK, delivery->payload,
-			  arrlenu(delivery->payload));
-	drop_note(delivery);
+	arrfree(delivery->parts);
+	pass_record(delivery, record);
+	if (whole)
+		take_note(delivery, &note);
 }
 
 static void tell_hook(const struct delivery *delivery, enum wire_channel channel, const void *data,
@@ -172,7 +154,7 @@ static void take_gap(void *context)
 	static const char text[] = "part of the stream is missing here";
 	struct delivery *delivery = context;
 
-	drop_note(delivery);
+	drop_parts(delivery);
 	if (delivery->initialized)
 		pass_drop(delivery);
 	if (delivery->status->gaps++ < MAX_GAP_MESSAGES) {
@@ -189,7 +171,7 @@ static bool is_sampling(const struct pmclog_header *record)
 
 	if (record->type != PMCLOG_PMCALLOCATE && record->type != PMCLOG_PMCALLOCATEDYN)
 		return record->type == PMCLOG_CALLCHAIN;
-	uint32_t mode = record->length >= sizeof(*event) ? event->id >> 16 & 0xf : UINT32_MAX;
+	uint32_t mode = event->id >> 16 & 0xf;
 
 	return mode == PMCLOG_SYSTEM_SAMPLING || mode == PMCLOG_PROCESS_SAMPLING;
 }
@@ -203,10 +185,10 @@ static void take_record(void *context, const struct pmclog_header *record)
 		delivery->has_content |= !delivery->options->only_if_sampled || is_sampling(record);
 	if (!delivery->initialized && pass_start(delivery, record))
 		return;
-	if (delivery->note && (!note || note->tag != ((struct note_header *)delivery->note)->tag))
-		drop_note(delivery);
+	if (delivery->parts && (!note || note->tag != delivery->joiner.tag))
+		drop_parts(delivery);
 	if (note)
-		take_note_record(delivery, note);
+		take_note_record(delivery, record);
 	else
 		pass_record(delivery, record);
 }
@@ -279,6 +261,6 @@ void delivery_close(struct delivery *delivery)
 	close_profile(delivery);
 	if (delivery->files && !guest_files_close(delivery->files))
 		delivery->status->failed = true;
-	drop_note(delivery);
+	drop_parts(delivery);
 	free(delivery);
 }

@@ -36,7 +36,7 @@ struct receiver_options {
 	void *context;
 	record_sink *on_record; /* each record, in the profile's order */
 
-	/* Each note as a whole payload, aligned to 4 and at least as long as its kind's struct. */
+	/* Each note as a whole payload, as in struct note of log/record.h. */
 	void (*on_note)(void *context, enum note_kind kind, const void *payload, size_t size);
 
 	/* Each message, before the receiver acts on it: the time to clear a progress line. */

@@ -1,0 +1,23 @@
+/* Loading a profile of any version, from any bytes that start like one. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/fuzz/fuzz.h"
+#include "tools/serial-decode/log/legacy.h"
+#include "tools/serial-decode/profile/profile.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct profile_options options = {.branches = true, .root = "nowhere"};
+
+	if (!size || legacy_layout(data, size) == LAYOUT_UNKNOWN)
+		return 0;
+	int file = memfd_create("profile", 0);
+	char *path = format_text("/proc/self/fd/%d", file);
+
+	if (write(file, data, size) == (ssize_t)size)
+		profile_free(profile_load(path, &options));
+	free(path);
+	close(file);
+	return 0;
+}
