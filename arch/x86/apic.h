@@ -30,7 +30,7 @@ enum apic_register {
 /* NULL in x2APIC mode. Written once, at boot. */
 extern volatile uint32_t *apic_registers;
 
-/* All but the two start functions are safe in NMI. */
+/* These two, apic_id and apic_send are safe in NMI. */
 static inline uint32_t apic_read(enum apic_register name)
 {
 	return apic_registers ? apic_registers[name / 4] : (uint32_t)rdmsr(X2APIC_MSRS + name / 16);
@@ -51,6 +51,13 @@ uint32_t apic_id(void);
 
 /* Sends a vector, APIC_NMI, APIC_INIT or APIC_STARTUP, also to this CPU itself. */
 void apic_send(uint32_t destination, uint32_t message);
+
+/* Boot only, after tsc_start. */
+void apic_timer_calibrate(void);
+
+/* Raises VECTOR_ALARM once, after about `ticks` of the TSC or sooner if that is too far off. */
+void apic_timer_set(uint64_t ticks);
+void apic_timer_cancel(void);
 
 /* Boot only: masks the 8259s and every input of the I/O APICs. */
 void ioapic_start(void);

@@ -12,7 +12,8 @@ struct tss {
 	uint16_t reserved3, io_map;
 } __attribute__((packed));
 
-#define CPU_STACK_SIZE (16 * KIB)
+/* Every kernel stack has this size and alignment, so an address in one gives its bounds. */
+#define KERNEL_STACK_SIZE (32 * KIB)
 
 /* Stacks that a trap switches to wherever it strikes, by IST number. */
 enum cpu_stack {
@@ -31,8 +32,30 @@ struct cpu_entry {
 	struct tss tss;
 };
 
-/* Once on each CPU. `entry` starts `cpu`; `stacks` is CPU_STACKS * CPU_STACK_SIZE bytes. */
+/* Once on each CPU. `entry` starts `cpu`; `stacks` is CPU_STACKS kernel stacks. */
 void cpu_load_tables(struct cpu_entry *entry, char *stacks);
+
+/* Makes every trap switch to CPU_STACK_TRAP, on all CPUs. Traps must not nest after this. */
+void cpu_isolate_traps(void);
+
+/* Where traps and system calls from ring 3 land. */
+static inline void cpu_set_kernel_stack(struct cpu_entry *entry, uint64_t top)
+{
+	entry->stack_top = entry->tss.rsp[0] = top;
+}
+
+/* With interrupts off: waits for an interrupt, and returns with them on. */
+void cpu_wait(void);
+
+/* Some CPUs take an NMI between cpu_wait's STI and HLT; a wake-up could then be slept through. */
+static inline void cpu_skip_wait(struct trap_frame *frame)
+{
+	extern const char cpu_wait_halt[];
+
+	frame->rip += frame->rip == (uint64_t)cpu_wait_halt;
+}
+
+_Noreturn void cpu_halt(void);
 
 static inline struct cpu *cpu_from_gs(void)
 {

@@ -24,6 +24,10 @@
 #define PTE_ADDRESS     UINT64_C(0x000ffffffffff000)
 #define PTES_PER_TABLE  512
 
+struct memory_range {
+	uint64_t start, end;
+};
+
 /* An entry at level 0 maps 4 KiB, at level 1 2 MiB; the root's entries are at level 3. */
 #define PAGING_ROOT_LEVEL 3
 
@@ -63,6 +67,9 @@ const void *paging_find(const uint64_t *root, uint64_t address);
 /* Boot only. The direct map starts with the first 4 GiB; this adds a range to it. */
 void paging_start(table_source *source);
 void paging_map_memory(uint64_t start, uint64_t end);
+
+/* Once on each CPU: leaves the boot tables for the kernel's. */
+void paging_start_cpu(void);
 
 /* Boot only: maps device registers, uncached. */
 volatile void *paging_map_device(uint64_t physical, uint64_t size);

@@ -15,6 +15,7 @@ enum vector {
 	VECTOR_NMI = 2,
 	VECTOR_BREAKPOINT = 3,
 	VECTOR_INVALID_OPCODE = 6,
+	VECTOR_NO_FPU = 7,
 	VECTOR_DOUBLE_FAULT = 8,
 	VECTOR_STACK_FAULT = 12,
 	VECTOR_PROTECTION = 13,
@@ -54,9 +55,6 @@ static inline bool trap_from_user(const struct trap_frame *frame)
 	return frame->cs & 3;
 }
 
-/* Loads every register from `frame`, which lies at the top of this CPU's kernel stack. */
-_Noreturn void trap_return(struct trap_frame *frame);
-
 /*
  * Enters ring 3 with the registers in `frame`, on this CPU, and returns at the first exception or
  * system call with the registers of that moment in `frame`. For the self-test.
@@ -84,4 +82,4 @@ bool kernel_system_call(struct trap_frame *frame);
  * Called on the NMI stack, where GS cannot be trusted. Returns true to have the interrupted program
  * enter kernel_trap with VECTOR_DIVERTED before its next instruction.
  */
-bool kernel_nmi(const struct trap_frame *frame, struct cpu *cpu);
+bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu);

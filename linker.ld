@@ -1,0 +1,48 @@
+/* The kernel is loaded at 1 MiB and runs in the top 2 GiB of the address space. */
+KERNEL_BASE = 0xffffffff80000000;
+ENTRY(boot_entry_physical)
+
+PHDRS {
+	text PT_LOAD FLAGS(5);
+	data PT_LOAD FLAGS(6);
+	note PT_NOTE FLAGS(4);
+}
+
+SECTIONS {
+	. = KERNEL_BASE + 1M;
+	kernel_image_start = .;
+
+	.text : AT(ADDR(.text) - KERNEL_BASE) {
+		KEEP(*(.boot))
+		. = ALIGN(16);
+		KEEP(*(.exceptions))
+		*(.text .text.*)
+		kernel_text_end = .;
+	} :text
+
+	.note.gnu.build-id : { *(.note.gnu.build-id) } :text :note
+	.rodata : {
+		*(.rodata .rodata.*)
+		. = ALIGN(8);
+		fixups_start = .;
+		KEEP(*(.fixups))
+		fixups_end = .;
+		entry_rows_start = .;
+		KEEP(*(.entry_rows))
+		entry_rows_end = .;
+	} :text
+	.eh_frame : { KEEP(*(.eh_frame)) } :text
+
+	/* An emulator pays dearly for a store to a page that also holds code. */
+	.data ALIGN(4K) : { *(.data .data.*) } :data
+	.bss : {
+		run_state_start = .;
+		*kernel/linux/*.o(.bss .bss.*)
+		run_state_end = .;
+		*(.bss .bss.* COMMON)
+	} :data
+	kernel_image_end = .;
+
+	boot_entry_physical = boot_entry - KERNEL_BASE;
+	/DISCARD/ : { *(.comment .note.GNU-stack .note.gnu.property) }
+}
