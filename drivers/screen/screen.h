@@ -1,0 +1,13 @@
+/* Text on the screen, for a machine that may have no serial port. One caller at a time. */
+#pragma once
+
+#include "common/base.h"
+
+/* Boot only. Without one of these calls, nothing is shown. */
+void screen_start_text(void);
+void screen_start_graphics(uint64_t address, uint32_t pitch, uint32_t width, uint32_t height,
+			   uint32_t bytes_per_pixel);
+
+/* Knows '\n', '\r' and '\t'. Shows other control bytes, and those above ASCII, as '?'. */
+void screen_write(const char *text, size_t size);
+void screen_print(const char *text);
