@@ -4,7 +4,21 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "common/base.h"
 
-void kernel_lock(void);
-void kernel_unlock(void);
+extern _Atomic bool kernel_locked;
+
+void kernel_lock_contended(void);
+
+static inline void kernel_lock(void)
+{
+	if (unlikely(atomic_exchange_explicit(&kernel_locked, true, memory_order_acquire)))
+		kernel_lock_contended();
+}
+
+static inline void kernel_unlock(void)
+{
+	atomic_store_explicit(&kernel_locked, false, memory_order_release);
+}

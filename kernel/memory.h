@@ -8,15 +8,17 @@
 
 #define HUGE_PAGE_ORDER 9
 
-struct memory_range {
-	uint64_t start, end;
-};
-
 /* Boot only: takes the free RAM. */
 void memory_start(const struct memory_range *ranges, size_t count);
 
-/* Zeroed pages for the life of the kernel. Only before the first run; panics if there are none. */
+/*
+ * Zeroed pages for the life of the kernel, aligned for a kernel stack if they could hold one.
+ * Only before the first pages_alloc; panics if there are none.
+ */
 void *memory_keep(size_t size);
+
+/* The same, not cleared. */
+void *memory_keep_dirty(size_t size);
 
 /* Frees every page and heap block. */
 void memory_rewind(void);

@@ -13,6 +13,7 @@ struct code_map;
 struct space {
 	uint64_t *root;
 	LIST_HEAD(, task) tasks;
+	uint32_t cpus;         /* that have it loaded */
 	struct code_map *code; /* kept by kernel/profile */
 };
 
@@ -33,3 +34,12 @@ void space_withdraw(struct space *space, uint64_t start, uint64_t end);
  * Once it returns, no CPU has the old entries.
  */
 void space_flush(struct space *space, uint64_t start, uint64_t end);
+
+/* Makes this CPU use a space's tables, or with NULL the kernel's. Counters are stopped. */
+void space_load(struct space *space);
+
+/* Returns once every other CPU in the space has dropped its TLB and left any NMI handler. */
+void space_synchronize(const struct space *space);
+
+/* The other side of that, in VECTOR_FLUSH's handler and without the kernel lock. */
+void space_answer_flush(void);

@@ -15,6 +15,7 @@
 #define ATTEND_YIELD   0x1U
 #define ATTEND_CAPTURE 0x2U /* a sample waits for its user chain */
 #define ATTEND_OWNER   0x4U /* call linux_attend */
+#define ATTEND_LOADED  0x8U /* its registers now belong to a new program */
 
 enum task_state {
 	TASK_NEW,
@@ -35,7 +36,8 @@ struct task {
 	struct thread_profile *profile; /* kept by kernel/profile */
 
 	void (*release)(struct task *task);
-	void *stack, *saved_sp, *fpu;
+	void *stack, *fpu;
+	struct context *context;
 	uint64_t deadline;
 	LIST_ENTRY(task) in_space;
 	TAILQ_ENTRY(task) in_queue;
@@ -53,7 +55,7 @@ static inline struct task *current_task(void)
  */
 bool task_init(struct task *task, struct space *space, void (*release)(struct task *task));
 
-/* Undoes task_init for a task that was never started. */
+/* Undoes task_init and profile_spawn for a task that was never started. */
 void task_discard(struct task *task);
 
 /* Puts a new task on the CPU that has the fewest. It does its pending work before anything else. */

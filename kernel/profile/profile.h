@@ -54,5 +54,12 @@ void profile_missed(enum missed what, uint32_t number, const char *name);
  * Bracket work in the current task that is the profiler's and not the program's, such as copying
  * its output for the link. They nest, and the task may not sleep between them.
  */
-void profile_pause(void);
-void profile_resume(void);
+static inline void profile_pause(void)
+{
+	meter_pause();
+}
+
+static inline void profile_resume(void)
+{
+	meter_resume();
+}

@@ -13,11 +13,11 @@ enum software_event {
 /* For each, a bit for every event of the plan that listens. Written only between runs. */
 extern uint32_t software_listeners[SOFTWARE_EVENT_COUNT];
 
-void software_deliver(uint32_t listeners, const struct trap_frame *frame);
+void software_deliver(enum software_event event, const struct trap_frame *frame);
 
 /* A sample's chain starts at `frame`, or with NULL at the caller. */
 ALWAYS_INLINE void software_fire(enum software_event event, const struct trap_frame *frame)
 {
 	if (unlikely(software_listeners[event]))
-		software_deliver(software_listeners[event], frame);
+		software_deliver(event, frame);
 }

@@ -1,0 +1,112 @@
+/* From the boot loader to the end of the stream. */
+#include "arch/x86/acpi.h"
+#include "arch/x86/apic.h"
+#include "arch/x86/tsc.h"
+#include "boot/boot.h"
+#include "drivers/screen/screen.h"
+#include "kernel/link.h"
+#include "kernel/memory.h"
+#include "kernel/panic.h"
+#include "kernel/print.h"
+#include "kernel/profile/chain.h"
+#include "kernel/profile/log.h"
+#include "kernel/run.h"
+#include "kernel/selftest/selftest.h"
+
+static struct boot_information boot;
+
+static void start_screen(void)
+{
+	const struct boot_framebuffer *frame = &boot.framebuffer;
+
+	if (frame->address)
+		screen_start_graphics(frame->address, frame->pitch, frame->width, frame->height,
+				      frame->bytes_per_pixel);
+	else if (boot.has_text_screen)
+		screen_start_text();
+	screen_print("bareprof\n");
+}
+
+static const struct plan *read_plan(void)
+{
+	const struct plan *plan = to_virtual(boot.module.start);
+	const char *problem = plan_check(plan, boot.module.end - boot.module.start);
+
+	if (problem)
+		panic("the boot module is not a run plan of this kernel: %s", problem);
+	run_set_plan(plan);
+	return plan;
+}
+
+static void probe_cpu(void *unused)
+{
+	struct cpu *cpu = this_cpu();
+
+	(void)unused;
+	chain_start(cpu);
+	pmc_probe(&cpu->pmc, cpu->index);
+}
+
+/* A profile that nobody can receive is not worth taking. Other results fit on the screen. */
+static bool machine_suits(const struct plan *plan, const char *link_problem)
+{
+	if (link_problem)
+		notice("%s", link_problem);
+	if (link_problem && (plan->command == PLAN_RECORD || plan->command == PLAN_COVER)) {
+		notice("a profile leaves by a serial port, so the program was not run");
+		return false;
+	}
+	if (plan->first_cpu >= cpu_count()) {
+		notice("there is no CPU %u: this machine has %u", plan->first_cpu, cpu_count());
+		return false;
+	}
+	return true;
+}
+
+static struct run_outcome carry_out(const struct plan *plan)
+{
+	if (plan->command != PLAN_SELFTEST && plan->command != PLAN_LIST)
+		return run_all();
+	memory_rewind();
+	return (struct run_outcome){.end = RUN_EXITED,
+				    .status = plan->command == PLAN_LIST ? selftest_list()
+									 : selftest_run()};
+}
+
+void kernel_start(uint32_t magic, uint32_t information)
+{
+	boot_read(&boot, magic, information);
+	cpu_start_first();
+	memory_start(boot.ram, boot.ram_count);
+	start_screen();
+
+	const struct plan *plan = read_plan();
+
+	chain_start(this_cpu());
+	acpi_start(boot.has_acpi_pointer ? boot.acpi_pointer : NULL);
+
+	bool knows_time = tsc_start(plan->flags & PLAN_EMULATED ? NS_PER_SECOND : 0);
+	const char *link_problem = link_start(plan);
+
+	ioapic_start();
+	cpu_start_all(&boot, plan->cpus ? plan->cpus : PLAN_MAX_CPUS);
+	FOR_EACH_CPU(cpu)
+		cpu_call(cpu, probe_cpu, NULL);
+	log_start();
+	link_listen();
+	if (pmc_trouble(&this_cpu()->pmc))
+		notice("%s", pmc_trouble(&this_cpu()->pmc));
+	if (!knows_time)
+		notice("no timer here could measure the TSC; times assume %lu MHz",
+		       tsc_hz() / 1000000);
+
+	struct run_outcome outcome = {.end = RUN_FAILED};
+
+	if (machine_suits(plan, link_problem))
+		outcome = carry_out(plan);
+	log_finish((struct note_trailer){.end = outcome.end,
+					 .status = outcome.status,
+					 .interrupts = outcome.interrupts,
+					 .ticks = outcome.ticks});
+	shut_down();
+}

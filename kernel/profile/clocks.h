@@ -1,0 +1,12 @@
+/* hwpmc's clock events. There is no tick otherwise, so these run only while the plan names them. */
+#pragma once
+
+#include "arch/x86/trap.h"
+#include "kernel/alarm.h"
+
+/* On each CPU, at the start and end of a run. */
+void clocks_start(void);
+void clocks_stop(void);
+
+/* In the timer's interrupt, for one of the ALARM_CLOCK alarms. */
+void clocks_tick(enum alarm alarm, const struct trap_frame *frame);

@@ -1,0 +1,27 @@
+/* Which code lies where in each address space, for the stack walk and for the log. */
+#pragma once
+
+#include "kernel/profile/profile.h"
+
+/* The kernel's own text. */
+struct code code_of_kernel(void);
+
+/* The kernel's C code, without its entry and boot code. */
+const struct unwind_map *code_kernel_map(void);
+
+/* The rest need the kernel lock. May be NULL. */
+const struct unwind_map *code_map_of(const struct space *space);
+
+/* Returns false if memory is exhausted. */
+bool code_map_copy(struct space *to, const struct space *from);
+void code_map_free(struct space *space);
+
+/* Logs NOTE_IMAGE and MAP_IN for one piece of an ELF file, or for all in a space. */
+void code_log(uint32_t pid, const struct code *code);
+void code_log_all(uint32_t pid, const struct space *space);
+
+/* Logs a record that ends in the code's path on the host, after `size` fixed bytes. */
+void code_log_with_path(enum pmclog_type type, const void *fixed, size_t size,
+			const struct code *code);
+
+void code_log_unmap(uint32_t pid, uint64_t start, uint64_t end);

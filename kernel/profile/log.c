@@ -1,0 +1,181 @@
+#include <string.h>
+
+#include "arch/x86/tsc.h"
+#include "kernel/cpu.h"
+#include "kernel/link.h"
+#include "kernel/print.h"
+#include "kernel/profile/code.h"
+#include "kernel/profile/log.h"
+#include "kernel/run.h"
+
+#define MAX_THINNING 24
+#define CPUID_BRAND  0x80000002
+#define BRAND_LEAVES 3
+
+/* Where samples go while the link is open. */
+struct outlet {
+	struct wire_encoder *encoder;
+	struct meter *meter;
+	unsigned thinning; /* one sample in 2^thinning is kept */
+};
+
+static void put_record(void *encoder, const struct pmclog_header *record)
+{
+	wire_put_record(encoder, record);
+}
+
+/* When the queue is filling, fewer samples are kept and each stands for more. */
+static void put_sample(void *context, const struct sample *sample)
+{
+	const struct outlet *outlet = context;
+	struct sampler *sampler = &outlet->meter->samplers[(uint8_t)sample->id];
+	uint64_t period = sample->period << outlet->thinning;
+
+	if (unlikely(outlet->thinning) && ++sampler->thinning % BIT(outlet->thinning)) {
+		outlet->meter->totals.lost[LOSS_THINNED]++;
+		return;
+	}
+	if (unlikely(period != sampler->logged_period)) {
+		struct note_period note = {sample->id, sample->flags >> PMCLOG_CHAIN_CPU_SHIFT,
+					   period};
+
+		sampler->logged_period = period;
+		note_write(put_record, outlet->encoder, NOTE_PERIOD, sample->tsc, &note,
+			   sizeof(note));
+	}
+	wire_put_sample(outlet->encoder, sample);
+}
+
+static struct outlet outlet_for(struct wire_encoder *encoder, struct cpu *cpu)
+{
+	return (struct outlet){encoder, &cpu->meter,
+			       (unsigned)min_u64(link_pressure(), MAX_THINNING)};
+}
+
+static void drain(struct wire_encoder *encoder, struct cpu *cpu)
+{
+	struct outlet outlet = outlet_for(encoder, cpu);
+
+	ring_drain(&cpu->meter.ring, put_sample, &outlet);
+}
+
+static struct wire_encoder *open_after_samples(void)
+{
+	struct wire_encoder *encoder = link_open();
+
+	FOR_EACH_CPU(cpu)
+		if (ring_used(&cpu->meter.ring))
+			drain(encoder, cpu);
+	return encoder;
+}
+
+void log_work(void)
+{
+	struct cpu *cpu = this_cpu();
+
+	drain(link_open(), cpu);
+	cpu->meter.worker_is_woken = false;
+	link_close();
+}
+
+void log_sample(const struct sample *sample)
+{
+	struct outlet outlet =
+		outlet_for(link_open(), cpu_at(sample->flags >> PMCLOG_CHAIN_CPU_SHIFT));
+
+	put_sample(&outlet, sample);
+	link_close();
+}
+
+void log_record(struct pmclog_header *header, enum pmclog_type type, size_t length)
+{
+	struct wire_encoder *encoder = open_after_samples();
+
+	*header = pmclog_header(type, length, rdtsc());
+	wire_put_record(encoder, header);
+	link_close();
+}
+
+void log_note(enum note_kind kind, const void *payload, size_t size)
+{
+	struct wire_encoder *encoder = open_after_samples();
+
+	note_write(put_record, encoder, kind, rdtsc(), payload, size);
+	link_close();
+}
+
+static void log_machine(const struct cpu *cpu)
+{
+	struct cpuid brand[BRAND_LEAVES + 1] = {0};
+	const char *name = (const char *)brand;
+	char about[512];
+	size_t size = 0;
+
+	for (uint32_t i = 0; i < BRAND_LEAVES; i++)
+		brand[i] = cpuid(CPUID_BRAND + i, 0);
+	while (*name == ' ')
+		name++;
+	size += format(about + size, 64, "cpu=%s", name) + 1;
+	size += format(about + size, 32, "cpus_online=%u", cpu_count()) + 1;
+	size += format(about + size, sizeof(about) - size, "pmu=%s", pmc_describe(&cpu->pmc)) + 1;
+	log_note(NOTE_ABOUT, about, size);
+}
+
+void log_start(void)
+{
+	static bool done;
+	const struct plan *plan = run_plan();
+	const struct cpu *cpu = cpu_at(plan->first_cpu) ? cpu_at(plan->first_cpu) : cpu_at(0);
+	struct pmclog_initialize record = {
+		.version = PMCLOG_VERSION, .tsc_hz = tsc_hz(), .seconds = plan->recorded_at};
+	uint32_t cpu_type;
+
+	if (done)
+		return;
+	done = true;
+	pmc_cpu_id(&cpu->pmc, record.cpu_id, &cpu_type);
+	record.cpu_type = cpu_type;
+	log_record(&record.header, PMCLOG_INITIALIZE, sizeof(record));
+	if (plan->about.size)
+		log_note(NOTE_ABOUT, plan_at(plan, plan->about), plan->about.size);
+	log_machine(cpu);
+}
+
+void log_kernel_image(void)
+{
+	static bool done;
+	struct code kernel = code_of_kernel();
+
+	if (!done)
+		code_log(PMCLOG_KERNEL_PID, &kernel);
+	done = true;
+}
+
+static uint64_t add_totals(struct note_trailer *trailer, const struct totals *totals)
+{
+	uint64_t lost = 0;
+
+	trailer->taken += totals->taken + totals->fired;
+	trailer->deferred += totals->deferred;
+	trailer->unclaimed_nmis += totals->unclaimed_nmis;
+	for (unsigned cause = 0; cause < LOSS_CAUSES; cause++) {
+		trailer->lost[cause] += totals->lost[cause];
+		lost += totals->lost[cause];
+	}
+	return lost;
+}
+
+void log_finish(struct note_trailer trailer)
+{
+	struct pmclog_header record;
+	uint64_t lost = 0;
+
+	open_after_samples();
+	FOR_EACH_CPU(cpu)
+		lost += add_totals(&trailer, &cpu->meter.totals);
+	link_close();
+	if (lost)
+		log_record(&record, PMCLOG_DROPNOTIFY, sizeof(record));
+	log_note(NOTE_TRAILER, &trailer, sizeof(trailer));
+	log_record(&record, PMCLOG_CLOSELOG, sizeof(record));
+}

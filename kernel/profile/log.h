@@ -1,0 +1,24 @@
+/* The profile as the kernel writes it. Not in NMI. Each record follows all samples taken so far. */
+#pragma once
+
+#include "common/note.h"
+
+/* Opens the log with INITIALIZE and what is known of the machine. Later calls do nothing. */
+void log_start(void);
+
+/* Logs where the kernel's code is. Later calls do nothing. */
+void log_kernel_image(void);
+
+/* Fills in the header of a record of `length` bytes, whose padding is zero, and logs it. */
+void log_record(struct pmclog_header *header, enum pmclog_type type, size_t length);
+
+void log_note(enum note_kind kind, const void *payload, size_t size);
+
+/* For a sample that was finished outside NMI. */
+void log_sample(const struct sample *sample);
+
+/* The worker: empties this CPU's ring. */
+void log_work(void);
+
+/* Writes the trailer, with every CPU's totals added to `trailer`, and closes the log. */
+void log_finish(struct note_trailer trailer);

@@ -1,0 +1,233 @@
+#include <string.h>
+
+#include "arch/x86/apic.h"
+#include "arch/x86/instructions.h"
+#include "kernel/cpu.h"
+#include "kernel/profile/process.h"
+#include "kernel/profile/session.h"
+#include "kernel/profile/thread.h"
+#include "kernel/run.h"
+
+#define CALIBRATIONS 5
+
+static _Atomic bool is_suspended;
+
+/* Stands for the idle loop, as pid 0. Nothing in it is read back, so all CPUs share it. */
+static struct thread_profile idle_thread;
+
+void meter_pause(void)
+{
+	bool were_on = interrupts_save();
+	struct cpu *cpu = this_cpu();
+
+	if (cpu->meter.pauses++ == 0 && cpu->meter.active) {
+		pmc_stop(&cpu->pmc);
+		compiler_barrier();
+		cpu->meter.active = NULL;
+	}
+	interrupts_restore(were_on);
+}
+
+void meter_resume_after(enum overhead overhead)
+{
+	bool were_on = interrupts_save();
+	struct cpu *cpu = this_cpu();
+	struct meter *meter = &cpu->meter;
+
+	if (--meter->pauses == 0 && meter->thread && (!is_suspended || meter->is_calibrating)) {
+		meter->overheads[overhead]++;
+		meter->active = meter->thread;
+		compiler_barrier();
+		pmc_start(&cpu->pmc);
+	}
+	interrupts_restore(were_on);
+}
+
+void meter_resume(void)
+{
+	meter_resume_after(OVERHEAD_START);
+}
+
+bool meter_is_wanted(void)
+{
+	return this_cpu()->meter.thread && !is_suspended;
+}
+
+void meter_add(unsigned event, uint64_t count)
+{
+	struct meter *meter = &this_cpu()->meter;
+
+	meter->counts[event] += count;
+	if (meter->thread)
+		meter->thread->counts[event] += count;
+}
+
+static void collect_software(struct meter *meter)
+{
+	FOR_EACH_BIT(index, session.software_events) {
+		const struct event *event = &session.events[index];
+		const uint64_t *fired = meter->fired[event->config];
+
+		meter_add((unsigned)index, (event->flags & EVENT_KERNEL ? fired[0] : 0) +
+						   (event->flags & EVENT_USER ? fired[1] : 0));
+	}
+	FOR_EACH_BIT(index, session.software_events) {
+		uint64_t *fired = meter->fired[session.events[index].config];
+
+		fired[0] = fired[1] = 0;
+	}
+}
+
+void meter_collect(void)
+{
+	struct cpu *cpu = this_cpu();
+	struct meter *meter = &cpu->meter;
+
+	FOR_EACH_BIT(slot, meter->counting_slots) {
+		uint64_t count = pmc_take(&cpu->pmc, (unsigned)slot), overhead = 0;
+
+		for (unsigned i = 0; i < OVERHEADS; i++)
+			overhead += meter->overheads[i] * meter->costs[i][slot];
+		meter_add(meter->slot_events[slot], count - min_u64(count, overhead));
+	}
+	collect_software(meter);
+	for (unsigned i = 0; i < OVERHEADS; i++)
+		meter->overheads[i] = 0;
+	meter->collections++;
+}
+
+/* For one process, each thread has its own unfinished periods. System-wide, the CPU has them. */
+static void load_periods(struct cpu *cpu, struct thread_profile *thread)
+{
+	struct meter *meter = &cpu->meter;
+
+	FOR_EACH_BIT(slot, meter->sampling_slots) {
+		uint32_t remaining = thread->remaining[meter->slot_events[slot]];
+
+		pmc_arm(&cpu->pmc, (unsigned)slot,
+			remaining ? remaining : period_first(&meter->slot_samplers[slot]->period));
+	}
+}
+
+void meter_attach(struct thread_profile *thread)
+{
+	struct cpu *cpu = this_cpu();
+	struct meter *meter = &cpu->meter;
+
+	if (session.is_system_wide) {
+		if (session_covers(cpu) && !run_has_ended())
+			meter->thread = thread && !thread->has_exited ? thread : &idle_thread;
+	} else if (thread && thread->is_measured && !thread->has_exited) {
+		meter->thread = thread;
+		load_periods(cpu, thread);
+	}
+	if (meter->has_branches)
+		pmc_forget_branches(&cpu->pmc);
+	meter->pauses = 1;
+	meter_resume();
+}
+
+void meter_detach(void)
+{
+	struct cpu *cpu = this_cpu();
+	struct meter *meter = &cpu->meter;
+	struct thread_profile *thread = meter->thread;
+
+	meter_pause();
+	if (!thread)
+		return;
+	meter_collect();
+	if (!session.is_system_wide)
+		FOR_EACH_BIT(slot, meter->sampling_slots)
+			thread->remaining[meter->slot_events[slot]] =
+				(uint32_t)pmc_remaining(&cpu->pmc, (unsigned)slot);
+	if (thread->deferred_size)
+		thread_capture();
+	if (session.logs_switches && thread != &idle_thread)
+		process_log_switch(thread);
+	meter->thread = NULL;
+	meter->is_calibrating = false;
+}
+
+/* Caches and predictors make a cost vary, and the least is the part that is certain. */
+static void measure_cost(struct cpu *cpu, enum overhead overhead, bool is_first)
+{
+	FOR_EACH_BIT(slot, cpu->meter.counting_slots) {
+		uint64_t count = pmc_take(&cpu->pmc, (unsigned)slot),
+			 *cost = &cpu->meter.costs[overhead][slot];
+
+		if (overhead == OVERHEAD_SOFTWARE)
+			count -= min_u64(count, cpu->meter.costs[OVERHEAD_START][slot]);
+		*cost = is_first ? count : min_u64(*cost, count);
+	}
+}
+
+static void calibrate(struct cpu *cpu)
+{
+	for (unsigned round = 0; round < CALIBRATIONS; round++) {
+		meter_resume();
+		meter_pause();
+		measure_cost(cpu, OVERHEAD_START, round < 2);
+	}
+	for (unsigned round = 0; round < CALIBRATIONS; round++) {
+		meter_resume();
+		software_deliver(SOFTWARE_SYSTEM_CALL, NULL);
+		meter_pause();
+		measure_cost(cpu, OVERHEAD_SOFTWARE, round == 0);
+	}
+}
+
+/* Calibrating would take samples, so the counts beside a profile keep the overheads in. */
+void meter_reset(void)
+{
+	struct cpu *cpu = this_cpu();
+	struct meter *meter = &cpu->meter;
+
+	meter->is_calibrating = true;
+	meter->pauses = 1;
+	meter->thread = &idle_thread;
+	meter->call_calibrations = 0;
+	memset(meter->costs, 0, sizeof(meter->costs));
+	if (meter->counting_slots && !session.sampled_events)
+		calibrate(cpu);
+	meter_collect();
+	memset(meter->fired, 0, sizeof(meter->fired));
+	memset(meter->counts, 0, sizeof(meter->counts));
+	meter->thread = NULL;
+	meter->pauses = 0;
+	meter->is_calibrating = false;
+	FOR_EACH_BIT(slot, meter->sampling_slots)
+		pmc_arm(&cpu->pmc, (unsigned)slot,
+			period_first(&meter->slot_samplers[slot]->period));
+	is_suspended = run_plan()->flags & PLAN_START_PAUSED;
+}
+
+/* A round counts only if nothing else has stopped the counters since the last. */
+bool meter_calibrate_call(void)
+{
+	struct cpu *cpu = this_cpu();
+	struct meter *meter = &cpu->meter;
+
+	if (meter->call_calibrations == CALIBRATIONS || !meter->counting_slots ||
+	    session.sampled_events || !meter->thread)
+		return false;
+	if (meter->calibrated_at == meter->collections && meter->overheads[OVERHEAD_CALL] == 1 &&
+	    !meter->overheads[OVERHEAD_START]) {
+		measure_cost(cpu, OVERHEAD_CALL, meter->call_calibrations++ == 0);
+		meter->overheads[OVERHEAD_CALL] = 0;
+	}
+	meter_collect();
+	meter->calibrated_at = meter->collections;
+	meter->is_calibrating = meter->call_calibrations < CALIBRATIONS;
+	return meter->is_calibrating;
+}
+
+/* The worker pauses and resumes, which is all that it takes. */
+void meter_suspend(bool suspended)
+{
+	if (atomic_exchange(&is_suspended, suspended) == suspended)
+		return;
+	FOR_EACH_CPU(cpu)
+		if (cpu != this_cpu() && (cpu->task || session.is_system_wide))
+			apic_send(cpu->apic_id, VECTOR_WORKER);
+}

@@ -1,0 +1,96 @@
+/* One CPU's measuring: when its counters run, and whose the counts are. None of it is for NMI. */
+#pragma once
+
+#include "common/plan.h"
+#include "drivers/pmc/pmc.h"
+#include "kernel/profile/period.h"
+#include "kernel/profile/ring.h"
+#include "kernel/profile/software.h"
+#include "kernel/profile/unwind.h"
+
+struct thread_profile;
+
+/* What the profiler does that the counters cannot help seeing part of. */
+enum overhead {
+	OVERHEAD_START,    /* starting the counters, and later stopping them */
+	OVERHEAD_CALL,     /* the same, around a call of bareprof.h */
+	OVERHEAD_SOFTWARE, /* counting a software event */
+	OVERHEADS
+};
+
+/* One sampled event on one CPU. */
+struct sampler {
+	uint32_t id, flags; /* as in struct sample */
+	struct period period;
+	uint64_t remaining; /* of a software event's period */
+
+	/* Guarded by the link. */
+	uint64_t logged_period;
+	uint32_t thinning;
+};
+
+/* Over all runs. Each count has one writer: this CPU's NMI handler, or else as noted. */
+struct totals {
+	uint64_t taken, unclaimed_nmis, other_nmis;
+	uint64_t lost[LOSS_CAUSES];           /* LOSS_THINNED is guarded by the link */
+	uint64_t fired, deferred, interrupts; /* this CPU, with interrupts off */
+};
+
+/* Written only by its own CPU. */
+struct meter {
+	struct thread_profile *active; /* whom the counters run for; NULL while they are stopped */
+	struct thread_profile *thread; /* whom they would run for */
+	uint32_t pauses;
+	uint32_t counting_slots, sampling_slots;
+	uint32_t events; /* a bit for each event of the plan that is set up here */
+	uint8_t slot_events[PMC_MAX_SLOTS];
+	struct sampler *slot_samplers[PMC_MAX_SLOTS];
+	bool has_branches;
+	_Atomic bool worker_is_woken; /* set in NMI, and cleared by the worker */
+	struct totals totals;
+	struct sampler samplers[PLAN_MAX_EVENTS];
+
+	/* Since the last meter_collect. */
+	uint64_t overheads[OVERHEADS];
+	uint64_t fired[SOFTWARE_EVENT_COUNT][2]; /* in the kernel, in the program */
+
+	uint64_t collections;
+	uint64_t costs[OVERHEADS][PMC_MAX_SLOTS];
+	bool is_calibrating; /* so the counters run even if the program has paused them */
+	uint32_t call_calibrations;
+	uint64_t calibrated_at;           /* `collections` then */
+	uint64_t counts[PLAN_MAX_EVENTS]; /* in this run */
+
+	struct ring ring;
+	struct unwinder kernel_unwinder;
+};
+
+/* Bracket the profiler's own work. They nest, and the task may not sleep between them. */
+void meter_pause(void);
+void meter_resume(void);
+void meter_resume_after(enum overhead overhead);
+
+/* With interrupts off: the counters start to serve a thread (NULL: the idle loop), or stop to. */
+void meter_attach(struct thread_profile *thread);
+void meter_detach(void);
+
+/* While paused: adds what the counters have seen to the thread's counts and the CPU's. */
+void meter_collect(void);
+
+/* While paused: adds to one count of the plan's event number `event`. */
+void meter_add(unsigned event, uint64_t count);
+
+/* Before a run, with its events set up: clears the counts and measures the overheads. */
+void meter_reset(void);
+
+/*
+ * While paused in a call of bareprof.h: true if the same call should be made again, doing nothing,
+ * so that the cost of getting out of the kernel and back in can be measured.
+ */
+bool meter_calibrate_call(void);
+
+/* While paused: whether the counters would otherwise be running. */
+bool meter_is_wanted(void);
+
+/* Stops or restarts measuring on every CPU, as the program asks. */
+void meter_suspend(bool suspended);

@@ -1,0 +1,65 @@
+#include "kernel/profile/period.h"
+
+#define TUNING_SAMPLES UINT64_C(16)
+#define MAX_STEP       16
+
+static uint32_t common_divisor(uint32_t a, uint32_t b)
+{
+	while (b) {
+		uint32_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+/*
+ * A fixed period locks on to loops, but each bit of variety costs a bit per sample on the wire.
+ * Four periods are enough if their differences have no common divisor and no simple ratio: samples
+ * then wander over every instruction of a loop of any length.
+ */
+static void set_mean(struct period *period, uint64_t wanted)
+{
+	uint32_t mean = (uint32_t)min_u64(max_u64(wanted, period->lowest), period->highest);
+	uint32_t far = (uint32_t)(mean * UINT64_C(242) / 1024),
+		 near = (uint32_t)(mean * UINT64_C(92) / 1024);
+
+	while (near && common_divisor(far - near, 2 * near) != 1)
+		near--;
+	period->mean = mean;
+	period->choices[0] = mean - far;
+	period->choices[1] = mean - near;
+	period->choices[2] = mean + near;
+	period->choices[3] = mean + far;
+}
+
+/* The choices lie within a quarter of the mean. */
+uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64_t max,
+		      uint64_t seed)
+{
+	*period = (struct period){
+		.random = (uint32_t)(seed * UINT64_C(0x9e3779b97f4a7c15) >> 32),
+		.until_tuning = TUNING_SAMPLES,
+		.lowest = max_u64(min + min / 3, 1),
+		.highest = min_u64(max, PERIOD_MAX) / 5 * 4,
+	};
+	set_mean(period, mean);
+	return period->mean;
+}
+
+/* Small drifts are left alone: each change of the mean costs a record in the log. */
+void period_tune(struct period *period, uint64_t now)
+{
+	if (!period->ticks_per_sample)
+		return;
+
+	uint64_t wanted = period->ticks_per_sample * TUNING_SAMPLES;
+	uint64_t taken =
+		min_u64(max_u64(now - period->tuned_at, wanted / MAX_STEP + 1), wanted * MAX_STEP);
+
+	period->tuned_at = now;
+	period->until_tuning = TUNING_SAMPLES;
+	if (taken * 3 < wanted * 2 || taken * 2 > wanted * 3)
+		set_mean(period, (period->mean * (wanted * 256 / taken) + 128) / 256);
+}

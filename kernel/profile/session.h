@@ -1,0 +1,31 @@
+/* The plan's events, placed on the machine's counters for one run. Calls are for the boot CPU. */
+#pragma once
+
+#include "common/plan.h"
+
+struct cpu;
+
+/* Sets of events have a bit for each index into `events`. Written only between runs. */
+struct session {
+	const struct event *events;
+	uint32_t ids[PLAN_MAX_EVENTS];
+	uint32_t placed_events;                  /* in this run */
+	uint32_t sampled_events, counted_events; /* which of them are which */
+	uint32_t software_events;                /* the counted ones that the kernel fires */
+	uint32_t user_events;                    /* those that the program fires */
+	bool is_system_wide, takes_chains, logs_switches;
+};
+
+extern struct session session;
+
+/*
+ * Sets up as many of the `*pending` events as fit together, logs them, and takes them out of the
+ * set. Returns false, after a notice, if one cannot be measured here.
+ */
+bool session_place(uint32_t *pending);
+
+/* Whether this CPU is measured in a system-wide run. */
+bool session_covers(const struct cpu *cpu);
+
+/* Whether this CPU has all the placed events. One type of core may lack another's. */
+bool session_fits(const struct cpu *cpu);

@@ -1,0 +1,35 @@
+#include "kernel/profile/software.h"
+#include "arch/x86/instructions.h"
+#include "kernel/profile/chain.h"
+#include "kernel/profile/sampler.h"
+#include "kernel/profile/session.h"
+
+uint32_t software_listeners[SOFTWARE_EVENT_COUNT];
+
+static void sample(uint32_t events, const struct trap_frame *frame)
+{
+	bool were_on = interrupts_save();
+
+	meter_pause();
+	FOR_EACH_BIT(index, events)
+		if (session.events[index].flags &
+		    (trap_from_user(frame) ? EVENT_USER : EVENT_KERNEL))
+			sampler_count((unsigned)index, frame);
+	meter_resume();
+	interrupts_restore(were_on);
+}
+
+/* Counting takes the same instructions every time, so that the meter can take them off again. */
+void software_deliver(enum software_event event, const struct trap_frame *frame)
+{
+	static const struct trap_frame in_kernel = {.cs = SELECTOR_KERNEL_CODE};
+	struct meter *meter = &this_cpu()->meter;
+	uint32_t sampled = software_listeners[event] & session.sampled_events;
+
+	if (!meter->active)
+		return;
+	meter->overheads[OVERHEAD_SOFTWARE]++;
+	meter->fired[event][trap_from_user(frame ? frame : &in_kernel)]++;
+	if (unlikely(sampled))
+		sample(sampled, frame ? frame : &CHAIN_CALLER());
+}

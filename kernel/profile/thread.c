@@ -1,0 +1,229 @@
+#include <string.h>
+
+#include "arch/x86/paging.h"
+#include "kernel/memory.h"
+#include "kernel/profile/chain.h"
+#include "kernel/profile/code.h"
+#include "kernel/profile/log.h"
+#include "kernel/profile/session.h"
+#include "kernel/profile/thread.h"
+
+/* How far a new window reaches, where pages are present. Callers' frames lie above. */
+#define WINDOW_BELOW (8 * PAGE_SIZE)
+#define WINDOW_ABOVE (16 * PAGE_SIZE)
+
+struct user_walker {
+	struct unwinder unwinder;
+	const uint64_t *root;
+	_Alignas(struct sample) uint8_t deferred[THREAD_DEFERRED_SIZE];
+};
+
+_Static_assert(sizeof(struct user_walker) <= 64 * KIB, "the heap rounds up to a power of two");
+
+static struct user_walker *walker_of(const struct unwinder *unwinder)
+{
+	return CONTAINER_OF(unwinder, struct user_walker, unwinder);
+}
+
+/* Goes through the direct map: a page or table is freed only after every NMI handler has left. */
+static const uint8_t *find_code(const struct unwinder *unwinder, uint64_t address)
+{
+	const uint64_t *root = walker_of(unwinder)->root;
+
+	return root && address < USER_END ? paging_find(root, address) : NULL;
+}
+
+static bool is_present(const struct unwinder *unwinder, uint64_t address)
+{
+	return find_code(unwinder, address);
+}
+
+/* The new window goes first, and swallows those that it touches. The oldest may fall out. */
+static bool open_window(struct unwinder *unwinder, uint64_t address)
+{
+	uint64_t page = align_down(address, PAGE_SIZE), start = page, end = page;
+	struct unwind_window *windows = unwinder->windows;
+	size_t replaced = UNWIND_WINDOWS - 1;
+
+	while (end - page < WINDOW_ABOVE && is_present(unwinder, end))
+		end += PAGE_SIZE;
+	if (end == page)
+		return false;
+	while (page - start < WINDOW_BELOW && is_present(unwinder, start - PAGE_SIZE))
+		start -= PAGE_SIZE;
+	for (size_t i = UNWIND_WINDOWS; i--;) {
+		if (windows[i].start <= end && windows[i].end >= start) {
+			start = min_u64(start, windows[i].start);
+			end = max_u64(end, windows[i].end);
+			windows[i].end = 0;
+		}
+		if (!windows[i].end)
+			replaced = i;
+	}
+	memmove(windows + 1, windows, replaced * sizeof(*windows));
+	windows[0].start = start;
+	windows[0].end = end;
+	return true;
+}
+
+static void enter_space(struct unwinder *unwinder, const struct space *space)
+{
+	memset(unwinder->windows, 0, sizeof(unwinder->windows));
+	unwinder->map = code_map_of(space);
+	walker_of(unwinder)->root = space ? space->root : NULL;
+	unwind_forget(unwinder);
+}
+
+static struct unwinder *create_unwinder(const struct space *space)
+{
+	struct user_walker *walker = heap_alloc(sizeof(*walker));
+
+	if (!walker)
+		return NULL;
+	walker->unwinder.find_code = find_code;
+	enter_space(&walker->unwinder, space);
+	return &walker->unwinder;
+}
+
+bool thread_create(struct task *task)
+{
+	struct thread_profile *thread = heap_alloc(sizeof(*thread));
+
+	if (!thread)
+		return false;
+	*thread = (struct thread_profile){.pid = task->pid, .tid = task->tid, .task = task};
+	task->profile = thread;
+	if (session.takes_chains && !(thread->unwinder = create_unwinder(task->space)))
+		thread_free(task);
+	return task->profile;
+}
+
+void thread_free(struct task *task)
+{
+	struct thread_profile *thread = task->profile;
+
+	if (!thread)
+		return;
+	heap_free(thread->unwinder);
+	heap_free(thread->regions);
+	heap_free(thread);
+	task->profile = NULL;
+}
+
+void thread_forget_space(struct task *task)
+{
+	if (!task->profile)
+		return;
+	task->profile->is_loading = true;
+	task->attention |= ATTEND_LOADED;
+	if (task->profile->unwinder)
+		enter_space(task->profile->unwinder, task->space);
+}
+
+bool thread_close_windows(struct space *space, uint64_t start, uint64_t end)
+{
+	struct task *task;
+	bool closed = false;
+
+	LIST_FOREACH(task, &space->tasks, in_space) {
+		struct unwinder *unwinder = task->profile ? task->profile->unwinder : NULL;
+
+		for (size_t i = 0; unwinder && i < UNWIND_WINDOWS; i++) {
+			if (unwinder->windows[i].start < end && unwinder->windows[i].end > start) {
+				unwinder->windows[i].end = 0;
+				closed = true;
+			}
+		}
+	}
+	return closed;
+}
+
+bool thread_defer(struct thread_profile *thread, const struct sample *sample)
+{
+	size_t branch_size = sample->branch_count * sizeof(struct branch);
+	uint16_t depth = 1;
+
+	while (depth < sample->depth && (int64_t)sample->frames[depth - 1] < 0)
+		depth++;
+
+	size_t size = sizeof(*sample) + depth * sizeof(uint64_t);
+
+	if (!thread->unwinder || (int64_t)sample->frames[depth - 1] < 0 ||
+	    thread->deferred_size + size + branch_size > THREAD_DEFERRED_SIZE)
+		return false;
+
+	struct sample *kept =
+		memcpy(walker_of(thread->unwinder)->deferred + thread->deferred_size, sample, size);
+
+	kept->depth = depth;
+	memcpy(sample_branches(kept), sample_branches(sample), branch_size);
+	thread->deferred_size += (uint32_t)(size + branch_size);
+	thread->task->attention |= ATTEND_CAPTURE;
+	return true;
+}
+
+/* The page tables say what is present, so these reads cannot fault and page nothing in. */
+static struct unwind_result walk_with_care(struct unwinder *unwinder, uint64_t first, uint64_t *out,
+					   uint64_t *limit)
+{
+	unwinder->open_window = open_window;
+
+	struct unwind_result result = unwind(unwinder, current_task()->frame, first, out, limit);
+
+	unwinder->open_window = NULL;
+	return result;
+}
+
+static void finish(const struct thread_profile *thread, const struct sample *deferred)
+{
+	SAMPLE_BUFFER(sample);
+	uint64_t *last = &sample->frames[deferred->depth - 1];
+
+	memcpy(sample, deferred, sizeof(*sample) + deferred->depth * sizeof(uint64_t));
+	sample->end = CHAIN_LATE;
+	if (*last - thread->task->frame->rip <= 1) {
+		uint64_t is_leaf = deferred->depth == 1;
+
+		chain_finish(sample, walk_with_care(thread->unwinder, *last + is_leaf, last,
+						    sample->frames + PMCLOG_MAX_FRAMES));
+		*last -= is_leaf;
+	}
+	memcpy(sample_branches(sample), sample_branches(deferred),
+	       deferred->branch_count * sizeof(struct branch));
+	this_cpu()->meter.totals.deferred++;
+	log_sample(sample);
+}
+
+void thread_capture(void)
+{
+	struct thread_profile *thread = current_task()->profile;
+
+	if (!thread)
+		return;
+	meter_pause();
+	for (size_t at = 0; at < thread->deferred_size;) {
+		const struct sample *sample =
+			(const struct sample *)(walker_of(thread->unwinder)->deferred + at);
+
+		finish(thread, sample);
+		at += sample_size(sample);
+	}
+	thread->deferred_size = 0;
+	meter_resume();
+}
+
+size_t thread_backtrace(uint64_t frames[PMCLOG_MAX_FRAMES + UNWIND_SLACK])
+{
+	const struct task *task = current_task();
+	struct unwinder *unwinder = create_unwinder(task->space);
+	size_t depth = 1;
+
+	if (unwinder)
+		depth = (size_t)(walk_with_care(unwinder, task->frame->rip + 1, frames,
+						frames + PMCLOG_MAX_FRAMES)
+					 .end -
+				 frames);
+	frames[0] = task->frame->rip;
+	heap_free(unwinder);
+	return depth;
+}

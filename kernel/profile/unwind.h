@@ -1,0 +1,68 @@
+/*
+ * The stack walk: by unwind tables where they cover the code, else by frame pointers.
+ * It reads only inside its windows, takes no lock and is bounded, so it is safe in NMI.
+ * An unwinder has one user at a time. It needs nothing else of the kernel.
+ */
+#pragma once
+
+#include "arch/x86/trap.h"
+#include "common/sample.h"
+#include "common/unwind_table.h"
+
+#define UNWIND_WINDOWS    8
+#define UNWIND_CACHE_SIZE 2048
+#define UNWIND_SLACK      8 /* words past `limit` that a walk may write */
+
+struct unwind_code {
+	uint64_t start, end;
+	uint64_t bias;                    /* run-time address less link address */
+	const struct unwind_table *table; /* may be NULL */
+};
+
+/* All the code there is, in order of address. */
+struct unwind_map {
+	size_t count;
+	const struct unwind_code *codes;
+};
+
+/* Memory that is present. Another CPU may close a window by zeroing its end. */
+struct unwind_window {
+	uint64_t start;
+	_Atomic uint64_t end;
+};
+
+struct unwinder {
+	const struct unwind_map *_Atomic map;
+	struct unwind_window windows[UNWIND_WINDOWS]; /* the likeliest first */
+
+	/* Optional: may open a window on `address`, and says whether it did. */
+	bool (*open_window)(struct unwinder *unwinder, uint64_t address);
+	/* Optional: where a byte of code can be read, or NULL if it is not present. */
+	const uint8_t *(*find_code)(const struct unwinder *unwinder, uint64_t address);
+
+	/* After CHAIN_NOT_CODE: the address that was not code, and the stack pointer that goes with
+	 * it. */
+	uint64_t stray_frame, stray_sp;
+
+	/* Frames met before, each at the index that its low bits give. */
+	uint64_t outermost;
+	uint64_t framed[UNWIND_CACHE_SIZE]; /* those with a frame pointer */
+	uint64_t plain[UNWIND_CACHE_SIZE];  /* those whose CFA is RSP + size[] */
+	uint64_t size[UNWIND_CACHE_SIZE];
+	int16_t rbp[UNWIND_CACHE_SIZE]; /* of a plain frame, as in struct unwind_rule */
+};
+
+struct unwind_result {
+	uint64_t *end; /* of the frames stored */
+	enum chain_end why;
+};
+
+/* Call before the first walk, and whenever code has left the map. */
+void unwind_forget(struct unwinder *unwinder);
+
+/*
+ * Stores `first` and then its callers from `out` up to `limit`, which lies above it. Each is one
+ * past a byte of the instruction that it stands for, so `first` is usually registers->rip + 1.
+ */
+struct unwind_result unwind(struct unwinder *unwinder, const struct trap_frame *registers,
+			    uint64_t first, uint64_t *out, uint64_t *limit);

@@ -1,0 +1,93 @@
+/* A task's life: its stack and registers, from creation to exit. */
+#include "kernel/task.h"
+#include "arch/x86/entry.h"
+#include "arch/x86/fpu.h"
+#include "arch/x86/instructions.h"
+#include "arch/x86/msr.h"
+#include "kernel/memory.h"
+#include "kernel/profile/thread.h"
+#include "kernel/schedule.h"
+
+#define STACK_ORDER 3
+
+_Static_assert(PAGE_SIZE << STACK_ORDER == KERNEL_STACK_SIZE, "stacks are aligned to their size");
+
+bool task_init(struct task *task, struct space *space, void (*release)(struct task *task))
+{
+	const struct task *parent = current_task();
+
+	task->stack = pages_alloc(STACK_ORDER);
+	task->fpu = task->stack ? heap_alloc(fpu_size()) : NULL;
+	if (!task->fpu) {
+		heap_free(task->stack);
+		return false;
+	}
+	task->frame = (struct trap_frame *)((char *)task->stack + KERNEL_STACK_SIZE) - 1;
+	*task->frame = (struct trap_frame){.cs = SELECTOR_USER_CODE, .ss = SELECTOR_USER_DATA};
+	task->context = context_create(task->frame, schedule_first_entry);
+	task->release = release;
+	task->space = space;
+	LIST_INSERT_HEAD(&space->tasks, task, in_space);
+	if (parent) {
+		task->fs_base = parent->fs_base;
+		task->gs_base = parent->gs_base;
+	} else {
+		fpu_reset();
+	}
+	fpu_save(task->fpu);
+	return true;
+}
+
+void task_discard(struct task *task)
+{
+	if (task->space)
+		LIST_REMOVE(task, in_space);
+	thread_free(task);
+	heap_free(task->fpu);
+	pages_put(task->stack);
+}
+
+void task_set_space(struct space *space)
+{
+	struct task *task = current_task();
+
+	meter_pause();
+	thread_capture();
+	if (task->space)
+		LIST_REMOVE(task, in_space);
+	if (space)
+		LIST_INSERT_HEAD(&space->tasks, task, in_space);
+	task->space = space;
+	thread_forget_space(task);
+	space_load(space);
+	meter_resume();
+}
+
+/* In the kernel, the program's GS base waits in KERNEL_GS_BASE. */
+void task_set_bases(uint64_t fs_base, uint64_t gs_base)
+{
+	struct task *task = current_task();
+
+	task->fs_base = fs_base;
+	task->gs_base = gs_base;
+	wrmsr(MSR_FS_BASE, fs_base);
+	wrmsr(MSR_KERNEL_GS_BASE, gs_base);
+}
+
+void task_interrupt(struct task *task)
+{
+	task->attention |= ATTEND_OWNER;
+	if (task->state == TASK_ASLEEP)
+		task_wake(task);
+	else if (task->state == TASK_READY && task->cpu->task == task && task != current_task())
+		cpu_wake(task->cpu);
+}
+
+uint64_t task_ticks(const struct task *task)
+{
+	const struct cpu *cpu = task->cpu;
+
+	if (!cpu || cpu->task != task)
+		return task->ticks;
+	return task->ticks + max_u64(rdtsc(), cpu->switched_at) - cpu->switched_at;
+}
