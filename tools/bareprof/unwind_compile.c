@@ -1,11 +1,11 @@
 /* Cuts a file's code into pieces, each with one source of rules, and adds them in order. */
 #include "tools/bareprof/unwind_compile.h"
 
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 
 #include "tools/bareprof/unwind/entries.h"
 #include "tools/bareprof/unwind/stubs.h"
+#include "tools/serial-decode/array.h"
 
 #define OPCODE_RET     0xc3
 #define MAX_TRAMPOLINE 256 /* bytes; the code of longer functions is not read */
@@ -29,7 +29,6 @@ struct piece {
 struct compiler {
 	struct unwind_image image;
 	struct piece *pieces;
-	size_t count, capacity;
 };
 
 static struct cursor code_in(const struct unwind_image *image, uint64_t start, uint64_t end)
@@ -37,15 +36,6 @@ static struct cursor code_in(const struct unwind_image *image, uint64_t start, u
 	struct cursor code = unwind_image_at(image, start, PF_X);
 
 	return cursor_take(&code, min_u64(end - start, (uint64_t)(code.end - code.at)));
-}
-
-static void add_piece(struct compiler *compiler, const struct piece *piece)
-{
-	if (compiler->count == compiler->capacity) {
-		compiler->capacity = 2 * compiler->capacity + KIB;
-		compiler->pieces = XRESIZEVEC(struct piece, compiler->pieces, compiler->capacity);
-	}
-	compiler->pieces[compiler->count++] = *piece;
 }
 
 static void add_function(void *context, const struct fde *fde)
@@ -69,7 +59,7 @@ static void add_function(void *context, const struct fde *fde)
 		piece.source = FROM_KIND;
 		piece.kind = UNWIND_OUTERMOST;
 	}
-	add_piece(compiler, &piece);
+	arrput(compiler->pieces, piece);
 }
 
 static void add_stubs(struct compiler *compiler)
@@ -82,24 +72,24 @@ static void add_stubs(struct compiler *compiler)
 
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
 		if (!unwind_image_section(image, sections[i], &header).bad)
-			add_piece(compiler, &(struct piece){.start = header.sh_addr,
-							    .end = header.sh_addr + header.sh_size,
-							    .source = FROM_LINKER});
+			arrput(compiler->pieces,
+			       ((struct piece){.start = header.sh_addr,
+					       .end = header.sh_addr + header.sh_size,
+					       .source = FROM_LINKER}));
 	if (entry)
-		add_piece(compiler, &(struct piece){.start = entry,
-						    .end = entry + stubs_start_size(unwind_image_at(
-									   image, entry, PF_X)),
-						    .source = FROM_START_CODE,
-						    .kind = UNWIND_OUTERMOST});
+		arrput(compiler->pieces,
+		       ((struct piece){.start = entry,
+				       .end = entry +
+					      stubs_start_size(unwind_image_at(image, entry, PF_X)),
+				       .source = FROM_START_CODE,
+				       .kind = UNWIND_OUTERMOST}));
 }
 
 static int compare_pieces(const void *left, const void *right)
 {
 	const struct piece *a = left, *b = right;
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return (int)a->source - (int)b->source;
+	return compare_u64(a->start, b->start) ?: compare_u64(a->source, b->source);
 }
 
 static void add_rows(struct rows *rows, const struct unwind_image *image, const struct piece *piece,
@@ -119,10 +109,11 @@ static void add_all_rows(struct rows *rows, const struct compiler *compiler)
 	const struct unwind_image *image = &compiler->image;
 	uint64_t done = image->code_start;
 
-	for (size_t i = 0; i < compiler->count; i++) {
+	for (size_t i = 0; i < arrlenu(compiler->pieces); i++) {
 		const struct piece *piece = &compiler->pieces[i];
 		uint64_t end =
-			min_u64(piece->end, i + 1 < compiler->count ? piece[1].start : UINT64_MAX);
+			min_u64(piece->end,
+				i + 1 < arrlenu(compiler->pieces) ? piece[1].start : UINT64_MAX);
 
 		if (end <= piece->start || piece->start < image->code_start ||
 		    end > image->code_end)
@@ -142,13 +133,12 @@ struct unwind_table *unwind_compile(Elf *elf, size_t *bytes)
 	unwind_image_open(&compiler.image, elf);
 	void *storage = entries_read(image, add_function, &compiler);
 	add_stubs(&compiler);
-	if (compiler.count)
-		qsort(compiler.pieces, compiler.count, sizeof(struct piece), compare_pieces);
+	ARRAY_SORT(compiler.pieces, compare_pieces);
 
 	struct rows *rows =
 		rows_new(image->code_start, (uint32_t)(image->code_end - image->code_start));
 	add_all_rows(rows, &compiler);
-	free(compiler.pieces);
+	arrfree(compiler.pieces);
 	free(storage);
 	return rows_finish(rows, bytes);
 }

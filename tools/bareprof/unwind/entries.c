@@ -1,9 +1,10 @@
 #include "tools/bareprof/unwind/entries.h"
 
 #include <elfutils/libdw.h>
-#include <libiberty/libiberty.h>
 #include <stdlib.h>
 #include <zlib.h>
+
+#include "tools/serial-decode/host.h"
 
 #define ENTRY_ALIGNMENT   4
 #define MAX_CIE_PROGRAM   256
@@ -153,7 +154,7 @@ static void *inflate_section(struct cursor *bytes)
 		bytes->bad = true;
 		return NULL;
 	}
-	uint8_t *plain = xmalloc(size);
+	uint8_t *plain = allocate(size, 1);
 	uncompress(plain, &size, bytes->at, packed); /* after an error, `size` bytes are good */
 	*bytes = (struct cursor){.at = plain, .end = plain + size};
 	return plain;

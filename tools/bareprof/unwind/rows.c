@@ -1,17 +1,12 @@
 #include "tools/bareprof/unwind/rows.h"
 
-#include <libiberty/libiberty.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
-#include <uthash.h>
+#include "tools/serial-decode/array.h"
 
+/* A rule's number is its place in the map, which keeps the order of insertion. */
 struct numbered_rule {
-	struct unwind_rule rule;
-	uint32_t number;
-	UT_hash_handle hh;
+	struct unwind_rule key;
 };
 
 struct rows {
@@ -20,38 +15,25 @@ struct rows {
 	uint32_t filled; /* rows cover [0, filled) */
 	struct numbered_rule *rules;
 	struct unwind_row *list;
-	size_t count, capacity;
 };
 
 static uint32_t number_rule(struct rows *rows, const struct unwind_rule *rule)
 {
-	struct numbered_rule *entry;
+	struct numbered_rule entry = {*rule};
+	ptrdiff_t number = hmgeti(rows->rules, entry.key);
 
-	HASH_FIND(hh, rows->rules, rule, sizeof(*rule), entry);
-	if (!entry) {
-		entry = XCNEW(struct numbered_rule);
-		entry->rule = *rule;
-		entry->number = HASH_COUNT(rows->rules);
-		HASH_ADD(hh, rows->rules, rule, sizeof(*rule), entry);
-	}
-	return entry->number;
-}
-
-static void append(struct rows *rows, uint32_t start, uint32_t rule)
-{
-	if (rows->count == rows->capacity) {
-		rows->capacity = 2 * rows->capacity + KIB;
-		rows->list = XRESIZEVEC(struct unwind_row, rows->list, rows->capacity);
-	}
-	rows->list[rows->count++] = (struct unwind_row){.start = start, .rule = rule};
+	if (number >= 0)
+		return (uint32_t)number;
+	hmputs(rows->rules, entry);
+	return (uint32_t)hmlen(rows->rules) - 1;
 }
 
 static void fill_to(struct rows *rows, uint32_t end, uint32_t rule)
 {
 	if (end <= rows->filled)
 		return;
-	if (!rows->count || rows->list[rows->count - 1].rule != rule)
-		append(rows, rows->filled, rule);
+	if (!rows->list || arrlast(rows->list).rule != rule)
+		arrput(rows->list, ((struct unwind_row){.start = rows->filled, .rule = rule}));
 	rows->filled = end;
 }
 
@@ -62,7 +44,7 @@ static uint32_t offset_of(const struct rows *rows, uint64_t address)
 
 struct rows *rows_new(uint64_t base, uint32_t size)
 {
-	struct rows *rows = XCNEW(struct rows);
+	struct rows *rows = allocate(1, sizeof(*rows));
 
 	rows->base = base;
 	rows->size = size;
@@ -78,26 +60,13 @@ void rows_add(struct rows *rows, uint64_t start, uint64_t end, const struct unwi
 	fill_to(rows, offset_of(rows, end), number_rule(rows, rule));
 }
 
-static void move_rules(struct rows *rows, struct unwind_table *table)
+static void index_blocks(const struct unwind_table *table, uint32_t *blocks)
 {
-	struct numbered_rule *entry = rows->rules;
-
-	HASH_CLEAR(hh, rows->rules);
-	while (entry) {
-		struct numbered_rule *next = entry->hh.next;
-
-		table->rules[entry->number] = entry->rule;
-		free(entry);
-		entry = next;
-	}
-}
-
-static void index_blocks(const struct rows *rows, uint32_t *blocks)
-{
+	const struct unwind_row *list = unwind_rows(table);
 	uint32_t row = 0;
 
-	for (size_t block = 0; block < unwind_block_count(rows->size); block++) {
-		while (row + 2 < rows->count && rows->list[row + 1].start <= block * UNWIND_BLOCK)
+	for (size_t block = 0; block < unwind_block_count(table->size); block++) {
+		while (row + 2 < table->row_count && list[row + 1].start <= block * UNWIND_BLOCK)
 			row++;
 		blocks[block] = row;
 	}
@@ -106,22 +75,23 @@ static void index_blocks(const struct rows *rows, uint32_t *blocks)
 struct unwind_table *rows_finish(struct rows *rows, size_t *bytes)
 {
 	fill_to(rows, rows->size, 0);
-	append(rows, rows->size, 0);
+	arrput(rows->list, ((struct unwind_row){.start = rows->size}));
 
-	struct unwind_table header = {.base = rows->base,
-				      .size = rows->size,
-				      .rule_count = HASH_COUNT(rows->rules),
-				      .row_count = (uint32_t)rows->count};
-	*bytes = sizeof(header) + header.rule_count * sizeof(struct unwind_rule) +
-		 unwind_block_count(rows->size) * sizeof(uint32_t) +
-		 rows->count * sizeof(struct unwind_row);
+	size_t rule_bytes = hmlenu(rows->rules) * sizeof(struct unwind_rule);
+	size_t row_bytes = arrlenu(rows->list) * sizeof(struct unwind_row);
+	*bytes = sizeof(struct unwind_table) + rule_bytes +
+		 unwind_block_count(rows->size) * sizeof(uint32_t) + row_bytes;
 
-	struct unwind_table *table = xmalloc(*bytes);
-	*table = header;
-	move_rules(rows, table);
-	index_blocks(rows, (uint32_t *)unwind_blocks(table));
-	memcpy((void *)unwind_rows(table), rows->list, rows->count * sizeof(struct unwind_row));
-	free(rows->list);
+	struct unwind_table *table = allocate(*bytes, 1);
+	*table = (struct unwind_table){.base = rows->base,
+				       .size = rows->size,
+				       .rule_count = (uint32_t)hmlen(rows->rules),
+				       .row_count = (uint32_t)arrlen(rows->list)};
+	memcpy(table->rules, rows->rules, rule_bytes);
+	memcpy((void *)unwind_rows(table), rows->list, row_bytes);
+	index_blocks(table, (uint32_t *)unwind_blocks(table));
+	hmfree(rows->rules);
+	arrfree(rows->list);
 	free(rows);
 	return table;
 }
