@@ -68,9 +68,9 @@ struct spelling {
 	uint8_t base;
 };
 
-#define SPELLING_DENSE ((struct spelling){.letter = 'b', .bits = 31, .base = 216})
+#define SPELLING_DENSE ((struct spelling){.letter = 'b', .bits = 29, .base = 153})
 #define SPELLING_TEXT  ((struct spelling){.letter = 't', .bits = 26, .base = 91})
-#define MAX_BASE       216
+#define MAX_BASE       153
 
 /* Fills in the character of each digit. The first 93 are printable ASCII. */
 void spelling_alphabet(uint8_t characters[MAX_BASE]);

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #define FRAME_MAX_CHARACTERS (3 + 4 * (FRAME_MAX_BYTES * 8 / 26 + 1))
+#define ASCII_DIGITS         (FRAME_MARK - '!')
 #define ROW_WORDS            (GROUP_ROW / 8)
 
 uint32_t frame_checksum(const uint8_t *bytes, size_t size)
@@ -11,15 +12,15 @@ uint32_t frame_checksum(const uint8_t *bytes, size_t size)
 	return (uint32_t)XXH64(bytes, size, 0);
 }
 
-/* Leaves out NEL, and XON, XOFF and escape with the high bit set, on which terminals act. */
+/*
+ * Without the bytes from 0x80 to 0xbf there are no control codes and no valid UTF-8 sequences,
+ * of which minicom would keep one byte each.
+ */
 void spelling_alphabet(uint8_t characters[MAX_BASE])
 {
-	size_t count = 0;
-
-	for (uint8_t c = '!'; count < MAX_BASE; c++)
-		if (c != FRAME_MARK && c != 0x7f && c != 0x85 && c != 0x91 && c != 0x93 &&
-		    c != 0x9b)
-			characters[count++] = c;
+	for (unsigned digit = 0; digit < MAX_BASE; digit++)
+		characters[digit] =
+			(uint8_t)(digit < ASCII_DIGITS ? '!' + digit : 0xc0 + digit - ASCII_DIGITS);
 }
 
 /* Eight zero bytes follow `bytes`. Inlined, so that the divisions are by constants. */

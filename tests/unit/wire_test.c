@@ -168,10 +168,12 @@ static void make_process(struct run *run, size_t slot)
 		put_record(run, &end.header);
 		run->pids[slot] += PROCESSES;
 	}
-	struct pmclog_map_in map = {pmclog_header(PMCLOG_MAP_IN, sizeof(map), ++run->tsc),
-				    run->pids[slot], 0, random_next(&run->random)};
+	uint64_t room[8] = {0};
+	struct pmclog_map_in *map = (void *)room;
 
-	put_record(run, &map.header);
+	*map = (struct pmclog_map_in){pmclog_header(PMCLOG_MAP_IN, sizeof(*map) + 1, ++run->tsc),
+				      run->pids[slot], 0, random_next(&run->random)};
+	put_record(run, &map->header);
 }
 
 static void make_event(struct run *run, uint64_t choice)
@@ -380,7 +382,7 @@ static void frames_hold_nothing_that_a_terminal_alters(void **state)
 
 		ARRAY_FOREACH(byte, run.wire)
 		{
-			assert_null(strchr("\x7f\x85\x91\x93\x9b\xff", *byte));
+			assert_not_in_range(*byte, 0x7f, 0xbf);
 			if (*byte == '\n')
 				continue;
 			assert_in_range(*byte, '!', text ? '~' : 0xfe);
