@@ -8,3 +8,6 @@ $(B)/kernel.elf: linker.ld $(KERNEL_OBJECTS)
 
 $(B)/kernel.elf32: $(B)/kernel.elf
 	$(call run,COPY,objcopy --strip-all -O elf32-i386 $< $@)
+
+PARTS += $(if $(wildcard kernel/linux/*.c),$(if $(wildcard kernel/selftest/*.c),$(B)/kernel.elf32))
+PORTABLE += kernel/request.c $(addprefix kernel/profile/,period.c unwind.c unwind_step.c)
