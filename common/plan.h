@@ -11,6 +11,13 @@
 #define PLAN_VERSION    1
 #define PLAN_MAX_EVENTS 32
 #define PLAN_MAX_CPUS   256
+#define PLAN_PAGE       4096
+
+/* The types in a file's mode, as Linux numbers them. */
+#define PLAN_TYPE_MASK 0170000U
+#define PLAN_FOLDER    0040000U
+#define PLAN_REGULAR   0100000U
+#define PLAN_LINK      0120000U
 
 /* Bytes of the module, from a multiple of 8. A string's size includes its NUL. */
 struct plan_span {
@@ -26,12 +33,11 @@ struct plan_image {
 	uint32_t pad;
 };
 
-/* Folders above a file exist without an entry of their own. */
+/* Folders above a file exist without an entry of their own; one that has an entry comes first. */
 struct plan_file {
 	struct plan_span path; /* absolute, in the guest, through no symbolic link */
-	struct plan_span
-		data;  /* starts on a page, zero-padded to the next; a link's target string */
-	uint32_t mode; /* st_mode: a regular file, a folder or a symbolic link */
+	struct plan_span data; /* on a page, zero-padded to the next; or a link's target string */
+	uint32_t mode;         /* st_mode: a regular file, a folder or a symbolic link */
 	uint32_t pad;
 	int64_t modified;        /* seconds */
 	struct plan_image image; /* all zero for other files */
@@ -82,12 +88,12 @@ struct plan {
 	uint32_t command; /* enum plan_command */
 	uint64_t size;    /* of the whole module */
 	uint32_t flags;
-	uint32_t then;       /* enum plan_then */
-	uint32_t input_kind; /* enum plan_input */
-	uint32_t branches;   /* BRANCHES_ bits */
-	uint32_t cpus;       /* how many to use; 0 for all */
-	uint32_t first_cpu;  /* where the program starts */
-	uint32_t runs, warm_ups;
+	uint32_t then;           /* enum plan_then */
+	uint32_t input_kind;     /* enum plan_input */
+	uint32_t branches;       /* BRANCHES_ bits */
+	uint32_t cpus;           /* how many to use; 0 for all */
+	uint32_t first_cpu;      /* where the program starts */
+	uint32_t runs, warm_ups; /* at least one run */
 	uint64_t seed;
 	int64_t wall_clock;  /* seconds, as the program sees them at its start */
 	int64_t recorded_at; /* seconds, for the log */
@@ -114,4 +120,9 @@ const char *plan_check(const struct plan *plan, size_t size);
 static inline const void *plan_at(const struct plan *plan, struct plan_span span)
 {
 	return (const char *)plan + span.offset;
+}
+
+static inline bool plan_runs_program(const struct plan *plan)
+{
+	return plan->command != PLAN_SELFTEST && plan->command != PLAN_LIST;
 }

@@ -2,16 +2,23 @@
 HOST_SOURCES := $(call sources,common tools/serial-decode tools/bareprof)
 PACKAGES += libelf-dev libdw-dev libzydis-dev libpfm4-dev libserialport-dev libjansson-dev \
 	zlib1g-dev uthash-dev libiberty-dev libxxhash-dev libstb-dev
+PACKAGES += grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools
 HOST_LIBS += -Wl,--as-needed -ldw -lelf -lZydis -lpfm -lserialport -ljansson -lz -liberty -lm
 PORTABLE += $(filter-out tools/bareprof/main.c,$(HOST_SOURCES))
 
-ifneq ($(wildcard tools/bareprof/main.c),)
-PARTS += $(B)/bareprof
 TEST_PARTS += $(B)/bareprof-sanitized
-endif
 
 $(B)/bareprof: $(call objects,host,$(HOST_SOURCES))
 	$(call run,LD,$(CC) $(LDFLAGS) $^ $(HOST_LIBS) -o $@)
 
 $(B)/bareprof-sanitized: $(call objects,sanitized,$(HOST_SOURCES))
 	$(call run,LD,$(CC) $(SANITIZE) $^ $(HOST_LIBS) -o $@)
+
+# The names of Linux's system calls, for telling the user which one is not implemented.
+$(B)/gen/system_call_names.h:
+	$(call run,GEN,$(CC) -dM -E -include asm/unistd_64.h -xc /dev/null | \
+		sed -n 's/^.define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1"$(COMMA)/p' >$@)
+COMMA := ,
+
+$(foreach flavour,host sanitized,$(call objects,$(flavour),tools/bareprof/missed.c)) \
+	$(B)/tidy/tools/bareprof/missed.c.ok: $(B)/gen/system_call_names.h

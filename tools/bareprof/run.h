@@ -14,8 +14,8 @@
 #include <argp.h>
 
 #include "common/plan.h"
+#include "common/wire.h"
 
-#define STATUS_USAGE      2 /* of commands that run no program */
 #define STATUS_TIMED_OUT  124
 #define STATUS_FAILED     125
 #define STATUS_CANNOT_RUN 126
@@ -31,22 +31,21 @@ enum machine_kind {
 
 struct machine {
 	enum machine_kind kind;
-	const char *model; /* of MACHINE_VPMU, as the user spelled it */
+	const char *name;  /* as the profile records it */
+	const char *model; /* of MACHINE_VPMU, with any ",fault=NAME" */
+	const char *stats; /* where MACHINE_VPMU writes its own totals, or NULL */
 	bool parallel;     /* MACHINE_TCG with a host thread for each CPU, on the host's clock */
 	uint64_t memory;   /* bytes, besides the plan; 0 for the default */
 };
 
-/* Each may be NULL. */
+/* The first three are those of receiver.h. Each may be NULL. */
 struct run_hooks {
 	void *context;
 	record_sink *record; /* every record, as it arrives */
-	/* The program's standard output, in place of passing it through. */
-	void (*output)(void *context, const void *bytes, size_t size);
-	void (*tick)(void *context);    /* a few times a second, in place of the progress line */
-	void (*restart)(void *context); /* --auto-files runs again: forget the records so far */
+	void (*note)(void *context, enum note_kind kind, const void *payload, size_t size);
+	void (*message)(void *context, enum wire_channel channel, const void *data, size_t size);
+	void (*tick)(void *context); /* a few times a second, in place of the progress line */
 };
-
-struct pack;
 
 struct run {
 	/* Set by run_parse. A command may change them until run_execute. */
@@ -56,9 +55,9 @@ struct run {
 	const char *capture, *image;
 	double timeout; /* seconds; 0 for none */
 	bool auto_files;
-	struct pack *pack; /* the guest's files and environment */
 
-	/* Set by run_prepare: absolute host paths through no symbolic link. */
+	/* Set by run_prepare. The last two are absolute host paths through no symbolic link. */
+	const char *program;    /* what the guest executes */
 	const char *executable; /* the ELF file that runs: for a script, its interpreter */
 	const char **libraries; /* its loader and libraries, up to a NULL */
 

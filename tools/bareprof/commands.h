@@ -1,0 +1,4 @@
+/* The commands. Each gets "bareprof NAME" as argv[0], and returns the exit status. */
+#pragma once
+
+int record_main(int argc, char **argv);

@@ -1,0 +1,16 @@
+/* Which machine a run uses, and how QEMU is told so. */
+#pragma once
+
+#include "tools/bareprof/run.h"
+
+/* Takes the value of --machine, or NULL for this host's default. */
+void machine_choose(struct machine *machine, const char *text);
+
+/* QEMU's command line, which holds no text of the user's: files are named by descriptor. */
+struct qemu_command {
+	char **words; /* an array of array.h, up to a NULL */
+	int *files;   /* an array of the descriptors that QEMU must inherit */
+};
+
+struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size);
+void machine_command_free(struct qemu_command *command);

@@ -1,0 +1,19 @@
+/* What the program asked for and did not get: paths that the host has, and system calls. */
+#pragma once
+
+#include "common/note.h"
+
+/* Arrays of array.h. A path that ends in a slash is a folder that the program listed. */
+struct missed_list {
+	char **paths;
+	uint32_t *calls;
+};
+
+void missed_add(struct missed_list *list, const struct note_missed *note, size_t size);
+
+/* Packs the paths that the host has. False if that adds nothing. */
+bool missed_pack(const struct missed_list *list);
+
+void missed_report_paths(const struct missed_list *list);
+void missed_report_calls(const struct missed_list *list);
+void missed_free(struct missed_list *list);

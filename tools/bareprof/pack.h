@@ -1,0 +1,43 @@
+/* The guest's files: those of the host that a run takes along. There is one set for the process. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base.h"
+
+/* QEMU and GRUB load the plan in one piece, below 2 GiB. */
+#define PACK_LIMIT (1900 * MIB)
+
+struct packed {
+	char *key;    /* the guest's path: absolute, through no symbolic link */
+	char *source; /* the host's path of a regular file, or the target of a link */
+	mode_t mode;
+	int64_t modified;
+	uint64_t size;
+};
+
+/*
+ * Packs what `path` names at the same path, with the folders and symbolic links on the way; a
+ * folder is left empty. Returns the path without links, which stays valid. Returns NULL with errno,
+ * and packs nothing, for what is missing, unreadable, a device, or under /dev, /proc or /sys.
+ */
+const char *pack_path(const char *path);
+
+/* Packs a file, or a folder and all in it, at `guest`; NULL for the same path. Failure is fatal. */
+void pack_tree(const char *host, const char *guest);
+
+/* Counts bytes that the plan holds besides the files. Passing PACK_LIMIT is fatal. */
+void pack_reserve(uint64_t size, const char *what);
+
+/* Whether the guest has nothing at an absolute path where the host has something to pack. */
+bool pack_lacks(const char *path);
+
+/* Whether the guest makes its own files at this absolute path. */
+bool pack_is_generated(const char *path);
+
+/* In the order of packing. An entry moves when more is packed. */
+size_t pack_count(void);
+const struct packed *pack_entry(size_t index);
+
+/* The working directory, here and in the guest. */
+const char *pack_directory(void);

@@ -1,0 +1,51 @@
+/* bareprof record */
+#include <string.h>
+
+#include "tools/bareprof/commands.h"
+#include "tools/bareprof/sampling.h"
+#include "tools/bareprof/values.h"
+
+static const struct argp_option options[] = {
+	{"output", 'o', "FILE", .doc = "Write the profile here (default: bareprof.pmclog)"},
+	{0},
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	struct sampling *sampling = state->input;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = sampling;
+	else if (key == 'o')
+		sampling->run->output = value;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp syntax = {
+	options,
+	parse_option,
+	"-- PROGRAM [ARG...]",
+	"Run PROGRAM on bareprof's kernel, and sample it with call chains.\v"
+	"Examples:\n"
+	"  bareprof record -- xz -k data\n"
+	"  bareprof record -b -e branches:u -c 100000 -- ./program\n"
+	"  bareprof record --auto-files --smp 4 -- python3 script.py\n"
+	"  bareprof record --image run.iso -- ./program",
+	.children = (const struct argp_child[]){{.argp = &sampling_argp}, {0}},
+};
+
+int record_main(int argc, char **argv)
+{
+	struct run run;
+	struct sampling sampling = {.run = &run};
+
+	run_parse(&run, PLAN_RECORD, &syntax, &sampling, argc, argv);
+	sampling_settle(&sampling);
+	if (run.image && run.output)
+		usage_error("--image runs nothing here; give -o to 'bareprof decode' instead");
+	if (!run.output)
+		run.output = "bareprof.pmclog";
+	return run_execute(&run);
+}

@@ -1,0 +1,26 @@
+/* The host's services that several parts of a run need. Any failure is fatal. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base.h"
+
+/* The path of "kernel.elf" or another part: beside this executable, or in ../lib/bareprof. */
+char *part_path(const char *name);
+
+/* Opens a descriptor above the standard three, closed on exec. */
+int open_or_fail(const char *path, int flags);
+
+/* An empty file in memory. */
+int memory_file(void);
+
+void write_all(int file, const void *bytes, size_t size, const char *what);
+
+/* Appends up to `size` bytes from `offset` of one file to another, and returns how many. */
+uint64_t copy_bytes(int to, int from, off_t offset, uint64_t size, const char *what);
+
+/* Seconds on a clock that never steps. */
+double seconds_now(void);
+
+/* Makes sure that no file opened later gets the number of a closed standard stream. */
+void reserve_standard_streams(void);
