@@ -8,5 +8,5 @@ VPMU_FLAGS := -fPIC -fvisibility=hidden -flto
 $(B)/obj/host/tools/vpmu/%.o: EXTRA += $(VPMU_FLAGS)
 
 $(B)/vpmu/plugin.so: $(call objects,host,$(VPMU_SOURCES))
-	$(call run,LD,$(CC) $(CFLAGS) $(VPMU_FLAGS) $(LDFLAGS) -shared -z now $^ -o $@)
+	$(call run,LD,$(CC) $(CFLAGS) $(VPMU_FLAGS) $(LDFLAGS) -shared $^ -o $@)
 TEST_PACKAGES += grub-pc-bin grub-common xorriso

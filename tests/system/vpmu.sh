@@ -20,7 +20,7 @@ assemble() {
 # run_guest PLUGIN_OPTIONS QEMU_OPTION...: leaves the guest's lines in ./out.
 run_guest() {
 	assemble
-	expect_status $FINISHED emulate "$@" -kernel guest
+	expect_status "$FINISHED" emulate "$@" -kernel guest
 }
 
 value() {
@@ -83,7 +83,7 @@ test_from_a_grub_iso() {
 	printf 'multiboot /boot/guest\nboot\n' >tree/boot/grub/grub.cfg
 	grub-mkrescue -d /usr/lib/grub/i386-pc --install-modules='multiboot normal' --fonts= \
 		--locales= --themes= -o guest.iso tree
-	expect_status $FINISHED emulate model=skylake "${CLOCK[@]}" -cdrom guest.iso
+	expect_status "$FINISHED" emulate model=skylake "${CLOCK[@]}" -cdrom guest.iso
 	expect_known_answers
 }
 

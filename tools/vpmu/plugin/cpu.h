@@ -44,8 +44,8 @@ struct cpu {
 
 extern struct cpu cpus[CPUS_MAX];
 
-/* cpu.c: the callback before each block. */
-void cpu_enter_block(unsigned cpu_index, void *block);
+/* cpu.c: the callback before each block. `data` is its struct block. */
+void cpu_enter_block(unsigned cpu_index, void *data);
 /* Charges the current block, which has run to its end. True if that was a taken branch. */
 bool cpu_finish_block(struct cpu *cpu);
 /* Charges the current block up to `rip`. */

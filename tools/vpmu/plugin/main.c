@@ -160,17 +160,15 @@ static void write_stats(qemu_plugin_id_t id, void *unused)
 
 static bool machine_fits(const struct qemu_info *info)
 {
-	if (info->system_emulation && strcmp(info->target_name, "x86_64") == 0 &&
-	    info->cpus == info->max_cpus && info->cpus <= CPUS_MAX)
+	if (info->cpus == info->max_cpus && info->cpus <= CPUS_MAX)
 		return true;
-	fprintf(stderr, "vpmu: needs qemu-system-x86_64 with at most %d CPUs, none hot-plugged\n",
-		CPUS_MAX);
+	fprintf(stderr, "vpmu: needs at most %d CPUs, none hot-plugged\n", CPUS_MAX);
 	return false;
 }
 
 int qemu_plugin_install(qemu_plugin_id_t id, const struct qemu_info *info, int argc, char **argv)
 {
-	if (!machine_fits(info) || !options_parse(&options, argc, argv))
+	if (!tcg_is_supported() || !machine_fits(info) || !options_parse(&options, argc, argv))
 		return 1;
 	if (options.stats) {
 		stats = fopen(options.stats, "we");

@@ -6,22 +6,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Weak, so that a QEMU without them loads the plugin and can be told what is wrong. */
+#define IMPORT extern __attribute__((weak))
+
+struct version_info {
+	struct {
+		int64_t major, minor, micro;
+	} * number;
+};
+
 /* QEMU's own. `cpu` is its CPUState, inside which lies the x86 state. */
-extern void *qemu_get_cpu(int index);
-extern void *object_get_class(void *object);
-extern void qemu_register_reset(void (*function)(void *), void *argument);
-extern void tcg_x86_init(void);
-extern void x86_cpu_do_interrupt(void *cpu);
-extern bool x86_cpu_exec_interrupt(void *cpu, int requests);
-extern void breakpoint_handler(void *cpu);
-extern _Noreturn void raise_exception_err_ra(struct x86_state *state, int vector, int error,
+IMPORT struct version_info *qmp_query_version(void *error);
+IMPORT void qapi_free_VersionInfo(struct version_info *info);
+IMPORT void *qemu_get_cpu(int index);
+IMPORT void *object_get_class(void *object);
+IMPORT void qemu_register_reset(void (*function)(void *), void *argument);
+IMPORT void tcg_x86_init(void);
+IMPORT void x86_cpu_do_interrupt(void *cpu);
+IMPORT bool x86_cpu_exec_interrupt(void *cpu, int requests);
+IMPORT void breakpoint_handler(void *cpu);
+IMPORT _Noreturn void raise_exception_err_ra(struct x86_state *state, int vector, int error,
 					     uintptr_t host_address);
-extern void cpu_x86_cpuid(struct x86_state *state, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
+IMPORT void cpu_x86_cpuid(struct x86_state *state, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
 			  uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
-extern void cpu_physical_memory_rw(uint64_t address, void *data, uint64_t size, bool write);
+IMPORT void cpu_physical_memory_rw(uint64_t address, void *data, uint64_t size, bool write);
 /* The switch behind the monitor's "one-insn-per-tb", by its old name and its new one. */
-extern int singlestep __attribute__((weak));
-extern bool one_insn_per_tb __attribute__((weak));
+IMPORT int singlestep;
+IMPORT bool one_insn_per_tb;
+
+#define VERSION(major, minor) ((major)*100 + (minor))
 
 /* The CPU class's table of emulator operations, TCGCPUOps, is no longer than this. */
 #define OPERATIONS_MAX 32
@@ -35,12 +48,39 @@ static void *operations[OPERATIONS_MAX];
 static void (*restore_state)(void *cpu, const void *block, const uint64_t *data);
 static void (*exec_exit)(void *cpu);
 static size_t state_offset, dr6_offset, vector_offset; /* in a CPUState */
+static bool has_restored;
 
 static _Noreturn void unexpected(const char *missing)
 {
-	fprintf(stderr, "vpmu: cannot find %s in this QEMU; versions 7.2 to 10 are known to work\n",
-		missing);
+	fprintf(stderr, "vpmu: cannot find %s in this build of QEMU\n", missing);
 	_Exit(1);
+}
+
+static bool exports_everything(void)
+{
+	return qmp_query_version && qapi_free_VersionInfo && qemu_get_cpu && object_get_class &&
+	       qemu_register_reset && tcg_x86_init && x86_cpu_do_interrupt &&
+	       x86_cpu_exec_interrupt && breakpoint_handler && raise_exception_err_ra &&
+	       cpu_x86_cpuid && cpu_physical_memory_rw && (&singlestep || &one_insn_per_tb);
+}
+
+static bool has_known_version(void)
+{
+	struct version_info *info = qmp_query_version(NULL);
+	int64_t version = VERSION(info->number->major, info->number->minor);
+
+	qapi_free_VersionInfo(info);
+	return version >= VERSION(7, 2) && version <= VERSION(10, 0);
+}
+
+bool tcg_is_supported(void)
+{
+	if (exports_everything() && has_known_version())
+		return true;
+	fputs("vpmu: needs qemu-system-x86_64 7.2 to 10.0, built with --enable-modules as Debian's "
+	      "is\n",
+	      stderr);
+	return false;
 }
 
 static struct x86_state *state_of(void *cpu)
@@ -77,6 +117,8 @@ static void find_registers(void *cpu)
 static void on_restore_state(void *cpu, const void *block, const uint64_t *data)
 {
 	restore_state(cpu, block, data);
+	if (!vector_offset)
+		has_restored = true;
 	hooks->block_cut(state_of(cpu));
 }
 
@@ -90,8 +132,11 @@ static void on_exception(void *cpu)
 {
 	int vector = VECTOR_PLUGIN;
 
-	if (!vector_offset)
+	if (!vector_offset) {
+		if (!has_restored) /* raising the first exception must have done so */
+			unexpected("the operation that restores registers");
 		vector_offset = find_value(cpu, &vector, sizeof(vector), "the exception number");
+	}
 	memcpy(&vector, (char *)cpu + vector_offset, sizeof(vector));
 	hooks->exception(state_of(cpu), vector);
 }
@@ -131,8 +176,6 @@ void tcg_attach(const struct tcg_hooks *new_hooks)
 	void *cpu = qemu_get_cpu(0);
 	void **class_operations = find_operations(cpu);
 
-	if (!&singlestep && !&one_insn_per_tb)
-		unexpected("the switch for single instructions");
 	find_registers(cpu);
 	hooks = new_hooks;
 	memcpy(operations, *class_operations, sizeof(operations));

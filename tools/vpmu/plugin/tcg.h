@@ -55,6 +55,9 @@ struct tcg_hooks {
 	bool (*interrupt)(struct x86_state *state, int requests);
 };
 
+/* Says on standard error why not. Nothing else here may be called unless it is. */
+bool tcg_is_supported(void);
+
 /* Call during the first translation. Ends QEMU with a message if it is not as expected. */
 void tcg_attach(const struct tcg_hooks *hooks);
 
