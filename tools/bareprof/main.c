@@ -15,6 +15,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{"record", record_main, true, "Run a program and sample it"},
+	{"stat", stat_main, true, "Run a program and count events"},
 };
 
 static void print_help(FILE *stream)

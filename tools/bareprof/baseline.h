@@ -1,0 +1,18 @@
+/* Compares the results of `stat` with saved ones. Both are documents of counts.h. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base.h"
+
+/* Reads a file that `stat --json` wrote. Any fault in it is fatal. */
+json_t *baseline_load(const char *path);
+
+/* NULL if `results`, so far as it is filled in, is of the same kind of machine; else a message. */
+char *baseline_mismatch(const json_t *baseline, const json_t *results);
+
+/*
+ * Adds "comparison" to `results`. Returns how many figures surely rose by more than `limit`
+ * percent, which is INFINITY for none.
+ */
+unsigned baseline_compare(const json_t *baseline, json_t *results, double limit);

@@ -1,0 +1,25 @@
+/* Reads the parts of a document of counts.h. A series is an event, or one of its parts. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base.h"
+
+/* A text field; "" if it is absent. */
+const char *field_text(const json_t *object, const char *key);
+double field_number(const json_t *object, const char *key);
+
+/* The element of an array with this "name", or NULL. */
+json_t *series_named(const json_t *array, const char *name);
+
+/*
+ * The "runs" of a series, each divided by its "iterations" where it has them, as an array of
+ * array.h for the caller to free. NULL if there is no run, or one is not a count.
+ */
+double *series_values(const json_t *series);
+
+/* Adds "median", "spread_percent" and, with iterations, "per_iteration". */
+void series_summarize(json_t *series);
+
+/* Whether the document's times and cycles are only instructions under another name. */
+bool is_emulated(const json_t *document);
