@@ -22,3 +22,4 @@ COMMA := ,
 
 $(foreach flavour,host sanitized,$(call objects,$(flavour),tools/bareprof/missed.c)) \
 	$(B)/tidy/tools/bareprof/missed.c.ok: $(B)/gen/system_call_names.h
+PARTS += $(B)/bareprof

@@ -3,3 +3,6 @@
 
 int record_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int annotate_main(int argc, char **argv);
+int diff_main(int argc, char **argv);

@@ -16,6 +16,9 @@ static const struct command {
 } commands[] = {
 	{"record", record_main, true, "Run a program and sample it"},
 	{"stat", stat_main, true, "Run a program and count events"},
+	{"report", report_main, false, "Show a profile, or export it to another tool"},
+	{"annotate", annotate_main, false, "Show the samples in a function, line by line"},
+	{"diff", diff_main, false, "Compare two profiles"},
 };
 
 static void print_help(FILE *stream)

@@ -18,8 +18,7 @@ static void print_frame(struct profile *profile, size_t number, uint32_t pid, ui
 	struct location *location = &profile->locations[index];
 
 	location_resolve(profile, location);
-	ARRAY_FOREACH(frame, location->frames)
-	{
+	ARRAY_FOREACH(frame, location->frames) {
 		const struct function *function = &profile->functions[frame->function];
 
 		fprintf(stderr, "  #%-2zu 0x%016" PRIx64 " %s", number, address, function->name);
@@ -69,8 +68,8 @@ static void save_names(const struct embed *embed, uint32_t index, record_sink *s
 	struct symbol *functions = NULL;
 
 	ARRAY_FOREACH(location, embed->profile->locations)
-	if (location->image == index && image->id.size && image_elf_if_any(image))
-		arrput(functions, image_function(image, location->address));
+		if (location->image == index && image->id.size && image_elf_if_any(image))
+			arrput(functions, image_function(image, location->address));
 	symbols_sort(functions);
 	if (functions)
 		saved_write(image, functions, embed->tsc, sink, context);

@@ -35,8 +35,8 @@ static const char *place_text(const struct profile *profile, uint32_t index)
 static bool touches(const struct profile *profile, uint32_t location, const char *name)
 {
 	ARRAY_FOREACH(frame, profile->locations[location].frames)
-	if (function_is_named(profile, &profile->functions[frame->function], name))
-		return true;
+		if (function_is_named(profile, &profile->functions[frame->function], name))
+			return true;
 	return false;
 }
 
@@ -62,8 +62,7 @@ static struct table gather(const struct report *report, const struct span *spans
 	const char *name = report->options.filter.function;
 	struct table table = {.width = (int)strlen("From")};
 
-	ARRAY_FOREACH(span, spans)
-	{
+	ARRAY_FOREACH(span, spans) {
 		if (span->event != report->event ||
 		    (spans == profile->blocks && !is_straight(profile, span)) ||
 		    (name && !touches(profile, span->from, name) &&

@@ -3,15 +3,16 @@
 
 #include "tools/serial-decode/format/format.h"
 #include "tools/serial-decode/format/summary.h"
+#include "tools/serial-decode/profile/call_tree.h"
 #include "tools/serial-decode/profile/rows.h"
-#include "tools/serial-decode/profile/tree.h"
 
-static void print_children(FILE *out, const struct tree *tree, const struct node *parent, int depth)
+static void print_children(FILE *out, const struct call_tree *tree, const struct call_node *parent,
+			   int depth)
 {
 	uint64_t whole = tree->nodes->total[SIDE_NEW].weight;
 
 	for (uint32_t i = 0; i < parent->count; i++) {
-		const struct node *node = tree_child(tree, parent, i);
+		const struct call_node *node = call_tree_child(tree, parent, i);
 		struct tally total = node->total[SIDE_NEW];
 
 		fprintf(out, "%6.2f%% %6.2f%% %9" PRIu64 "  %*s%s%s\n",
@@ -24,10 +25,10 @@ static void print_children(FILE *out, const struct tree *tree, const struct node
 
 void write_callgraph(const struct report *report)
 {
-	struct tree tree = {0};
+	struct call_tree tree = {0};
 
-	tree_add(&tree, report->profile, report->event, SIDE_NEW, report->invert);
-	tree_sort(&tree, TREE_BY_WEIGHT, report->percent_limit);
+	call_tree_add(&tree, report->profile, report->event, SIDE_NEW, report->invert);
+	call_tree_sort(&tree, TREE_BY_WEIGHT, report->percent_limit);
 	summary_print(report->out, "", summary_of(report->profile, report->event));
 	fprintf(report->out, "\n%7s %7s %9s  Function, and below it %s", "Total",
 		report->invert ? "Ends" : "Self", "Samples",
@@ -36,5 +37,5 @@ void write_callgraph(const struct report *report)
 		fprintf(report->out, " (from %g%%)", report->percent_limit);
 	fputc('\n', report->out);
 	print_children(report->out, &tree, tree.nodes, 0);
-	tree_free(&tree);
+	call_tree_free(&tree);
 }

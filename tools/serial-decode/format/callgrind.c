@@ -70,11 +70,12 @@ static void find_homes(struct writer *writer)
 	uint64_t *lowest = allocate(arrlenu(writer->profile->functions), sizeof(*lowest));
 
 	ARRAY_FOREACH(location, writer->profile->locations)
-	ARRAY_FOREACH(frame, location->frames)
-	if (!writer->homes[frame->function] || location->address < lowest[frame->function]) {
-		writer->homes[frame->function] = frame;
-		lowest[frame->function] = location->address;
-	}
+		ARRAY_FOREACH(frame, location->frames)
+			if (!writer->homes[frame->function] ||
+			    location->address < lowest[frame->function]) {
+				writer->homes[frame->function] = frame;
+				lowest[frame->function] = location->address;
+			}
 	free(lowest);
 }
 
@@ -151,12 +152,11 @@ void write_callgrind(const struct report *report)
 
 	find_homes(&writer);
 	ARRAY_FOREACH(stack, report->profile->stacks)
-	if (stack_counts(stack, report->event))
-		add_stack(&writer, stack);
+		if (stack_counts(stack, report->event))
+			add_stack(&writer, stack);
 	ARRAY_SORT(writer.costs, by_place);
 	put_header(report);
-	ARRAY_FOREACH(cost, writer.costs)
-	{
+	ARRAY_FOREACH(cost, writer.costs) {
 		if (cost == writer.costs || cost->place.function != cost[-1].place.function)
 			put_function(&writer, cost->place.function, false);
 		put_cost(&writer, cost);

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "tools/serial-decode/format/format.h"
-#include "tools/serial-decode/profile/tree.h"
+#include "tools/serial-decode/profile/call_tree.h"
 
 struct folder {
 	FILE *out;
-	struct tree tree;
+	struct call_tree tree;
 	char *line;
 	struct tally written;
 };
@@ -29,12 +29,12 @@ static uint64_t take_count(struct folder *folder, uint64_t weight)
 	return folder->written.samples - before;
 }
 
-static void fold_children(struct folder *folder, const struct node *parent)
+static void fold_children(struct folder *folder, const struct call_node *parent)
 {
 	size_t start = arrlenu(folder->line);
 
 	for (uint32_t i = 0; i < parent->count; i++) {
-		const struct node *node = tree_child(&folder->tree, parent, i);
+		const struct call_node *node = call_tree_child(&folder->tree, parent, i);
 		size_t length = strlen(node->name);
 		char *name = memcpy(arraddnptr(folder->line, length), node->name, length);
 		uint64_t count = node->self.weight ? take_count(folder, node->self.weight) : 0;
@@ -55,9 +55,9 @@ void write_folded(const struct report *report)
 {
 	struct folder folder = {.out = report->out};
 
-	tree_add(&folder.tree, report->profile, report->event, SIDE_NEW, report->invert);
-	tree_sort(&folder.tree, TREE_BY_NAME, report->percent_limit);
+	call_tree_add(&folder.tree, report->profile, report->event, SIDE_NEW, report->invert);
+	call_tree_sort(&folder.tree, TREE_BY_NAME, report->percent_limit);
 	fold_children(&folder, folder.tree.nodes);
 	arrfree(folder.line);
-	tree_free(&folder.tree);
+	call_tree_free(&folder.tree);
 }

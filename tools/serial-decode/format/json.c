@@ -25,7 +25,7 @@ static json_t *pairs_json(const struct fact *facts)
 	json_t *list = json_array();
 
 	ARRAY_FOREACH(fact, facts)
-	json_array_append_new(list, json_pack("[ss]", fact->key, fact->value));
+		json_array_append_new(list, json_pack("[ss]", fact->key, fact->value));
 	return list;
 }
 
@@ -43,7 +43,7 @@ static json_t *losses_json(const struct profile *profile)
 	json_t *object = json_object();
 
 	ARRAY_FOREACH(loss, losses)
-	json_object_set_new(object, loss->key, number(loss->samples));
+		json_object_set_new(object, loss->key, number(loss->samples));
 	arrfree(losses);
 	return object;
 }
@@ -54,8 +54,7 @@ static json_t *functions_json(const struct profile *profile, uint32_t event, jso
 	struct row *rows = profile_rows(profile, event);
 	json_t *list = json_array();
 
-	ARRAY_FOREACH(row, rows)
-	{
+	ARRAY_FOREACH(row, rows) {
 		const struct function *function = row->function;
 
 		indices[function - profile->functions] = number(json_array_size(list));
@@ -75,8 +74,7 @@ static struct stack *merge_stacks(const struct profile *profile, uint32_t event)
 	struct intern chains = {0}, keys = {0};
 	struct stack *merged = NULL;
 
-	ARRAY_FOREACH(stack, profile->stacks)
-	{
+	ARRAY_FOREACH(stack, profile->stacks) {
 		if (!stack_counts(stack, event))
 			continue;
 		size_t size = arrlenu(stack->functions) * sizeof(*stack->functions);
@@ -98,8 +96,7 @@ static json_t *stacks_json(const struct profile *profile, uint32_t event, json_t
 	struct stack *stacks = merge_stacks(profile, event);
 	json_t *list = json_array();
 
-	ARRAY_FOREACH(stack, stacks)
-	{
+	ARRAY_FOREACH(stack, stacks) {
 		json_t *object = tally_json(stack->tally), *functions = json_array();
 
 		for (size_t i = arrlenu(stack->functions); i-- > 0;)

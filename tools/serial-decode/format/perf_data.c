@@ -78,10 +78,9 @@ static struct section put_events(const struct report *report, const uint32_t *ev
 	struct section ids = {position(report->out), sizeof(uint64_t)};
 
 	ARRAY_FOREACH(event, events)
-	put_id(report->out, *event);
+		put_id(report->out, *event);
 	uint64_t start = position(report->out);
-	ARRAY_FOREACH(event, events)
-	{
+	ARRAY_FOREACH(event, events) {
 		put_attributes(report, *event);
 		fwrite(&ids, sizeof(ids), 1, report->out);
 		ids.offset += ids.size;
@@ -93,8 +92,7 @@ static void put_event_names(const struct report *report, const uint32_t *events)
 {
 	put_u32(report->out, arrlenu(events));
 	put_u32(report->out, PERF_ATTR_SIZE_VER3);
-	ARRAY_FOREACH(event, events)
-	{
+	ARRAY_FOREACH(event, events) {
 		put_attributes(report, *event);
 		put_u32(report->out, 1);
 		put_string(report->out, report->profile->events[*event].name);

@@ -149,9 +149,9 @@ static void tell_mappings(struct writer *writer, const struct origin *origin)
 		return;
 	told->serial = serial;
 	ARRAY_FOREACH(mapping, process.mappings)
-	put_mapping(writer, origin, mapping);
+		put_mapping(writer, origin, mapping);
 	ARRAY_FOREACH(mapping, kernel.mappings)
-	put_mapping(writer, origin, mapping);
+		put_mapping(writer, origin, mapping);
 }
 
 /* Mispredicted, predicted, two bits for transactions, then cycles. */

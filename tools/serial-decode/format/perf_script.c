@@ -4,7 +4,7 @@
 
 #include "tools/serial-decode/format/format.h"
 #include "tools/serial-decode/format/summary.h"
-#include "tools/serial-decode/profile/tree.h"
+#include "tools/serial-decode/profile/call_tree.h"
 
 /* Text that is made once, and then only copied. */
 struct text {
@@ -26,8 +26,7 @@ static struct text location_text(const struct profile *profile, const struct loc
 {
 	char *text = NULL;
 
-	ARRAY_FOREACH(frame, location->frames)
-	{
+	ARRAY_FOREACH(frame, location->frames) {
 		const struct function *function = &profile->functions[frame->function];
 		char *more = format_text(
 			"%s\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", text ?: "", location->address,
@@ -97,7 +96,7 @@ static void put_sample(void *context, const struct visit *visit)
 static void free_texts(struct text *texts)
 {
 	ARRAY_FOREACH(text, texts)
-	free(text->bytes);
+		free(text->bytes);
 	arrfree(texts);
 }
 
@@ -107,9 +106,9 @@ void write_perf_script(const struct report *report)
 	struct writer writer = {.report = report};
 
 	ARRAY_FOREACH(location, profile->locations)
-	arrput(writer.locations, location_text(profile, location));
+		arrput(writer.locations, location_text(profile, location));
 	ARRAY_FOREACH(origin, profile->origins)
-	arrput(writer.origins, origin_text(origin));
+		arrput(writer.origins, origin_text(origin));
 	fputs("# ========\n", report->out);
 	summary_print(report->out, "# ", summary_of(profile, report->event));
 	fputs("# ========\n#\n", report->out);

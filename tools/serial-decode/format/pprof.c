@@ -5,7 +5,7 @@
 #include "pprof.pb-c.h"
 #include "tools/serial-decode/format/format.h"
 #include "tools/serial-decode/format/summary.h"
-#include "tools/serial-decode/profile/tree.h"
+#include "tools/serial-decode/profile/call_tree.h"
 
 #define GZIP_WINDOW  (MAX_WBITS + 16) /* zlib's way to ask for a gzip header */
 #define MEMORY_LEVEL 8
@@ -145,8 +145,9 @@ static void put_header(struct writer *writer, uint32_t index)
 	header.duration_ns = profile_nanoseconds(profile, profile->run.last_sample_tsc);
 	put_part(writer, &header);
 	ARRAY_FOREACH(line, summary)
-	PUT(writer, comments,
-	    put_string(writer, intern_owned(format_text("%s: %s", line->key, line->value))));
+		PUT(writer, comments,
+		    put_string(writer,
+			       intern_owned(format_text("%s: %s", line->key, line->value))));
 	arrfree(summary);
 }
 
@@ -184,8 +185,8 @@ void write_pprof(const struct report *report)
 		put_location(&writer, i, &profile->locations[i]);
 	put_location(&writer, count, NULL);
 	ARRAY_FOREACH(stack, profile->stacks)
-	if (stack_counts(stack, report->event))
-		put_sample(&writer, stack);
+		if (stack_counts(stack, report->event))
+			put_sample(&writer, stack);
 	write_compressed(report->out, writer.bytes, arrlenu(writer.bytes));
 	arrfree(writer.bytes);
 	intern_free(&writer.strings);

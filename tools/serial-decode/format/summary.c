@@ -52,8 +52,7 @@ static const char *describe_command(const struct profile *profile)
 {
 	const char *command = NULL;
 
-	ARRAY_FOREACH(fact, profile->run.about)
-	{
+	ARRAY_FOREACH(fact, profile->run.about) {
 		if (strcmp(fact->key, "arg") != 0)
 			continue;
 		bool plain = *fact->value && !strpbrk(fact->value, " \"*;|&<>$");
@@ -108,8 +107,9 @@ static const char *describe_losses(const struct profile *profile)
 	const char *text = NULL;
 
 	ARRAY_FOREACH(loss, losses)
-	if (loss->samples)
-		text = join(text, "; ", TEXT("%" PRIu64 " %s", loss->samples, loss->phrase));
+		if (loss->samples)
+			text = join(text, "; ",
+				    TEXT("%" PRIu64 " %s", loss->samples, loss->phrase));
 	arrfree(losses);
 	if (run->link.gaps)
 		text = join(text, "; ",
@@ -210,7 +210,7 @@ struct fact *summary_of(const struct profile *profile, uint32_t event)
 	struct fact *lines = summary_of_run(profile), *more = summary_of_event(profile, event);
 
 	ARRAY_FOREACH(line, more)
-	arrput(lines, *line);
+		arrput(lines, *line);
 	arrfree(more);
 	return lines;
 }
@@ -218,8 +218,8 @@ struct fact *summary_of(const struct profile *profile, uint32_t event)
 void summary_print(FILE *out, const char *prefix, struct fact *lines)
 {
 	ARRAY_FOREACH(line, lines)
-	fprintf(out, "%s%s:%*s %s\n", prefix, line->key,
-		(int)(strlen("Command") - strlen(line->key)), "", line->value);
+		fprintf(out, "%s%s:%*s %s\n", prefix, line->key,
+			(int)(strlen("Command") - strlen(line->key)), "", line->value);
 	arrfree(lines);
 }
 

@@ -18,7 +18,7 @@
 
 struct canvas {
 	FILE *out;
-	const struct tree *tree;
+	const struct call_tree *tree;
 	bool compares;
 	double scale; /* pixels for each unit of weight */
 };
@@ -48,7 +48,7 @@ static uint32_t rgb(unsigned red, unsigned green, unsigned blue)
 }
 
 /* Warm for a program and green for the kernel, in a shade that follows from the name. */
-static uint32_t color_by_name(const struct node *node)
+static uint32_t color_by_name(const struct call_node *node)
 {
 	unsigned shade = 0;
 
@@ -64,7 +64,7 @@ static uint32_t color_by_name(const struct node *node)
 	return rgb(245, 130 + shade, 70 + shade / 4);
 }
 
-static uint32_t color_by_change(const struct canvas *canvas, const struct node *node)
+static uint32_t color_by_change(const struct canvas *canvas, const struct call_node *node)
 {
 	const struct tally *all = canvas->tree->nodes->total;
 	double now = (double)node->total[SIDE_NEW].weight,
@@ -76,7 +76,7 @@ static uint32_t color_by_change(const struct canvas *canvas, const struct node *
 	return now > before ? rgb(255, pale, pale) : rgb(pale, pale + 20, 255);
 }
 
-static void draw_frame(const struct canvas *canvas, const struct node *node, double x, int y)
+static void draw_frame(const struct canvas *canvas, const struct call_node *node, double x, int y)
 {
 	const struct tally *total = node->total;
 	double width = (double)total[SIDE_NEW].weight * canvas->scale;
@@ -101,27 +101,27 @@ static void draw_frame(const struct canvas *canvas, const struct node *node, dou
 	fputs("</g>\n", out);
 }
 
-static void draw_subtree(const struct canvas *canvas, const struct node *node, double x, int y)
+static void draw_subtree(const struct canvas *canvas, const struct call_node *node, double x, int y)
 {
 	draw_frame(canvas, node, x, y);
 	for (uint32_t i = 0; i < node->count; i++) {
-		const struct node *child = tree_child(canvas->tree, node, i);
+		const struct call_node *child = call_tree_child(canvas->tree, node, i);
 
 		draw_subtree(canvas, child, x, y - ROW);
 		x += (double)child->total[SIDE_NEW].weight * canvas->scale;
 	}
 }
 
-static size_t count_levels(const struct tree *tree, const struct node *node)
+static size_t count_levels(const struct call_tree *tree, const struct call_node *node)
 {
 	size_t below = 0;
 
 	for (uint32_t i = 0; i < node->count; i++)
-		below = max_u64(below, count_levels(tree, tree_child(tree, node, i)));
+		below = max_u64(below, count_levels(tree, call_tree_child(tree, node, i)));
 	return below + 1;
 }
 
-void draw_flame_graph(FILE *out, const struct tree *tree, struct fact *summary)
+void draw_flame_graph(FILE *out, const struct call_tree *tree, struct fact *summary)
 {
 	const struct tally *all = tree->nodes->total;
 	struct canvas canvas = {out, tree, all[SIDE_OLD].samples,
@@ -137,8 +137,7 @@ void draw_flame_graph(FILE *out, const struct tree *tree, struct fact *summary)
 		"stroke-width: 1 }</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
 		WIDTH, height, WIDTH, height);
-	ARRAY_FOREACH(line, summary)
-	{
+	ARRAY_FOREACH(line, summary) {
 		y += ROW;
 		fprintf(out,
 			"<text x=\"%d\" y=\"%d\" font-weight=\"bold\">%s</text><text x=\"%d\" "
@@ -155,10 +154,10 @@ void draw_flame_graph(FILE *out, const struct tree *tree, struct fact *summary)
 
 void write_svg(const struct report *report)
 {
-	struct tree tree = {0};
+	struct call_tree tree = {0};
 
-	tree_add(&tree, report->profile, report->event, SIDE_NEW, report->invert);
-	tree_sort(&tree, TREE_BY_NAME, report->percent_limit);
+	call_tree_add(&tree, report->profile, report->event, SIDE_NEW, report->invert);
+	call_tree_sort(&tree, TREE_BY_NAME, report->percent_limit);
 	draw_flame_graph(report->out, &tree, summary_of(report->profile, report->event));
-	tree_free(&tree);
+	call_tree_free(&tree);
 }

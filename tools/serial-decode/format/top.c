@@ -21,13 +21,12 @@ void print_function_table(FILE *out, const struct row *rows, uint64_t whole,
 	size_t width = strlen("Image"), shown = 0;
 
 	ARRAY_FOREACH(row, rows)
-	if (is_listed(row, whole, limits))
-		width = max_u64(width,
-				min_u64(strlen(row->function->image->name), MAX_IMAGE_WIDTH));
+		if (is_listed(row, whole, limits))
+			width = max_u64(width, min_u64(strlen(row->function->image->name),
+						       MAX_IMAGE_WIDTH));
 	fprintf(out, "%7s %7s %9s  %-*s  %s\n", "Self", "Total", "Samples", (int)width, "Image",
 		"Function");
-	ARRAY_FOREACH(row, rows)
-	{
+	ARRAY_FOREACH(row, rows) {
 		const struct function *function = row->function;
 
 		if (!is_listed(row, whole, limits) || shown == limits.rows)
@@ -51,8 +50,8 @@ static void print_neighbours(const struct report *report, uint32_t event, bool c
 	fprintf(report->out, "%7s %9s  %s %s\n", "Total", "Samples",
 		callers ? "Callers of" : "Called by", intern_safe(name));
 	ARRAY_FOREACH(row, rows)
-	fprintf(report->out, "%6.2f%% %9" PRIu64 "  %s\n", percent(row->total.weight, whole),
-		row->total.samples, row->function->name);
+		fprintf(report->out, "%6.2f%% %9" PRIu64 "  %s\n",
+			percent(row->total.weight, whole), row->total.samples, row->function->name);
 	fputs(rows ? "\n" : "                   (none)\n\n", report->out);
 	arrfree(rows);
 }
@@ -70,8 +69,7 @@ static struct origin *sum_threads(const struct profile *profile, uint32_t event)
 	struct origin *threads = NULL;
 	struct intern keys = {0};
 
-	ARRAY_FOREACH(origin, profile->origins)
-	{
+	ARRAY_FOREACH(origin, profile->origins) {
 		uintptr_t key[] = {origin->pid, origin->tid, (uintptr_t)origin->process_name,
 				   (uintptr_t)origin->thread_name};
 

@@ -1,7 +1,7 @@
 /* Telling a change between two profiles from sampling noise. */
 #pragma once
 
-#include "tools/serial-decode/profile/tree.h"
+#include "tools/serial-decode/profile/call_tree.h"
 
 /*
  * Whether the weights of one `part` differ by more than chance allows, given the tallies of `all`

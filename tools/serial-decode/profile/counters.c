@@ -58,8 +58,8 @@ void counter_declare(struct profile *profile, const struct pmclog_header *record
 
 	counter_find(profile, allocation->id, NOTE_ALL);
 	ARRAY_FOREACH(counter, profile->state->counters)
-	if (counter->id == allocation->id)
-		*counter = (struct counter){counter->id, event, period ?: 1};
+		if (counter->id == allocation->id)
+			*counter = (struct counter){counter->id, event, period ?: 1};
 	profile->events[event].has_period |= period > 0;
 	profile->state->generation++;
 }
@@ -75,8 +75,8 @@ void counter_set_period(struct profile *profile, const struct note_period *note)
 	if (note->cpu != NOTE_ALL)
 		return;
 	ARRAY_FOREACH(counter, counters)
-	if (counter->id == note->id)
-		counter->period = counters[index].period;
+		if (counter->id == note->id)
+			counter->period = counters[index].period;
 }
 
 /* "cycles" also finds "cycles:u". */
@@ -93,7 +93,7 @@ static _Noreturn void no_such_event(const struct profile *profile, const char *n
 	const char *list = NULL;
 
 	ARRAY_FOREACH(event, profile->events)
-	list = list ? intern_owned(format_text("%s, %s", list, event->name)) : event->name;
+		list = list ? intern_owned(format_text("%s, %s", list, event->name)) : event->name;
 	fatal("the profile has no event '%s'; it has %s", name, list ?: "none");
 }
 
@@ -101,8 +101,8 @@ uint32_t profile_event(const struct profile *profile, const char *name)
 {
 	for (int pass = 0; pass < 2; pass++)
 		ARRAY_FOREACH(event, profile->events)
-	if (name ? is_named(event, name, !pass) : pass || event->total.samples)
-		return (uint32_t)(event - profile->events);
+			if (name ? is_named(event, name, !pass) : pass || event->total.samples)
+				return (uint32_t)(event - profile->events);
 	if (name)
 		no_such_event(profile, name);
 	fatal("the profile has no events: it ends before any counter was started");

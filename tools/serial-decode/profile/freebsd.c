@@ -49,8 +49,8 @@ static uint64_t guess_end(struct profile *profile, uint32_t pid, uint64_t start)
 	uint64_t end = start + min_u64(UNKNOWN_EXTENT, UINT64_MAX - start);
 
 	ARRAY_FOREACH(mapping, profile_process(profile, pid)->mappings)
-	if (mapping->start > start)
-		end = min_u64(end, mapping->start);
+		if (mapping->start > start)
+			end = min_u64(end, mapping->start);
 	return end;
 }
 

@@ -139,7 +139,7 @@ static void copy_process(struct profile *profile, const struct pmclog_fork *reco
 		return;
 	arrfree(child->mappings);
 	ARRAY_FOREACH(mapping, parent.mappings)
-	arrput(child->mappings, *mapping);
+		arrput(child->mappings, *mapping);
 	child->name = parent.name;
 	note_change(profile->state, child);
 }
@@ -183,13 +183,12 @@ void processes_forget(struct profile *profile)
 {
 	struct profile_state *state = profile->state;
 
-	ARRAY_FOREACH(process, state->processes)
-	{
+	ARRAY_FOREACH(process, state->processes) {
 		arrfree(process->mappings);
 		*process = (struct process){0};
 	}
 	ARRAY_FOREACH(thread, state->threads)
-	*thread = (struct thread){0};
+		*thread = (struct thread){0};
 	note_joiner_free(&state->joiner);
 	state->end = state->branch_count = 0;
 	state->generation++;

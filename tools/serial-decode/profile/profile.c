@@ -88,7 +88,7 @@ static void add_lasting_note(struct profile *profile, const struct note *note)
 		break;
 	case NOTE_SYMBOLS:
 		ARRAY_FOREACH(image, profile->images)
-		saved_read(*image, note->payload, note->size);
+			saved_read(*image, note->payload, note->size);
 		break;
 	default:
 		break;
@@ -140,7 +140,7 @@ static void note_drop(struct profile *profile)
 {
 	profile->run.drop_notices += !profile->state->visit;
 	ARRAY_FOREACH(thread, profile->state->threads)
-	thread->inside = 0;
+		thread->inside = 0;
 }
 
 static void add_other(struct profile *profile, const struct pmclog_header *record)
@@ -209,8 +209,8 @@ void profile_replay(struct profile *profile, visitor *visit, void *context)
 const char *profile_fact(const struct profile *profile, const char *key)
 {
 	ARRAY_FOREACH(fact, profile->run.about)
-	if (strcmp(fact->key, key) == 0)
-		return fact->value;
+		if (strcmp(fact->key, key) == 0)
+			return fact->value;
 	return NULL;
 }
 
@@ -255,11 +255,11 @@ void profile_free(struct profile *profile)
 	processes_forget(profile);
 	free_state(profile->state);
 	ARRAY_FOREACH(image, profile->images)
-	image_free(*image);
+		image_free(*image);
 	ARRAY_FOREACH(location, profile->locations)
-	arrfree(location->frames);
+		arrfree(location->frames);
 	ARRAY_FOREACH(stack, profile->stacks)
-	arrfree(stack->functions);
+		arrfree(stack->functions);
 	arrfree(profile->run.about);
 	arrfree(profile->events);
 	arrfree(profile->images);

@@ -55,7 +55,7 @@ void location_resolve(struct profile *profile, struct location *location)
 	lines_find(needs_lines ? image_lines(profile->images[location->image]) : NULL,
 		   location->address, options->inlines, &sources);
 	ARRAY_FOREACH(source, sources)
-	arrput(location->frames, make_frame(profile, location, source));
+		arrput(location->frames, make_frame(profile, location, source));
 	arrfree(sources);
 }
 
@@ -73,8 +73,8 @@ static bool passes_through(const struct profile *profile, const struct stack *st
 			   const char *name)
 {
 	ARRAY_FOREACH(function, stack->functions)
-	if (function_is_named(profile, &profile->functions[*function], name))
-		return true;
+		if (function_is_named(profile, &profile->functions[*function], name))
+			return true;
 	return false;
 }
 
@@ -86,7 +86,7 @@ static void resolve_stack(struct profile *profile, struct stack *stack)
 	arrsetcap(stack->functions, stack->depth);
 	for (size_t i = 0; i < stack->depth; i++)
 		ARRAY_FOREACH(frame, profile->locations[locations[i]].frames)
-	arrput(stack->functions, frame->function);
+			arrput(stack->functions, frame->function);
 	if (wanted && !passes_through(profile, stack, wanted))
 		arrfree(stack->functions);
 }
@@ -94,14 +94,12 @@ static void resolve_stack(struct profile *profile, struct stack *stack)
 void profile_resolve(struct profile *profile)
 {
 	ARRAY_FOREACH(location, profile->locations)
-	location_resolve(profile, location);
-	ARRAY_FOREACH(event, profile->events)
-	{
+		location_resolve(profile, location);
+	ARRAY_FOREACH(event, profile->events) {
 		event->total = (struct tally){0};
 		memset(event->ends, 0, sizeof(event->ends));
 	}
-	ARRAY_FOREACH(stack, profile->stacks)
-	{
+	ARRAY_FOREACH(stack, profile->stacks) {
 		struct sampled_event *event = &profile->events[stack->event];
 
 		if (!stack->functions && stack->tally.samples)

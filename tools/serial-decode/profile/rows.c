@@ -29,6 +29,11 @@ static int by_weight(const void *left, const void *right)
 		?: compare_u64(b->total.weight, a->total.weight) ?: strcmp(a->function->name, b->function->name);
 }
 
+void rows_sort(struct row *rows)
+{
+	ARRAY_SORT(rows, by_weight);
+}
+
 static struct row *sums_finish(const struct profile *profile, struct sums *sums, bool all_self)
 {
 	struct row *rows = NULL;
@@ -42,7 +47,7 @@ static struct row *sums_finish(const struct profile *profile, struct sums *sums,
 		if (row.total.samples)
 			arrput(rows, row);
 	}
-	ARRAY_SORT(rows, by_weight);
+	rows_sort(rows);
 	free(sums->rows);
 	free(sums->counted);
 	return rows;
@@ -52,13 +57,12 @@ struct row *profile_rows(const struct profile *profile, uint32_t event)
 {
 	struct sums sums = sums_new(profile);
 
-	ARRAY_FOREACH(stack, profile->stacks)
-	{
+	ARRAY_FOREACH(stack, profile->stacks) {
 		if (!stack_counts(stack, event))
 			continue;
 		tally_add(&sums.rows[stack->functions[0]].self, stack->tally);
 		ARRAY_FOREACH(function, stack->functions)
-		add_once(&sums, *function, stack);
+			add_once(&sums, *function, stack);
 	}
 	return sums_finish(profile, &sums, false);
 }
@@ -69,12 +73,13 @@ struct row *profile_neighbours(const struct profile *profile, uint32_t event, co
 	struct sums sums = sums_new(profile);
 
 	ARRAY_FOREACH(stack, profile->stacks)
-	for (size_t i = 1; stack_counts(stack, event) && i < arrlenu(stack->functions); i++) {
-		uint32_t callee = stack->functions[i - 1], caller = stack->functions[i];
+		for (size_t i = 1; stack_counts(stack, event) && i < arrlenu(stack->functions);
+		     i++) {
+			uint32_t callee = stack->functions[i - 1], caller = stack->functions[i];
 
-		if (function_is_named(profile, &profile->functions[callers ? callee : caller],
-				      name))
-			add_once(&sums, callers ? caller : callee, stack);
-	}
+			if (function_is_named(profile,
+					      &profile->functions[callers ? callee : caller], name))
+				add_once(&sums, callers ? caller : callee, stack);
+		}
 	return sums_finish(profile, &sums, true);
 }

@@ -19,6 +19,9 @@ struct row *profile_rows(const struct profile *profile, uint32_t event);
 struct row *profile_neighbours(const struct profile *profile, uint32_t event, const char *name,
 			       bool callers);
 
+/* Puts rows in that order again. */
+void rows_sort(struct row *rows);
+
 /* `part` of `whole` in percent; 0 if `whole` is. */
 static inline double percent(uint64_t part, uint64_t whole)
 {

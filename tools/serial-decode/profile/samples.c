@@ -86,8 +86,8 @@ static void take_parts(struct profile_state *state, struct chain *chain)
 static bool allows(const uint32_t *list, uint32_t value)
 {
 	ARRAY_FOREACH(item, list)
-	if (*item == value)
-		return true;
+		if (*item == value)
+			return true;
 	return !list;
 }
 

@@ -59,8 +59,7 @@ void lines_close(struct lines *lines)
 {
 	if (!lines)
 		return;
-	ARRAY_FOREACH(unit, lines->units)
-	{
+	ARRAY_FOREACH(unit, lines->units) {
 		arrfree(unit->functions);
 		arrfree(unit->entries);
 	}

@@ -18,8 +18,7 @@ void saved_write(const struct image *image, const struct symbol *functions, uint
 
 	append(&payload, &header, sizeof(header));
 	append(&names, "", 1);
-	ARRAY_FOREACH(function, functions)
-	{
+	ARRAY_FOREACH(function, functions) {
 		if (function > functions && function->start == function[-1].start)
 			continue;
 		struct saved_function saved = {

@@ -69,8 +69,7 @@ static struct symbol *keep_functions(const struct candidate *all)
 {
 	struct symbol *symbols = NULL;
 
-	ARRAY_FOREACH(next, all)
-	{
+	ARRAY_FOREACH(next, all) {
 		struct symbol *last = symbols ? &arrlast(symbols) : NULL;
 
 		if (last && last->guessed && last->start < next->symbol.start)

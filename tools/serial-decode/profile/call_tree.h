@@ -11,7 +11,7 @@ enum side {
 	SIDES
 };
 
-struct node {
+struct call_node {
 	const char *name;
 	const struct function *function; /* the first of that name; NULL in the root and TREE_CUT */
 	uint32_t parent;
@@ -21,8 +21,8 @@ struct node {
 };
 
 /* All zeros is an empty tree. The root is nodes[0]. */
-struct tree {
-	struct node *nodes;
+struct call_tree {
+	struct call_node *nodes;
 	uint32_t *order;
 	struct intern keys;
 };
@@ -33,16 +33,16 @@ enum tree_order {
 };
 
 /* Callers are above their callees or, with `invert`, below them. */
-void tree_add(struct tree *tree, const struct profile *profile, uint32_t event, enum side side,
-	      bool invert);
+void call_tree_add(struct call_tree *tree, const struct profile *profile, uint32_t event,
+		   enum side side, bool invert);
 
 /* Links parents to children, leaving out nodes below `percent_limit` of SIDE_NEW's weight. */
-void tree_sort(struct tree *tree, enum tree_order order, double percent_limit);
+void call_tree_sort(struct call_tree *tree, enum tree_order order, double percent_limit);
 
-void tree_free(struct tree *tree);
+void call_tree_free(struct call_tree *tree);
 
-static inline const struct node *tree_child(const struct tree *tree, const struct node *node,
-					    uint32_t i)
+static inline const struct call_node *call_tree_child(const struct call_tree *tree,
+						      const struct call_node *node, uint32_t i)
 {
 	return &tree->nodes[tree->order[node->first + i]];
 }

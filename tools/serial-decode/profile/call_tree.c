@@ -1,8 +1,8 @@
-#include "tools/serial-decode/profile/tree.h"
+#include "tools/serial-decode/profile/call_tree.h"
 
 #include <string.h>
 
-static uint32_t find_node(struct tree *tree, uint32_t parent, const char *name,
+static uint32_t find_node(struct call_tree *tree, uint32_t parent, const char *name,
 			  const struct function *function)
 {
 	uintptr_t key[] = {parent, (uintptr_t)name};
@@ -10,12 +10,12 @@ static uint32_t find_node(struct tree *tree, uint32_t parent, const char *name,
 
 	if (index == arrlenu(tree->nodes))
 		arrput(tree->nodes,
-		       ((struct node){.name = name, .function = function, .parent = parent}));
+		       ((struct call_node){.name = name, .function = function, .parent = parent}));
 	return index;
 }
 
-static void add_stack(struct tree *tree, const struct profile *profile, const struct stack *stack,
-		      enum side side, bool invert)
+static void add_stack(struct call_tree *tree, const struct profile *profile,
+		      const struct stack *stack, enum side side, bool invert)
 {
 	size_t known = arrlenu(stack->functions), depth = known + (stack->end == CHAIN_CUT);
 	uint32_t node = 0;
@@ -34,35 +34,36 @@ static void add_stack(struct tree *tree, const struct profile *profile, const st
 		tally_add(&tree->nodes[node].self, stack->tally);
 }
 
-void tree_add(struct tree *tree, const struct profile *profile, uint32_t event, enum side side,
-	      bool invert)
+void call_tree_add(struct call_tree *tree, const struct profile *profile, uint32_t event,
+		   enum side side, bool invert)
 {
 	find_node(tree, NO_INDEX, intern_text("all"), NULL);
 	ARRAY_FOREACH(stack, profile->stacks)
-	if (stack_counts(stack, event))
-		add_stack(tree, profile, stack, side, invert);
+		if (stack_counts(stack, event))
+			add_stack(tree, profile, stack, side, invert);
 }
 
 static int by_name(const void *left, const void *right, void *context)
 {
-	const struct node *nodes = context;
-	const struct node *a = &nodes[*(const uint32_t *)left],
-			  *b = &nodes[*(const uint32_t *)right];
+	const struct call_node *nodes = context;
+	const struct call_node *a = &nodes[*(const uint32_t *)left],
+			       *b = &nodes[*(const uint32_t *)right];
 
 	return strcmp(a->name, b->name);
 }
 
 static int by_weight(const void *left, const void *right, void *context)
 {
-	const struct node *nodes = context;
-	const struct node *a = &nodes[*(const uint32_t *)left],
-			  *b = &nodes[*(const uint32_t *)right];
+	const struct call_node *nodes = context;
+	const struct call_node *a = &nodes[*(const uint32_t *)left],
+			       *b = &nodes[*(const uint32_t *)right];
 
 	return compare_u64(b->total[SIDE_NEW].weight, a->total[SIDE_NEW].weight)
 		       ?: strcmp(a->name, b->name);
 }
 
-static bool is_shown(const struct tree *tree, const struct node *node, double percent_limit)
+static bool is_shown(const struct call_tree *tree, const struct call_node *node,
+		     double percent_limit)
 {
 	double weight = (double)node->total[SIDE_NEW].weight;
 
@@ -70,33 +71,33 @@ static bool is_shown(const struct tree *tree, const struct node *node, double pe
 	       100 * weight >= percent_limit * (double)tree->nodes->total[SIDE_NEW].weight;
 }
 
-void tree_sort(struct tree *tree, enum tree_order order, double percent_limit)
+void call_tree_sort(struct call_tree *tree, enum tree_order order, double percent_limit)
 {
 	uint32_t shown = 0;
 
 	ARRAY_FOREACH(node, tree->nodes)
-	if (is_shown(tree, node, percent_limit))
-		tree->nodes[node->parent].count++;
-	ARRAY_FOREACH(node, tree->nodes)
-	{
+		if (is_shown(tree, node, percent_limit))
+			tree->nodes[node->parent].count++;
+	ARRAY_FOREACH(node, tree->nodes) {
 		node->first = shown;
 		shown += node->count;
 		node->count = 0;
 	}
 	tree->order = allocate(shown, sizeof(*tree->order));
 	ARRAY_FOREACH(node, tree->nodes)
-	if (is_shown(tree, node, percent_limit)) {
-		struct node *parent = &tree->nodes[node->parent];
+		if (is_shown(tree, node, percent_limit)) {
+			struct call_node *parent = &tree->nodes[node->parent];
 
-		tree->order[parent->first + parent->count++] = (uint32_t)(node - tree->nodes);
-	}
+			tree->order[parent->first + parent->count++] =
+				(uint32_t)(node - tree->nodes);
+		}
 	ARRAY_FOREACH(node, tree->nodes)
-	if (node->count > 1)
-		qsort_r(&tree->order[node->first], node->count, sizeof(*tree->order),
-			order == TREE_BY_NAME ? by_name : by_weight, tree->nodes);
+		if (node->count > 1)
+			qsort_r(&tree->order[node->first], node->count, sizeof(*tree->order),
+				order == TREE_BY_NAME ? by_name : by_weight, tree->nodes);
 }
 
-void tree_free(struct tree *tree)
+void call_tree_free(struct call_tree *tree)
 {
 	arrfree(tree->nodes);
 	free(tree->order);

@@ -1,0 +1,136 @@
+/* bareprof annotate */
+#include "tools/serial-decode/format/annotate.h"
+
+#include <inttypes.h>
+
+#include "tools/bareprof/commands.h"
+#include "tools/bareprof/reading.h"
+#include "tools/serial-decode/format/summary.h"
+#include "tools/serial-decode/profile/rows.h"
+
+#define PERCENT_LIMIT 0.1
+
+struct arguments {
+	struct reading reading;
+	const char *path;
+};
+
+/* What was sampled at each byte of one function. */
+struct marks {
+	uint64_t start;
+	struct mark *bytes;
+};
+
+static const char manual[] =
+	"Show a function's source and instructions with the samples at each. Without --function "
+	"it is the one with the most samples. FILE is " DEFAULT_PROFILE " by default.\v"
+	"Examples:\n"
+	"  bareprof annotate\n"
+	"  bareprof annotate --function parse --percent-limit 0      every line of it";
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+	struct arguments *arguments = state->input;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = &arguments->reading;
+	else if (key == ARGP_KEY_ARG && !state->arg_num)
+		arguments->path = text;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+/* In a recursion only the innermost frame counts, so that no share passes 100%. */
+static void mark_stack(struct marks *marks, const struct profile *profile,
+		       const struct stack *stack, const struct function *function)
+{
+	const uint32_t *locations = stack_locations(profile, stack);
+
+	for (size_t i = 0; i < stack->depth; i++) {
+		const struct location *location = &profile->locations[locations[i]];
+
+		if (&profile->functions[arrlast(location->frames).function] != function)
+			continue;
+		struct mark *mark = &marks->bytes[location->address - marks->start];
+		mark->self += i ? 0 : stack->tally.weight;
+		mark->total += stack->tally.weight;
+		return;
+	}
+}
+
+static struct mark sum_marks(const void *context, uint64_t address, size_t size)
+{
+	const struct marks *marks = context;
+	struct mark sum = {0};
+
+	for (size_t i = 0; i < size; i++) {
+		sum.self += marks->bytes[address - marks->start + i].self;
+		sum.total += marks->bytes[address - marks->start + i].total;
+	}
+	return sum;
+}
+
+static void annotate_row(const struct report *report, const struct row *row)
+{
+	const struct function *function = row->function;
+	const struct profile *profile = report->profile;
+	uint64_t whole = profile->events[report->event].total.weight,
+		 size = function->end - function->start;
+
+	if (!binary_bytes(image_elf(function->image), function->start, size))
+		fatal("%s cannot be shown without %s as it was profiled", function->name,
+		      function->image->label);
+	struct marks marks = {function->start, allocate(size, sizeof(struct mark))};
+	ARRAY_FOREACH(stack, profile->stacks)
+		if (stack_counts(stack, report->event))
+			mark_stack(&marks, profile, stack, function);
+	fprintf(report->out,
+		"\n%s in %s: self %.2f%%, total %.2f%%. Shares below are of that total.\n",
+		function->name, function->image->label, percent(row->self.weight, whole),
+		percent(row->total.weight, whole));
+	print_annotation(report->out,
+			 &(struct annotation){function->image, function->start, function->end,
+					      sum_marks, &marks, row->total.weight,
+					      report->percent_limit});
+	free(marks.bytes);
+}
+
+/* Several functions may share the name. One that was inlined has no code of its own. */
+static void annotate_samples(const struct report *report, const char *name)
+{
+	struct row *rows = profile_rows(report->profile, report->event);
+	size_t shown = 0;
+
+	summary_print(report->out, "", summary_of(report->profile, report->event));
+	ARRAY_FOREACH(row, rows)
+		if (name ? function_is_named(report->profile, row->function, name) : !shown) {
+			annotate_row(report, row);
+			shown++;
+		}
+	if (!shown)
+		fatal("there are no samples to show");
+	arrfree(rows);
+}
+
+int annotate_main(int argc, char **argv)
+{
+	static const struct argp argp = {NULL, parse, "[FILE]", manual, reading_children,
+					 NULL, NULL};
+	struct arguments arguments = {READING_DEFAULTS, DEFAULT_PROFILE};
+	struct reading *reading = &arguments.reading;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	reading_protect(reading, arguments.path);
+	/* Here --function chooses what is shown, and shares stay those of the whole profile. */
+	struct report report = {.options = reading->options,
+				.percent_limit = reading_limit(reading, PERCENT_LIMIT)};
+	report.options.filter.function = NULL;
+	report.profile = profile_load(arguments.path, &report.options);
+	report.event = reading_event(reading, report.profile);
+	report.out = reading_open(reading);
+	annotate_samples(&report, reading->options.filter.function);
+	reading_finish(reading, report.out);
+	profile_free(report.profile);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,99 @@
+/* bareprof diff */
+#include "tools/serial-decode/format/diff.h"
+
+#include <string.h>
+
+#include "tools/bareprof/commands.h"
+#include "tools/bareprof/reading.h"
+#include "tools/serial-decode/format/summary.h"
+
+#define TABLE_PERCENT_LIMIT 0.1
+#define SVG_PERCENT_LIMIT   0.02
+
+enum {
+	KEY_TOTAL = 512,
+	KEY_INLINE
+};
+
+struct arguments {
+	struct reading reading;
+	struct comparison comparison;
+	bool svg;
+};
+
+static const struct argp_option options[] = {
+	{"format", 'f', "FORMAT", 0, "top (default), or svg for a flame graph coloured by change",
+	 0},
+	{"inline", KEY_INLINE, 0, 0, "Show inlined functions (needs both binaries)", 0},
+	{"total", KEY_TOTAL, 0, 0, "Compare functions with all that they call", 0},
+	{0},
+};
+
+static const char manual[] =
+	"Compare two profiles by function, and tell change from sampling noise. By default they "
+	"are the last two recorded: " DEFAULT_PROFILE ".old and " DEFAULT_PROFILE ".\v"
+	"Examples:\n"
+	"  bareprof record -- ./app && make && bareprof record -- ./app && bareprof diff\n"
+	"  bareprof diff before.pmclog after.pmclog --format svg -o diff.svg";
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+	struct arguments *arguments = state->input;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = &arguments->reading;
+	else if (key == 'f' && strcmp(text, "top") != 0 && strcmp(text, "svg") != 0)
+		argp_error(state, "there is no format '%s'; choose top or svg", intern_safe(text));
+	else if (key == 'f')
+		arguments->svg = strcmp(text, "svg") == 0;
+	else if (key == KEY_INLINE)
+		arguments->reading.options.inlines = true;
+	else if (key == KEY_TOTAL)
+		arguments->comparison.by_total = true;
+	else if (key == ARGP_KEY_ARG && state->arg_num < SIDES)
+		arguments->comparison.paths[state->arg_num ? SIDE_NEW : SIDE_OLD] = text;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+/* A function that one side lacks is a finding, so only the old side must have the filter's. */
+static void load(struct comparison *comparison, const struct reading *reading)
+{
+	struct profile **profiles = comparison->profiles;
+	const char *machines[SIDES];
+
+	for (int side = 0; side < SIDES; side++) {
+		reading_protect(reading, comparison->paths[side]);
+		profiles[side] = profile_load(comparison->paths[side], &reading->options);
+		machines[side] = summary_machine(profiles[side]);
+	}
+	comparison->events[SIDE_OLD] = reading_event(reading, profiles[SIDE_OLD]);
+	comparison->events[SIDE_NEW] = profile_event(
+		profiles[SIDE_NEW], profiles[SIDE_OLD]->events[comparison->events[SIDE_OLD]].name);
+	if (strcmp(machines[SIDE_OLD], machines[SIDE_NEW]) != 0)
+		say("the profiles come from different machines, which may explain a change");
+}
+
+int diff_main(int argc, char **argv)
+{
+	static const struct argp argp = {options,          parse, "[OLD [NEW]]", manual,
+					 reading_children, NULL,  NULL};
+	struct arguments arguments = {
+		.reading = READING_DEFAULTS,
+		.comparison.paths =
+			{[SIDE_OLD] = DEFAULT_PROFILE ".old", [SIDE_NEW] = DEFAULT_PROFILE},
+	};
+	struct comparison *comparison = &arguments.comparison;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	comparison->percent_limit = reading_limit(
+		&arguments.reading, arguments.svg ? SVG_PERCENT_LIMIT : TABLE_PERCENT_LIMIT);
+	load(comparison, &arguments.reading);
+	FILE *out = reading_open(&arguments.reading);
+	(arguments.svg ? print_diff_svg : print_diff_table)(out, comparison);
+	reading_finish(&arguments.reading, out);
+	for (int side = 0; side < SIDES; side++)
+		profile_free(comparison->profiles[side]);
+	return EXIT_SUCCESS;
+}
