@@ -6,3 +6,4 @@ int stat_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
+int top_main(int argc, char **argv);

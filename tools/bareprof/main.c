@@ -19,6 +19,7 @@ static const struct command {
 	{"report", report_main, false, "Show a profile, or export it to another tool"},
 	{"annotate", annotate_main, false, "Show the samples in a function, line by line"},
 	{"diff", diff_main, false, "Compare two profiles"},
+	{"top", top_main, true, "Watch the hottest functions of a running program"},
 };
 
 static void print_help(FILE *stream)

@@ -195,11 +195,16 @@ struct profile *profile_load(const char *path, const struct profile_options *opt
 	return profile;
 }
 
+/* From the same state, the same records lead to the same stacks and origins. */
 void profile_replay(struct profile *profile, visitor *visit, void *context)
 {
 	struct profile_state *state = profile->state;
 
 	processes_forget(profile);
+	arrfree(state->counters);
+	intern_free(&state->counter_keys);
+	state->region = NO_INDEX;
+	profile->run.is_ours = false;
 	state->visit = visit;
 	state->visit_context = context;
 	reader_read(state->reader, add_sound, profile);

@@ -190,7 +190,8 @@ static void visit_sample(struct profile *profile, const struct cached_chain *cac
 		.branch_count = state->branch_count,
 	};
 
-	if (visit.stack->functions)
+	/* If the file has grown since it was loaded, the rest has no names. */
+	if (visit.stack->functions && visit.origin->tally.samples)
 		state->visit(state->visit_context, &visit);
 }
 
