@@ -4,8 +4,8 @@
 #include "common/wire/model.h"
 
 /* Damage that parity cannot repair costs the samples up to the next epoch. */
-#define EPOCH_SAMPLES 32768
-#define BLOCK_BYTES   2048 /* a packet of samples is sent once it has this many */
+#define EPOCH_SAMPLES 65536
+#define BLOCK_BYTES   4096 /* a packet of samples is sent once it has this many */
 #define RECALL_SHARE  16   /* the journal takes at most one part in this many of the link */
 
 _Static_assert(2 + BLOCK_BYTES + MODEL_SAMPLE_BYTES + 4 <= PACKET_MAX_SIZE, "a sample must fit");

@@ -10,11 +10,11 @@
 #define WIRE_VERSION 1
 
 #define FRAME_MARK      '~'
-#define FRAME_MAX_DATA  511
+#define FRAME_MAX_DATA  509 /* fills its last four digits */
 #define FRAME_NO_PACKET 511
 #define FRAME_HEAD      12 /* the packed header and the stream's number */
 #define FRAME_CHECK     4
-#define FRAME_MAX_BYTES (FRAME_HEAD + FRAME_MAX_DATA + FRAME_CHECK)
+#define FRAME_MAX_BYTES (FRAME_HEAD + 511 + FRAME_CHECK)
 
 #define FRAME_PARITY   0x1U /* with no data: word of how much is queued */
 #define FRAME_CLOSES   0x2U /* the group's data ends with this frame */

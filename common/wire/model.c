@@ -1,6 +1,7 @@
 #include "common/wire/model.h"
 
-#define MAX_MISSES 768 /* after which intervals are no longer listed */
+#define MAX_MISSES 1024 /* after which intervals are no longer listed */
+#define HIT_WORTH  3    /* misses */
 
 /* A sample's first symbol: what differs from the last one, and how many of its calls are new. */
 #define NEWS_COUNTER     0x1U
@@ -144,9 +145,9 @@ ALWAYS_INLINE uint64_t code_listed_interval(struct model *model, struct clock *c
 	struct node *known =
 		is_decoding(&model->coder) ? NULL : tree_find(tree, intervals, interval);
 
-	known = code_listed(&model->coder, &model->state.interval, tree, intervals, known);
+	known = code_listed(&model->coder, &model->state.interval, tree, intervals, known, false);
 	if (known) {
-		model->state.misses -= model->state.misses != 0;
+		model->state.misses -= min_u64(model->state.misses, HIT_WORTH);
 		return known->value;
 	}
 	interval = code_interval(model, clock, interval);
@@ -197,7 +198,7 @@ ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample 
 		fresh = code_number(coder, &model->state.fresh, outline->fresh);
 	code_time(model, model->clock, sample->tsc);
 	struct node *stack = code_listed(coder, &model->state.stack[fresh != 0], tree,
-					 &tree->nodes[ROOT_RANKED_STACKS], outline->stack);
+					 &tree->nodes[ROOT_RANKED_STACKS], outline->stack, true);
 
 	if (!stack || fresh >= PMCLOG_MAX_FRAMES)
 		return NULL;

@@ -38,7 +38,7 @@ struct model {
 	struct clock *clock; /* of `counter` */
 	struct {
 		uint64_t counter; /* the last sample's id and flags */
-		uint32_t misses;  /* intervals that were not listed, less those that were */
+		uint64_t misses;  /* intervals that were not listed, less those that were */
 		struct table news, fresh, shape, interval, new_interval, stack[2];
 		struct choice counters, threads, call, leaf;
 		struct clock clocks[MODEL_CLOCKS];

@@ -28,7 +28,10 @@ struct node {
 	uint16_t index, parent;
 	uint16_t next; /* in the hash bucket */
 	uint16_t rank; /* in the one list that holds this node */
-	uint16_t site; /* of a stack: the site of its innermost address */
+	union {
+		uint16_t site; /* of a stack: that of its innermost address */
+		uint16_t uses; /* of any other listed node; it may wrap */
+	};
 };
 
 /* Lists move to twice the room as they grow, so each takes under four times its size. */
@@ -93,25 +96,27 @@ ALWAYS_INLINE size_t code_rank(struct coder *coder, struct table *table, size_t 
 }
 
 /*
- * Codes a node of the list of `owner`, or NULL. Each use moves a node a quarter of the way to the
- * front, which sorts the list by use without any counts, and follows a program's phases.
+ * Codes a node of the list of `owner`, or NULL. It changes places with the one a quarter of the way
+ * to the front: if it has more uses or, as stacks come and go with a program's phases, `always`.
  */
 ALWAYS_INLINE struct node *code_listed(struct coder *coder, struct table *table, struct tree *tree,
-				       const struct node *owner, struct node *node)
+				       const struct node *owner, struct node *node, bool always)
 {
 	size_t rank = code_rank(coder, table, node ? node->rank : RANK_ABSENT);
 	uint16_t *list = &tree->lists[owner->list];
 
 	if (is_decoding(coder) && rank < owner->size)
 		node = &tree->nodes[list[rank]];
-	if (node && rank) {
-		size_t better = rank * 3 / 4;
-		uint16_t rival = list[better];
+	if (!node)
+		return NULL;
+	size_t better = rank * 3 / 4;
+	struct node *rival = &tree->nodes[list[better]];
 
-		list[better] = list[rank];
-		list[rank] = rival;
+	if (always || ++node->uses > rival->uses) {
+		list[better] = node->index;
+		list[rank] = rival->index;
 		node->rank = (uint16_t)better;
-		tree->nodes[rival].rank = (uint16_t)rank;
+		rival->rank = (uint16_t)rank;
 	}
 	return node;
 }
@@ -132,9 +137,9 @@ ALWAYS_INLINE struct node *code_child(struct coder *coder, struct choice *choice
 	struct node *child = NULL;
 
 	if (parent->size) {
-		child = code_listed(coder, &choice->rank[63 ^ __builtin_clzll(parent->size)], tree,
-				    parent,
-				    is_decoding(coder) ? NULL : tree_find(tree, parent, value));
+		child = code_listed(
+			coder, &choice->rank[63 ^ __builtin_clzll(parent->size)], tree, parent,
+			is_decoding(coder) ? NULL : tree_find(tree, parent, value), false);
 	}
 	return child ? child : code_new_child(coder, choice, tree, parent, value);
 }

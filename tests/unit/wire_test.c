@@ -446,13 +446,13 @@ static void a_stream_may_be_cut_anywhere(void **state)
 
 static void samples_resume_at_the_next_epoch(void **state)
 {
-	struct run run = make_run((struct wire_options){0}, 140000, 500, SIZE_MAX);
+	struct run run = make_run((struct wire_options){0}, 150000, 500, SIZE_MAX);
 	struct arrival early = receive(&run, copy_without(&run, 10000, 20000));
 	struct arrival late = receive(&run, copy_without(&run, 0, 20000));
 
 	assert_int_equal(early.gaps, 1);
-	assert_in_range(early.lost.samples, 1, 32768);
-	assert_int_equal(late.lost.samples, 32768);
+	assert_in_range(early.lost.samples, 1, 65536);
+	assert_int_equal(late.lost.samples, 65536);
 	free_arrival(early);
 	free_arrival(late);
 	free_run(&run);
