@@ -45,8 +45,21 @@ enum core {
 /* An event code names its CPU by an enum core, with this bit for a core's server version, */
 #define CORE_SERVER 0x80U
 
+/* or as any Intel core with an architectural PMU, */
+#define CORE_ANY_INTEL 0x7fU
+
 /* or as an Intel model. `core_id` is CPUID leaf 1Ah's EAX on a hybrid, and else 0. */
 static inline uint32_t core_of_model(uint32_t family, uint32_t model, uint32_t core_id)
 {
 	return family << 24 | model << 16 | (core_id >> 24) << 8 | (core_id & 0xff);
 }
+
+/* One of libpfm4's lists of events, and the CPUs that it is for. */
+struct event_list {
+	const char *name;
+	uint32_t cpu;
+	bool uncore;
+};
+
+/* Ends with a NULL name. */
+extern const struct event_list event_lists[];

@@ -23,14 +23,14 @@ struct pmc_backend {
 	const char *(*encode)(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags);
 	void (*prepare)(struct pmc *pmc); /* before the counters in `list` are programmed */
 
-	/* Branch records. `read` gives all that the hardware kept, newest first. */
+	/* Branch records. `read` gives the newest first; `limit` is at most their depth. */
 	void (*set_filter)(struct pmc *pmc);
 	void (*forget)(struct pmc *pmc);
-	unsigned (*read)(const struct pmc *pmc, struct branch *branches);
+	unsigned (*read)(const struct pmc *pmc, struct branch *branches, unsigned limit);
 };
 
 extern const struct pmc_backend intel_backend, amd_backend, polled_backend, netburst_backend;
-extern const struct pmc_backend lbr_backend, architectural_lbr_backend, amd_lbr_backend;
+extern const struct pmc_backend legacy_lbr_backend, architectural_lbr_backend, amd_lbr_backend;
 extern const struct pmc_backend timer_backend, shared_timer_backend, tsc_backend, uncore_backend;
 
 /* The back ends that the CPU advertises, or NULL. */

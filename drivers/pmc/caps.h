@@ -97,6 +97,22 @@ static inline bool caps_amd(const struct pmu_caps *caps)
 	return caps->kind >= PMU_AMD_LEGACY;
 }
 
+/* As event codes and lists name it. */
+static inline uint32_t caps_cpu(const struct pmu_caps *caps)
+{
+	return caps->core | (caps->server ? CORE_SERVER : 0);
+}
+
+/* The kernel has no libgcc, and not every CPU has POPCNT. */
+static inline unsigned count_bits(uint64_t bits)
+{
+	unsigned count = 0;
+
+	for (; bits; bits &= bits - 1)
+		count++;
+	return count;
+}
+
 uint32_t caps_select_msr(const struct pmu_caps *caps, uint64_t counter);
 uint32_t caps_count_msr(const struct pmu_caps *caps, uint64_t counter);
 

@@ -229,5 +229,6 @@ bool counters_probe(struct pmc *pmc)
 			counters->usable |= BIT(number);
 	counters->dead =
 		pmc->caps.counters & ~(counters->usable | counters->firmware | pmc->caps.unsafe);
+	counters->responding = counters->usable;
 	return counters->usable;
 }

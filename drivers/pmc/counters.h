@@ -8,6 +8,11 @@
 	for (struct pmc_counter *counter = (pmc)->counters.list; \
 	     (counter) < (pmc)->counters.list + (pmc)->counters.count; (counter)++)
 
+/* Any code causes these, and every counter but a few fixed ones can count one of them. */
+static const enum generic_event counters_common_events[] = {
+	GENERIC_INSTRUCTIONS, GENERIC_CYCLES, GENERIC_BRANCHES, GENERIC_REFERENCE_CYCLES,
+	GENERIC_SLOTS};
+
 /* Sorts the advertised counters into `firmware`, `dead` and `usable`, by their registers alone. */
 bool counters_probe(struct pmc *pmc);
 

@@ -24,14 +24,10 @@ static void add_number(struct text *text, uint64_t number, unsigned base)
 
 static void add_count(struct text *text, const char *before, uint64_t counters, const char *after)
 {
-	unsigned count = 0;
-
-	for (; counters; counters &= counters - 1)
-		count++;
-	if (!count)
+	if (!counters)
 		return;
 	add_text(text, before);
-	add_number(text, count, 10);
+	add_number(text, count_bits(counters), 10);
 	add_text(text, after);
 }
 

@@ -1,101 +1,75 @@
-/* Intel's legacy LBR: a ring of registers, in one of eight formats. */
-#include "drivers/pmc/backend.h"
-#include "drivers/pmc/records.h"
-#include "drivers/pmc/registers.h"
+/* Turning branch records on and off, and stepping by branches. */
+#include "drivers/pmc/lbr.h"
 
-static uint32_t first_from(const struct pmc *pmc)
-{
-	return caps_quirk(&pmc->caps, QUIRK_CORE2_RECORDS) ? MSR_CORE2_LBR_FROM0 : MSR_LBR_FROM0;
-}
+#define STEP_BITS (DEBUGCTL_LBR | DEBUGCTL_BTF)
 
-static uint32_t first_to(const struct pmc *pmc)
-{
-	return caps_quirk(&pmc->caps, QUIRK_CORE2_RECORDS) ? MSR_CORE2_LBR_TO0 : MSR_LBR_TO0;
-}
+/* Some CPUs record the way into the debug exception too. */
+#define STEP_RECORDS 2
 
-static bool probe(struct pmc *pmc)
-{
-	const struct records_caps *caps = &pmc->caps.records;
-	struct pmc_records *records = &pmc->records;
-	uint32_t last = caps->depth - 1U;
-	uint64_t value;
-
-	records->control = records->idle_debug_control | DEBUGCTL_LBR |
-			   (caps->freezes ? DEBUGCTL_FREEZE_LBRS : 0);
-	return rdmsr_checked(MSR_LBR_TOS, &value) && wrmsr_checked(first_from(pmc) + last, 0) &&
-	       (!caps->format || rdmsr_checked(first_to(pmc) + last, &value)) &&
-	       (!records_have_info(caps->format) || rdmsr_checked(MSR_LBR_INFO0 + last, &value)) &&
-	       (!caps->filters_types || wrmsr_checked(MSR_LBR_SELECT, 0)) &&
-	       wrmsr_checked(IA32_DEBUGCTL, records->control) &&
-	       wrmsr_checked(IA32_DEBUGCTL, records->idle_debug_control);
-}
-
-static void set_filter(struct pmc *pmc)
-{
-	if (pmc->caps.records.filters_types)
-		wrmsr(MSR_LBR_SELECT, records_suppress_bits(pmc->records.filter));
-}
-
-static void forget(struct pmc *pmc)
-{
-	uint32_t from = first_from(pmc);
-
-	for (uint32_t i = 0; i < pmc->caps.records.depth; i++)
-		wrmsr(from + i, 0);
-}
-
-static void start(struct pmc *pmc)
+void lbr_start(struct pmc *pmc)
 {
 	pmc->records.started = true;
-	wrmsr(IA32_DEBUGCTL, pmc->records.control);
+	wrmsr(pmc->records.control_msr, pmc->records.control);
 }
 
-static void stop(struct pmc *pmc)
+void lbr_stop(struct pmc *pmc)
 {
 	pmc->records.started = false;
+	wrmsr(pmc->records.control_msr, pmc->records.idle_control);
+}
+
+/* Before Intel's version 4, and so under KVM, the freeze works by turning recording off. */
+void lbr_release(struct pmc *pmc)
+{
+	if (pmc->caps.version < 4 && pmc->records.started)
+		wrmsr(pmc->records.control_msr, pmc->records.control);
+}
+
+void lbr_clear(struct pmc *pmc)
+{
 	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control);
 }
 
-/* Before version 4, and under KVM, the freeze works by turning recording off. */
-static void release(struct pmc *pmc)
+/* On AMD only the single pair of registers stops at a debug exception. */
+bool pmc_can_step(struct pmc *pmc)
 {
-	if (pmc->caps.version < 4 && pmc->records.started)
-		wrmsr(IA32_DEBUGCTL, pmc->records.control);
-}
+	const struct pmc_backend *backend = pmc->working[UNIT_RECORDS];
+	uint64_t idle = pmc->records.idle_debug_control, kept = 0, value;
 
-ALWAYS_INLINE unsigned read_format(const struct pmc *pmc, struct branch *branches, uint8_t format)
-{
-	uint32_t depth = pmc->caps.records.depth, from = first_from(pmc), to = first_to(pmc);
-	uint32_t newest = (uint32_t)rdmsr(MSR_LBR_TOS), count = 0;
-
-	for (; count < depth; count++) {
-		uint32_t at = (newest - count) & (depth - 1);
-		struct raw_record raw = {.from = rdmsr(from + at)};
-
-		if (!raw.from)
-			break;
-		raw.to = format ? rdmsr(to + at) : 0;
-		raw.info = records_have_info(format) ? rdmsr(MSR_LBR_INFO0 + at) : 0;
-		branches[count] = records_decode_legacy(format, raw);
+	if (caps_amd(&pmc->caps) ? !rdmsr_checked(AMD_LAST_BRANCH_FROM, &value) : !backend)
+		return false;
+	if (backend) {
+		pmc->records.filter = BRANCHES_USER | BRANCHES_KERNEL | BRANCHES_ANY_TYPE;
+		backend->set_filter(pmc);
 	}
-	return count;
+	if (wrmsr_checked(IA32_DEBUGCTL, idle | DEBUGCTL_BTF))
+		rdmsr_checked(IA32_DEBUGCTL, &kept);
+	wrmsr_checked(IA32_DEBUGCTL, idle);
+	return kept & DEBUGCTL_BTF;
 }
 
-/* The deepest stacks are in format 5 or 7, and get a loop of their own. */
-static unsigned read(const struct pmc *pmc, struct branch *branches)
+void pmc_step(struct pmc *pmc, bool on)
 {
-	uint8_t format = pmc->caps.records.format;
+	uint64_t bits = STEP_BITS;
 
-	return records_have_info(format) ? read_format(pmc, branches, 5)
-					 : read_format(pmc, branches, format);
+	if (pmc->caps.records.kind == RECORDS_ARCHITECTURAL) {
+		wrmsr(IA32_LBR_CTL, on ? pmc->records.control : 0);
+		bits = DEBUGCTL_BTF;
+	}
+	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control | (on ? bits : 0));
 }
 
-const struct pmc_backend lbr_backend = {
-	.probe = probe,
-	.start = start,
-	.stop = stop,
-	.release = release,
-	.set_filter = set_filter,
-	.forget = forget,
-	.read = read,
-};
+uint64_t pmc_step_source(const struct pmc *pmc, uint64_t target)
+{
+	struct branch branches[STEP_RECORDS];
+
+	if (caps_amd(&pmc->caps))
+		return rdmsr(AMD_LAST_BRANCH_TO) == target ? rdmsr(AMD_LAST_BRANCH_FROM) : 0;
+
+	unsigned count = pmc->working[UNIT_RECORDS]->read(pmc, branches, STEP_RECORDS);
+
+	for (unsigned i = 0; i < count; i++)
+		if (branches[i].to == target)
+			return branches[i].from;
+	return 0;
+}

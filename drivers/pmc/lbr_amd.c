@@ -1,7 +1,5 @@
 /* AMD's LbrExtV2. Entry 0 is the newest. The acknowledgement in amd.c thaws it. */
-#include "drivers/pmc/backend.h"
-#include "drivers/pmc/records.h"
-#include "drivers/pmc/registers.h"
+#include "drivers/pmc/lbr.h"
 
 static bool probe(struct pmc *pmc)
 {
@@ -9,6 +7,7 @@ static bool probe(struct pmc *pmc)
 
 	if (!rdmsr_checked(AMD_DBG_EXTN_CFG, &records->idle_control))
 		return false;
+	records->control_msr = AMD_DBG_EXTN_CFG;
 	records->idle_control &= ~DBG_EXTN_CFG_LBRV2EN;
 	records->control = records->idle_control | DBG_EXTN_CFG_LBRV2EN;
 	return wrmsr_checked(AMD_DBG_EXTN_CFG, records->idle_control) &&
@@ -22,32 +21,18 @@ static void set_filter(struct pmc *pmc)
 		wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control | DEBUGCTL_FREEZE_LBRS);
 }
 
-static void clear(struct pmc *pmc)
-{
-	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control);
-}
-
 static void forget(struct pmc *pmc)
 {
 	for (uint32_t i = 0; i < pmc->caps.records.depth; i++)
 		wrmsr(AMD_LBR_TO0 + 2 * i, 0);
 }
 
-static void start(struct pmc *pmc)
-{
-	wrmsr(AMD_DBG_EXTN_CFG, pmc->records.control);
-}
-
-static void stop(struct pmc *pmc)
-{
-	wrmsr(AMD_DBG_EXTN_CFG, pmc->records.idle_control);
-}
-
-static unsigned read(const struct pmc *pmc, struct branch *branches)
+static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned limit)
 {
 	unsigned count = 0;
 
-	for (uint32_t i = 0; i < pmc->caps.records.depth; i++) {
+	(void)pmc;
+	for (uint32_t i = 0; i < limit; i++) {
 		struct raw_record raw = {.from = rdmsr(AMD_LBR_FROM0 + 2 * i),
 					 .to = rdmsr(AMD_LBR_TO0 + 2 * i)};
 
@@ -59,9 +44,9 @@ static unsigned read(const struct pmc *pmc, struct branch *branches)
 
 const struct pmc_backend amd_lbr_backend = {
 	.probe = probe,
-	.clear = clear,
-	.start = start,
-	.stop = stop,
+	.clear = lbr_clear,
+	.start = lbr_start,
+	.stop = lbr_stop,
 	.set_filter = set_filter,
 	.forget = forget,
 	.read = read,

@@ -1,12 +1,11 @@
 /* Intel's architectural LBR. Entry 0 is always the newest. */
-#include "drivers/pmc/backend.h"
-#include "drivers/pmc/records.h"
-#include "drivers/pmc/registers.h"
+#include "drivers/pmc/lbr.h"
 
 static bool probe(struct pmc *pmc)
 {
 	uint64_t idle = pmc->records.idle_debug_control, value;
 
+	pmc->records.control_msr = IA32_LBR_CTL;
 	return wrmsr_checked(IA32_LBR_CTL, 0) &&
 	       wrmsr_checked(IA32_LBR_DEPTH, pmc->caps.records.depth) &&
 	       rdmsr_checked(IA32_LBR_INFO0 + pmc->caps.records.depth - 1U, &value) &&
@@ -20,41 +19,17 @@ static void set_filter(struct pmc *pmc)
 	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control | DEBUGCTL_FREEZE_LBRS);
 }
 
-static void clear(struct pmc *pmc)
-{
-	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control);
-}
-
 static void forget(struct pmc *pmc)
 {
 	wrmsr(IA32_LBR_DEPTH, pmc->caps.records.depth);
 }
 
-static void start(struct pmc *pmc)
-{
-	pmc->records.started = true;
-	wrmsr(IA32_LBR_CTL, pmc->records.control);
-}
-
-static void stop(struct pmc *pmc)
-{
-	pmc->records.started = false;
-	wrmsr(IA32_LBR_CTL, 0);
-}
-
-/* Under a hypervisor's version 2 PMU, the freeze works by turning recording off. */
-static void release(struct pmc *pmc)
-{
-	if (pmc->caps.version < 4 && pmc->records.started)
-		wrmsr(IA32_LBR_CTL, pmc->records.control);
-}
-
-static unsigned read(const struct pmc *pmc, struct branch *branches)
+static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned limit)
 {
 	const struct records_caps caps = pmc->caps.records;
 	uint32_t count = 0;
 
-	for (; count < caps.depth; count++) {
+	for (; count < limit; count++) {
 		struct raw_record raw = {.from = rdmsr(IA32_LBR_FROM0 + count)};
 
 		if (!raw.from)
@@ -68,10 +43,10 @@ static unsigned read(const struct pmc *pmc, struct branch *branches)
 
 const struct pmc_backend architectural_lbr_backend = {
 	.probe = probe,
-	.clear = clear,
-	.start = start,
-	.stop = stop,
-	.release = release,
+	.clear = lbr_clear,
+	.start = lbr_start,
+	.stop = lbr_stop,
+	.release = lbr_release,
 	.set_filter = set_filter,
 	.forget = forget,
 	.read = read,

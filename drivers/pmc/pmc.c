@@ -188,7 +188,8 @@ void pmc_forget_branches(struct pmc *pmc)
 unsigned pmc_branches(struct pmc *pmc, struct branch *branches)
 {
 	const struct pmc_backend *backend = pmc->active[UNIT_RECORDS];
-	unsigned count = backend ? backend->read(pmc, branches) : 0, kept = 0;
+	unsigned count = backend ? backend->read(pmc, branches, pmc->caps.records.depth) : 0,
+		 kept = 0;
 	uint32_t filter = pmc->records.filter;
 
 	if (filter & BRANCHES_USER && filter & BRANCHES_KERNEL)

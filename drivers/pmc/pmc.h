@@ -99,6 +99,17 @@ static inline void pmc_release(struct pmc *pmc)
 	pmc->release(pmc);
 }
 
+/*
+ * Stepping by branches, while no branch records are added: with RFLAGS.TF set, only taken branches
+ * trap. pmc_can_step says that the registers are there and keep their bits, and readies them; only
+ * a trial shows that they work. Each debug exception turns stepping off.
+ */
+bool pmc_can_step(struct pmc *pmc);
+void pmc_step(struct pmc *pmc, bool on);
+
+/* In the debug exception: where the branch to `target` came from, or 0 if none was recorded. */
+uint64_t pmc_step_source(const struct pmc *pmc, uint64_t target);
+
 /* Running totals that qualify a measurement. `smis` is UINT64_MAX if unknown, the others 0. */
 struct pmc_conditions {
 	uint64_t actual_cycles, reference_cycles, smis;

@@ -37,7 +37,7 @@ const struct pmc_backend *pmc_counters_backend(const struct pmu_caps *caps)
 const struct pmc_backend *pmc_records_backend(const struct pmu_caps *caps)
 {
 	if (caps->records.kind == RECORDS_LEGACY)
-		return &lbr_backend;
+		return &legacy_lbr_backend;
 	if (caps->records.kind == RECORDS_ARCHITECTURAL)
 		return &architectural_lbr_backend;
 	return caps->records.kind == RECORDS_AMD_V2 ? &amd_lbr_backend : NULL;
@@ -78,17 +78,13 @@ static bool fires(struct pmc *pmc, const struct pmc_slot_info *info, uint64_t pa
 	return trial.nmis >= PROBE_NMIS;
 }
 
-/* Adds the first of these events that the usable counters can take. Any code causes them. */
 static bool add_common_event(struct pmc *pmc, uint32_t flags, struct pmc_slot_info *info)
 {
-	static const enum generic_event common[] = {GENERIC_INSTRUCTIONS, GENERIC_CYCLES,
-						    GENERIC_BRANCHES, GENERIC_REFERENCE_CYCLES,
-						    GENERIC_SLOTS};
 	struct event event = {.source = EVENT_GENERIC, .flags = BOTH_RINGS | flags};
 	const char *why;
 
-	for (size_t i = 0; i < COUNT_OF(common); i++) {
-		event.config = common[i];
+	for (size_t i = 0; i < COUNT_OF(counters_common_events); i++) {
+		event.config = counters_common_events[i];
 		if (pmc_add(pmc, &event, info, &why) == PMC_ADDED)
 			return true;
 	}
@@ -133,11 +129,9 @@ static const char *probe_counters(struct pmc *pmc)
 				      : "the firmware holds every counter" TRY_INSTEAD;
 	pmc->working[UNIT_COUNTERS] = backend;
 
-	uint64_t responding = counters->usable;
-
-	FOR_EACH_BIT(number, responding)
+	FOR_EACH_BIT(number, counters->responding)
 		counters->dead |= counts(pmc, number) ? 0 : BIT(number);
-	counters->usable = responding & ~counters->dead;
+	counters->usable = counters->responding & ~counters->dead;
 	counters->interrupts_work = true;
 	if (add_common_event(pmc, EVENT_SAMPLED, &info)) {
 		counters->interrupts_work = fires(pmc, &info, 0);
@@ -159,8 +153,6 @@ static const char *probe_records(struct pmc *pmc)
 			       ? "the hypervisor offers no branch records; try --machine "
 				 "vpmu, or --image on real hardware"
 			       : "this CPU has no stack of branch records that is supported";
-	rdmsr_checked(IA32_DEBUGCTL, &pmc->records.idle_debug_control);
-	pmc->records.idle_debug_control &= ~(DEBUGCTL_LBR | DEBUGCTL_BTF | DEBUGCTL_FREEZE_LBRS);
 	if (!backend->probe(pmc))
 		return "the registers of the branch records fault";
 	pmc->records.filter = BRANCHES_KERNEL | BRANCHES_ANY_TYPE;
@@ -171,7 +163,7 @@ static const char *probe_records(struct pmc *pmc)
 	backend->stop(pmc);
 	if (backend->clear)
 		backend->clear(pmc);
-	if (!backend->read(pmc, branches))
+	if (!backend->read(pmc, branches, pmc->caps.records.depth))
 		return "this CPU's branch records stay empty";
 	pmc->working[UNIT_RECORDS] = backend;
 	return NULL;
@@ -205,6 +197,8 @@ static void read_caps(struct pmc *pmc)
 
 		caps_apply_capabilities(caps, readable ? &value : NULL);
 	}
+	rdmsr_checked(IA32_DEBUGCTL, &pmc->records.idle_debug_control);
+	pmc->records.idle_debug_control &= ~(DEBUGCTL_LBR | DEBUGCTL_BTF | DEBUGCTL_FREEZE_LBRS);
 	pmc->has_aperf = caps->has_aperf && rdmsr_checked(IA32_APERF, &value) && value &&
 			 rdmsr_checked(IA32_MPERF, &value);
 

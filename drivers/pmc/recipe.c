@@ -226,14 +226,14 @@ const char *recipe_generic(const struct pmu_caps *caps, enum generic_event event
 
 bool recipe_code(const struct pmu_caps *caps, const struct event *event, struct event_code *code)
 {
-	uint32_t by_core = caps->core | (caps->server ? CORE_SERVER : 0);
 	uint32_t by_model =
 		caps_amd(caps) ? 0 : core_of_model(caps->family, caps->model, caps->core_id);
 
 	*code = (struct event_code){.config = event->config};
 	for (size_t i = 0; i < EVENT_MAX_CODES && event->codes[i].cpu; i++) {
 		*code = event->codes[i];
-		if (code->cpu == by_core || code->cpu == by_model)
+		if (code->cpu == caps_cpu(caps) || code->cpu == by_model ||
+		    (code->cpu == CORE_ANY_INTEL && caps->kind == PMU_INTEL))
 			return true;
 	}
 	return !code->cpu;

@@ -76,6 +76,9 @@
 #define DEBUGCTL_BTF         BIT(1)
 #define DEBUGCTL_FREEZE_LBRS BIT(11)
 
+#define AMD_LAST_BRANCH_FROM 0x1db
+#define AMD_LAST_BRANCH_TO   0x1dc
+
 #define MSR_LBR_SELECT      0x1c8
 #define MSR_LBR_TOS         0x1c9
 #define MSR_CORE2_LBR_FROM0 0x040

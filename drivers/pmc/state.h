@@ -58,6 +58,7 @@ struct pmc_counters {
 	bool late_unmask, several_sampled;
 	bool started;
 	bool interrupts_work;
+	uint64_t responding;             /* counters that keep a value, whether or not they count */
 	uint64_t usable, firmware, dead; /* by counter number */
 	uint64_t firmware_fixed_control;
 	uint32_t count;
@@ -68,7 +69,8 @@ struct pmc_records {
 	uint32_t filter;
 	bool started;
 	uint64_t idle_debug_control;
-	uint64_t control, idle_control; /* of the register that turns them on */
+	uint32_t control_msr; /* the register that turns them on */
+	uint64_t control, idle_control;
 };
 
 /* Times are TSC values or ticks; TIMER_NEVER stands for none. */

@@ -1,0 +1,238 @@
+/* Branch records and BTF, against a run of branches of every near type whose addresses are known.
+ */
+#include "drivers/pmc/records.h"
+#include "kernel/selftest/harness.h"
+
+#define KNOWN     7
+#define ALL_RINGS (BRANCHES_USER | BRANCHES_KERNEL)
+#define PERIOD    200000
+
+struct known_branch {
+	uint64_t from, to;
+};
+
+/* From workload.asm, oldest first. */
+extern const struct known_branch recorded_branches[KNOWN], stepped_branches[KNOWN];
+void record_known_branches(uint32_t msr, uint64_t on, uint64_t off);
+void step_known_branches(void);
+
+static const uint32_t known_types[KNOWN] = {
+	BRANCHES_CONDITIONAL, BRANCHES_JUMP,          BRANCHES_INDIRECT_JUMP, BRANCHES_CALL,
+	BRANCHES_RETURN,      BRANCHES_INDIRECT_CALL, BRANCHES_RETURN,
+};
+
+/* One CPU is tested at a time. */
+static struct branch records[SAMPLE_MAX_BRANCHES];
+static unsigned record_count;
+
+/* Sets the hardware's own filter, which pmc_add_branches might narrow. */
+static bool set_filter(struct pmc *pmc, uint32_t filter)
+{
+	const struct pmc_backend *backend = pmc->working[UNIT_RECORDS];
+
+	if (!backend) {
+		skip(NULL, pmc->no_records);
+		return false;
+	}
+	pmc->active[UNIT_RECORDS] = backend;
+	pmc->records.filter = filter;
+	backend->set_filter(pmc);
+	backend->forget(pmc);
+	return true;
+}
+
+static void read_records(struct pmc *pmc)
+{
+	record_count = pmc->working[UNIT_RECORDS]->read(pmc, records, pmc->caps.records.depth);
+}
+
+static bool record_known(struct pmc *pmc, uint32_t filter)
+{
+	if (!set_filter(pmc, filter))
+		return false;
+	record_known_branches(pmc->records.control_msr, pmc->records.control,
+			      pmc->records.idle_control);
+	read_records(pmc);
+	return true;
+}
+
+static void record_loop(struct pmc *pmc, void (*loop)(uint64_t rounds))
+{
+	pmc->working[UNIT_RECORDS]->start(pmc);
+	loop(2 * SAMPLE_MAX_BRANCHES);
+	pmc->working[UNIT_RECORDS]->stop(pmc);
+	read_records(pmc);
+}
+
+/* A bit for each known branch that has a record. */
+static uint64_t known_records(void)
+{
+	uint64_t found = 0;
+
+	for (unsigned i = 0; i < record_count; i++)
+		for (unsigned known = 0; known < KNOWN; known++)
+			if (records[i].from == recorded_branches[known].from &&
+			    records[i].to == recorded_branches[known].to)
+				found |= BIT(known);
+	return found;
+}
+
+static unsigned known_that_fit(const struct pmc *pmc)
+{
+	return (unsigned)min_u64(KNOWN, pmc->caps.records.depth);
+}
+
+void check_lbr_addresses(struct pmc *pmc)
+{
+	if (!record_known(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
+		return;
+	expect("records", known_that_fit(pmc), record_count);
+	expect("with the right source and target", known_that_fit(pmc),
+	       count_bits(known_records()));
+}
+
+void check_lbr_order(struct pmc *pmc)
+{
+	if (!record_known(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
+		return;
+	for (unsigned age = 0; age < known_that_fit(pmc); age++) {
+		char what[32];
+
+		format(what, sizeof(what), "target of record %u", age);
+		expect_bits(what, recorded_branches[KNOWN - 1 - age].to,
+			    age < record_count ? records[age].to : 0);
+	}
+}
+
+void check_lbr_depth(struct pmc *pmc)
+{
+	if (!set_filter(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
+		return;
+	read_records(pmc);
+	expect("emptied", 0, record_count);
+	record_loop(pmc, plain_loop);
+	expect("after a long loop", pmc->caps.records.depth, record_count);
+}
+
+void check_lbr_types(struct pmc *pmc)
+{
+	static const struct {
+		const char *name;
+		uint32_t type;
+	} types[] = {
+		{"conditional", BRANCHES_CONDITIONAL},     {"jump", BRANCHES_JUMP},
+		{"indirect jump", BRANCHES_INDIRECT_JUMP}, {"call", BRANCHES_CALL},
+		{"indirect call", BRANCHES_INDIRECT_CALL}, {"return", BRANCHES_RETURN},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		uint32_t filter = ALL_RINGS | types[i].type;
+		const char *why = records_fit_filter(&pmc->caps, true, &filter);
+		uint64_t expected = 0;
+
+		if (why && pmc->working[UNIT_RECORDS]) {
+			skip(types[i].name, why);
+			continue;
+		}
+		if (!record_known(pmc, filter))
+			return;
+		for (unsigned known = 0; known < KNOWN; known++)
+			expected |= known_types[known] == types[i].type ? BIT(known) : 0;
+		expect_bits(types[i].name, expected, known_records());
+	}
+}
+
+static int64_t records_in_user_loop(struct pmc *pmc, uint32_t ring)
+{
+	int64_t count = 0;
+
+	set_filter(pmc, ring | BRANCHES_ANY_TYPE);
+	record_loop(pmc, user_loop);
+	for (unsigned i = 0; i < record_count; i++)
+		count += user_holds(records[i].from) && user_holds(records[i].to);
+	return count;
+}
+
+void check_lbr_rings(struct pmc *pmc)
+{
+	int64_t depth = pmc->caps.records.depth;
+
+	if (pmc->working[UNIT_RECORDS] && !pmc->caps.records.filters_rings) {
+		skip(NULL, "this CPU cannot filter its branch records by ring");
+	} else if (record_known(pmc, BRANCHES_USER | BRANCHES_ANY_TYPE)) {
+		expect("user filter, ring 0", 0, record_count);
+		expect_between("user filter, ring 3", depth - 1, depth,
+			       records_in_user_loop(pmc, BRANCHES_USER));
+		expect("kernel filter, ring 3", 0, records_in_user_loop(pmc, BRANCHES_KERNEL));
+	}
+}
+
+static int64_t in_loop[2];
+
+/* The loop would overwrite records that were not frozen. */
+static void count_frozen(struct pmc *pmc, uint64_t nmi)
+{
+	uint64_t target = nmi ? (uint64_t)other_loop : (uint64_t)plain_loop;
+
+	(nmi ? plain_loop : other_loop)(2 * SAMPLE_MAX_BRANCHES);
+	read_records(pmc);
+	for (unsigned i = 0; nmi < COUNT_OF(in_loop) && i < record_count; i++)
+		in_loop[nmi] += records[i].to == target;
+}
+
+/* One loop is left half a period after the first PMI, and the second PMI strikes in another. */
+void check_lbr_freeze(struct pmc *pmc)
+{
+	struct nmi_log log = {.period = PERIOD, .limit = 1, .inspect = count_frozen};
+	int64_t depth = pmc->caps.records.depth;
+
+	if (!pmc->working[UNIT_RECORDS] || !pmc->caps.records.freezes) {
+		skip(NULL,
+		     pmc->no_records ? pmc->no_records : "this CPU's branch records do not freeze");
+		return;
+	}
+	if (!add_on(pmc, UINT64_MAX, GENERIC_INSTRUCTIONS, BOTH_RINGS | EVENT_SAMPLED) ||
+	    pmc_add_branches(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
+		return;
+	in_loop[0] = in_loop[1] = 0;
+	nmis_catch(pmc, &log);
+	plain_loop(3 * log.period / 2 / LOOP_INSTRUCTIONS);
+	other_loop(3 * log.period / 2 / LOOP_INSTRUCTIONS);
+	nmis_release(pmc);
+
+	/* Under KVM the way into the NMI can be recorded before the freeze. */
+	expect_between("records from before the PMI", depth - 1, depth, in_loop[0]);
+	expect_between("and from before the next", depth - 1, depth, in_loop[1]);
+}
+
+static struct {
+	int64_t traps, right;
+} steps;
+
+static void on_step(struct trap_frame *frame)
+{
+	struct pmc *pmc = &this_cpu()->pmc;
+
+	if (steps.traps < KNOWN)
+		steps.right +=
+			frame->rip == stepped_branches[steps.traps].to &&
+			pmc_step_source(pmc, frame->rip) == stepped_branches[steps.traps].from;
+	steps.traps++;
+	pmc_step(pmc, true);
+}
+
+void check_btf_steps(struct pmc *pmc)
+{
+	if (!pmc_can_step(pmc)) {
+		skip(NULL, "DEBUGCTL.BTF does not stick, or there is no last-branch register");
+		return;
+	}
+	steps.traps = steps.right = 0;
+	cpu_catch_debug(on_step);
+	pmc_step(pmc, true);
+	step_known_branches();
+	pmc_step(pmc, false);
+	cpu_catch_debug(NULL);
+	expect("traps", KNOWN, steps.traps);
+	expect("with the right source and target", KNOWN, steps.right);
+}

@@ -1,0 +1,78 @@
+/*
+ * What the checks are written with. They run on the CPU under test, with interrupts off, and use
+ * the drivers that a run would use, on one counter at a time.
+ */
+#pragma once
+
+#include "common/selftest.h"
+#include "drivers/pmc/counters.h"
+#include "kernel/cpu.h"
+#include "kernel/print.h"
+
+#define BOTH_RINGS (EVENT_USER | EVENT_KERNEL)
+
+#define DECLARE_CHECK(function, name) void check_##function(struct pmc *pmc);
+SELFTEST_CHECKS(DECLARE_CHECK)
+
+const struct selftest_details *selftest_details(void);
+
+/* Whether no CPU before this one has the same kind of core. */
+bool first_of_its_kind(const struct cpu *cpu);
+
+/* Each is one line of TAP. A check that gives none is skipped, for want of a counter. */
+void expect_between(const char *what, int64_t low, int64_t high, int64_t observed);
+void expect(const char *what, int64_t expected, int64_t observed);
+void expect_bits(const char *what, uint64_t expected, uint64_t observed);
+void skip(const char *what, const char *why);
+
+/* Such as "fixed counter 1, after the wrap", until the next call. `detail` may be NULL. */
+const char *counter_label(uint64_t number, const char *detail);
+
+/* The counters that the CPU advertises and that nobody else uses. */
+uint64_t counters_to_test(const struct pmc *pmc);
+
+/* Adds an event on one of `counters`, even one that failed the probe. False if none can take it. */
+bool add_on(struct pmc *pmc, uint64_t counters, enum generic_event generic, uint32_t flags);
+bool add_event_on(struct pmc *pmc, uint64_t counters, const struct event *event);
+
+/* Adds whichever of instructions, cycles and the like this counter can count. */
+bool add_any_on(struct pmc *pmc, uint64_t number, uint32_t flags);
+
+/* How far an exact count of `events` may be off. */
+int64_t count_slack(const struct pmc *pmc, int64_t events);
+
+/*
+ * What ROUNDS rounds of a loop add to each slot. It is the difference between a long and a short
+ * run, so the way in and out cancels; each is the least of several, so an SMI does not show.
+ */
+#define ROUNDS 20000
+void measure(struct pmc *pmc, void (*loop)(uint64_t rounds), int64_t *counts);
+
+/* From workload.asm. Each loop has one branch a round. */
+#define LOOP_INSTRUCTIONS  10
+#define CPUID_INSTRUCTIONS 4
+void plain_loop(uint64_t rounds);
+void other_loop(uint64_t rounds);
+void cpuid_loop(uint64_t rounds);
+void missing_loop(uint64_t rounds); /* a cache miss a round */
+
+/* Prepares a page of ring-3 code. Needs the kernel lock; false if memory is exhausted. */
+bool user_prepare(void);
+
+/* plain_loop, in ring 3. */
+void user_loop(uint64_t rounds);
+bool user_holds(uint64_t address);
+
+/* Runs RDPMC in ring 3. False if it faults. */
+bool user_rdpmc(uint32_t index, uint64_t *value);
+
+/* What the NMIs between nmis_catch and nmis_release found. They re-arm slot 0 `limit` times. */
+struct nmi_log {
+	uint64_t period, limit;
+	void (*inspect)(struct pmc *pmc, uint64_t nmi); /* after the claim; may be NULL */
+	uint64_t overflows, others;
+	uint32_t first_lvtpc;
+};
+
+void nmis_catch(struct pmc *pmc, struct nmi_log *log);
+void nmis_release(struct pmc *pmc);

@@ -1,0 +1,10 @@
+/*
+ * The commands that run no program. Both are called on the boot CPU with the kernel lock, write
+ * with print(), and return the exit status.
+ */
+#pragma once
+
+#include "common/base.h"
+
+uint32_t selftest_run(void);
+uint32_t selftest_list(void);
