@@ -41,7 +41,7 @@ static bool parse_number(const char *text, int base, uint64_t *value)
 	return isxdigit((unsigned char)*text) && !*end && !errno;
 }
 
-static bool set_field(const char *name, uint64_t value, struct event *event,
+bool events_set_field(const char *name, uint64_t value, uint64_t *config,
 		      struct events_error *error)
 {
 	for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++) {
@@ -49,8 +49,8 @@ static bool set_field(const char *name, uint64_t value, struct event *event,
 			continue;
 		if (value >> field->width >> field->high_width)
 			return events_fail(error, "%s=%#lx is too large", field->name, value);
-		event->config |= value % BIT(field->width) << field->shift |
-				 value >> field->width << field->high_shift;
+		*config |= value % BIT(field->width) << field->shift |
+			   value >> field->width << field->high_shift;
 		return true;
 	}
 	return events_fail(
@@ -76,7 +76,7 @@ static bool parse_terms(char *terms, bool raw, struct event *event, struct event
 			event->period = value;
 		else if (!raw)
 			return events_fail(error, "a named event takes no term '%.64s'", name);
-		else if (!set_field(name, value, event, error))
+		else if (!events_set_field(name, value, &event->config, error))
 			return false;
 	}
 	return true;
@@ -124,7 +124,9 @@ static bool parse_name(const char *name, struct event *event, struct events_erro
 	event->source = EVENT_RAW;
 	if (tolower((unsigned char)*name) == 'r' && parse_number(name + 1, 16, &event->config))
 		return true;
-	return events_fail(error, "unknown event '%.100s'; try 'bareprof list'", name);
+	if (strstr(name, EVENTS_IN_FILE))
+		return events_find_in_file(name, event, error);
+	return events_find_vendor(name, event, error);
 }
 
 /* Takes "/TERMS/" off the end of `text` and returns TERMS, or NULL. */
@@ -141,8 +143,8 @@ static char *cut_terms(char *text)
 
 static bool parse_event(char *text, struct event *event, struct events_error *error)
 {
-	const char *in_file = strstr(text, ".json::");
-	const char *spelling = in_file ? in_file + strlen(".json::") : text;
+	const char *in_file = strstr(text, EVENTS_IN_FILE);
+	const char *spelling = in_file ? in_file + strlen(EVENTS_IN_FILE) : text;
 
 	*event = (struct event){0};
 	snprintf(event->name, sizeof(event->name), "%.*s", (int)sizeof(event->name) - 1, spelling);
@@ -164,7 +166,7 @@ static bool parse_event(char *text, struct event *event, struct events_error *er
 static size_t event_length(const char *list)
 {
 	size_t length = strcspn(list, ",");
-	const char *in_file = memmem(list, length, ".json::", strlen(".json::"));
+	const char *in_file = memmem(list, length, EVENTS_IN_FILE, strlen(EVENTS_IN_FILE));
 	bool in_terms = false;
 
 	length = in_file ? (size_t)(in_file - list) : 0;

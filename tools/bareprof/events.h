@@ -16,5 +16,14 @@ struct events_error {
 bool events_parse(const char *list, struct event events[PLAN_MAX_EVENTS], size_t *count,
 		  struct events_error *error);
 
+/* The emulated PMU leaves most events at zero. Returns why, or NULL if `model` counts this one. */
+const char *events_unmodelled(const struct event *event, const char *model);
+
+/* A bit for each generic event that it leaves at zero. */
+uint64_t events_unmodelled_generics(void);
+
+/* Prints the events of one of libpfm4's lists, or with an empty pattern how many there are. */
+void events_print_vendor(const char *list, const char *pattern);
+
 /* Turns the argument of -j, such as "any_call,u", into BRANCHES_ bits. -b is "any". */
 bool events_parse_branches(const char *list, uint32_t *filter, struct events_error *error);
