@@ -4,7 +4,8 @@ PARTS += $(B)/vpmu/plugin.so
 PORTABLE += $(call sources,tools/vpmu/pmu) tools/vpmu/plugin/classify.c tools/vpmu/plugin/options.c
 
 # Link-time optimisation puts the branch recorder inside the callback that runs for each block.
-VPMU_FLAGS := -fPIC -fvisibility=hidden -flto
+# Vector loads there would wait for the narrower stores before them.
+VPMU_FLAGS := -fPIC -fvisibility=hidden -flto -fno-tree-vectorize
 $(B)/obj/host/tools/vpmu/%.o: EXTRA += $(VPMU_FLAGS)
 
 $(B)/vpmu/plugin.so: $(call objects,host,$(VPMU_SOURCES))

@@ -8,7 +8,7 @@ FINISHED=3
 
 # emulate PLUGIN_OPTIONS QEMU_OPTION...
 emulate() {
-	timeout -k 1 60 "${QEMU:-qemu-system-x86_64}" -nodefaults -display none -no-reboot -cpu max \
+	timeout -k 1 20 "${QEMU:-qemu-system-x86_64}" -nodefaults -display none -no-reboot -cpu max \
 		-debugcon stdio -device isa-debug-exit,iobase=0xf4,iosize=4 \
 		-plugin "$BUILD/vpmu/plugin.so,$1" "${@:2}"
 }
@@ -29,7 +29,7 @@ value() {
 
 # Each number follows from reading guest.asm.
 expect_known_answers() {
-	diff - <(grep -v '^interrupted.ticks' out) <<-EOF
+	diff - <(grep -vE '^(interrupted.ticks|others)' out) <<-EOF
 		counted_loop.instructions 300002
 		counted_loop.branches 100001
 		repeats.instructions 6
@@ -59,6 +59,8 @@ expect_known_answers() {
 		btf_once.traps 12
 		btf_once.debugctl 0
 		btf.traps 4
+		yields.instructions 10002
+		yields.branches 5001
 	EOF
 }
 
@@ -74,6 +76,7 @@ test_known_answers() {
 test_among_other_cpus() {
 	run_guest model=skylake "${CLOCK[@]}" -smp 4
 	expect_known_answers
+	expect_equal "instructions of three other CPUs" $((3 * 2003)) "$(value others.instructions)"
 }
 
 test_from_a_grub_iso() {

@@ -23,6 +23,8 @@ FREEZE_LBRS     equ 1 << 11
 LBRS_FROZEN     equ 1 << 58
 TRAP_FLAG       equ 1 << 8
 SWEEP           equ 700			; longer than QEMU's longest block
+OTHERS_START    equ 0x8000
+OTHERS_SUM      equ 0x9000
 
 nmi_count       equ variables
 nmi_address     equ variables + 8
@@ -69,6 +71,7 @@ main:	gate 1, on_debug, 0
 	call masking
 	call records
 	call stepping
+	call all_cpus
 	ret
 
 counted_loop:
@@ -200,7 +203,7 @@ masking:
 	call arm_counter
 	run_user hops
 	print_and_clear "masked.nmis", nmi_count
-	write_apic APIC_ICR, DELIVER_NMI | 1 << 18
+	write_apic APIC_ICR, TO_SELF | DELIVER_NMI
 	print_and_clear "own.nmis", nmi_count
 	ret
 
@@ -267,6 +270,39 @@ stepping:
 	run_user stepped
 	print_and_clear "btf.traps", trap_count
 	ret
+
+; The others start in real mode. Each adds its count to the sum, and PAUSE makes them take turns.
+	bits 16
+other_cpu:
+	write_msr PERFEVTSEL0, INSTRUCTIONS | KERNEL
+	mov cx, 1000
+.again:	pause
+	loop .again
+	mov ecx, PMC0
+	rdmsr
+	lock add [OTHERS_SUM], eax
+	hlt
+.end:
+	bits 64
+
+all_cpus:
+	mov esi, other_cpu
+	mov edi, OTHERS_START
+	mov ecx, other_cpu.end - other_cpu
+	rep movsb
+	mov qword [OTHERS_SUM], 0
+	write_apic APIC_ICR, TO_OTHERS | DELIVER_INIT
+	run_user yields
+	write_apic APIC_ICR, TO_OTHERS | DELIVER_STARTUP | OTHERS_START >> 12
+	count_user yields
+	mov rax, [OTHERS_SUM]
+	print "others.instructions"
+	ret
+
+yields:	mov ecx, 5000
+.again:	pause
+	loop .again
+	int VECTOR_LEAVE
 
 on_debug:
 	push rax

@@ -18,6 +18,10 @@ APIC_LVT_TIMER    equ 0x320
 APIC_LVTPC        equ 0x340
 APIC_TIMER_COUNT  equ 0x380
 DELIVER_NMI       equ 0x400
+DELIVER_INIT      equ 0x4500
+DELIVER_STARTUP   equ 0x600
+TO_SELF           equ 1 << 18
+TO_OTHERS         equ 3 << 18
 VECTOR_TIMER      equ 0x40
 VECTOR_LEAVE      equ 0x41
 DEBUG_CONSOLE     equ 0xe9

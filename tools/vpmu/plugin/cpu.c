@@ -1,6 +1,7 @@
 #include "tools/vpmu/plugin/cpu.h"
 
 struct cpu cpus[CPUS_MAX];
+_Thread_local struct cpu *this_cpu __attribute__((tls_model("initial-exec")));
 
 /*
  * Stands for the instruction at `start` while it is open whether that will run. It has run if the
@@ -143,11 +144,12 @@ __attribute__((noinline)) static void enter_with_care(struct cpu *cpu, const str
 /* This runs for every five or so guest instructions. */
 void cpu_enter_block(unsigned cpu_index, void *data)
 {
-	struct cpu *cpu = &cpus[cpu_index];
+	struct cpu *cpu = this_cpu;
 	const struct block *block = data, *previous = cpu->block;
 	int64_t instructions = cpu->left[EVENT_INSTRUCTIONS] - previous->instructions;
 	int64_t branches = cpu->left[EVENT_BRANCHES] - previous->branches;
 
+	(void)cpu_index;
 	if (unlikely((previous->ending & cpu->watched) || instructions < block->instructions ||
 		     branches <= 0 || cpu->ring != x86_ring(cpu->state))) {
 		enter_with_care(cpu, block, __builtin_return_address(0));

@@ -44,6 +44,12 @@ struct cpu {
 
 extern struct cpu cpus[CPUS_MAX];
 
+/*
+ * The CPU that this thread runs. Callbacks ignore the index that they are given: when CPUs share a
+ * thread, QEMU 10 passes that of the CPU which translated the block.
+ */
+extern _Thread_local struct cpu *this_cpu __attribute__((tls_model("initial-exec")));
+
 /* cpu.c: the callback before each block. `data` is its struct block. */
 void cpu_enter_block(unsigned cpu_index, void *data);
 /* Charges the current block, which has run to its end. True if that was a taken branch. */

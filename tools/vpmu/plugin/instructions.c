@@ -28,17 +28,19 @@ void instruction_reply(struct cpu *cpu)
 
 void instruction_after_reply(unsigned cpu_index, void *unused)
 {
+	(void)cpu_index;
 	(void)unused;
-	instruction_reply(&cpus[cpu_index]);
+	instruction_reply(this_cpu);
 }
 
 void instruction_cpuid(unsigned cpu_index, void *index)
 {
-	struct cpu *cpu = &cpus[cpu_index];
+	struct cpu *cpu = this_cpu;
 	uint32_t leaf = pmu_cpuid_leaf(&cpu->pmu, (uint32_t)cpu->state->registers[X86_RAX]);
 	uint32_t subleaf = (uint32_t)cpu->state->registers[X86_RCX];
 	struct cpuid answer = tcg_cpuid(cpu->state, leaf, subleaf);
 
+	(void)cpu_index;
 	(void)index;
 	pmu_cpuid(&cpu->pmu, leaf, subleaf, &answer);
 	prepare_reply(cpu, X86_RAX, answer.eax);
@@ -70,12 +72,14 @@ static void access_msr(struct cpu *cpu, int64_t index, bool write, void *host_ad
 
 void instruction_rdmsr(unsigned cpu_index, void *index)
 {
-	access_msr(&cpus[cpu_index], (intptr_t)index, false, __builtin_return_address(0));
+	(void)cpu_index;
+	access_msr(this_cpu, (intptr_t)index, false, __builtin_return_address(0));
 }
 
 void instruction_wrmsr(unsigned cpu_index, void *index)
 {
-	access_msr(&cpus[cpu_index], (intptr_t)index, true, __builtin_return_address(0));
+	(void)cpu_index;
+	access_msr(this_cpu, (intptr_t)index, true, __builtin_return_address(0));
 }
 
 void instruction_rdpmc(struct cpu *cpu)

@@ -39,11 +39,12 @@ static void raise_first_exception(unsigned cpu_index, void *unused)
 {
 	static bool raised;
 
+	(void)cpu_index;
 	(void)unused;
 	if (raised)
 		return;
 	raised = true;
-	tcg_raise(cpus[cpu_index].state, VECTOR_PLUGIN, __builtin_return_address(0));
+	tcg_raise(this_cpu->state, VECTOR_PLUGIN, __builtin_return_address(0));
 }
 
 /* The CPUs do not exist yet when the plugin is installed. */
@@ -57,6 +58,7 @@ static void attach(struct qemu_plugin_tb *first)
 		cpu_allow(&cpus[i], 0);
 	}
 	call_before(qemu_plugin_tb_get_insn(first, 0), raise_first_exception, 0);
+	this_cpu = &cpus[0];
 	attached = true;
 }
 

@@ -32,6 +32,7 @@ enum qemu_plugin_cb_flags {
 };
 
 typedef void qemu_translate_fn(qemu_plugin_id_t id, struct qemu_plugin_tb *tb);
+/* QEMU 10 gives a wrong `cpu_index` when several CPUs share one thread, as with -icount. */
 typedef void qemu_execute_fn(unsigned cpu_index, void *data);
 typedef void qemu_flush_fn(qemu_plugin_id_t id);
 typedef void qemu_exit_fn(qemu_plugin_id_t id, void *data);

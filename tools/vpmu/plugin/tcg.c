@@ -41,12 +41,12 @@ IMPORT bool one_insn_per_tb;
 
 /* How far before the table's `breakpoint_handler` lie two operations that are not exported. */
 #define RESTORE_STATE_BEFORE 3
-#define EXEC_EXIT_BEFORE     1
+#define EXEC_ENTER_BEFORE    2
 
 static const struct tcg_hooks *hooks;
 static void *operations[OPERATIONS_MAX];
 static void (*restore_state)(void *cpu, const void *block, const uint64_t *data);
-static void (*exec_exit)(void *cpu);
+static void (*exec_enter)(void *cpu);
 static size_t state_offset, dr6_offset, vector_offset; /* in a CPUState */
 static bool has_restored;
 
@@ -119,13 +119,14 @@ static void on_restore_state(void *cpu, const void *block, const uint64_t *data)
 	restore_state(cpu, block, data);
 	if (!vector_offset)
 		has_restored = true;
-	hooks->block_cut(state_of(cpu));
+	hooks->block_cut();
 }
 
-static void on_exec_exit(void *cpu)
+static void on_exec_enter(void *cpu)
 {
 	tcg_single_instructions(false);
-	exec_exit(cpu);
+	hooks->enter(state_of(cpu));
+	exec_enter(cpu);
 }
 
 static void on_exception(void *cpu)
@@ -138,12 +139,13 @@ static void on_exception(void *cpu)
 		vector_offset = find_value(cpu, &vector, sizeof(vector), "the exception number");
 	}
 	memcpy(&vector, (char *)cpu + vector_offset, sizeof(vector));
-	hooks->exception(state_of(cpu), vector);
+	hooks->exception(vector);
 }
 
 static bool on_interrupt(void *cpu, int requests)
 {
-	return hooks->interrupt(state_of(cpu), requests);
+	(void)cpu;
+	return hooks->interrupt(requests);
 }
 
 /* The class holds a pointer to the table, whose first entry is known. */
@@ -180,7 +182,7 @@ void tcg_attach(const struct tcg_hooks *new_hooks)
 	hooks = new_hooks;
 	memcpy(operations, *class_operations, sizeof(operations));
 	restore_state = override(breakpoint_handler, RESTORE_STATE_BEFORE, on_restore_state);
-	exec_exit = override(breakpoint_handler, EXEC_EXIT_BEFORE, on_exec_exit);
+	exec_enter = override(breakpoint_handler, EXEC_ENTER_BEFORE, on_exec_enter);
 	override(x86_cpu_do_interrupt, 0, on_exception);
 	override(x86_cpu_exec_interrupt, 0, on_interrupt);
 	*class_operations = operations;

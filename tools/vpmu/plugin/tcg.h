@@ -48,11 +48,13 @@ static inline enum ring x86_ring(const struct x86_state *state)
 
 /* Called on the CPU's own thread. */
 struct tcg_hooks {
+	/* This thread is about to run this CPU, which the other hooks then concern. */
+	void (*enter)(struct x86_state *state);
 	/* A block ends early: the instruction at `rip` faults, or is about to run again alone. */
-	void (*block_cut)(struct x86_state *state);
+	void (*block_cut)(void);
 	/* These two replace the delivery of an exception and the check for an interrupt. */
-	void (*exception)(struct x86_state *state, int vector);
-	bool (*interrupt)(struct x86_state *state, int requests);
+	void (*exception)(int vector);
+	bool (*interrupt)(int requests);
 };
 
 /* Says on standard error why not. Nothing else here may be called unless it is. */

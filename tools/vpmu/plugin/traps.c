@@ -6,13 +6,11 @@
 #define LVT_MESSAGE   0x7ffU /* vector and delivery mode, which lie as in an MSI */
 #define MSI_TARGET_AT 12
 
-static struct cpu *find_cpu(const struct x86_state *state)
+static void on_enter(struct x86_state *state)
 {
-	struct cpu *cpu = cpus;
-
-	while (cpu->state != state)
-		cpu++;
-	return cpu;
+	this_cpu = cpus;
+	while (this_cpu->state != state)
+		this_cpu++;
 }
 
 /* QEMU's APIC keeps LVTPC and has no source for it, so the PMI goes as a message to this CPU. */
@@ -75,9 +73,9 @@ static void other_exception(struct cpu *cpu)
 	deliver(cpu, by_software);
 }
 
-static void on_exception(struct x86_state *state, int vector)
+static void on_exception(int vector)
 {
-	struct cpu *cpu = find_cpu(state);
+	struct cpu *cpu = this_cpu;
 
 	if (vector == VECTOR_PLUGIN) {
 		if (pmu_pmi_due(&cpu->pmu))
@@ -91,9 +89,10 @@ static void on_exception(struct x86_state *state, int vector)
 	}
 }
 
-static bool on_interrupt(struct x86_state *state, int requests)
+static bool on_interrupt(int requests)
 {
-	struct cpu *cpu = find_cpu(state);
+	struct cpu *cpu = this_cpu;
+	struct x86_state *state = cpu->state;
 	uint64_t from = state->rip, stack = state->registers[X86_RSP];
 	enum ring from_ring = x86_ring(state);
 
@@ -106,9 +105,9 @@ static bool on_interrupt(struct x86_state *state, int requests)
 	return handled;
 }
 
-static void on_block_cut(struct x86_state *state)
+static void on_block_cut(void)
 {
-	cpu_cut_block(find_cpu(state));
+	cpu_cut_block(this_cpu);
 }
 
-const struct tcg_hooks trap_hooks = {on_block_cut, on_exception, on_interrupt};
+const struct tcg_hooks trap_hooks = {on_enter, on_block_cut, on_exception, on_interrupt};
