@@ -4,7 +4,7 @@
 KERNEL_BASE	equ 0xffffffff80000000
 %define PHYSICAL(label) (label - KERNEL_BASE)
 
-STACK_SIZE	equ 32768
+%define STACK_SIZE 32768
 TABLE		equ 0x003	; present, writable
 HUGE_PAGE	equ 0x183	; present, writable, 2 MiB, global
 CR0_PE		equ 1 << 0
