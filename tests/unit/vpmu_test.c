@@ -129,6 +129,8 @@ static void faults_where_the_original_does(void **state)
 		{"core2", 0x1c8, 0, ACCESS_FAULT},
 		{"core2", 0x186, BIT(21), ACCESS_FAULT},
 		{"core2", 0x30b, 0, ACCESS_DONE},
+		{"alderlake", 0x38f, BIT(48), ACCESS_DONE},
+		{"skylake", 0x38f, BIT(48), ACCESS_FAULT},
 		{"alderlake", 0x1c9, 0, ACCESS_FAULT},
 		{"alderlake", 0x14cf, 24, ACCESS_FAULT},
 		{"alderlake", 0x1900, 0, ACCESS_FAULT},

@@ -10,6 +10,10 @@
 #define FIXED_INTERRUPT  UINT64_C(8)
 #define FIXED_FIELD_BITS 4
 
+#define FIXED_SLOTS          3
+#define GLOBAL_METRICS       BIT(48)
+#define METRICS_ALL_RETIRING 0xff
+
 #define STATUS_ENCLAVE           BIT(60)
 #define STATUS_UNCORE            BIT(61)
 #define STATUS_BUFFER            BIT(62)
@@ -17,8 +21,20 @@
 
 #define CAPABILITY_FULL_WIDTH BIT(13)
 #define INUSE_PMI             BIT(63)
+#define RDPMC_METRICS         (1U << 29)
 #define RDPMC_FIXED           (1U << 30)
 #define V6_STRIDE             4
+
+static uint64_t all_counters(const struct pmu *pmu)
+{
+	return pmu->core->general | (uint64_t)pmu->core->fixed << FIRST_FIXED;
+}
+
+/* A core with the slots counter has top-down metrics. Linux knows that without asking. */
+static uint64_t metrics_bit(const struct pmu *pmu)
+{
+	return pmu->core->fixed & BIT(FIXED_SLOTS) ? GLOBAL_METRICS : 0;
+}
 
 static enum event general_event(uint64_t select)
 {
@@ -52,12 +68,7 @@ static uint64_t configure(struct pmu *pmu)
 	FOR_EACH_BIT(i, pmu->core->fixed)
 		configure_fixed(&pmu->counters[FIRST_FIXED + i], i,
 				pmu->fixed_control >> (i * FIXED_FIELD_BITS));
-	return pmu->global_control;
-}
-
-static uint64_t all_counters(const struct pmu *pmu)
-{
-	return pmu->core->general | (uint64_t)pmu->core->fixed << FIRST_FIXED;
+	return pmu->global_control & all_counters(pmu);
 }
 
 static uint64_t select_bits(const struct pmu *pmu)
@@ -80,7 +91,8 @@ static uint64_t fixed_control_bits(const struct pmu *pmu)
 
 static uint64_t status_bits(const struct pmu *pmu)
 {
-	uint64_t bits = all_counters(pmu) | STATUS_BUFFER | STATUS_CONDITION_CHANGED;
+	uint64_t bits =
+		all_counters(pmu) | metrics_bit(pmu) | STATUS_BUFFER | STATUS_CONDITION_CHANGED;
 
 	if (pmu->model->version >= 3)
 		bits |= STATUS_UNCORE;
@@ -127,7 +139,8 @@ static enum outcome access_control(struct pmu *pmu, struct msr_access *access)
 	case MSR_FIXED_CTR_CTRL:
 		return access_strict(access, &pmu->fixed_control, fixed_control_bits(pmu));
 	case MSR_GLOBAL_CTRL:
-		return access_strict(access, &pmu->global_control, all_counters(pmu));
+		return access_strict(access, &pmu->global_control,
+				     all_counters(pmu) | metrics_bit(pmu));
 	case MSR_GLOBAL_STATUS:
 		return access_read_only(access, pmu->status);
 	case MSR_GLOBAL_STATUS_RESET:
@@ -139,6 +152,8 @@ static enum outcome access_control(struct pmu *pmu, struct msr_access *access)
 		return change_status(pmu, access);
 	if (model->version >= 4 && access->msr == MSR_GLOBAL_INUSE)
 		return access_read_only(access, counters_in_use(pmu));
+	if (metrics_bit(pmu) && access->msr == MSR_PERF_METRICS)
+		return access_lenient(access, &(uint64_t){METRICS_ALL_RETIRING}, 0);
 	if (has_trait(pmu, TRAIT_UNCORE))
 		return uncore_access(&pmu->processor->uncore, access);
 	return ACCESS_UNCLAIMED;
@@ -181,6 +196,10 @@ static bool rdpmc(const struct pmu *pmu, uint32_t index, uint64_t *value)
 	uint32_t number = index & ~RDPMC_FIXED;
 	uint32_t slot = number + (index & RDPMC_FIXED ? FIRST_FIXED : 0);
 
+	if (index == RDPMC_METRICS && metrics_bit(pmu)) {
+		*value = METRICS_ALL_RETIRING;
+		return true;
+	}
 	if (number >= FIRST_FIXED || !(all_counters(pmu) & BIT(slot)))
 		return false;
 	*value = pmu->counters[slot].value;

@@ -38,13 +38,10 @@ static const struct inert_register skylake_inert[] = {
 	{MSR_PEBS_FRONTEND, 0x7fff17},          {MSR_OFFCORE_RESPONSE_0, 0x3fffff8fff},
 	{MSR_OFFCORE_RESPONSE_1, 0x3fffff8fff}, {0}};
 
-static const struct inert_register hybrid_inert[] = {{MSR_PEBS_ENABLE, 0x7f000003ff},
-						     {MSR_PEBS_LOAD_LATENCY, 0xffff},
-						     {MSR_PEBS_FRONTEND, 0x7fff1f},
-						     {MSR_OFFCORE_RESPONSE_0, UINT64_MAX},
-						     {MSR_OFFCORE_RESPONSE_1, UINT64_MAX},
-						     {MSR_PERF_METRICS, UINT64_MAX},
-						     {0}};
+static const struct inert_register hybrid_inert[] = {
+	{MSR_PEBS_ENABLE, 0x7f000003ff},      {MSR_PEBS_LOAD_LATENCY, 0xffff},
+	{MSR_PEBS_FRONTEND, 0x7fff1f},        {MSR_OFFCORE_RESPONSE_0, UINT64_MAX},
+	{MSR_OFFCORE_RESPONSE_1, UINT64_MAX}, {0}};
 
 static const struct model models[] = {
 	{
