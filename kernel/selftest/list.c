@@ -114,7 +114,7 @@ static void list_vendor_lists(const struct pmc *pmc)
 	for (const struct event_list *list = event_lists; list->name; list++)
 		if (list->cpu == caps_cpu(&pmc->caps) &&
 		    pmc->working[list->uncore ? UNIT_UNCORE : UNIT_COUNTERS])
-			print("\n" LIST_VENDOR_LINE "%s\n", list->name);
+			print(LIST_VENDOR_LINE "%s\n", list->name);
 }
 
 static void list_core(void *argument)
@@ -130,8 +130,8 @@ static void list_core(void *argument)
 		print("No hardware events: %s\n", pmc->no_counters);
 	if (caps_quirk(&pmc->caps, QUIRK_SIBLING_LEAK))
 		print("With SMT on, events D0 to D3 leak into the other thread's counters.\n");
-	list_generic(pmc);
 	list_vendor_lists(pmc);
+	list_generic(pmc);
 }
 
 uint32_t selftest_list(void)

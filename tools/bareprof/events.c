@@ -74,6 +74,8 @@ static bool parse_terms(char *terms, bool raw, struct event *event, struct event
 			return events_fail(error, "'%.64s' is no number for %.64s", text, name);
 		else if (!strcasecmp(name, "period") && text && value)
 			event->period = value;
+		else if (!strcasecmp(name, "period"))
+			return events_fail(error, "period= needs a number above 0");
 		else if (!raw)
 			return events_fail(error, "a named event takes no term '%.64s'", name);
 		else if (!events_set_field(name, value, &event->config, error))
@@ -115,10 +117,24 @@ static bool parse_user_event(const char *name, struct event *event, struct event
 	return true;
 }
 
+/* Whether this is a known name, followed by a modifier that cut_rings did not take. */
+static bool has_strange_modifier(const char *text)
+{
+	char name[sizeof((struct event){0}.name)];
+	struct event event;
+
+	snprintf(name, sizeof(name), "%.*s", (int)min_u64(strcspn(text, ":"), sizeof(name) - 1),
+		 text);
+	return events_find_portable(name, &event);
+}
+
 static bool parse_name(const char *name, struct event *event, struct events_error *error)
 {
 	if (events_find_portable(name, event))
 		return true;
+	if (has_strange_modifier(name))
+		return events_fail(error, "'%.100s' has an unknown modifier; there are :u and :k",
+				   name);
 	if (!strncasecmp(name, SOFTWARE_USER_PREFIX, strlen(SOFTWARE_USER_PREFIX)))
 		return parse_user_event(name, event, error);
 	event->source = EVENT_RAW;

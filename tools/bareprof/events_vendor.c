@@ -165,6 +165,7 @@ void events_print_vendor(const char *list, const char *pattern)
 	unsigned usable = 0;
 
 	start_library();
+	printf("\nVendor events (%s):\n", list);
 	for (int index = first_event(list); index >= 0; index = pfm_get_event_next(index))
 		usable += print_event(list, index, pattern);
 	if (!*pattern)

@@ -16,6 +16,8 @@ static const struct command {
 } commands[] = {
 	{"record", record_main, true, "Run a program and sample it"},
 	{"stat", stat_main, true, "Run a program and count events"},
+	{"selftest", selftest_main, false, "Check whether a machine's PMU can be trusted"},
+	{"list", list_main, false, "Show the events that a machine can count"},
 	{"report", report_main, false, "Show a profile, or export it to another tool"},
 	{"annotate", annotate_main, false, "Show the samples in a function, line by line"},
 	{"diff", diff_main, false, "Compare two profiles"},
