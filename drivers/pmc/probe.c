@@ -155,6 +155,7 @@ static const char *probe_records(struct pmc *pmc)
 			       : "this CPU has no stack of branch records that is supported";
 	if (!backend->probe(pmc))
 		return "the registers of the branch records fault";
+	pmc->records.responding = true;
 	pmc->records.filter = BRANCHES_KERNEL | BRANCHES_ANY_TYPE;
 	backend->set_filter(pmc);
 	backend->forget(pmc);

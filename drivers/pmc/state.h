@@ -67,6 +67,7 @@ struct pmc_counters {
 
 struct pmc_records {
 	uint32_t filter;
+	bool responding; /* the registers are there, whether or not they record */
 	bool started;
 	uint64_t idle_debug_control;
 	uint32_t control_msr; /* the register that turns them on */

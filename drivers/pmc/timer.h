@@ -5,12 +5,14 @@
 #pragma once
 
 #include "drivers/pmc/backend.h"
+#include "drivers/pmc/hpet.h"
 
 #define TIMER_NEVER UINT64_MAX
 
 struct timer_device {
 	const char *name;
 	uint8_t irq;
+	const struct hpet *hpet; /* NULL for the other devices */
 
 	/* Returns its ticks per second, or 0 if it is absent. `lead_ns` is how early it may fire.
 	 */
@@ -29,6 +31,7 @@ extern const struct timer_device hpet_device, pit_device, rtc_device;
 /* The device in use, with its times in TSC ticks. Written only at boot. */
 struct timer_source {
 	struct timer_device device;
+	struct hpet hpet;   /* zero for the other devices */
 	uint64_t to_device; /* its ticks in one of the TSC, times 2^32 */
 	uint64_t from_ns;   /* TSC ticks in a nanosecond, times 2^TIMER_NS_SHIFT */
 	uint64_t lead;      /* a shot that comes this much too early is on time */
@@ -53,7 +56,8 @@ void timer_disconnect(struct pmc *pmc);
 /* Within a sixteenth of `period`, for when nobody else chooses the next one. Safe in NMI. */
 uint64_t timer_vary(struct pmc_timer *timer, uint64_t period);
 
-void timer_retry(struct pmc *pmc, uint64_t device_ticks);
+/* Arms the device, with ever more ticks until it is in time. */
+void timer_insist(struct pmc *pmc, uint64_t device_ticks);
 
 static inline uint64_t timer_ticks(uint64_t ns)
 {
@@ -65,6 +69,7 @@ static inline void timer_aim(struct pmc *pmc, uint64_t ticks)
 {
 	uint64_t device_ticks = (uint64_t)((unsigned __int128)ticks * timer_source.to_device >> 32);
 
-	if (unlikely(!timer_source.device.arm(device_ticks)))
-		timer_retry(pmc, device_ticks);
+	if (!timer_source.hpet.registers ||
+	    unlikely(!hpet_arm(&timer_source.hpet, (uint32_t)device_ticks)))
+		timer_insist(pmc, device_ticks);
 }

@@ -33,6 +33,7 @@ bool timer_open(const struct timer_device *device)
 	device->enable(false);
 	timer_source = (struct timer_source){
 		.device = *device,
+		.hpet = device->hpet ? *device->hpet : (struct hpet){0},
 		.to_device = (hz << 32) / tsc_hz(),
 		.from_ns = (tsc_hz() << TIMER_NS_SHIFT) / NS_PER_SECOND,
 		.lead = tsc_from_ns(lead_ns) + cost,
@@ -83,10 +84,10 @@ uint64_t timer_vary(struct pmc_timer *timer, uint64_t period)
 }
 
 /* An arming that came too late may have fired all the same. */
-void timer_retry(struct pmc *pmc, uint64_t device_ticks)
+void timer_insist(struct pmc *pmc, uint64_t device_ticks)
 {
-	pmc_excuse(pmc);
-	for (unsigned i = 1; i <= MAX_RETRIES; i++)
-		if (timer_source.device.arm((device_ticks + 1) << i))
-			return;
+	if (timer_source.hpet.registers)
+		pmc_excuse(pmc);
+	for (unsigned i = 0; i < MAX_RETRIES && !timer_source.device.arm(device_ticks); i++)
+		device_ticks = 2 * device_ticks + 1;
 }

@@ -25,12 +25,12 @@ static const uint32_t known_types[KNOWN] = {
 static struct branch records[SAMPLE_MAX_BRANCHES];
 static unsigned record_count;
 
-/* Sets the hardware's own filter, which pmc_add_branches might narrow. */
+/* Sets the hardware's own filter, even on records that failed the probe. */
 static bool set_filter(struct pmc *pmc, uint32_t filter)
 {
-	const struct pmc_backend *backend = pmc->working[UNIT_RECORDS];
+	const struct pmc_backend *backend = pmc_records_backend(&pmc->caps);
 
-	if (!backend) {
+	if (!pmc->records.responding) {
 		skip(NULL, pmc->no_records);
 		return false;
 	}
@@ -43,7 +43,7 @@ static bool set_filter(struct pmc *pmc, uint32_t filter)
 
 static void read_records(struct pmc *pmc)
 {
-	record_count = pmc->working[UNIT_RECORDS]->read(pmc, records, pmc->caps.records.depth);
+	record_count = pmc->active[UNIT_RECORDS]->read(pmc, records, pmc->caps.records.depth);
 }
 
 static bool record_known(struct pmc *pmc, uint32_t filter)
@@ -58,9 +58,9 @@ static bool record_known(struct pmc *pmc, uint32_t filter)
 
 static void record_loop(struct pmc *pmc, void (*loop)(uint64_t rounds))
 {
-	pmc->working[UNIT_RECORDS]->start(pmc);
+	pmc->active[UNIT_RECORDS]->start(pmc);
 	loop(2 * SAMPLE_MAX_BRANCHES);
-	pmc->working[UNIT_RECORDS]->stop(pmc);
+	pmc->active[UNIT_RECORDS]->stop(pmc);
 	read_records(pmc);
 }
 
@@ -84,6 +84,8 @@ static unsigned known_that_fit(const struct pmc *pmc)
 
 void check_lbr_addresses(struct pmc *pmc)
 {
+	if (pmc_records_backend(&pmc->caps))
+		expect("the advertised registers are there", true, pmc->records.responding);
 	if (!record_known(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
 		return;
 	expect("records", known_that_fit(pmc), record_count);
@@ -130,7 +132,7 @@ void check_lbr_types(struct pmc *pmc)
 		const char *why = records_fit_filter(&pmc->caps, true, &filter);
 		uint64_t expected = 0;
 
-		if (why && pmc->working[UNIT_RECORDS]) {
+		if (why && pmc->records.responding) {
 			skip(types[i].name, why);
 			continue;
 		}
@@ -157,7 +159,7 @@ void check_lbr_rings(struct pmc *pmc)
 {
 	int64_t depth = pmc->caps.records.depth;
 
-	if (pmc->working[UNIT_RECORDS] && !pmc->caps.records.filters_rings) {
+	if (pmc->records.responding && !pmc->caps.records.filters_rings) {
 		skip(NULL, "this CPU cannot filter its branch records by ring");
 	} else if (record_known(pmc, BRANCHES_USER | BRANCHES_ANY_TYPE)) {
 		expect("user filter, ring 0", 0, record_count);

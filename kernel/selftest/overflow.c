@@ -138,7 +138,8 @@ void check_pmi_skid(struct pmc *pmc)
 		skip(NULL, "no PMI came");
 }
 
-/* A hypervisor can hold the timer's NMIs back, so they are only checked for not being early. */
+/* A hypervisor can hold the timer's NMIs back, so there they are only checked for not being early.
+ */
 void check_timer_nmi(struct pmc *pmc)
 {
 	struct event event = {.source = EVENT_TIMER, .flags = BOTH_RINGS | EVENT_SAMPLED};
@@ -163,5 +164,6 @@ void check_timer_nmi(struct pmc *pmc)
 
 	nmis_release(pmc);
 	expect("NMIs", REPEATS, (int64_t)log.overflows);
-	expect_between("nanoseconds for them", expected_ns / 2, NS_PER_SECOND, elapsed_ns);
+	expect_between("nanoseconds for them", expected_ns / 2,
+		       pmc->caps.hypervisor ? (int64_t)NS_PER_SECOND : 2 * expected_ns, elapsed_ns);
 }
