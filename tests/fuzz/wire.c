@@ -35,7 +35,7 @@ static void feed_frames(struct decoder *decoder, const uint8_t *data, size_t siz
 static void feed_below_checksums(bool frames, const uint8_t *data, size_t size)
 {
 	struct receiver_status status = {0};
-	struct delivery *delivery = delivery_open(&options, options.profile, &status);
+	struct delivery *delivery = delivery_open(&options, &status);
 	struct decoder *decoder = decoder_open(delivery_sinks(delivery));
 
 	if (frames)

@@ -5,6 +5,7 @@ int record_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);
 int list_main(int argc, char **argv);
+int decode_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int diff_main(int argc, char **argv);

@@ -18,6 +18,7 @@ static const struct command {
 	{"stat", stat_main, true, "Run a program and count events"},
 	{"selftest", selftest_main, false, "Check whether a machine's PMU can be trusted"},
 	{"list", list_main, false, "Show the events that a machine can count"},
+	{"decode", decode_main, false, "Read a run from a serial port, or from a capture of one"},
 	{"report", report_main, false, "Show a profile, or export it to another tool"},
 	{"annotate", annotate_main, false, "Show the samples in a function, line by line"},
 	{"diff", diff_main, false, "Compare two profiles"},

@@ -106,7 +106,10 @@ void assembler_put(struct assembler *assembler, const struct frame_header *heade
 
 	assembler->copies += assembler->end_seen && place < assembler->last_place;
 	assembler->last_place = place;
-	assembler->end_seen |= (header->flags & FRAME_FINAL) != 0;
+	if (header->flags & FRAME_FINAL) {
+		assembler->end_seen = true;
+		assembler->tail_seen |= header->first == LAST_PARITY;
+	}
 	if (header->group < assembler->number)
 		return;
 	assembler->recent = group_numbered(assembler, header->group);

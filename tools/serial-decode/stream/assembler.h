@@ -17,7 +17,8 @@ struct assembler {
 	uint64_t last_place;       /* of the last frame, in the order of sending */
 	unsigned copies;           /* times that the stream has started over */
 	bool end_seen;             /* a frame of the last group's parity has arrived */
-	bool exhausted;            /* and nothing before it is still awaited */
+	bool tail_seen;            /* and its last frame */
+	bool exhausted;            /* the last group has been passed on, whole or not */
 };
 
 void assembler_start(struct assembler *assembler, struct decoder *decoder);

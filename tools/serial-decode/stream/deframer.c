@@ -79,6 +79,10 @@ static void start_frame(struct deframer *deframer, uint8_t letter)
 /* Within a frame, whatever a channel may add (line ends, padding, flow control) is passed over. */
 void deframer_feed(struct deframer *deframer, const uint8_t *bytes, size_t size)
 {
+	if (!deframer->total && size >= sizeof(struct pmclog_header))
+		deframer->is_profile =
+			bytes[offsetof(struct pmclog_header, type)] == PMCLOG_INITIALIZE &&
+			bytes[offsetof(struct pmclog_header, magic)] == PMCLOG_MAGIC;
 	deframer->total += size;
 	for (size_t i = 0; i < size; i++) {
 		uint8_t byte = bytes[i], digit = deframer->digit_of[byte];
@@ -102,6 +106,8 @@ const char *deframer_diagnose(const struct deframer *deframer)
 	/* Noise holds the start of a frame once in 65,536 bytes. */
 	uint64_t by_chance = 3 + deframer->total / 16384;
 
+	if (deframer->is_profile && !deframer->frames)
+		return "this is already a profile; 'bareprof report' reads it";
 	if (deframer->other_version)
 		return "the stream is in a later format; it needs a newer bareprof";
 	if (deframer->dense_starts > by_chance + 2 * deframer->frames)

@@ -25,6 +25,7 @@ struct deframer {
 	uint64_t total, not_text; /* bytes; the second, outside frames */
 	uint64_t dense_starts, frames;
 	unsigned other_version;
+	bool is_profile;
 };
 
 void deframer_start(struct deframer *deframer, frame_sink *sink, void *context);

@@ -26,16 +26,12 @@ struct delivery {
 	int outputs[2]; /* for WIRE_STDOUT and WIRE_STDERR; -1 once closed */
 };
 
-static bool is_standard_output(const char *path)
-{
-	return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
-}
-
-struct delivery *delivery_open(const struct receiver_options *options, const char *profile,
+struct delivery *delivery_open(const struct receiver_options *options,
 			       struct receiver_status *status)
 {
 	struct delivery *delivery = allocate(1, sizeof(*delivery));
-	bool piped = is_standard_output(profile);
+	const char *profile = options->profile;
+	bool piped = profile && is_standard_output(profile);
 
 	delivery->options = options;
 	delivery->status = status;

@@ -6,8 +6,8 @@
 
 struct delivery;
 
-/* Keeps `options` and `status` until it is closed. `profile` may be NULL. */
-struct delivery *delivery_open(const struct receiver_options *options, const char *profile,
+/* Keeps `options` and `status` until it is closed. */
+struct delivery *delivery_open(const struct receiver_options *options,
 			       struct receiver_status *status);
 struct decoder_sinks delivery_sinks(struct delivery *delivery);
 void delivery_close(struct delivery *delivery);

@@ -1,22 +1,24 @@
 #include "tools/serial-decode/stream/receiver.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "tools/serial-decode/host.h"
 #include "tools/serial-decode/stream/assembler.h"
 #include "tools/serial-decode/stream/deframer.h"
 #include "tools/serial-decode/stream/delivery.h"
+#include "tools/serial-decode/stream/profile_file.h"
 
 struct receiver {
 	struct receiver_options options;
 	struct receiver_status status;
 	struct deframer deframer;
-	unsigned boots;
 	uint64_t expected; /* bytes in all, once the kernel's queue is empty */
 
 	/* The current boot. */
 	uint32_t stream;
-	char *profile;
 	struct assembler assembler;
 	struct decoder *decoder;
 	struct delivery *delivery;
@@ -24,29 +26,48 @@ struct receiver {
 
 static void begin_boot(struct receiver *receiver)
 {
-	const char *profile = receiver->options.profile;
+	struct receiver_status *status = &receiver->status;
 
-	receiver->boots++;
-	if (profile)
-		receiver->profile = receiver->boots == 1
-					    ? format_text("%s", profile)
-					    : format_text("%s.%u", profile, receiver->boots);
-	receiver->status = (struct receiver_status){.bytes = receiver->status.bytes};
-	receiver->delivery =
-		delivery_open(&receiver->options, receiver->profile, &receiver->status);
+	*status = (struct receiver_status){.bytes = status->bytes, .failed = status->failed};
+	receiver->delivery = delivery_open(&receiver->options, status);
 	receiver->decoder = decoder_open(delivery_sinks(receiver->delivery));
 	assembler_start(&receiver->assembler, receiver->decoder);
 }
 
-static void end_boot(struct receiver *receiver)
+/* Returns a new name for what an earlier boot made, and moves its profile there; or NULL. */
+static char *set_aside(struct receiver *receiver)
 {
+	const char *profile = receiver->options.profile;
+	struct stat status;
+	char *path = NULL;
+
+	if (!profile || is_standard_output(profile) ||
+	    (stat(profile, &status) == 0 && !S_ISREG(status.st_mode)))
+		return NULL;
+	for (unsigned number = 1; !path || lstat(path, &status) == 0; number++) {
+		free(path);
+		path = format_text("%s.%u", profile, number);
+	}
+	if (receiver->status.saved && rename(profile, path) != 0) {
+		say("cannot keep %s: %s", path, strerror(errno));
+		receiver->status.failed = true;
+	}
+	return path;
+}
+
+static void end_boot(struct receiver *receiver, bool is_last)
+{
+	const struct receiver_options *options = &receiver->options;
+
 	assembler_finish(&receiver->assembler);
 	decoder_close(receiver->decoder);
 	delivery_close(receiver->delivery);
-	if (receiver->status.started && receiver->options.on_end)
-		receiver->options.on_end(receiver->options.context, &receiver->status,
-					 receiver->profile);
-	free(receiver->profile);
+	char *aside = is_last ? NULL : set_aside(receiver);
+
+	if (receiver->status.started && options->on_end)
+		options->on_end(options->context, &receiver->status,
+				aside ? aside : options->profile);
+	free(aside);
 }
 
 /* An emulated machine can give two boots the same number, but it repeats neither. */
@@ -62,22 +83,27 @@ static void take_frame(void *context, const struct frame_header *header, const u
 {
 	struct receiver *receiver = context;
 	struct receiver_status *status = &receiver->status;
+	struct assembler *assembler = &receiver->assembler;
 
 	if (header->flags & FRAME_PARITY && !header->size) {
 		receiver->expected = receiver->deframer.total + header->group * KIB;
 		return;
 	}
 	if (status->started && is_new_boot(receiver, header)) {
-		end_boot(receiver);
+		end_boot(receiver, false);
+		say("the machine has booted again");
 		begin_boot(receiver);
 	}
 	status->started = true;
 	receiver->stream = header->stream;
 	if (status->finished)
 		return;
-	assembler_put(&receiver->assembler, header, data);
-	status->finished = decoder_ended(receiver->decoder) || receiver->assembler.exhausted;
-	status->awaits_repeat = !status->finished && receiver->assembler.end_seen;
+	assembler_put(assembler, header, data);
+	bool decoded = decoder_ended(receiver->decoder) || assembler->exhausted;
+
+	status->finished = decoded && assembler->tail_seen;
+	status->awaits_repeat = !decoded && assembler->end_seen;
+	status->ending = decoded || assembler->end_seen;
 }
 
 struct receiver *receiver_open(const struct receiver_options *options)
@@ -107,7 +133,7 @@ const struct receiver_status *receiver_status(const struct receiver *receiver)
 
 struct receiver_status receiver_close(struct receiver *receiver)
 {
-	end_boot(receiver);
+	end_boot(receiver, true);
 	struct receiver_status status = receiver->status;
 
 	free(receiver);

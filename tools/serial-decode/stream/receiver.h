@@ -9,14 +9,15 @@
 #include "common/note.h"
 #include "common/wire.h"
 
-/* Of the current boot, but for `bytes`. */
+/* Of the current boot, but for `bytes` and `failed`. */
 struct receiver_status {
 	uint64_t bytes, samples;
 	uint64_t queued;    /* bytes still to come, by the kernel's last word */
 	uint64_t gaps;      /* stretches of the stream that could not be repaired */
 	const char *advice; /* NULL, or what seems wrong with the link; for the caller to say */
 	bool started;       /* a frame has arrived */
-	bool finished;      /* the stream has ended */
+	bool ending;        /* the sender has come to the end of the stream */
+	bool finished;      /* and its last frame is here, and nothing is awaited */
 	bool awaits_repeat; /* its end has passed, but a later copy may fill its holes */
 	bool output_closed; /* nobody reads standard output or error any more: stop the run */
 	bool failed;        /* something could not be written: stop the run */
@@ -27,7 +28,7 @@ struct receiver_status {
 };
 
 struct receiver_options {
-	/* NULL for none, and then no files are saved. Later boots go to PROFILE.2 and so on. */
+	/* NULL for none, and then no files are saved. Boots before the last go to PROFILE.N. */
 	const char *profile;
 	bool only_if_sampled; /* no profile of a run that neither samples nor traces */
 	bool mute;            /* only call the hooks: no output, notices, backtraces or files */

@@ -13,7 +13,7 @@
 
 #define TICK_SECONDS   0.25
 #define LINGER_SECONDS 1  /* on a pipe, for another boot after one has ended */
-#define REPEAT_SECONDS 10 /* of silence, before giving up on another copy of the stream */
+#define REPEAT_SECONDS 10 /* of silence at the stream's end, before giving up on the rest */
 
 struct source {
 	struct source_options options;
@@ -123,7 +123,7 @@ static bool is_done(struct source *source, const struct receiver_status *status,
 		source->failed = !status->finished;
 		return true;
 	}
-	return (status->awaits_repeat && time > source->last_input + REPEAT_SECONDS) ||
+	return (status->ending && time > source->last_input + REPEAT_SECONDS) ||
 	       user_gives_up(source, status);
 }
 
