@@ -8,7 +8,7 @@
 #include "tools/serial-decode/format/summary.h"
 
 #define TABLE_PERCENT_LIMIT 0.1
-#define SVG_PERCENT_LIMIT   0.02
+#define SVG_PERCENT_LIMIT   0.05
 
 enum {
 	KEY_TOTAL = 512,

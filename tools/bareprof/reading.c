@@ -11,6 +11,7 @@
 
 enum {
 	KEY_ROOT = 256,
+	KEY_FULL_NAMES,
 	KEY_INLINE,
 	KEY_LIMIT,
 	KEY_PID,
@@ -24,6 +25,7 @@ static const struct argp_option options[] = {
 	{"event", 'e', "NAME", 0, "Show this event", 0},
 	{"output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0},
 	{"root", KEY_ROOT, "DIR", 0, "Look for binaries and debug files in DIR first", 0},
+	{"full-names", KEY_FULL_NAMES, 0, 0, "Show C++ parameters and long template arguments", 0},
 	{"percent-limit", KEY_LIMIT, "PERCENT", 0, "Leave out entries with a smaller share", 0},
 	{0, 0, 0, 0, "Keep only the samples:", 1},
 	{"function", 'S', "NAME", 0, "whose chain passes through this function", 0},
@@ -126,6 +128,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
 		if (access(text, X_OK) != 0)
 			fatal("cannot use --root %s: %s", text, strerror(errno));
 		reading->options.root = text;
+		return 0;
+	case KEY_FULL_NAMES:
+		reading->options.full_names = true;
 		return 0;
 	case KEY_LIMIT:
 		if (!parse_percent(text, &reading->percent_limit))

@@ -87,7 +87,7 @@ const char *intern_text(const char *text)
 	static char **copies;
 	uint32_t index = intern(&table, text, strlen(text) + 1);
 
-	if (index == arrlenu(copies))
+	if (index >= arrlenu(copies))
 		arrput(copies, format_text("%s", text));
 	return copies[index];
 }

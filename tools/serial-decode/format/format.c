@@ -4,7 +4,7 @@ const struct format formats[] = {
 	{"top", write_top, 0, 0.1, "functions by self and total share (default)"},
 	{"callgraph", write_callgraph, 0, 0.5, "the tree of calls"},
 	{"folded", write_folded, FORMAT_BARE, 0, "one 'outer;...;leaf COUNT' line for each chain"},
-	{"svg", write_svg, 0, 0.02, "a flame graph"},
+	{"svg", write_svg, 0, 0.05, "a flame graph"},
 	{"html", write_html, 0, 0, "one page: flame graph, functions, timeline"},
 	{"timeline", write_timeline, 0, 0, "counts and the hottest function over time"},
 	{"branches", write_branches, FORMAT_BRANCHES, 0.1,

@@ -2,7 +2,7 @@
 #include "tools/serial-decode/format/json.h"
 
 #define INCLUDE_TEXT(name, file)                                    \
-	extern const char name[];                                   \
+	extern const char(name)[];                                  \
 	__asm__(".pushsection .rodata\n" #name ":\n"                \
 		".incbin \"tools/serial-decode/format/" file "\"\n" \
 		".byte 0\n.popsection")

@@ -3,6 +3,7 @@
 
 const ROW_HEIGHT = 18;
 const NARROWEST = 1 / 1500; // of the graph's width
+const LABELLED = 1 / 60;
 const FIRST_ROWS = 100;
 
 const byId = id => document.getElementById(id);
@@ -64,7 +65,7 @@ function buildTree() {
 
 function frame(node, left, width) {
 	const {name, image, inlined} = node.entry;
-	const box = element('div', name, node.parent && matches(name) ? 'match' : '');
+	const box = element('div', width > LABELLED ? name : '', node.parent && matches(name) ? 'match' : '');
 
 	box.title = `${percent(node.weight)}, ${node.samples} samples: ${name}` +
 		(inlined ? ' (inlined)' : '') + (image ? ` in ${image}` : '');

@@ -8,7 +8,7 @@
 
 /* Text that is made once, and then only copied. */
 struct text {
-	char *bytes;
+	const char *bytes;
 	size_t size;
 };
 
@@ -17,35 +17,42 @@ struct writer {
 	struct text *locations, *origins;
 };
 
-static struct text text_of(char *bytes)
+/* Firefox Profiler drops a frame whose name starts with '(', or whose path has a space. */
+static char *frame_text(const struct function *function, uint64_t address)
 {
-	return (struct text){bytes, strlen(bytes)};
+	char *path = format_text("%s", function->inlined ? "inlined" : function->image->label);
+
+	for (char *space = path; (space = strchr(space, ' '));)
+		*space = '_';
+	char *text = format_text("\t%16" PRIx64 " %s%s+0x%" PRIx64 " (%s)\n", address,
+				 *function->name == '(' ? "::" : "", function->name,
+				 function->inlined ? 0 : address - function->start, path);
+	free(path);
+	return text;
 }
 
 static struct text location_text(const struct profile *profile, const struct location *location)
 {
-	char *text = NULL;
+	const char *text = "";
 
 	ARRAY_FOREACH(frame, location->frames) {
-		const struct function *function = &profile->functions[frame->function];
-		char *more = format_text(
-			"%s\t%16" PRIx64 " %s+0x%" PRIx64 " (%s)\n", text ?: "", location->address,
-			function->name, function->inlined ? 0 : location->address - function->start,
-			function->inlined ? "inlined" : function->image->label);
+		char *line = frame_text(&profile->functions[frame->function], location->address);
 
-		free(text);
-		text = more;
+		text = intern_owned(format_text("%s%s", text, line));
+		free(line);
 	}
-	return text_of(text ?: format_text("\n"));
+	return (struct text){text, strlen(text)};
 }
 
 /* Readers take a line that starts with '#' for a comment, and one with a space for a frame. */
 static struct text origin_text(const struct origin *origin)
 {
 	const char *name = origin->thread_name;
+	const char *text =
+		intern_owned(format_text("%s%s %5u/%-5u [%03u] ", strchr("# ", *name) ? "_" : "",
+					 name, origin->pid, origin->tid, origin->cpu));
 
-	return text_of(format_text("%s%s %5u/%-5u [%03u] ", strchr("# ", *name) ? "_" : "", name,
-				   origin->pid, origin->tid, origin->cpu));
+	return (struct text){text, strlen(text)};
 }
 
 /* printf would take most of the time. Writes backwards from `end`, with at least `digits`. */
@@ -93,13 +100,6 @@ static void put_sample(void *context, const struct visit *visit)
 	putc_unlocked('\n', out);
 }
 
-static void free_texts(struct text *texts)
-{
-	ARRAY_FOREACH(text, texts)
-		free(text->bytes);
-	arrfree(texts);
-}
-
 void write_perf_script(const struct report *report)
 {
 	struct profile *profile = report->profile;
@@ -113,6 +113,6 @@ void write_perf_script(const struct report *report)
 	summary_print(report->out, "# ", summary_of(profile, report->event));
 	fputs("# ========\n#\n", report->out);
 	profile_replay(profile, put_sample, &writer);
-	free_texts(writer.locations);
-	free_texts(writer.origins);
+	arrfree(writer.locations);
+	arrfree(writer.origins);
 }

@@ -5,7 +5,7 @@
 
 /* Arrays (array.h) of lasting lines: on the whole run, and on one event. */
 struct fact *summary_of_run(const struct profile *profile);
-struct fact *summary_of_event(const struct profile *profile, uint32_t event);
+struct fact *summary_of_event(const struct profile *profile, uint32_t index);
 
 /* Both together. */
 struct fact *summary_of(const struct profile *profile, uint32_t event);

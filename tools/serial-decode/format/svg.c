@@ -107,7 +107,7 @@ static void draw_subtree(const struct canvas *canvas, const struct call_node *no
 	for (uint32_t i = 0; i < node->count; i++) {
 		const struct call_node *child = call_tree_child(canvas->tree, node, i);
 
-		draw_subtree(canvas, child, x, y - ROW);
+		draw_subtree(canvas, child, x, y + ROW);
 		x += (double)child->total[SIDE_NEW].weight * canvas->scale;
 	}
 }
@@ -147,7 +147,7 @@ void draw_flame_graph(FILE *out, const struct call_tree *tree, struct fact *summ
 		fputs("</text>\n", out);
 	}
 	if (all[SIDE_NEW].weight)
-		draw_subtree(&canvas, tree->nodes, MARGIN, height - MARGIN - ROW);
+		draw_subtree(&canvas, tree->nodes, MARGIN, y + MARGIN);
 	fputs("</svg>\n", out);
 	arrfree(summary);
 }

@@ -27,6 +27,7 @@ struct profile_options {
 	bool branches;     /* tally the branch records */
 	bool sources;      /* give each frame its file and line */
 	bool inlines;      /* give inlined calls frames of their own */
+	bool full_names;   /* with all of C++'s template arguments and parameters */
 	bool name_by_line; /* count each line as a function of its own */
 
 	/* Sees each note while the mappings of that moment hold. May be NULL. */

@@ -1,4 +1,5 @@
 /* From addresses to functions, once for each distinct address. */
+#include <assert.h>
 #include <string.h>
 
 #include "tools/serial-decode/profile/state.h"
@@ -100,6 +101,7 @@ void profile_resolve(struct profile *profile)
 		memset(event->ends, 0, sizeof(event->ends));
 	}
 	ARRAY_FOREACH(stack, profile->stacks) {
+		assert(profile->events && profile->locations);
 		struct sampled_event *event = &profile->events[stack->event];
 
 		if (!stack->functions && stack->tally.samples)

@@ -1,10 +1,6 @@
 #include "tools/serial-decode/symbols/symbol.h"
 
-#include <libiberty/demangle.h>
-#include <string.h>
-
 #include "tools/serial-decode/array.h"
-#include "tools/serial-decode/intern.h"
 
 static int by_start(const void *left, const void *right)
 {
@@ -31,21 +27,4 @@ const struct symbol *symbols_find(const struct symbol *symbols, uint64_t address
 			high = middle;
 	}
 	return low && address < symbols[low - 1].end ? &symbols[low - 1] : NULL;
-}
-
-const char *symbol_display_name(const char *name)
-{
-	const char *suffix = strchrnul(name + (*name == '@'), '@');
-	char *bare = format_text("%.*s", (int)(suffix - name), name);
-	char *plain = cplus_demangle(bare, DMGL_AUTO | DMGL_ANSI);
-
-	/* Any other suffix is a symbol version, which a stripped copy of the file would not show.
-	 */
-	char *whole = format_text("%s%s", plain ?: bare, strcmp(suffix, "@plt") ? "" : suffix);
-	const char *shown = intern_safe(whole);
-
-	free(whole);
-	free(plain);
-	free(bare);
-	return shown;
 }

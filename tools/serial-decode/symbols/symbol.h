@@ -29,5 +29,5 @@ struct symbol *symbols_from_plt(Elf *elf);
 /* The ranges that call-frame information describes, which outlive stripping. */
 struct symbol *symbols_from_frames(Elf *elf);
 
-/* A lasting name, demangled and safe to show. */
-const char *symbol_display_name(const char *name);
+/* A lasting name, demangled and safe to show. Unless `full`, C++ types are left out or cut. */
+const char *symbol_display_name(const char *name, bool full);
