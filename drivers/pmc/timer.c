@@ -16,10 +16,13 @@ static enum pmc_result add(struct pmc *pmc, struct pmc_slot *slot, const struct 
 	return result;
 }
 
+/* While stopped it may be given only a part of a period. */
 static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 {
 	(void)slot;
-	pmc->timer.left = pmc->timer.period = timer_ticks(period);
+	pmc->timer.left = timer_ticks(period);
+	if (pmc->timer.due != TIMER_NEVER)
+		pmc->timer.period = pmc->timer.left;
 }
 
 static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
@@ -35,7 +38,7 @@ static void set_due(struct pmc_timer *timer, uint64_t due)
 	compiler_barrier();
 }
 
-static void aim_by(struct pmc *pmc, uint64_t due)
+ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due)
 {
 	if (pmc->timer.aimed > due) {
 		pmc->timer.aimed = due;

@@ -45,7 +45,7 @@ extern struct timer_source timer_source;
 /* Boot only: makes `device` the source, if it is there. */
 bool timer_open(const struct timer_device *device);
 
-/* What both back ends do to add their slot. */
+/* What both back ends do to add their slot. It adds to the `min_period` that is in `info`. */
 enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
 			  struct pmc_slot_info *info, const char **why);
 

@@ -27,11 +27,12 @@ static bool owns_device(const struct pmc *pmc)
 static enum pmc_result add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
 			   struct pmc_slot_info *info, const char **why)
 {
+	info->min_period = FORWARDING_NS;
+
 	enum pmc_result result = timer_add(pmc, slot, event, info, why);
 
 	if (result != PMC_ADDED)
 		return result;
-	info->min_period += FORWARDING_NS;
 	pmc->timer.signalled = false;
 	shared.members[shared.member_count] = pmc;
 	compiler_barrier();
@@ -52,14 +53,14 @@ static void clear(struct pmc *pmc)
 	shared.ticking = false;
 }
 
+/* What is asked for while stopped is the rest of one thread's period, which is not kept here. */
 static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 {
 	(void)slot;
-	pmc->timer.period = timer_ticks(period);
-	atomic_store_explicit(&shared.period, pmc->timer.period, memory_order_relaxed);
+	if (pmc->timer.started)
+		atomic_store_explicit(&shared.period, timer_ticks(period), memory_order_relaxed);
 }
 
-/* No part of a period is any thread's own, so a thread that comes back asks for a whole one. */
 static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
 {
 	(void)slot;

@@ -42,6 +42,12 @@ bool timer_open(const struct timer_device *device)
 	return true;
 }
 
+static uint64_t wanted_period(const struct event *event)
+{
+	return event->period ? min_u64(event->period, MAX_PERIOD_NS)
+			     : NS_PER_SECOND / max_u64(event->frequency, 1);
+}
+
 enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
 			  struct pmc_slot_info *info, const char **why)
 {
@@ -52,15 +58,15 @@ enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct e
 		return PMC_FULL;
 	}
 	timer->due = timer->aimed = TIMER_NEVER;
-	timer->left = timer->period = timer_ticks(MAX_PERIOD_NS);
 	timer->claims[0] = event->flags & EVENT_KERNEL ? pmc_slot_bit(pmc, slot) : 0;
 	timer->claims[3] = event->flags & EVENT_USER ? pmc_slot_bit(pmc, slot) : 0;
 	timer->random = UINT64_C(0x9e3779b97f4a7c15);
 	timer->apic_id = apic_id();
 	info->class = PMCLOG_CLASS_SOFT;
-	info->min_period = timer_source.min_period_ns;
+	info->min_period += timer_source.min_period_ns;
 	info->max_period = MAX_PERIOD_NS;
 	info->events_per_second = NS_PER_SECOND;
+	timer->left = timer->period = timer_ticks(max_u64(wanted_period(event), info->min_period));
 	return PMC_ADDED;
 }
 

@@ -142,7 +142,9 @@ void check_pmi_skid(struct pmc *pmc)
  */
 void check_timer_nmi(struct pmc *pmc)
 {
-	struct event event = {.source = EVENT_TIMER, .flags = BOTH_RINGS | EVENT_SAMPLED};
+	struct event event = {.source = EVENT_TIMER,
+			      .flags = BOTH_RINGS | EVENT_SAMPLED,
+			      .period = TIMER_PERIOD_NS};
 	struct nmi_log log = {.limit = REPEATS - 1};
 	struct pmc_slot_info info;
 	const char *why;
