@@ -1,13 +1,23 @@
 # The kernel: an ELF64 for GRUB and for symbols, and the same in the ELF32 that QEMU's -kernel wants.
 KERNEL_SOURCES := $(filter-out kernel/linux/vdso/%,$(call sources,boot arch drivers kernel))
-KERNEL_OBJECTS := $(call objects,kernel,$(KERNEL_SOURCES) $(call sources,common))
-FREESTANDING += $(KERNEL_SOURCES)
+PARTS += $(if $(wildcard kernel/linux/*.c),$(B)/kernel.elf32)
+FREESTANDING += $(KERNEL_SOURCES) examples/own-kernel/kernel.c
+SAMPLER_SOURCES := $(addprefix kernel/profile/,period.c unwind.c unwind_step.c)
+PORTABLE += kernel/request.c $(SAMPLER_SOURCES)
 
-$(B)/kernel.elf: linker.ld $(KERNEL_OBJECTS)
-	$(call run,LD,$(LD) -T linker.ld -n --build-id --gc-sections --no-warn-rwx-segments -z noexecstack $(KERNEL_OBJECTS) -o $@)
+link_kernel = $(call run,LD,$(LD) -T linker.ld -n --build-id --gc-sections --no-warn-rwx-segments \
+	-z noexecstack $(filter %.o,$^) -o $@)
 
-$(B)/kernel.elf32: $(B)/kernel.elf
+$(B)/kernel.elf: linker.ld $(call objects,kernel,$(KERNEL_SOURCES) $(call sources,common))
+	$(link_kernel)
+
+%.elf32: %.elf
 	$(call run,COPY,objcopy --strip-all -O elf32-i386 $< $@)
 
-PARTS += $(if $(wildcard kernel/linux/*.c),$(if $(wildcard kernel/selftest/*.c),$(B)/kernel.elf32))
-PORTABLE += kernel/request.c $(addprefix kernel/profile/,period.c unwind.c unwind_step.c)
+# The example of another kernel that takes the sampler. It has no unwind table.
+TEST_PARTS += $(B)/own-kernel.elf32
+$(B)/obj/kernel/examples/%.o: EXTRA := -fno-omit-frame-pointer -fno-optimize-sibling-calls
+
+$(B)/own-kernel.elf: linker.ld $(call objects,kernel,examples/own-kernel/kernel.c boot/entry.asm \
+		kernel/string.c $(SAMPLER_SOURCES) $(call sources,arch drivers/pmc drivers/serial common))
+	$(link_kernel)
