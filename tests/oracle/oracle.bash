@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Runs bareprof under the oracle. Needs ROOT and BUILD.
+
+# address_of FILE SYMBOL
+address_of() {
+	nm "$1" | awk -v name="$2" '$3 == name && !found++ { print $1 } END { exit !found }'
+}
+
+# watched [OPTION=VALUE]... COMMAND...: every QEMU that the command starts writes ./oracle.
+watched() {
+	local options
+	options=out=$PWD/oracle,nmi=$(address_of "$BUILD/kernel.elf" nmi_entry)
+	while [[ $1 == *=* ]]; do
+		options+=,$1
+		shift
+	done
+	mkdir -p watcher
+	printf '#!/bin/bash\nexec %q "$@" -plugin %q\n' "$(command -v qemu-system-x86_64)" \
+		"$BUILD/oracle.so,$options" >watcher/qemu-system-x86_64
+	chmod +x watcher/qemu-system-x86_64
+	PATH=$PWD/watcher:$PATH "$@"
+}
+
+# samples_of PROFILE: `chain` lines like the oracle's, `branch FROM TO` lines, and `lost N`.
+samples_of() {
+	"$BUILD/bareprof" report "$1" --format raw | awk '
+		$1 == "callchain" { sub(/.*depth=[0-9]+/, "chain"); gsub(/0x/, ""); print }
+		$1 == "sample" {
+			gsub(/0x/, "")
+			for (i = 2; i <= NF; i++)
+				if (split($i, part, "/") == 4)
+					print "branch", part[1], part[2]
+		}
+		$1 == "trailer" {
+			sub(/.*lost=/, "")
+			for (i = split($1, part, ","); i; i--)
+				lost += part[i]
+			print "lost", lost
+		}'
+}
+
+# in_functions FILE: passes on lines that start with an address, with its function's name instead.
+in_functions() {
+	awk 'function padded(hex) { return substr("0000000000000000", length(hex) + 1) hex }
+		NR == FNR { if ($2 ~ /^[tTwWi]$/) { start[++count] = $1 ""; name[count] = $3 } next }
+		{
+			address = padded($1)
+			high = count
+			for (low = 1; low < high;)
+				if (start[middle = int((low + high + 1) / 2)] <= address)
+					low = middle
+				else
+					high = middle - 1
+			$1 = name[low]
+			print
+		}' <(nm -n "$1") -
+}
