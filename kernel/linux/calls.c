@@ -1,0 +1,89 @@
+#include "kernel/linux/calls.h"
+
+#include "kernel/linux/linux.h"
+#include "kernel/profile/profile.h"
+
+#define CALL_LIMIT 512
+
+typedef long call_handler(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+
+static call_handler *handlers[CALL_LIMIT];
+static bool reported[CALL_LIMIT + 1]; /* the last stands for every higher number */
+
+long call_succeed(void)
+{
+	return 0;
+}
+
+static long call_absent(void)
+{
+	return -ENOSYS;
+}
+
+static long call_unsupported(void)
+{
+	return -EOPNOTSUPP;
+}
+
+/* Programs expect these to fail on some systems, and do the same work without them. */
+static const struct call optional_calls[] = {
+	CALL_AS(rseq, call_absent),
+	CALL_AS(pidfd_open, call_absent),
+	CALL_AS(openat2, call_absent),
+	CALL_AS(splice, call_absent),
+	CALL_AS(get_mempolicy, call_absent),
+	CALL_AS(set_mempolicy, call_absent),
+	CALL_AS(mbind, call_absent),
+	CALL_AS(getxattr, call_unsupported),
+	CALL_AS(lgetxattr, call_unsupported),
+	CALL_AS(fgetxattr, call_unsupported),
+	CALL_AS(setxattr, call_unsupported),
+	CALL_AS(lsetxattr, call_unsupported),
+	CALL_AS(fsetxattr, call_unsupported),
+	CALL_AS(listxattr, call_unsupported),
+	CALL_AS(llistxattr, call_unsupported),
+	CALL_AS(flistxattr, call_unsupported),
+	CALL_AS(removexattr, call_unsupported),
+	CALL_AS(lremovexattr, call_unsupported),
+	CALL_AS(fremovexattr, call_unsupported),
+	END_OF_CALLS,
+};
+
+static const struct call *const lists[] = {
+	clock_calls,  descriptor_calls,   epoll_calls,      eventfd_calls,  exec_calls,
+	exit_calls,   fork_calls,         futex_calls,      identity_calls, io_calls,
+	lock_calls,   mapping_calls,      name_calls,       open_calls,     optional_calls,
+	pipe_calls,   poll_calls,         protection_calls, reap_calls,     schedule_calls,
+	signal_calls, signal_frame_calls, socket_calls,     status_calls,   system_calls,
+	timer_calls,
+};
+
+void calls_start(void)
+{
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (const struct call *call = lists[i]; call->handler; call++)
+			handlers[call->number] = (call_handler *)call->handler;
+}
+
+static long call_unknown(uint32_t number)
+{
+	bool *seen = &reported[min_u64(number, CALL_LIMIT)];
+
+	if (!*seen)
+		profile_missed(MISSED_SYSTEM_CALL, number, NULL);
+	*seen = true;
+	return -ENOSYS;
+}
+
+bool linux_system_call(struct trap_frame *frame)
+{
+	uint32_t number = (uint32_t)frame->error;
+
+	if (unlikely(number >= CALL_LIMIT || !handlers[number])) {
+		frame->rax = (uint64_t)call_unknown(number);
+		return true;
+	}
+	frame->rax = (uint64_t)handlers[number](frame->rdi, frame->rsi, frame->rdx, frame->r10,
+						frame->r8, frame->r9);
+	return frame->error != NOT_A_CALL;
+}

@@ -1,0 +1,43 @@
+/* The program's clocks, in nanoseconds. Deadlines are values of the TSC, or TASK_FOREVER. */
+#pragma once
+
+#include "kernel/linux/abi.h"
+
+#define NS_PER_MICROSECOND     UINT64_C(1000)
+#define NS_PER_MILLISECOND     UINT64_C(1000000)
+#define CLOCK_TICKS_PER_SECOND 100 /* the unit of times() and of /proc */
+#define NS_PER_CLOCK_TICK      (NS_PER_SECOND / CLOCK_TICKS_PER_SECOND)
+
+uint64_t clock_monotonic(void);
+uint64_t clock_wall(void);
+
+/* Any clock that clock_gettime knows. */
+long clock_read(int clock, uint64_t *ns);
+bool clock_counts_cpu_time(int clock);
+
+/* The thread whose CPU time a clock counts, or 0. */
+int clock_thread(int clock);
+
+uint64_t deadline_after(uint64_t ns);
+
+/* For the time-outs of poll and epoll, where a negative one means none. */
+uint64_t deadline_after_milliseconds(int milliseconds);
+
+/* From the program's timespec, where null means none. An absolute one is a reading of `clock`. */
+long deadline_in(uint64_t *deadline, uint64_t address, int clock, bool absolute);
+uint64_t deadline_remaining(uint64_t deadline);
+
+/* These check the fields. Spans of centuries come out shorter, so that sums cannot overflow. */
+long timespec_to_ns(struct timespec time, uint64_t *ns);
+long timeval_to_ns(struct timeval time, uint64_t *ns);
+
+static inline struct timespec to_timespec(uint64_t ns)
+{
+	return (struct timespec){(long)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
+static inline struct timeval to_timeval(uint64_t ns)
+{
+	return (struct timeval){(long)(ns / NS_PER_SECOND),
+				(long)(ns % NS_PER_SECOND / NS_PER_MICROSECOND)};
+}

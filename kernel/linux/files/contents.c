@@ -1,0 +1,136 @@
+/* A file's own pages hang in a tree that is as tall as it needs to be; at height 0 it is one page.
+ */
+#include "kernel/linux/files/node.h"
+#include "kernel/linux/memory/vm.h"
+
+static void *find_own(const struct node *node, uint64_t offset)
+{
+	void *branch = offset < paging_span(node->height) ? node->pages : NULL;
+
+	for (unsigned level = node->height; branch && level-- > 0;)
+		branch = ((void **)branch)[paging_index(offset, level)];
+	return branch;
+}
+
+static void **make_slot(struct node *node, uint64_t offset)
+{
+	void **slot = &node->pages;
+
+	for (; offset >= paging_span(node->height); node->height++) {
+		void **taller = need(page_zeroed());
+
+		taller[0] = node->pages;
+		node->pages = taller;
+	}
+	for (unsigned level = node->height; level-- > 0;) {
+		if (!*slot)
+			*slot = need(page_zeroed());
+		slot = (void **)*slot + paging_index(offset, level);
+	}
+	return slot;
+}
+
+/* Frees the pages from `kept` bytes into a branch. */
+static void prune(void **branch, unsigned height, uint64_t kept)
+{
+	if (!*branch || kept >= paging_span(height))
+		return;
+	for (size_t i = 0; height > 0 && i < PTES_PER_TABLE; i++)
+		prune((void **)*branch + i, height - 1,
+		      kept - min_u64(kept, i * paging_span(height - 1)));
+	if (!kept) {
+		pages_put(*branch);
+		*branch = NULL;
+	}
+}
+
+/* Shared mappings have shown the plan's pages so far, and would miss what is written now. */
+static void mark_written(struct node *node)
+{
+	if (!node->written && node->areas)
+		vm_forget_file(node, 0, AREA_SHARED);
+	node->written = true;
+}
+
+const void *contents_page(const struct node *node, uint64_t offset)
+{
+	const void *page = find_own(node, offset);
+
+	if (page)
+		return page;
+	offset = align_down(offset, PAGE_SIZE);
+	return offset < node->packed_size ? node->packed + offset : zero_page();
+}
+
+void *contents_own(struct node *node, uint64_t offset)
+{
+	void **slot = make_slot(node, offset);
+
+	if (*slot)
+		return *slot;
+	mark_written(node);
+	offset = align_down(offset, PAGE_SIZE);
+	if (offset < node->packed_size)
+		return *slot = memcpy(need(pages_alloc(0)), node->packed + offset, PAGE_SIZE);
+	return *slot = need(page_zeroed());
+}
+
+void contents_resize(struct node *node, uint64_t size)
+{
+	uint64_t kept = align_up(size, PAGE_SIZE);
+
+	mark_written(node);
+	if (size < node->size) {
+		if (node->areas)
+			vm_forget_file(node, kept, 0);
+		if (size < kept)
+			memset((char *)contents_own(node, size) + size % PAGE_SIZE, 0, kept - size);
+		prune(&node->pages, node->height, kept);
+		node->packed_size = min_u64(node->packed_size, size);
+	}
+	node->size = size;
+	node_touch(node);
+}
+
+void contents_free(struct node *node)
+{
+	prune(&node->pages, node->height, 0);
+}
+
+void contents_read(const struct node *node, struct transfer *transfer)
+{
+	while (transfer->left && transfer->offset < node->size) {
+		uint64_t offset = transfer->offset, rest = node->size - offset;
+
+		if (node->written)
+			transfer_give(transfer,
+				      (const char *)contents_page(node, offset) +
+					      offset % PAGE_SIZE,
+				      min_u64(rest, PAGE_SIZE - offset % PAGE_SIZE));
+		else
+			transfer_give(transfer, node->packed + offset, rest);
+	}
+}
+
+long contents_write(struct node *node, struct transfer *transfer)
+{
+	if (transfer->offset > FILE_MAX_SIZE - transfer->left)
+		return -EFBIG;
+	while (transfer->left) {
+		uint64_t within = transfer->offset % PAGE_SIZE;
+		char *page = contents_own(node, transfer->offset);
+
+		if (transfer_take(transfer, page + within, PAGE_SIZE - within))
+			node->size = max_u64(node->size, transfer->offset);
+	}
+	node_touch(node);
+	return 0;
+}
+
+size_t contents_load(const struct node *node, uint64_t offset, void *buffer, size_t size)
+{
+	struct transfer transfer = transfer_kernel(buffer, size, offset);
+
+	contents_read(node, &transfer);
+	return transfer.done;
+}

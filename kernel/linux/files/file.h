@@ -1,0 +1,131 @@
+/* Open files, and the descriptors that name them. */
+#pragma once
+
+#include <linux/poll.h>
+
+#include "kernel/linux/files/node.h"
+#include "kernel/linux/process/process.h"
+
+#define MAX_DESCRIPTORS 65536
+#define POLL_READABLE   (POLLIN | POLLRDNORM)
+#define POLL_WRITABLE   (POLLOUT | POLLWRNORM)
+
+struct file;
+
+/* Any may be NULL. `read` and `write` return 0 or why they stopped; the transfer says how far. */
+struct file_operations {
+	long (*open)(struct file *file);
+	void (*close)(struct file *file); /* also after an `open` that failed */
+	long (*read)(struct file *file, struct transfer *transfer);
+	long (*write)(struct file *file, struct transfer *transfer);
+	/* The POLL bits that hold now. Adds to `changes` how often they may have changed. */
+	unsigned (*poll)(struct file *file, uint64_t *changes);
+	size_t (*unread)(struct file *file);
+	bool seekable;
+};
+
+extern const struct file_operations no_operations, regular_operations, zero_operations;
+
+struct file {
+	const struct file_operations *operations;
+	struct node *node;
+	unsigned references;
+	int flags; /* O_ bits */
+	uint64_t position;
+	void *state;                /* the operations' own */
+	LIST_HEAD(, watch) watches; /* by epoll */
+};
+
+struct descriptor {
+	struct file *file;
+	bool close_on_exec;
+};
+
+static inline bool file_reads(const struct file *file)
+{
+	return (file->flags & O_ACCMODE) != O_WRONLY;
+}
+
+static inline bool file_writes(const struct file *file)
+{
+	return (file->flags & O_ACCMODE) != O_RDONLY;
+}
+
+/* descriptor.c. All descriptors are the current process's. */
+
+/* Opens a node, and returns the lowest free descriptor. Takes over a reference to the node. */
+long descriptor_open(struct node *node, int flags);
+
+/* The same for a new node without a name. */
+long descriptor_open_unnamed(const struct file_operations *operations, uint32_t mode, int flags);
+
+/* Stores two descriptors for the program, or closes both. Either may be an error. */
+long descriptor_pair_out(uint64_t address, long first, long second);
+
+/* NULL for one that is not open. The file may be closed while the task sleeps: see file_get. */
+static inline struct file *descriptor_file(int number)
+{
+	struct process *process = current_process();
+
+	return (unsigned)number < process->descriptor_room ? process->descriptors[number].file
+							   : NULL;
+}
+
+long descriptor_close(int number);
+void descriptors_inherit(struct process *child);
+void descriptors_close_on_exec(void);
+void descriptors_close_all(void);
+
+static inline struct file *file_get(struct file *file)
+{
+	file->references++;
+	return file;
+}
+
+void file_free(struct file *file);
+
+static inline void file_put(struct file *file)
+{
+	if (unlikely(!--file->references))
+		file_free(file);
+}
+
+/* poll.c */
+
+/* Something that reads and writes may have to wait for. */
+struct channel {
+	struct wait_queue waiters;
+	uint64_t changes;
+};
+
+extern struct wait_queue pollers; /* woken by every change */
+
+static inline void channel_changed(struct channel *channel)
+{
+	channel->changes++;
+	wake_all(&channel->waiters);
+	wake_all(&pollers);
+}
+
+static inline long channel_wait(struct channel *channel, const struct transfer *transfer)
+{
+	return transfer->never_wait ? -EAGAIN : wait_on(&channel->waiters, TASK_FOREVER);
+}
+
+unsigned file_poll(struct file *file, uint64_t *changes);
+
+/* Calls `scan` until it returns other than 0, with the program's signal mask if there is one. */
+long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
+		uint64_t mask_address);
+
+/* epoll.c */
+void epoll_forget(struct file *file);
+
+/* lock.c */
+long lock_control(struct file *file, int command, uint64_t address);
+
+/* `owner` is a process or an open file. */
+void locks_release(struct node *node, const void *owner);
+
+/* stdio.c: opens descriptors 0 to 2. */
+void stdio_start(void);

@@ -1,0 +1,274 @@
+/* Reading, writing and seeking. */
+#include <linux/falloc.h>
+#include <linux/fs.h>
+
+#include "kernel/linux/calls.h"
+#include "kernel/linux/files/file.h"
+#include "kernel/linux/files/path.h"
+
+#define AT_POSITION (-1L)
+
+static long regular_read(struct file *file, struct transfer *transfer)
+{
+	contents_read(file->node, transfer);
+	return 0;
+}
+
+static long regular_write(struct file *file, struct transfer *transfer)
+{
+	if (file->flags & O_APPEND)
+		transfer->offset = file->node->size;
+	return contents_write(file->node, transfer);
+}
+
+static size_t regular_unread(struct file *file)
+{
+	return file->node->size - min_u64(file->position, file->node->size);
+}
+
+const struct file_operations regular_operations = {
+	.read = regular_read,
+	.write = regular_write,
+	.unread = regular_unread,
+	.seekable = true,
+};
+
+ALWAYS_INLINE long transfer_at(struct file *file, struct transfer *transfer, bool writing,
+			       long offset)
+{
+	if (!file || !(writing ? file_writes(file) : file_reads(file)))
+		return -EBADF;
+	long (*operation)(struct file *, struct transfer *) =
+		writing ? file->operations->write : file->operations->read;
+
+	if (unlikely(!operation))
+		return file->flags & O_PATH        ? -EBADF
+		       : S_ISDIR(file->node->mode) ? -EISDIR
+						   : -EINVAL;
+	if (offset != AT_POSITION && !file->operations->seekable)
+		return -ESPIPE;
+	if (offset < AT_POSITION)
+		return -EINVAL;
+	if (!transfer->left)
+		return 0;
+	transfer->offset = offset == AT_POSITION ? file->position : (uint64_t)offset;
+	transfer->never_wait |= (file->flags & O_NONBLOCK) != 0;
+	long error = operation(file_get(file), transfer);
+
+	if (offset == AT_POSITION)
+		file->position = transfer->offset;
+	file_put(file);
+	return transfer_result(transfer, error);
+}
+
+ALWAYS_INLINE long move_buffer(int number, uint64_t address, size_t size, bool writing, long offset)
+{
+	struct transfer transfer;
+
+	return transfer_buffer(&transfer, address, size)
+		       ?: transfer_at(descriptor_file(number), &transfer, writing, offset);
+}
+
+static long move_vector(int number, uint64_t vector, uint64_t count, bool writing, long offset)
+{
+	struct transfer transfer;
+
+	return transfer_vector(&transfer, vector, count)
+		       ?: transfer_at(descriptor_file(number), &transfer, writing, offset);
+}
+
+static long sys_read(int number, uint64_t address, size_t size)
+{
+	return move_buffer(number, address, size, false, AT_POSITION);
+}
+
+static long sys_write(int number, uint64_t address, size_t size)
+{
+	return move_buffer(number, address, size, true, AT_POSITION);
+}
+
+static long sys_pread64(int number, uint64_t address, size_t size, long offset)
+{
+	return offset < 0 ? -EINVAL : move_buffer(number, address, size, false, offset);
+}
+
+static long sys_pwrite64(int number, uint64_t address, size_t size, long offset)
+{
+	return offset < 0 ? -EINVAL : move_buffer(number, address, size, true, offset);
+}
+
+static long sys_preadv(int number, uint64_t vector, uint64_t count, long offset)
+{
+	return move_vector(number, vector, count, false, offset);
+}
+
+static long sys_pwritev(int number, uint64_t vector, uint64_t count, long offset)
+{
+	return move_vector(number, vector, count, true, offset);
+}
+
+static long sys_readv(int number, uint64_t vector, uint64_t count)
+{
+	return move_vector(number, vector, count, false, AT_POSITION);
+}
+
+static long sys_writev(int number, uint64_t vector, uint64_t count)
+{
+	return move_vector(number, vector, count, true, AT_POSITION);
+}
+
+static long sys_lseek(int number, long offset, unsigned whence)
+{
+	struct file *file = descriptor_file(number);
+
+	if (!file || file->flags & O_PATH)
+		return -EBADF;
+	if (!file->operations->seekable && !S_ISDIR(file->node->mode))
+		return -ESPIPE;
+	uint64_t position = (uint64_t)offset, size = file->node->size;
+
+	if ((whence == SEEK_DATA || whence == SEEK_HOLE) && position >= size)
+		return -ENXIO;
+	if (whence == SEEK_CUR)
+		position += file->position;
+	else if (whence == SEEK_END)
+		position += size;
+	else if (whence == SEEK_HOLE)
+		position = size;
+	if (whence > SEEK_MAX || (long)position < 0)
+		return -EINVAL;
+	file->position = position;
+	return (long)position;
+}
+
+/* Writes a regular file's bytes from *from on, which advances, and returns how many. */
+static long send_pages(struct file *to, long to_offset, const struct node *node, uint64_t *from,
+		       size_t size)
+{
+	size_t done = 0;
+
+	while (done < size && *from < node->size) {
+		const char *page = contents_page(node, *from);
+		size_t within = *from % PAGE_SIZE;
+		size_t step = min_u64(min_u64(size - done, node->size - *from), PAGE_SIZE - within);
+		struct transfer transfer = transfer_kernel(page + within, step, 0);
+
+		pages_get(page); /* the file may shrink while the write waits */
+		long result = transfer_at(to, &transfer, true,
+					  to_offset < 0 ? to_offset : to_offset + (long)done);
+
+		pages_put(page);
+		if (result <= 0)
+			return (long)done ?: result;
+		done += (size_t)result;
+		*from += (size_t)result;
+	}
+	return (long)done;
+}
+
+static long sys_copy_file_range(int from_number, uint64_t from_address, int to_number,
+				uint64_t to_address, size_t size)
+{
+	struct file *from = descriptor_file(from_number), *to = descriptor_file(to_number);
+	long to_offset = AT_POSITION;
+
+	if (!from || !to || !file_reads(from))
+		return -EBADF;
+	if (from->operations != &regular_operations)
+		return -EINVAL;
+	uint64_t offset = from->position;
+
+	if ((from_address && copy_in(&offset, from_address, sizeof(offset))) ||
+	    (to_address && copy_in(&to_offset, to_address, sizeof(to_offset))))
+		return -EFAULT;
+	size = min_u64(min_u64(size, TRANSFER_MAX),
+		       from->node->size - min_u64(offset, from->node->size));
+	long result = send_pages(file_get(to), to_offset, file_get(from)->node, &offset, size);
+
+	if (!from_address)
+		from->position = offset;
+	file_put(from);
+	file_put(to);
+	to_offset += result > 0 ? result : 0;
+	return copy_out_optional(from_address, &offset, sizeof(offset))
+		       ?: copy_out_optional(to_address, &to_offset, sizeof(to_offset)) ?: result;
+}
+
+static long sys_sendfile(int to_number, int from_number, uint64_t from_address, size_t size)
+{
+	return sys_copy_file_range(from_number, from_address, to_number, 0, size);
+}
+
+static long resize(struct node *node, long size)
+{
+	if (S_ISDIR(node->mode))
+		return -EISDIR;
+	if (size < 0 || !S_ISREG(node->mode) || node->generated)
+		return -EINVAL;
+	if ((uint64_t)size > FILE_MAX_SIZE)
+		return -EFBIG;
+	contents_resize(node, (uint64_t)size);
+	return 0;
+}
+
+static long sys_ftruncate(int number, long size)
+{
+	struct file *file = descriptor_file(number);
+
+	return !file ? -EBADF : !file_writes(file) ? -EINVAL : resize(file->node, size);
+}
+
+static long sys_truncate(uint64_t path, long size)
+{
+	struct place place;
+
+	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: resize(place.node, size);
+}
+
+static long sys_fallocate(int number, int mode, long offset, long size)
+{
+	struct file *file = descriptor_file(number);
+	long end;
+
+	if (!file || !file_writes(file))
+		return -EBADF;
+	if (offset < 0 || size <= 0 || __builtin_add_overflow(offset, size, &end))
+		return -EINVAL;
+	if (mode & ~FALLOC_FL_KEEP_SIZE)
+		return -EOPNOTSUPP;
+	return mode || (uint64_t)end <= file->node->size ? 0 : resize(file->node, end);
+}
+
+/* For hints and flushes, which files in memory have no use for. */
+static long check_descriptor(int number)
+{
+	return descriptor_file(number) ? 0 : -EBADF;
+}
+
+const struct call io_calls[] = {
+	CALL(read),
+	CALL(write),
+	CALL(pread64),
+	CALL(pwrite64),
+	CALL(readv),
+	CALL(writev),
+	CALL(preadv),
+	CALL(pwritev),
+	CALL_AS(preadv2, sys_preadv),
+	CALL_AS(pwritev2, sys_pwritev),
+	CALL(lseek),
+	CALL(sendfile),
+	CALL(copy_file_range),
+	CALL(truncate),
+	CALL(ftruncate),
+	CALL(fallocate),
+	CALL_AS(fsync, check_descriptor),
+	CALL_AS(fdatasync, check_descriptor),
+	CALL_AS(syncfs, check_descriptor),
+	CALL_AS(sync_file_range, check_descriptor),
+	CALL_AS(fadvise64, check_descriptor),
+	CALL_AS(readahead, check_descriptor),
+	CALL_AS(fchown, check_descriptor),
+	CALL_AS(sync, call_succeed),
+	END_OF_CALLS,
+};

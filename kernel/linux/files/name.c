@@ -1,0 +1,188 @@
+/* Making, moving and removing names. */
+#include <linux/fs.h>
+
+#include "kernel/linux/calls.h"
+#include "kernel/linux/files/path.h"
+#include "kernel/linux/process/process.h"
+
+/* Takes over the caller's reference. */
+static long name_node(int base, uint64_t path, struct node *node)
+{
+	struct place place;
+	long error = path_find(&place, base, path, PATH_MAY_BE_NEW)
+			     ?: place_check_new(&place, node->mode);
+
+	if (!error)
+		place_name(&place, node);
+	node_put(node);
+	return error;
+}
+
+static long make_node(int base, uint64_t path, uint32_t type, uint32_t mode)
+{
+	return name_node(base, path,
+			 node_create(type | (mode & PERMISSIONS & ~current_process()->umask)));
+}
+
+static long sys_mkdirat(int base, uint64_t path, uint32_t mode)
+{
+	return make_node(base, path, S_IFDIR, mode);
+}
+
+static long sys_mknodat(int base, uint64_t path, uint32_t mode)
+{
+	uint32_t type = mode & S_IFMT ?: S_IFREG;
+
+	return S_ISREG(type) || S_ISFIFO(type) ? make_node(base, path, type, mode) : -EPERM;
+}
+
+static long sys_symlinkat(uint64_t target_address, int base, uint64_t path)
+{
+	char target[PATH_MAX];
+	long length = copy_string_in(target, target_address, sizeof(target));
+
+	return length <= 0 ? length ?: -ENOENT : name_node(base, path, node_create_link(target));
+}
+
+static long sys_linkat(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
+{
+	struct place old;
+	long error = path_find(
+		&old, old_base, old_path,
+		path_flags(flags | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW)));
+
+	if (error)
+		return error;
+	if (S_ISDIR(old.node->mode))
+		return -EPERM;
+	return old.node->generated ? -EXDEV : name_node(base, path, node_get(old.node));
+}
+
+/* Whether the place's name can go, for a call that expects a folder there or not. */
+static long check_removal(const struct place *place, bool folder)
+{
+	if (S_ISDIR(place->node->mode) != folder)
+		return folder ? -ENOTDIR : -EISDIR;
+	if (!place->entry)
+		return -EINVAL;
+	if (place->folder->generated || place->node->generated)
+		return -EACCES;
+	return RB_EMPTY(&place->node->entries) ? 0 : -ENOTEMPTY;
+}
+
+static void remove_name(const struct place *place)
+{
+	node_touch(place->folder);
+	entry_remove(place->entry);
+}
+
+static long sys_unlinkat(int base, uint64_t path, int flags)
+{
+	struct place place;
+	long error =
+		path_find(&place, base, path, 0) ?: check_removal(&place, flags & AT_REMOVEDIR);
+
+	if (!error)
+		remove_name(&place);
+	return error;
+}
+
+static bool contains(const struct node *outer, struct node *folder)
+{
+	while (folder && folder != outer && folder != root_folder())
+		folder = folder_parent(folder);
+	return folder == outer;
+}
+
+static long sys_renameat2(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
+{
+	struct place old, new;
+	long error = flags & ~RENAME_NOREPLACE ? -EINVAL : path_find(&old, old_base, old_path, 0);
+
+	if (error)
+		return error;
+	if (!old.entry || old.folder->generated || old.node->generated)
+		return old.entry ? -EXDEV : -EBUSY;
+	error = path_find(&new, base, path, PATH_MAY_BE_NEW);
+	if (error || (new.node == old.node && !flags))
+		return error;
+	if (S_ISDIR(old.node->mode) && contains(old.node, new.folder))
+		return -EINVAL;
+	error = new.node && !flags ? check_removal(&new, S_ISDIR(old.node->mode))
+				   : place_check_new(&new, old.node->mode);
+	if (error)
+		return error;
+	if (new.node)
+		remove_name(&new);
+	place_name(&new, old.node);
+	remove_name(&old);
+	return 0;
+}
+
+static long sys_readlinkat(int base, uint64_t path, uint64_t address, int room)
+{
+	char buffer[PATH_MAX];
+	struct place place;
+	long error = room <= 0 ? -EINVAL : path_find(&place, base, path, PATH_EMPTY);
+
+	if (error)
+		return error;
+	if (!S_ISLNK(place.node->mode))
+		return -EINVAL;
+	const char *target = place.node->target ?: node_describe(place.node->target_node, buffer);
+	size_t size = strnlen(target, (size_t)room);
+
+	return copy_out(address, target, size) ?: (long)size;
+}
+
+static long sys_mkdir(uint64_t path, uint32_t mode)
+{
+	return sys_mkdirat(AT_FDCWD, path, mode);
+}
+
+static long sys_mknod(uint64_t path, uint32_t mode)
+{
+	return sys_mknodat(AT_FDCWD, path, mode);
+}
+
+static long sys_symlink(uint64_t target, uint64_t path)
+{
+	return sys_symlinkat(target, AT_FDCWD, path);
+}
+
+static long sys_link(uint64_t old_path, uint64_t path)
+{
+	return sys_linkat(AT_FDCWD, old_path, AT_FDCWD, path, 0);
+}
+
+static long sys_unlink(uint64_t path)
+{
+	return sys_unlinkat(AT_FDCWD, path, 0);
+}
+
+static long sys_rmdir(uint64_t path)
+{
+	return sys_unlinkat(AT_FDCWD, path, AT_REMOVEDIR);
+}
+
+static long sys_renameat(int old_base, uint64_t old_path, int base, uint64_t path)
+{
+	return sys_renameat2(old_base, old_path, base, path, 0);
+}
+
+static long sys_rename(uint64_t old_path, uint64_t path)
+{
+	return sys_renameat2(AT_FDCWD, old_path, AT_FDCWD, path, 0);
+}
+
+static long sys_readlink(uint64_t path, uint64_t address, int room)
+{
+	return sys_readlinkat(AT_FDCWD, path, address, room);
+}
+
+const struct call name_calls[] = {
+	CALL(mkdir),      CALL(mkdirat), CALL(mknod),    CALL(mknodat),   CALL(symlink),
+	CALL(symlinkat),  CALL(link),    CALL(linkat),   CALL(unlink),    CALL(unlinkat),
+	CALL(rmdir),      CALL(rename),  CALL(renameat), CALL(renameat2), CALL(readlink),
+	CALL(readlinkat), END_OF_CALLS,
+};

@@ -1,0 +1,134 @@
+/* Files, folders and links, all in memory. */
+#pragma once
+
+#include <bsd/sys/tree.h>
+
+#include "common/plan.h"
+#include "kernel/linux/user.h"
+
+#define FILE_MAX_SIZE (UINT64_C(1) << 47)
+#define PERMISSIONS   07777U
+#define READABLE      0444U
+#define READ_WRITE    0666U
+#define SEARCHABLE    0755U
+#define EVERYTHING    0777U
+#define EXECUTABLE    0111U
+
+/* One name of a node in a folder. It holds a reference to the node. */
+struct entry {
+	struct node *folder, *node;
+	uint64_t position; /* orders the folder; a hash of the name, so it survives other changes */
+	bool fresh;        /* made by the program */
+	RB_ENTRY(entry) in_folder;
+	LIST_ENTRY(entry) of_node;
+	const char *name;
+};
+
+struct node {
+	uint32_t mode;
+	unsigned references;
+	uint64_t number; /* st_ino */
+	uint64_t device; /* st_rdev */
+	uint64_t size;
+	struct timespec modified;
+	LIST_HEAD(, entry) names;
+	unsigned name_count;
+	bool generated; /* part of /dev, /proc or /sys: the program cannot change its names */
+	const struct file_operations *operations;
+	const char *label; /* stands for the path if there is no name */
+	LIST_HEAD(, lock) locks;
+
+	/* A regular file. The plan's pages are never written: each run starts from them. */
+	const uint8_t *packed;
+	uint64_t packed_size;
+	void *pages; /* a tree of the pages that replace or follow those */
+	unsigned height;
+	bool written;
+	unsigned areas; /* that map it */
+	const struct plan_image *image;
+	const char *code_path;               /* as the profiler knows it; never freed */
+	void (*generate)(struct node *into); /* makes the contents at each open */
+
+	/* A folder. */
+	RB_HEAD(entry_tree, entry) entries;
+	bool from_host;                       /* so the host may have more in it */
+	void (*refresh)(struct node *folder); /* remakes the entries before each use */
+
+	/* A symbolic link: to a path, or in /proc straight to a node. */
+	char *target;
+	struct node *target_node;
+
+	struct pipe *pipe;
+};
+
+/* node.c */
+
+/* Without a name, and with one reference for the caller. */
+struct node *node_create(uint32_t mode);
+struct node *node_create_link(const char *target);
+
+/* A regular file without a name, on pages that outlast the run. */
+struct node *node_create_packed(const void *data, uint64_t size);
+
+static inline struct node *node_get(struct node *node)
+{
+	node->references++;
+	return node;
+}
+
+/* Takes NULL too. */
+void node_put(struct node *node);
+void node_touch(struct node *node);
+
+/* The absolute path, somewhere in `buffer`. NULL if there is none, or none that fits. */
+const char *node_path(const struct node *node, char buffer[PATH_MAX]);
+const char *entry_path(const struct entry *entry, char buffer[PATH_MAX]);
+
+/* The path, or else what /proc shows in its place. */
+const char *node_describe(const struct node *node, char buffer[PATH_MAX]);
+
+/* folder.c */
+
+/* Positions under this are those of "." and "..". */
+#define FIRST_POSITION 2
+
+struct node *root_folder(void);
+
+/* The root is its own parent. NULL for a folder that has been removed. */
+struct node *folder_parent(struct node *folder);
+struct entry *folder_find(struct node *folder, const char *name);
+
+/* The first entry at or after `position`, or NULL. */
+struct entry *folder_from(struct node *folder, uint64_t position);
+struct entry *entry_next(struct entry *entry);
+
+/* The name is not in use. folder_adopt also takes over the caller's reference. */
+struct entry *folder_add(struct node *folder, const char *name, struct node *node);
+struct node *folder_adopt(struct node *folder, const char *name, struct node *node);
+void entry_remove(struct entry *entry);
+void folder_clear(struct node *folder);
+
+/* contents.c: the bytes of regular files. */
+
+/* The page that holds `offset`, to read or to write. */
+const void *contents_page(const struct node *node, uint64_t offset);
+void *contents_own(struct node *node, uint64_t offset);
+
+void contents_resize(struct node *node, uint64_t size);
+void contents_free(struct node *node);
+void contents_read(const struct node *node, struct transfer *transfer);
+long contents_write(struct node *node, struct transfer *transfer);
+
+/* Reads into the kernel's memory, and returns how many bytes there were. */
+size_t contents_load(const struct node *node, uint64_t offset, void *buffer, size_t size);
+
+/* root.c */
+
+/* Builds the tree of the plan's files and the generated ones. */
+void root_start(void);
+
+/* The folder at an absolute path without links, made if need be. */
+struct node *root_make_folder(const char *path);
+
+/* Names a node in the same way, unless the name is in use. Takes over the caller's reference. */
+void root_add(const char *path, struct node *node);

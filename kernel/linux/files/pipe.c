@@ -1,0 +1,165 @@
+#include "kernel/linux/files/pipe.h"
+
+#include "kernel/linux/calls.h"
+
+static size_t used(const struct pipe *pipe)
+{
+	return pipe->head - pipe->tail;
+}
+
+long pipe_read(struct pipe *pipe, struct transfer *transfer)
+{
+	while (!used(pipe)) {
+		if (!pipe->writers)
+			return 0;
+		long error = channel_wait(&pipe->channel, transfer);
+
+		if (error)
+			return error;
+	}
+	do {
+		size_t at = pipe->tail % PIPE_CAPACITY;
+
+		pipe->tail += transfer_give(transfer, pipe->ring + at,
+					    min_u64(used(pipe), PIPE_CAPACITY - at));
+	} while (transfer->left && used(pipe));
+	channel_changed(&pipe->channel);
+	return 0;
+}
+
+long pipe_write(struct pipe *pipe, struct transfer *transfer)
+{
+	/* A short write is never mixed with another's. */
+	size_t least = transfer->left <= PIPE_BUF ? transfer->left : 1;
+	long error = 0;
+
+	if (unlikely(!pipe->ring))
+		pipe->ring = need(pages_alloc(PIPE_ORDER));
+	while (transfer->left && !error) {
+		size_t at = pipe->head % PIPE_CAPACITY, room = PIPE_CAPACITY - used(pipe);
+
+		if (!pipe->readers)
+			return -EPIPE;
+		if (room < min_u64(least, transfer->left)) {
+			error = channel_wait(&pipe->channel, transfer);
+			continue;
+		}
+		pipe->head +=
+			transfer_take(transfer, pipe->ring + at, min_u64(room, PIPE_CAPACITY - at));
+		channel_changed(&pipe->channel);
+	}
+	return error;
+}
+
+long pipe_signal(long result)
+{
+	if (unlikely(result == -EPIPE)) {
+		siginfo_t info = signal_from_here(SIGPIPE, SI_USER);
+
+		signal_thread(current_thread(), &info);
+	}
+	return result;
+}
+
+unsigned pipe_poll_read(const struct pipe *pipe)
+{
+	return (used(pipe) ? POLL_READABLE : 0U) |
+	       (!pipe->writers && pipe->write_opens ? POLLHUP : 0U);
+}
+
+unsigned pipe_poll_write(const struct pipe *pipe)
+{
+	return (used(pipe) + PIPE_BUF <= PIPE_CAPACITY ? POLL_WRITABLE : 0U) |
+	       (pipe->readers ? 0U : POLLERR);
+}
+
+void pipe_free(struct pipe *pipe)
+{
+	if (pipe && pipe->ring)
+		pages_put(pipe->ring);
+	heap_free(pipe);
+}
+
+/* Opening one end of a pipe that has a name waits for the other. */
+static long end_open(struct file *file)
+{
+	struct pipe *pipe = file->node->pipe = file->node->pipe ?: NEW(struct pipe);
+	const unsigned *other_opens = file_reads(file) ? &pipe->write_opens : &pipe->read_opens;
+	long error = 0;
+
+	pipe->readers += file_reads(file);
+	pipe->read_opens += file_reads(file);
+	pipe->writers += file_writes(file);
+	pipe->write_opens += file_writes(file);
+	channel_changed(&pipe->channel);
+	if (!file->node->name_count || (pipe->readers && pipe->writers))
+		return 0;
+	if (file->flags & O_NONBLOCK)
+		return file_reads(file) ? 0 : -ENXIO;
+	for (unsigned seen = *other_opens; !error && *other_opens == seen;)
+		error = wait_on(&pipe->channel.waiters, TASK_FOREVER);
+	return error;
+}
+
+static void end_close(struct file *file)
+{
+	struct pipe *pipe = file->node->pipe;
+
+	pipe->readers -= file_reads(file);
+	pipe->writers -= file_writes(file);
+	if (!pipe->readers && !pipe->writers) {
+		pipe->tail = pipe->head;
+		pipe->write_opens = 0;
+	}
+	channel_changed(&pipe->channel);
+}
+
+static long end_read(struct file *file, struct transfer *transfer)
+{
+	return pipe_read(file->node->pipe, transfer);
+}
+
+static long end_write(struct file *file, struct transfer *transfer)
+{
+	return pipe_signal(pipe_write(file->node->pipe, transfer));
+}
+
+static unsigned end_poll(struct file *file, uint64_t *changes)
+{
+	const struct pipe *pipe = file->node->pipe;
+
+	*changes += pipe->channel.changes;
+	return (file_reads(file) ? pipe_poll_read(pipe) : 0) |
+	       (file_writes(file) ? pipe_poll_write(pipe) : 0);
+}
+
+static size_t end_unread(struct file *file)
+{
+	return used(file->node->pipe);
+}
+
+const struct file_operations pipe_operations = {
+	.open = end_open,
+	.close = end_close,
+	.read = end_read,
+	.write = end_write,
+	.poll = end_poll,
+	.unread = end_unread,
+};
+
+static long sys_pipe2(uint64_t address, int flags)
+{
+	if (flags & ~(O_CLOEXEC | O_NONBLOCK))
+		return -EINVAL;
+	struct node *node = node_create(S_IFIFO | S_IRUSR | S_IWUSR);
+	long reader = descriptor_open(node_get(node), flags | O_RDONLY);
+
+	return descriptor_pair_out(address, reader, descriptor_open(node, flags | O_WRONLY));
+}
+
+static long sys_pipe(uint64_t address)
+{
+	return sys_pipe2(address, 0);
+}
+
+const struct call pipe_calls[] = {CALL(pipe), CALL(pipe2), END_OF_CALLS};

@@ -1,0 +1,178 @@
+/*
+ * There is no network, so sockets cannot be made. Connected pairs can, as run-time libraries use
+ * them in place of pipes. They carry a stream of bytes and nothing else.
+ */
+#include "kernel/linux/calls.h"
+#include "kernel/linux/files/pipe.h"
+
+/* Linux's exported headers leave these to the C library. */
+#define AF_UNIX        1
+#define SOCK_STREAM    1
+#define SOCK_SEQPACKET 5
+#define MSG_DONTWAIT   0x40
+#define MSG_NOSIGNAL   0x4000
+#define SHUT_RD        0
+#define SHUT_WR        1
+#define SHUT_RDWR      2
+
+/* Each end reads the pipe of its own node, and writes that of its peer, which is file->state. */
+static struct pipe *incoming(const struct file *file)
+{
+	return file->node->pipe;
+}
+
+static struct pipe *outgoing(const struct file *file)
+{
+	return ((struct node *)file->state)->pipe;
+}
+
+static void shut_down(struct file *file, int how)
+{
+	if (how != SHUT_WR)
+		incoming(file)->readers = incoming(file)->writers = 0;
+	if (how != SHUT_RD)
+		outgoing(file)->readers = outgoing(file)->writers = 0;
+	channel_changed(&incoming(file)->channel);
+	channel_changed(&outgoing(file)->channel);
+}
+
+static void socket_close(struct file *file)
+{
+	if (file->state)
+		shut_down(file, SHUT_RDWR);
+	node_put(file->state);
+}
+
+static long socket_read(struct file *file, struct transfer *transfer)
+{
+	return pipe_read(incoming(file), transfer);
+}
+
+static long socket_write(struct file *file, struct transfer *transfer)
+{
+	return pipe_signal(pipe_write(outgoing(file), transfer));
+}
+
+static unsigned socket_poll(struct file *file, uint64_t *changes)
+{
+	unsigned events =
+		pipe_poll_read(incoming(file)) | (pipe_poll_write(outgoing(file)) & POLL_WRITABLE);
+
+	*changes += incoming(file)->channel.changes + outgoing(file)->channel.changes;
+	if (!incoming(file)->writers)
+		events |= POLL_READABLE | POLLRDHUP | (outgoing(file)->writers ? 0U : POLLHUP);
+	return events;
+}
+
+static const struct file_operations socket_operations = {
+	.close = socket_close,
+	.read = socket_read,
+	.write = socket_write,
+	.poll = socket_poll,
+};
+
+static void connect_to(struct file *file, struct file *peer)
+{
+	file->state = node_get(peer->node);
+	file->node->pipe = NEW(struct pipe);
+	file->node->pipe->readers = file->node->pipe->writers = 1;
+}
+
+static long sys_socketpair(int family, int type, int protocol, uint64_t address)
+{
+	int flags = type & (O_CLOEXEC | O_NONBLOCK);
+
+	if (family != AF_UNIX)
+		return -EAFNOSUPPORT;
+	if (protocol || ((type ^ flags) != SOCK_STREAM && (type ^ flags) != SOCK_SEQPACKET))
+		return -EPROTONOSUPPORT;
+	long first = descriptor_open_unnamed(&socket_operations, S_IFSOCK, O_RDWR | flags);
+	long second = descriptor_open_unnamed(&socket_operations, S_IFSOCK, O_RDWR | flags);
+
+	if (first >= 0 && second >= 0) {
+		connect_to(descriptor_file((int)first), descriptor_file((int)second));
+		connect_to(descriptor_file((int)second), descriptor_file((int)first));
+	}
+	return descriptor_pair_out(address, first, second);
+}
+
+static long check_socket(int number)
+{
+	struct file *file = descriptor_file(number);
+
+	return !file ? -EBADF : file->operations != &socket_operations ? -ENOTSOCK : 0;
+}
+
+static long exchange(int number, uint64_t address, size_t size, int flags, bool sending)
+{
+	struct transfer transfer;
+	long error = check_socket(number) ?: transfer_buffer(&transfer, address, size);
+
+	if (error || flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL))
+		return error ?: -EOPNOTSUPP;
+	struct file *file = file_get(descriptor_file(number));
+
+	transfer.never_wait = flags & MSG_DONTWAIT || file->flags & O_NONBLOCK;
+	error = sending ? pipe_write(outgoing(file), &transfer)
+			: pipe_read(incoming(file), &transfer);
+	file_put(file);
+	return transfer_result(&transfer, flags & MSG_NOSIGNAL ? error : pipe_signal(error));
+}
+
+static long sys_sendto(int number, uint64_t address, size_t size, int flags)
+{
+	return exchange(number, address, size, flags, true);
+}
+
+static long sys_recvfrom(int number, uint64_t address, size_t size, int flags)
+{
+	return exchange(number, address, size, flags, false);
+}
+
+static long sys_shutdown(int number, int how)
+{
+	long error = (unsigned)how > SHUT_RDWR ? -EINVAL : check_socket(number);
+
+	if (!error)
+		shut_down(descriptor_file(number), how);
+	return error;
+}
+
+/* Either end's address is the family alone. */
+static long sys_getsockname(int number, uint64_t address, uint64_t size_address)
+{
+	uint16_t family = AF_UNIX;
+	uint32_t room, size = sizeof(family);
+
+	return check_socket(number) ?: copy_in(&room, size_address, sizeof(room))
+		       ?: copy_out(address, &family, min_u64(room, size))
+		       ?: copy_out(size_address, &size, sizeof(size));
+}
+
+static long sys_socket(void)
+{
+	return -EAFNOSUPPORT;
+}
+
+static long refuse(int number)
+{
+	return check_socket(number) ?: -EOPNOTSUPP;
+}
+
+const struct call socket_calls[] = {
+	CALL(socket),
+	CALL(socketpair),
+	CALL(sendto),
+	CALL(recvfrom),
+	CALL(shutdown),
+	CALL(getsockname),
+	CALL_AS(getpeername, sys_getsockname),
+	CALL_AS(setsockopt, check_socket),
+	CALL_AS(getsockopt, refuse),
+	CALL_AS(bind, refuse),
+	CALL_AS(connect, refuse),
+	CALL_AS(listen, refuse),
+	CALL_AS(accept, refuse),
+	CALL_AS(accept4, refuse),
+	END_OF_CALLS,
+};

@@ -1,0 +1,219 @@
+/* A file's attributes. The program is root and owns everything, and a file has one time. */
+#include <asm/stat.h>
+#include <asm/statfs.h>
+#include <linux/magic.h>
+
+#include "kernel/linux/calls.h"
+#include "kernel/linux/files/file.h"
+#include "kernel/linux/files/path.h"
+
+#define DEVICE         1
+#define SECTOR_SIZE    512
+#define ACCESS_EXECUTE 1
+#define TIME_NOW       ((1L << 30) - 1) /* in place of utimensat's nanoseconds */
+#define TIME_UNCHANGED ((1L << 30) - 2)
+#define STATFS_VALID   0x20 /* f_flags is filled in */
+
+/* A folder has one link, which tells `find` that the count says nothing of what is in it. */
+static struct stat status_of(const struct node *node)
+{
+	uint64_t seconds = (uint64_t)node->modified.tv_sec, ns = (uint64_t)node->modified.tv_nsec;
+	uint64_t size = S_ISDIR(node->mode) ? PAGE_SIZE : node->size;
+
+	return (struct stat){
+		.st_dev = DEVICE,
+		.st_ino = node->number,
+		.st_nlink = node->name_count ?: !S_ISREG(node->mode),
+		.st_mode = node->mode,
+		.st_rdev = node->device,
+		.st_size = (long)size,
+		.st_blksize = PAGE_SIZE,
+		.st_blocks = (long)(align_up(size, PAGE_SIZE) / SECTOR_SIZE),
+		.st_atime = seconds,
+		.st_atime_nsec = ns,
+		.st_mtime = seconds,
+		.st_mtime_nsec = ns,
+		.st_ctime = seconds,
+		.st_ctime_nsec = ns,
+	};
+}
+
+static long status_out(const struct node *node, uint64_t address)
+{
+	struct stat status = status_of(node);
+
+	return copy_out(address, &status, sizeof(status));
+}
+
+static long sys_newfstatat(int base, uint64_t path, uint64_t address, int flags)
+{
+	struct place place;
+
+	return path_find(&place, base, path, path_flags(flags)) ?: status_out(place.node, address);
+}
+
+static long sys_stat(uint64_t path, uint64_t address)
+{
+	return sys_newfstatat(AT_FDCWD, path, address, 0);
+}
+
+static long sys_lstat(uint64_t path, uint64_t address)
+{
+	return sys_newfstatat(AT_FDCWD, path, address, AT_SYMLINK_NOFOLLOW);
+}
+
+static long sys_fstat(int number, uint64_t address)
+{
+	struct file *file = descriptor_file(number);
+
+	return file ? status_out(file->node, address) : -EBADF;
+}
+
+static long sys_statx(int base, uint64_t path, int flags, unsigned wanted, uint64_t address)
+{
+	struct place place;
+	long error = wanted & STATX__RESERVED ? -EINVAL
+					      : path_find(&place, base, path, path_flags(flags));
+
+	if (error)
+		return error;
+	struct stat status = status_of(place.node);
+	struct statx_timestamp time = {.tv_sec = (long)status.st_mtime,
+				       .tv_nsec = (uint32_t)status.st_mtime_nsec};
+	struct statx extended = {
+		.stx_mask = STATX_BASIC_STATS,
+		.stx_blksize = PAGE_SIZE,
+		.stx_nlink = (uint32_t)status.st_nlink,
+		.stx_mode = (uint16_t)status.st_mode,
+		.stx_ino = status.st_ino,
+		.stx_size = (uint64_t)status.st_size,
+		.stx_blocks = (uint64_t)status.st_blocks,
+		.stx_atime = time,
+		.stx_ctime = time,
+		.stx_mtime = time,
+		.stx_rdev_major = (uint8_t)(status.st_rdev >> 8),
+		.stx_rdev_minor = (uint8_t)status.st_rdev,
+		.stx_dev_minor = DEVICE,
+	};
+
+	return copy_out(address, &extended, sizeof(extended));
+}
+
+static long file_system_out(uint64_t address)
+{
+	struct statfs status = {
+		.f_type = TMPFS_MAGIC,
+		.f_bsize = PAGE_SIZE,
+		.f_frsize = PAGE_SIZE,
+		.f_blocks = (long)(memory_total() / PAGE_SIZE),
+		.f_bfree = (long)(memory_free() / PAGE_SIZE),
+		.f_bavail = (long)(memory_free() / PAGE_SIZE),
+		.f_namelen = NAME_MAX,
+		.f_flags = STATFS_VALID,
+	};
+
+	return copy_out(address, &status, sizeof(status));
+}
+
+static long sys_statfs(uint64_t path, uint64_t address)
+{
+	struct place place;
+
+	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: file_system_out(address);
+}
+
+static long sys_fstatfs(int number, uint64_t address)
+{
+	return descriptor_file(number) ? file_system_out(address) : -EBADF;
+}
+
+static long sys_faccessat2(int base, uint64_t path, int wanted, int flags)
+{
+	struct place place;
+	long error = path_find(&place, base, path, path_flags(flags));
+
+	if (error || !(wanted & ACCESS_EXECUTE) || S_ISDIR(place.node->mode))
+		return error;
+	return place.node->mode & EXECUTABLE ? 0 : -EACCES;
+}
+
+static long sys_faccessat(int base, uint64_t path, int wanted)
+{
+	return sys_faccessat2(base, path, wanted, 0);
+}
+
+static long sys_access(uint64_t path, int wanted)
+{
+	return sys_faccessat2(AT_FDCWD, path, wanted, 0);
+}
+
+static long set_mode(struct node *node, uint32_t mode)
+{
+	node->mode = (node->mode & S_IFMT) | (mode & PERMISSIONS);
+	return 0;
+}
+
+static long sys_fchmodat(int base, uint64_t path, uint32_t mode)
+{
+	struct place place;
+
+	return path_find(&place, base, path, PATH_FOLLOW) ?: set_mode(place.node, mode);
+}
+
+static long sys_chmod(uint64_t path, uint32_t mode)
+{
+	return sys_fchmodat(AT_FDCWD, path, mode);
+}
+
+static long sys_fchmod(int number, uint32_t mode)
+{
+	struct file *file = descriptor_file(number);
+
+	return file ? set_mode(file->node, mode) : -EBADF;
+}
+
+static long sys_fchownat(int base, uint64_t path)
+{
+	return sys_faccessat2(base, path, 0, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
+}
+
+static long sys_chown(uint64_t path)
+{
+	return sys_fchownat(AT_FDCWD, path);
+}
+
+/* A null path stands for the descriptor's own file. */
+static long set_time(int base, uint64_t path, struct timespec time, int flags)
+{
+	struct file *file = descriptor_file(base);
+	struct place place = {.node = file ? file->node : NULL};
+	long error = path ? path_find(&place, base, path, path_flags(flags)) : file ? 0 : -EBADF;
+
+	if (error || time.tv_nsec == TIME_UNCHANGED)
+		return error;
+	if (time.tv_nsec == TIME_NOW)
+		node_touch(place.node);
+	else if ((uint64_t)time.tv_nsec < NS_PER_SECOND)
+		place.node->modified = time;
+	else
+		return -EINVAL;
+	return 0;
+}
+
+static long sys_utimensat(int base, uint64_t path, uint64_t address, int flags)
+{
+	struct timespec times[2] = {[1].tv_nsec = TIME_NOW};
+
+	if (address && copy_in(times, address, sizeof(times)))
+		return -EFAULT;
+	return set_time(base, path, times[1], flags);
+}
+
+const struct call status_calls[] = {
+	CALL(stat),       CALL(lstat),     CALL(fstat),
+	CALL(newfstatat), CALL(statx),     CALL(statfs),
+	CALL(fstatfs),    CALL(access),    CALL(faccessat),
+	CALL(faccessat2), CALL(chmod),     CALL(fchmod),
+	CALL(fchmodat),   CALL(chown),     CALL_AS(lchown, sys_chown),
+	CALL(fchownat),   CALL(utimensat), END_OF_CALLS,
+};

@@ -1,0 +1,196 @@
+/* The calls that make, move and remove areas. */
+#include "kernel/linux/calls.h"
+#include "kernel/linux/files/file.h"
+#include "kernel/linux/memory/vm.h"
+#include "kernel/linux/process/process.h"
+
+/*
+ * A program may reserve as much as a large Linux machine would let it, however small this one is.
+ * What it then touches decides whether the run has memory enough.
+ */
+#define OVERCOMMIT (256 * GIB)
+
+static bool absurd(uint64_t size)
+{
+	return size > memory_total() + OVERCOMMIT;
+}
+
+static bool usable(uint64_t start, uint64_t size)
+{
+	return start >= VM_BOTTOM && user_range(start, size);
+}
+
+static bool vacant(struct vm *vm, uint64_t start, uint64_t size)
+{
+	return usable(start, size) && areas_avoid(vm, start, start + size);
+}
+
+static long sys_brk(uint64_t end)
+{
+	struct vm *vm = current_process()->vm;
+	uint64_t old_top = align_up(vm->heap_end, PAGE_SIZE), top = align_up(end, PAGE_SIZE);
+
+	if (end < vm->heap_start || absurd(end - vm->heap_start) ||
+	    (top > old_top && !vacant(vm, old_top, top - old_top)))
+		return (long)vm->heap_end;
+	if (top > old_top)
+		vm_map(vm, &(struct area){.start = old_top,
+					  .end = top,
+					  .protection = PROT_READ | PROT_WRITE});
+	else if (top < old_top)
+		vm_unmap(vm, top, old_top);
+	vm->heap_end = end;
+	return (long)end;
+}
+
+static long find_low_place(struct vm *vm, uint64_t size)
+{
+	uint64_t start = GIB;
+
+	FOR_EACH_AREA(area, vm, start, start + size)
+		start = area->end;
+	return start + size <= 2 * GIB ? (long)start : -ENOMEM;
+}
+
+static long find_place(struct vm *vm, uint64_t hint, uint64_t size, uint32_t flags)
+{
+	if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
+		if (hint % PAGE_SIZE)
+			return -EINVAL;
+		if (!usable(hint, size))
+			return hint < VM_BOTTOM ? -EPERM : -ENOMEM;
+		return flags & MAP_FIXED_NOREPLACE && !vacant(vm, hint, size) ? -EEXIST
+									      : (long)hint;
+	}
+	hint = align_down(hint, PAGE_SIZE);
+	if (vacant(vm, hint, size))
+		return (long)hint;
+	if (flags & MAP_32BIT)
+		return find_low_place(vm, size);
+	return (long)areas_find_gap(vm, size, size % HUGE_PAGE_SIZE ? PAGE_SIZE : HUGE_PAGE_SIZE)
+		       ?: -ENOMEM;
+}
+
+/* Leaves the area without a node for /dev/zero. */
+static long back_by_file(struct area *area, int descriptor)
+{
+	struct file *file = descriptor_file(descriptor);
+
+	if (!file || file->flags & O_PATH)
+		return -EBADF;
+	if (area->flags & AREA_SHARED && !file_writes(file))
+		area->flags |= AREA_NEVER_WRITE;
+	if (!file_reads(file) || (area->flags & AREA_NEVER_WRITE && area->protection & PROT_WRITE))
+		return -EACCES;
+	if (file->operations == &zero_operations)
+		return 0;
+	if (!S_ISREG(file->node->mode))
+		return -ENODEV;
+	area->node = file->node;
+	return area->offset > FILE_MAX_SIZE ? -EOVERFLOW : 0;
+}
+
+static long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
+		     int descriptor, uint64_t offset)
+{
+	struct vm *vm = current_process()->vm;
+	bool shared = flags & MAP_SHARED;
+	struct area area = {.protection = protection & PROT_ANY,
+			    .flags = shared ? AREA_SHARED : 0,
+			    .offset = offset};
+	struct node *unnamed = NULL;
+
+	if (!size || offset % PAGE_SIZE || !(flags & (MAP_SHARED | MAP_PRIVATE)))
+		return -EINVAL;
+	if (size > USER_END || vm->area_count >= VM_MAX_AREAS || flags & MAP_HUGETLB ||
+	    (absurd(size) && protection & PROT_WRITE && !(flags & MAP_NORESERVE)))
+		return -ENOMEM;
+	size = align_up(size, PAGE_SIZE);
+	long start = (flags & MAP_ANONYMOUS ? 0 : back_by_file(&area, descriptor))
+			     ?: find_place(vm, hint, size, flags);
+
+	if (start < 0)
+		return start;
+	area.start = (uint64_t)start;
+	area.end = area.start + size;
+	if (shared && !area.node) {
+		area.node = unnamed = node_create(S_IFREG | S_IRUSR | S_IWUSR);
+		area.offset = 0;
+		contents_resize(unnamed, size);
+	}
+	vm_map(vm, &area);
+	node_put(unnamed);
+	if (flags & (MAP_POPULATE | MAP_LOCKED))
+		vm_populate(vm, area.start, area.end, !shared);
+	return start;
+}
+
+static long sys_munmap(uint64_t start, uint64_t size)
+{
+	if (start % PAGE_SIZE || !size || !user_range(start, size))
+		return -EINVAL;
+	vm_unmap(current_process()->vm, start, align_up(start + size, PAGE_SIZE));
+	return 0;
+}
+
+/* An area like the one at `model_address`, for other addresses. */
+static struct area area_like(struct vm *vm, uint64_t model_address, uint64_t start, uint64_t size)
+{
+	struct area area = *area_at(vm, model_address);
+
+	area.offset += model_address - area.start;
+	area.start = start;
+	area.end = start + size;
+	return area;
+}
+
+static long move_area(struct vm *vm, uint64_t start, uint64_t old_size, uint64_t size, long to)
+{
+	if (to < 0)
+		return to;
+	struct area area = area_like(vm, start, (uint64_t)to, size);
+
+	if (area.start < start + old_size && start < area.end)
+		return -EINVAL;
+	vm_map(vm, &area);
+	tables_move(vm, start, start + min_u64(old_size, size), area.start);
+	vm_unmap(vm, start, start + old_size);
+	return to;
+}
+
+static long sys_mremap(uint64_t start, uint64_t old_size, uint64_t size, uint32_t flags,
+		       uint64_t to)
+{
+	struct vm *vm = current_process()->vm;
+
+	old_size = align_up(old_size, PAGE_SIZE);
+	size = align_up(size, PAGE_SIZE);
+	if (start % PAGE_SIZE || !old_size || !size || flags == MREMAP_FIXED ||
+	    flags & ~(uint32_t)(MREMAP_MAYMOVE | MREMAP_FIXED))
+		return -EINVAL;
+	struct area *area = area_at(vm, start);
+
+	if (!area || !user_range(start, old_size) || min_u64(old_size, size) > area->end - start)
+		return -EFAULT;
+	if (absurd(size))
+		return -ENOMEM;
+	if (flags & MREMAP_FIXED)
+		return move_area(vm, start, old_size, size, find_place(vm, to, size, MAP_FIXED));
+	if (size < old_size) {
+		vm_unmap(vm, start + size, start + old_size);
+	} else if (size > old_size) {
+		if (!vacant(vm, start + old_size, size - old_size))
+			return flags ? move_area(vm, start, old_size, size,
+						 find_place(vm, 0, size, 0))
+				     : -ENOMEM;
+		struct area more = area_like(vm, start, start + old_size, size - old_size);
+
+		more.offset += old_size;
+		vm_map(vm, &more);
+	}
+	return (long)start;
+}
+
+const struct call mapping_calls[] = {
+	CALL(brk), CALL(mmap), CALL(munmap), CALL(mremap), END_OF_CALLS,
+};

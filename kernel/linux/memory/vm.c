@@ -1,0 +1,88 @@
+#include "kernel/linux/memory/vm.h"
+
+#include "kernel/profile/profile.h"
+
+static LIST_HEAD(, vm) all_vms;
+
+struct vm *vm_create(void)
+{
+	struct vm *vm = NEW(struct vm);
+
+	if (!space_init(&vm->space))
+		out_of_memory();
+	vm->users = 1;
+	LIST_INSERT_HEAD(&all_vms, vm, in_all);
+	return vm;
+}
+
+struct vm *vm_fork(struct vm *parent)
+{
+	struct vm *vm = vm_create();
+
+	vm->map_top = parent->map_top;
+	vm->heap_start = parent->heap_start;
+	vm->heap_end = parent->heap_end;
+	vm->arguments = parent->arguments;
+	vm->environment = parent->environment;
+	vm->strings_end = parent->strings_end;
+	FOR_EACH_AREA(area, parent, 0, USER_END) {
+		if (area->flags & AREA_DROP_ON_FORK)
+			continue;
+		area_add(vm, area);
+		if (!(area->flags & AREA_WIPE_ON_FORK))
+			tables_share(vm, parent, area);
+	}
+	space_flush(&parent->space, 0, USER_END);
+	return vm;
+}
+
+void vm_put(struct vm *vm)
+{
+	if (--vm->users)
+		return;
+	LIST_REMOVE(vm, in_all);
+	tables_clear(vm, 0, USER_END + PAGE_SIZE);
+	while (!RB_EMPTY(&vm->areas))
+		area_remove(vm, RB_ROOT(&vm->areas));
+	space_destroy(&vm->space);
+	heap_free(vm);
+}
+
+void vm_map(struct vm *vm, const struct area *model)
+{
+	vm_unmap(vm, model->start, model->end);
+	area_add(vm, model);
+	if (model->protection & PROT_EXEC)
+		area_announce(model);
+	areas_join(vm, model->start, model->end);
+}
+
+void vm_unmap(struct vm *vm, uint64_t start, uint64_t end)
+{
+	if (areas_avoid(vm, start, end))
+		return;
+	areas_split(vm, start, end);
+	for (struct area *area; (area = area_from(vm, start)) && area->start < end;) {
+		if (area->protection & PROT_EXEC)
+			profile_unmap_code(area->start, area->end);
+		area_remove(vm, area);
+	}
+	tables_clear(vm, start, end);
+	if (end > vm->search_top)
+		vm->search_top = 0;
+}
+
+void vm_forget_file(const struct node *node, uint64_t offset, uint32_t flags)
+{
+	struct vm *vm;
+
+	LIST_FOREACH(vm, &all_vms, in_all) {
+		FOR_EACH_AREA(area, vm, 0, USER_END) {
+			uint64_t kept = offset - min_u64(offset, area->offset);
+
+			if (area->node == node && (area->flags & flags) == flags &&
+			    kept < area->end - area->start)
+				tables_clear(vm, area->start + kept, area->end);
+		}
+	}
+}

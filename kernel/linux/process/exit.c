@@ -1,0 +1,167 @@
+/* The end of threads, of processes, and with the first process of the run. */
+#include "arch/x86/instructions.h"
+#include "kernel/linux/calls.h"
+#include "kernel/linux/clock.h"
+#include "kernel/linux/files/file.h"
+#include "kernel/linux/memory/vm.h"
+#include "kernel/print.h"
+#include "kernel/profile/profile.h"
+#include "kernel/run.h"
+
+/* How long other processes may go on after the first, and how often they are looked at. */
+#define GRACE_NS      NS_PER_SECOND
+#define GRACE_STEP_NS NS_PER_MILLISECOND
+
+void process_end(struct process *process, int status)
+{
+	if (!process->thread_count || (process->ending && !process->survivor))
+		return;
+	process->ending = true;
+	process->survivor = NULL;
+	process->stopped = process->has_news = false;
+	process->status = status;
+	process_interrupt(process);
+}
+
+void thread_leave_memory(void)
+{
+	struct thread *thread = current_thread();
+	struct process *process = thread->process;
+
+	if (thread->robust_list)
+		futex_release_robust(thread->robust_list);
+	if (thread->clear_id_at && (process->thread_count > 1 || process->vm->users > 1))
+		futex_clear_and_wake(thread->clear_id_at);
+	thread->robust_list = thread->clear_id_at = 0;
+	if (process->lender && process->thread_count == 1) {
+		process->lender->borrower = NULL;
+		task_wake(&process->lender->task);
+		process->lender = NULL;
+	}
+}
+
+static bool others_are_busy(void)
+{
+	const struct process *process;
+	const struct thread *thread;
+
+	LIST_FOREACH(process, &all_processes, in_all) {
+		TAILQ_FOREACH(thread, &process->threads, in_process) {
+			if (thread != current_thread() && thread->task.state == TASK_READY)
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * As under perf, the run ends with the first process. But what it leaves behind is often a filter
+ * that has only now seen the end of its input, and whose output would be lost.
+ */
+static void let_others_finish(void)
+{
+	uint64_t deadline = deadline_after(GRACE_NS);
+
+	while (others_are_busy() && rdtsc() < deadline)
+		task_sleep(deadline_after(GRACE_STEP_NS));
+	if (thread_count() > 1 && run_is_shown())
+		notice("the run ends with the program; %u thread(s) of processes that it left "
+		       "behind had not finished",
+		       thread_count() - 1);
+}
+
+static void disown_children(struct process *process)
+{
+	for (struct process *child = LIST_FIRST(&process->children), *next; child; child = next) {
+		next = LIST_NEXT(child, in_parent);
+		child->parent = NULL;
+		if (!child->thread_count)
+			process_free(child);
+	}
+}
+
+static void release_resources(struct process *process)
+{
+	descriptors_close_all();
+	timers_remove(process, true);
+	disown_children(process);
+	if (process_is_first(process))
+		let_others_finish();
+	process->usage.peak_resident = vm_peak_resident(process->vm);
+	signal_discard(&process->signals.pending, UINT64_MAX);
+	node_put(process->directory);
+	node_put(process->program);
+}
+
+void process_report(struct process *process)
+{
+	struct process *parent = process->parent;
+	bool dead = !process->thread_count;
+
+	process->has_news = true;
+	if (parent) {
+		const struct sigaction *action = &parent->signals.actions[SIGCHLD];
+		siginfo_t info = child_news(process);
+
+		info.si_signo = dead ? process->exit_signal : SIGCHLD;
+		if (info.si_signo && (dead || !(action->sa_flags & SA_NOCLDSTOP)))
+			signal_process(parent, &info);
+		wake_all(&parent->events);
+		/* At the front, wait4 finds it at once however many children there are. */
+		LIST_REMOVE(process, in_parent);
+		LIST_INSERT_HEAD(&parent->children, process, in_parent);
+		if (action->sa_handler != SIG_IGN && !(action->sa_flags & SA_NOCLDWAIT))
+			return;
+	}
+	if (dead)
+		process_free(process);
+}
+
+static void finish_process(struct process *process)
+{
+	uint32_t status = (uint32_t)process->status, signal = status & 0x7f;
+
+	if (process_is_first(process))
+		run_end(signal ? RUN_KILLED : RUN_EXITED, signal ?: status >> 8);
+	vm_put(process->vm);
+	process->vm = NULL;
+	process_report(process);
+}
+
+void thread_exit(void)
+{
+	struct thread *thread = current_thread();
+	struct process *process = thread->process;
+	bool last = process->thread_count == 1;
+
+	signal_set_mask(UINT64_MAX);
+	thread_leave_memory();
+	if (last) {
+		process->ending = true;
+		release_resources(process);
+	}
+	signal_discard(&thread->signals.pending, UINT64_MAX);
+	profile_exit(last);
+	thread_retire(thread);
+	task_set_space(NULL);
+	if (last)
+		finish_process(process);
+	else if (process->survivor)
+		task_wake(&process->survivor->task);
+	task_exit();
+}
+
+static long sys_exit_group(int status)
+{
+	process_end(current_process(), (status & 0xff) << 8);
+	thread_exit();
+}
+
+static long sys_exit(int status)
+{
+	if (current_process()->thread_count == 1)
+		process_end(current_process(), (status & 0xff) << 8);
+	thread_exit();
+}
+
+const struct call exit_calls[] = {CALL(exit), CALL(exit_group), END_OF_CALLS};

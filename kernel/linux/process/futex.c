@@ -1,0 +1,201 @@
+#include <linux/futex.h>
+
+#include "kernel/linux/calls.h"
+#include "kernel/linux/clock.h"
+#include "kernel/linux/memory/vm.h"
+#include "kernel/linux/process/process.h"
+#include "kernel/linux/user.h"
+
+#define BUCKET_BITS 8
+
+/* A word of a process's own memory, or of a file that several may map. */
+struct key {
+	const void *object;
+	uint64_t offset;
+};
+
+struct waiter {
+	struct key key;
+	uint32_t bits;
+	struct task *task; /* NULL once woken */
+	TAILQ_ENTRY(waiter) in_bucket;
+};
+
+static TAILQ_HEAD(bucket, waiter) buckets[1 << BUCKET_BITS];
+
+static struct key key_of(uint64_t address, bool private)
+{
+	struct vm *vm = current_process()->vm;
+	const struct area *area = private ? NULL : area_at(vm, address);
+
+	if (area && area->flags & AREA_SHARED)
+		return (struct key){area->node, area->offset + (address - area->start)};
+	return (struct key){vm, address};
+}
+
+static struct bucket *bucket_of(struct key key)
+{
+	uint64_t hash = ((uint64_t)key.object + key.offset) * UINT64_C(0x9e3779b97f4a7c15);
+	struct bucket *bucket = &buckets[hash >> (64 - BUCKET_BITS)];
+
+	if (unlikely(!bucket->tqh_last))
+		TAILQ_INIT(bucket);
+	return bucket;
+}
+
+static void enqueue(struct waiter *waiter, struct key key)
+{
+	struct bucket *bucket = bucket_of(key);
+
+	waiter->key = key;
+	TAILQ_INSERT_TAIL(bucket, waiter, in_bucket);
+}
+
+static long expect_value(uint64_t address, uint32_t expected)
+{
+	uint32_t value;
+
+	return copy_in(&value, address, sizeof(value)) ?: value == expected ? 0 : -EAGAIN;
+}
+
+static long futex_wait(struct key key, uint32_t bits, uint64_t deadline)
+{
+	struct waiter waiter = {.bits = bits, .task = current_task()};
+	long error = 0;
+
+	enqueue(&waiter, key);
+	while (waiter.task && !error)
+		error = wait_until(deadline);
+	if (waiter.task) {
+		struct bucket *bucket = bucket_of(waiter.key);
+
+		TAILQ_REMOVE(bucket, &waiter, in_bucket);
+	}
+	return error == -ERESTART_IF_ASKED && deadline != TASK_FOREVER ? -ERESTART_IF_UNHANDLED
+								       : error;
+}
+
+/* Wakes up to `limit` waiters, or moves them to the key `to`. Returns how many. */
+ALWAYS_INLINE long take_waiters(struct key key, uint32_t bits, int limit, const struct key *to)
+{
+	struct bucket *bucket = bucket_of(key);
+	long count = 0;
+
+	for (struct waiter *waiter = TAILQ_FIRST(bucket), *next; waiter && count < limit;
+	     waiter = next) {
+		next = TAILQ_NEXT(waiter, in_bucket);
+		if (waiter->key.offset != key.offset || waiter->key.object != key.object ||
+		    !(waiter->bits & bits))
+			continue;
+		TAILQ_REMOVE(bucket, waiter, in_bucket);
+		if (to) {
+			enqueue(waiter, *to);
+		} else {
+			task_wake(waiter->task);
+			waiter->task = NULL;
+		}
+		count++;
+	}
+	return count;
+}
+
+static long futex_wake(struct key key, uint32_t bits, int limit)
+{
+	return take_waiters(key, bits, limit, NULL);
+}
+
+static long futex_requeue(struct key key, int to_wake, struct key to, int to_move)
+{
+	if (to_wake < 0 || to_move < 0)
+		return -EINVAL;
+	long woken = futex_wake(key, FUTEX_BITSET_MATCH_ANY, to_wake);
+
+	if (to.object == key.object && to.offset == key.offset)
+		return woken;
+	return woken + take_waiters(key, FUTEX_BITSET_MATCH_ANY, to_move, &to);
+}
+
+static long sys_futex(uint64_t address, int operation, int value, uint64_t timeout,
+		      uint64_t other_address, uint32_t third)
+{
+	bool private = operation & FUTEX_PRIVATE_FLAG;
+	int command = operation & FUTEX_CMD_MASK;
+	bool with_bits = command == FUTEX_WAIT_BITSET || command == FUTEX_WAKE_BITSET;
+	uint32_t bits = with_bits ? third : FUTEX_BITSET_MATCH_ANY;
+	struct key key = key_of(address, private);
+	uint64_t deadline = TASK_FOREVER;
+
+	if (address % sizeof(uint32_t) || !bits)
+		return -EINVAL;
+	switch (command) {
+	case FUTEX_WAIT:
+	case FUTEX_WAIT_BITSET:
+		return (timeout ? deadline_in(&deadline, timeout, operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC, with_bits) : 0)
+			       ?: expect_value(address, (uint32_t)value) ?: futex_wait(key, bits, deadline);
+	case FUTEX_WAKE:
+	case FUTEX_WAKE_BITSET:
+		return futex_wake(key, bits, value > 0 ? value : 1);
+	case FUTEX_REQUEUE:
+	case FUTEX_CMP_REQUEUE:
+		return (command == FUTEX_CMP_REQUEUE ? expect_value(address, third) : 0)
+			       ?: futex_requeue(key, value, key_of(other_address, private),
+						(int)timeout);
+	default:
+		return -ENOSYS;
+	}
+}
+
+static void store_and_wake(uint64_t address, uint32_t value)
+{
+	if (!copy_out(address, &value, sizeof(value)))
+		futex_wake(key_of(address, false), FUTEX_BITSET_MATCH_ANY, 1);
+}
+
+void futex_clear_and_wake(uint64_t address)
+{
+	store_and_wake(address, 0);
+}
+
+/* Another thread may set FUTEX_WAITERS meanwhile, so that bit is always left set. */
+static void abandon_mutex(uint64_t address)
+{
+	uint32_t value;
+
+	if (!copy_in(&value, address, sizeof(value)) &&
+	    (value & FUTEX_TID_MASK) == current_task()->tid)
+		store_and_wake(address, FUTEX_WAITERS | FUTEX_OWNER_DIED);
+}
+
+void futex_release_robust(uint64_t list)
+{
+	struct robust_list_head head;
+
+	if (copy_in(&head, list, sizeof(head)))
+		return;
+	uint64_t item = (uint64_t)head.list.next, next;
+
+	for (unsigned i = 0;
+	     i < ROBUST_LIST_LIMIT && item != list && !copy_in(&next, item, sizeof(next)); i++) {
+		abandon_mutex(item + (uint64_t)head.futex_offset);
+		item = next;
+	}
+	if (head.list_op_pending)
+		abandon_mutex((uint64_t)head.list_op_pending + (uint64_t)head.futex_offset);
+}
+
+static long sys_set_robust_list(uint64_t list, size_t size)
+{
+	if (size != sizeof(struct robust_list_head))
+		return -EINVAL;
+	current_thread()->robust_list = list;
+	return 0;
+}
+
+static long sys_set_tid_address(uint64_t address)
+{
+	current_thread()->clear_id_at = address;
+	return current_task()->tid;
+}
+
+const struct call futex_calls[] = {CALL(futex), CALL(set_robust_list), CALL(set_tid_address),
+				   END_OF_CALLS};

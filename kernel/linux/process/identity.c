@@ -1,0 +1,189 @@
+/* IDs, names, limits and segment bases. Every process is root. */
+#include <asm/prctl.h>
+#include <linux/prctl.h>
+
+#include "kernel/linux/calls.h"
+#include "kernel/linux/files/file.h"
+#include "kernel/profile/profile.h"
+
+static long sys_getpid(void)
+{
+	return current_task()->pid;
+}
+
+static long sys_gettid(void)
+{
+	return current_task()->tid;
+}
+
+static long sys_getppid(void)
+{
+	return process_parent_id(current_process());
+}
+
+static long sys_getpgid(int id)
+{
+	const struct process *process = process_find(id);
+
+	return process ? process->group : -ESRCH;
+}
+
+static long sys_getpgrp(void)
+{
+	return current_process()->group;
+}
+
+static long sys_setpgid(int id, int group)
+{
+	struct process *process = process_find(id);
+
+	if (!process || group < 0)
+		return process ? -EINVAL : -ESRCH;
+	process->group = group ?: process->id;
+	return 0;
+}
+
+static long sys_getsid(int id)
+{
+	const struct process *process = process_find(id);
+
+	return process ? process->session : -ESRCH;
+}
+
+static long sys_setsid(void)
+{
+	struct process *process = current_process();
+
+	if (process->group == process->id)
+		return -EPERM;
+	return process->session = process->group = process->id;
+}
+
+static long sys_getresuid(uint64_t real, uint64_t effective, uint64_t saved)
+{
+	const uint32_t root = 0;
+
+	return copy_out(real, &root, sizeof(root)) ?: copy_out(effective, &root, sizeof(root)) ?: copy_out(saved, &root, sizeof(root));
+}
+
+/* An ID of -1 means no change. */
+static long sys_setresuid(int real, int effective, int saved)
+{
+	return real > 0 || effective > 0 || saved > 0 ? -EPERM : 0;
+}
+
+static long sys_setreuid(int real, int effective)
+{
+	return sys_setresuid(real, effective, 0);
+}
+
+static long sys_setuid(int id)
+{
+	return sys_setresuid(id, id, id);
+}
+
+static long sys_prlimit64(int id, unsigned resource, uint64_t address, uint64_t old_address)
+{
+	struct process *process = process_find(id);
+
+	if (!process || resource >= RLIM_NLIMITS)
+		return process ? -EINVAL : -ESRCH;
+	struct rlimit64 old = process->limits[resource], limit = old;
+
+	if (address && copy_in(&limit, address, sizeof(limit)))
+		return -EFAULT;
+	if (limit.rlim_cur > limit.rlim_max)
+		return -EINVAL;
+	if (resource == RLIMIT_NOFILE && limit.rlim_max > MAX_DESCRIPTORS)
+		return -EPERM;
+	process->limits[resource] = limit;
+	return copy_out_optional(old_address, &old, sizeof(old));
+}
+
+static long sys_getrlimit(unsigned resource, uint64_t address)
+{
+	return address ? sys_prlimit64(0, resource, 0, address) : -EFAULT;
+}
+
+static long sys_setrlimit(unsigned resource, uint64_t address)
+{
+	return address ? sys_prlimit64(0, resource, address, 0) : -EFAULT;
+}
+
+static long rename_thread(struct thread *thread, uint64_t address)
+{
+	char name[NAME_SIZE] = {0};
+
+	if (copy_string_in(name, address, sizeof(name) - 1) == -EFAULT)
+		return -EFAULT;
+	memcpy(thread->name, name, sizeof(name));
+	profile_rename(thread->name);
+	return 0;
+}
+
+static long sys_prctl(int option, uint64_t argument)
+{
+	switch (option) {
+	case PR_SET_NAME:
+		return rename_thread(current_thread(), argument);
+	case PR_GET_NAME:
+		return copy_out(argument, current_thread()->name, NAME_SIZE);
+	case PR_SET_DUMPABLE:
+	case PR_SET_NO_NEW_PRIVS:
+	case PR_SET_TIMERSLACK:
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+static long sys_arch_prctl(int option, uint64_t argument)
+{
+	const struct task *task = current_task();
+
+	switch (option) {
+	case ARCH_SET_FS:
+	case ARCH_SET_GS:
+		if (argument >= USER_END)
+			return -EPERM;
+		task_set_bases(option == ARCH_SET_FS ? argument : task->fs_base,
+			       option == ARCH_SET_GS ? argument : task->gs_base);
+		return 0;
+	case ARCH_GET_FS:
+	case ARCH_GET_GS:
+		return copy_out(argument, option == ARCH_GET_FS ? &task->fs_base : &task->gs_base,
+				sizeof(uint64_t));
+	default:
+		return -EINVAL;
+	}
+}
+
+const struct call identity_calls[] = {
+	CALL(getpid),
+	CALL(gettid),
+	CALL(getppid),
+	CALL(getpgid),
+	CALL(getpgrp),
+	CALL(setpgid),
+	CALL(getsid),
+	CALL(setsid),
+	CALL_AS(getuid, call_succeed),
+	CALL_AS(geteuid, call_succeed),
+	CALL_AS(getgid, call_succeed),
+	CALL_AS(getegid, call_succeed),
+	CALL_AS(getgroups, call_succeed),
+	CALL(getresuid),
+	CALL_AS(getresgid, sys_getresuid),
+	CALL(setuid),
+	CALL_AS(setgid, sys_setuid),
+	CALL(setreuid),
+	CALL_AS(setregid, sys_setreuid),
+	CALL(setresuid),
+	CALL_AS(setresgid, sys_setresuid),
+	CALL(prlimit64),
+	CALL(getrlimit),
+	CALL(setrlimit),
+	CALL(prctl),
+	CALL(arch_prctl),
+	END_OF_CALLS,
+};

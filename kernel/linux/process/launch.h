@@ -1,0 +1,18 @@
+/* A program that is about to replace the current one. */
+#pragma once
+
+#include "kernel/linux/process/elf.h"
+
+#define MAX_STRINGS_SIZE (2 * MIB) /* Linux's limit with an 8 MiB stack */
+
+struct launch {
+	char path[PATH_MAX]; /* as execve got it */
+	char *strings;       /* the arguments, then the environment */
+	size_t size, room;
+	unsigned argument_count, environment_count;
+	struct elf program;
+	struct elf loader; /* its node is NULL for a static program */
+};
+
+/* Gives the current thread, the only one of its process, new memory and registers. */
+void launch_enter(struct launch *launch);

@@ -1,0 +1,176 @@
+/* Processes and their threads. Threads share all but their registers, signal mask and name. */
+#pragma once
+
+#include <linux/resource.h>
+
+#include "common/plan.h"
+#include "kernel/linux/process/signal.h"
+#include "kernel/task.h"
+
+#define NAME_SIZE 16
+#define INIT_ID   1 /* the parent of the first process and of orphans; it does not exist */
+
+/* What wait4 reports besides an exit or a signal. */
+#define STATUS_STOPPED   0x7f
+#define STATUS_CONTINUED 0xffff
+
+struct wait_queue {
+	LIST_HEAD(, thread) threads;
+};
+
+struct usage {
+	uint64_t cpu_time, faults, peak_resident;
+};
+
+struct cpu_set {
+	uint64_t words[PLAN_MAX_CPUS / 64];
+};
+
+struct thread {
+	struct task task;
+	struct process *process;
+	char name[NAME_SIZE];
+	struct thread_signals signals;
+	struct cpu_set forbidden_cpus;
+	uint64_t set_id_at;       /* where the thread stores its ID when it first runs, or 0 */
+	uint64_t clear_id_at;     /* a futex to clear and wake when it exits, or 0 */
+	uint64_t robust_list;     /* the mutexes to hand on when it exits, or 0 */
+	struct process *borrower; /* the child of vfork that it waits for */
+	TAILQ_ENTRY(thread) in_process;
+	LIST_ENTRY(thread) in_queue, in_table;
+};
+
+struct process {
+	struct vm *vm;
+	struct descriptor *descriptors;
+	unsigned descriptor_room;
+	unsigned descriptors_used; /* all under this are open */
+	struct node *directory, *program;
+	uint32_t umask;
+	struct rlimit64 limits[RLIM_NLIMITS];
+
+	int id, group, session;
+	struct process *parent; /* NULL for INIT_ID */
+	LIST_HEAD(, process) children;
+	LIST_ENTRY(process) in_parent, in_all;
+	struct wait_queue events; /* a child has news */
+	struct thread *lender;    /* waits in vfork */
+
+	TAILQ_HEAD(, thread) threads;
+	unsigned thread_count;
+	bool ending;             /* every thread must exit, but for `survivor` */
+	struct thread *survivor; /* is in execve */
+	bool stopped;
+	bool has_news; /* `status` is for wait4 */
+	int status;
+	int exit_signal;
+
+	struct process_signals signals;
+	LIST_HEAD(, timer) timers;
+	struct usage usage, children_usage; /* the CPU time of live threads is not in the first */
+};
+
+static inline struct thread *current_thread(void)
+{
+	return CONTAINER_OF(current_task(), struct thread, task);
+}
+
+static inline struct process *current_process(void)
+{
+	return current_thread()->process;
+}
+
+static inline int process_parent_id(const struct process *process)
+{
+	return process->parent ? process->parent->id : INIT_ID;
+}
+
+static inline bool thread_must_exit(const struct thread *thread)
+{
+	return thread->process->ending && thread->process->survivor != thread;
+}
+
+/* process.c */
+
+extern LIST_HEAD(process_list, process) all_processes;
+
+/* The first thread executes the program once it runs. */
+void process_start_first(void);
+bool process_is_first(const struct process *process);
+
+/* Like `parent`, but without memory or threads. */
+struct process *process_create(struct process *parent);
+void process_free(struct process *process);
+
+/* Not started yet. The first thread of a process has its ID. */
+struct thread *thread_create(struct process *process);
+
+/* The thread can no longer be found, and is freed once it has exited. */
+void thread_retire(struct thread *thread);
+
+/* Take 0 for the current one. NULL if there is none. */
+struct thread *thread_find(int id);
+struct process *process_find(int id);
+
+unsigned thread_count(void);
+uint64_t thread_cpu_time(const struct thread *thread);
+uint64_t process_cpu_time(const struct process *process);
+struct usage process_usage(struct process *process);
+
+/* Has each of its threads call linux_attend. */
+void process_interrupt(struct process *process);
+
+/* wait.c */
+
+/* Sleeps, maybe for no reason. Returns 0, -ETIMEDOUT or -ERESTART_IF_ASKED. */
+long wait_until(uint64_t deadline);
+
+/* The same, and wake_all ends it. */
+long wait_on(struct wait_queue *queue, uint64_t deadline);
+
+static inline void wake_all(struct wait_queue *queue)
+{
+	struct thread *thread;
+
+	LIST_FOREACH(thread, &queue->threads, in_queue)
+		task_wake(&thread->task);
+}
+
+/* exit.c */
+
+/* Makes every thread exit before it next runs the program. `status` is as wait4 gives it. */
+void process_end(struct process *process, int status);
+_Noreturn void thread_exit(void);
+
+/* What a thread owes others before it leaves its memory, by exit or by exec. */
+void thread_leave_memory(void);
+
+/* Tells the parent of an exit, stop or continuation, which is in process->status. */
+void process_report(struct process *process);
+
+/* reap.c */
+/* What SIGCHLD and waitid say of process->status. */
+siginfo_t child_news(const struct process *child);
+
+/* exec.c: sets up the files and executes the plan's program, or ends the run. */
+void exec_first(void);
+
+/* futex.c */
+void futex_clear_and_wake(uint64_t address);
+void futex_release_robust(uint64_t list);
+
+/* timer.c: with `all` false, the interval timers stay, as they do across exec. */
+void timers_remove(struct process *process, bool all);
+
+/* schedule.c: moves the current thread off a CPU that it has forbidden. */
+void schedule_obey(void);
+
+/* Whether the thread must stop waiting and go to linux_attend. */
+static inline bool thread_has_signal(const struct thread *thread)
+{
+	const struct process *process = thread->process;
+
+	return (thread->signals.pending.set | process->signals.pending.set) &
+		       ~thread->signals.blocked ||
+	       process->stopped || thread_must_exit(thread);
+}

@@ -1,0 +1,155 @@
+/* Waiting for children, and what they and their parent have used. */
+#include <linux/times.h>
+#include <linux/wait.h>
+
+#include "kernel/linux/calls.h"
+#include "kernel/linux/clock.h"
+#include "kernel/linux/process/process.h"
+#include "kernel/linux/user.h"
+
+struct news {
+	int status;
+	siginfo_t info;
+	struct usage usage;
+};
+
+siginfo_t child_news(const struct process *child)
+{
+	siginfo_t info = signal_from_kernel(SIGCHLD, CLD_EXITED);
+	int signal = child->status & 0x7f;
+
+	info.si_pid = child->id;
+	info.si_status = child->status >> 8;
+	if (child->status == STATUS_CONTINUED) {
+		info.si_code = CLD_CONTINUED;
+		info.si_status = SIGCONT;
+	} else if (signal == STATUS_STOPPED) {
+		info.si_code = CLD_STOPPED;
+	} else if (signal) {
+		info.si_code = CLD_KILLED;
+		info.si_status = signal;
+	}
+	return info;
+}
+
+static void add_usage(struct usage *sum, struct usage more)
+{
+	sum->cpu_time += more.cpu_time;
+	sum->faults += more.faults;
+	sum->peak_resident = max_u64(sum->peak_resident, more.peak_resident);
+}
+
+/* User and system time are not told apart: all is given as the first. */
+static long usage_out(uint64_t address, struct usage usage)
+{
+	struct rusage result = {
+		.ru_utime = {to_timeval(usage.cpu_time).tv_sec, to_timeval(usage.cpu_time).tv_usec},
+		.ru_maxrss = (long)(usage.peak_resident / KIB),
+		.ru_minflt = (long)usage.faults,
+	};
+
+	return copy_out_optional(address, &result, sizeof(result));
+}
+
+static bool has_wanted_news(const struct process *child, int options)
+{
+	int kind = !child->thread_count ? WEXITED : child->stopped ? WSTOPPED : WCONTINUED;
+
+	return child->has_news && options & kind;
+}
+
+static long take_news(struct process *child, int options, struct news *news)
+{
+	*news = (struct news){child->status, child_news(child), process_usage(child)};
+	add_usage(&news->usage, child->children_usage);
+	if (options & WNOWAIT)
+		return child->id;
+	child->has_news = false;
+	if (!child->thread_count) {
+		add_usage(&child->parent->children_usage, news->usage);
+		process_free(child);
+	}
+	return news->info.si_pid;
+}
+
+/* Returns the child's ID, or 0 for WNOHANG. */
+static long await_child(int kind, int id, int options, struct news *news)
+{
+	struct process *parent = current_process(), *child;
+	long error = 0;
+
+	while (!error) {
+		bool any = false;
+
+		LIST_FOREACH(child, &parent->children, in_parent) {
+			if ((kind == P_PID && child->id != id) ||
+			    (kind == P_PGID && child->group != (id ?: parent->group)))
+				continue;
+			if (has_wanted_news(child, options))
+				return take_news(child, options, news);
+			any = true;
+		}
+		if (!any || options & WNOHANG)
+			return any ? 0 : -ECHILD;
+		error = wait_on(&parent->events, TASK_FOREVER);
+	}
+	return error;
+}
+
+static long sys_wait4(int id, uint64_t status_address, int options, uint64_t usage_address)
+{
+	struct news news;
+
+	if (id == INT32_MIN || options & WNOWAIT)
+		return -EINVAL;
+	long found = await_child(id == -1 ? P_ALL
+				 : id > 0 ? P_PID
+					  : P_PGID,
+				 id < 0 ? -id : id, options | WEXITED, &news);
+
+	if (found <= 0)
+		return found;
+	return copy_out_optional(status_address, &news.status, sizeof(news.status)) ?: usage_out(usage_address, news.usage) ?: found;
+}
+
+static long sys_waitid(int kind, int id, uint64_t info_address, int options, uint64_t usage_address)
+{
+	struct news news = {0};
+
+	if (kind < P_ALL || kind > P_PGID || !(options & (WEXITED | WSTOPPED | WCONTINUED)))
+		return -EINVAL;
+	long found = await_child(kind, id, options, &news);
+
+	if (found < 0)
+		return found;
+	return copy_out_optional(info_address, &news.info, sizeof(news.info))
+		       ?: usage_out(usage_address, news.usage);
+}
+
+static long sys_getrusage(int who, uint64_t address)
+{
+	struct process *process = current_process();
+	struct usage usage =
+		who == RUSAGE_CHILDREN ? process->children_usage : process_usage(process);
+
+	if (who == RUSAGE_THREAD)
+		usage.cpu_time = thread_cpu_time(current_thread());
+	else if (who != RUSAGE_SELF && who != RUSAGE_CHILDREN)
+		return -EINVAL;
+	return address ? usage_out(address, usage) : -EFAULT;
+}
+
+static long sys_times(uint64_t address)
+{
+	struct tms times = {
+		.tms_utime = (long)(process_cpu_time(current_process()) / NS_PER_CLOCK_TICK),
+		.tms_cutime =
+			(long)(current_process()->children_usage.cpu_time / NS_PER_CLOCK_TICK),
+	};
+
+	return copy_out_optional(address, &times, sizeof(times))
+		       ?: (long)(clock_monotonic() / NS_PER_CLOCK_TICK);
+}
+
+const struct call reap_calls[] = {CALL(wait4), CALL(waitid), CALL(getrusage), CALL(times),
+				  END_OF_CALLS};

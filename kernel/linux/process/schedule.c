@@ -1,0 +1,112 @@
+/* CPUs and priorities. All threads have one priority. */
+#include "kernel/linux/calls.h"
+#include "kernel/linux/process/process.h"
+#include "kernel/linux/user.h"
+
+#define NICE_ZERO 20 /* as getpriority returns it */
+
+static bool holds(const struct cpu_set *set, unsigned cpu)
+{
+	return set->words[cpu / 64] & BIT(cpu % 64);
+}
+
+/* The CPUs of the machine that are not in `set`. Returns how many. */
+static unsigned complement(struct cpu_set *result, const struct cpu_set *set)
+{
+	unsigned count = 0;
+
+	*result = (struct cpu_set){0};
+	for (unsigned cpu = 0; cpu < cpu_count(); cpu++) {
+		if (holds(set, cpu))
+			continue;
+		result->words[cpu / 64] |= BIT(cpu % 64);
+		count++;
+	}
+	return count;
+}
+
+/* Threads that were made one after another start their search at different CPUs. */
+void schedule_obey(void)
+{
+	const struct thread *thread = current_thread();
+
+	if (!holds(&thread->forbidden_cpus, this_cpu()->index))
+		return;
+	unsigned cpu = thread->task.tid % cpu_count();
+
+	while (holds(&thread->forbidden_cpus, cpu))
+		cpu = (cpu + 1) % cpu_count();
+	task_move(cpu_at(cpu));
+}
+
+static long sys_sched_getaffinity(int id, size_t size, uint64_t address)
+{
+	const struct thread *thread = thread_find(id);
+	size_t needed = align_up(cpu_count(), 64) / 8;
+	struct cpu_set allowed;
+
+	if (size < needed || size % sizeof(uint64_t))
+		return -EINVAL;
+	if (!thread)
+		return -ESRCH;
+	complement(&allowed, &thread->forbidden_cpus);
+	return copy_out(address, &allowed, needed) ?: (long)needed;
+}
+
+static long sys_sched_setaffinity(int id, size_t size, uint64_t address)
+{
+	struct thread *thread = thread_find(id);
+	struct cpu_set allowed = {0}, forbidden;
+
+	if (copy_in(&allowed, address, min_u64(size, sizeof(allowed))))
+		return -EFAULT;
+	if (!thread)
+		return -ESRCH;
+	if (complement(&forbidden, &allowed) == cpu_count())
+		return -EINVAL;
+	thread->forbidden_cpus = forbidden;
+	task_interrupt(&thread->task);
+	return 0;
+}
+
+static long sys_getcpu(uint64_t cpu_address, uint64_t node_address)
+{
+	uint32_t node = 0;
+
+	return copy_out_optional(cpu_address, &this_cpu()->index, sizeof(uint32_t))
+		       ?: copy_out_optional(node_address, &node, sizeof(node));
+}
+
+static long sys_sched_yield(void)
+{
+	task_yield();
+	return 0;
+}
+
+static long sys_sched_getparam(int id, uint64_t address)
+{
+	int priority = 0;
+
+	return thread_find(id) ? copy_out(address, &priority, sizeof(priority)) : -ESRCH;
+}
+
+static long sys_getpriority(void)
+{
+	return NICE_ZERO;
+}
+
+const struct call schedule_calls[] = {
+	CALL(sched_getaffinity),
+	CALL(sched_setaffinity),
+	CALL(getcpu),
+	CALL(sched_yield),
+	CALL(sched_getparam),
+	CALL(getpriority),
+	CALL_AS(setpriority, call_succeed),
+	CALL_AS(sched_getscheduler, call_succeed),
+	CALL_AS(sched_setscheduler, call_succeed),
+	CALL_AS(sched_setparam, call_succeed),
+	CALL_AS(sched_get_priority_min, call_succeed),
+	CALL_AS(sched_get_priority_max, call_succeed),
+	END_OF_CALLS,
+};

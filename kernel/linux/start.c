@@ -1,0 +1,49 @@
+/* The start of a run, and what all parts share. */
+#include "kernel/linux/calls.h"
+#include "kernel/linux/linux.h"
+#include "kernel/linux/process/process.h"
+#include "kernel/run.h"
+
+/* More than it takes to reach the first task, before which the run cannot be ended. */
+#define START_MEMORY MIB
+
+void out_of_memory(void)
+{
+	run_end(RUN_NO_MEMORY, 0);
+}
+
+char *text_copy(const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	return memcpy(need(heap_alloc(size)), text, size);
+}
+
+/* SplitMix64, which takes any seed, and gives unrelated bytes for neighbouring ones. */
+static uint64_t random_word(void)
+{
+	static uint64_t steps;
+	uint64_t word = run_plan()->seed + ++steps * UINT64_C(0x9e3779b97f4a7c15);
+
+	word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
+	return word ^ word >> 31;
+}
+
+void random_fill(void *buffer, size_t size)
+{
+	for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+		uint64_t word = random_word();
+
+		memcpy((char *)buffer + done, &word, min_u64(sizeof(word), size - done));
+	}
+}
+
+bool linux_start(void)
+{
+	if (memory_free() < START_MEMORY)
+		return false;
+	calls_start();
+	process_start_first();
+	return true;
+}
