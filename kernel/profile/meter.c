@@ -102,10 +102,11 @@ static void load_periods(struct cpu *cpu, struct thread_profile *thread)
 	struct meter *meter = &cpu->meter;
 
 	FOR_EACH_BIT(slot, meter->sampling_slots) {
+		struct period *period = &meter->slot_samplers[slot]->period;
 		uint32_t remaining = thread->remaining[meter->slot_events[slot]];
 
 		pmc_arm(&cpu->pmc, (unsigned)slot,
-			remaining ? remaining : period_first(&meter->slot_samplers[slot]->period));
+			remaining ? max_u64(remaining, period->lowest) : period_first(period));
 	}
 }
 

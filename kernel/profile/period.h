@@ -40,5 +40,5 @@ static inline uint32_t period_next(struct period *period, uint64_t now)
 /* A thread's first period is any part of a whole one, so that short threads get their share. */
 static inline uint32_t period_first(struct period *period)
 {
-	return (uint32_t)(period_random(period) * period->mean >> 32) + 1;
+	return (uint32_t)max_u64((period_random(period) * period->mean >> 32) + 1, period->lowest);
 }
