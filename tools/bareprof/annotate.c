@@ -104,7 +104,7 @@ static void annotate_samples(const struct report *report, const char *name)
 
 	summary_print(report->out, "", summary_of(report->profile, report->event));
 	ARRAY_FOREACH(row, rows)
-		if (name ? function_is_named(report->profile, row->function, name) : !shown) {
+		if (name ? function_is_named(row->function, name) : !shown) {
 			annotate_row(report, row);
 			shown++;
 		}

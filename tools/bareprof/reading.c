@@ -184,7 +184,7 @@ static const char *similar_name(const struct profile *profile, const char *name)
 	const char *best = NULL;
 
 	ARRAY_FOREACH(function, profile->functions) {
-		if (function_is_named(profile, function, name))
+		if (function_is_named(function, name))
 			return name;
 		if (strcasestr(function->name, name) &&
 		    (!best || strlen(function->name) < strlen(best)))

@@ -89,6 +89,7 @@ static void load(struct report *report, const struct arguments *arguments)
 	uint32_t flags = arguments->format->flags;
 
 	report->options.branches = flags & FORMAT_BRANCHES;
+	report->options.full_names |= !!(flags & FORMAT_FULL_NAMES);
 	report->options.sources = flags & FORMAT_SOURCES;
 	report->profile = profile_load(report->path, &report->options);
 	report->event = reading_event(&arguments->reading, report->profile);

@@ -35,7 +35,7 @@ static const char *place_text(const struct profile *profile, uint32_t index)
 static bool touches(const struct profile *profile, uint32_t location, const char *name)
 {
 	ARRAY_FOREACH(frame, profile->locations[location].frames)
-		if (function_is_named(profile, &profile->functions[frame->function], name))
+		if (function_is_named(&profile->functions[frame->function], name))
 			return true;
 	return false;
 }

@@ -19,6 +19,7 @@ struct report {
 #define FORMAT_SOURCES      0x4U
 #define FORMAT_BINARY       0x8U  /* not for a terminal */
 #define FORMAT_BARE         0x10U /* has no place for the summary */
+#define FORMAT_FULL_NAMES   0x20U /* its readers merge functions of one name */
 
 struct format {
 	const char *name;

@@ -64,6 +64,7 @@ static void put_attributes(const struct report *report, uint32_t index)
 		.sample_period = max_u64(total->weight / max_u64(total->samples, 1), 1),
 		.sample_type = PERF_FIELDS | (branches ? PERF_SAMPLE_BRANCH_STACK : 0),
 		.branch_sample_type = branches ? PERF_SAMPLE_BRANCH_ANY : 0,
+		.exclude_kernel = 1, /* or perf looks for Linux's symbols */
 		.mmap = 1,
 		.mmap2 = 1,
 		.comm = 1,

@@ -34,7 +34,6 @@ uint32_t image_find(struct profile *profile, const char *path, struct build_id i
 
 	if (index == arrlenu(profile->images))
 		arrput(profile->images, image_new(path, id, profile->options.root));
-	profile->images[index]->full_names = profile->options.full_names;
 	return index;
 }
 

@@ -239,14 +239,14 @@ static void free_state(struct profile_state *state)
 		&state->event_keys,    &state->image_keys,  &state->function_keys,
 		&state->location_keys, &state->stack_keys,  &state->branch_keys,
 		&state->block_keys,    &state->origin_keys, &state->counter_keys,
-		&state->process_keys,  &state->thread_keys, &state->name_keys,
+		&state->process_keys,  &state->thread_keys, &state->symbol_keys,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		intern_free(tables[i]);
 	if (state->reader)
 		reader_close(state->reader);
-	arrfree(state->names);
+	arrfree(state->described);
 	arrfree(state->counters);
 	arrfree(state->processes);
 	arrfree(state->threads);

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "tools/serial-decode/array.h"
 #include "tools/serial-decode/intern.h"
 #include "tools/serial-decode/log/record.h"
@@ -51,6 +53,7 @@ struct sampled_event {
 
 struct function {
 	const char *name;
+	const char *short_name; /* as it is without `full_names` and `name_by_line` */
 	struct image *image;
 	uint64_t start, end; /* link addresses; 0 if inlined */
 	bool inlined;
@@ -60,7 +63,6 @@ struct frame {
 	uint32_t function;
 	uint32_t line;
 	const char *file; /* NULL if unknown or not asked for */
-	const char *path; /* the same, to open and not to show */
 };
 
 struct location {
@@ -177,9 +179,6 @@ uint32_t profile_locate(struct profile *profile, uint32_t pid, uint64_t address)
 /* Fills in the frames of one location, as profile_resolve does for all. */
 void location_resolve(struct profile *profile, struct location *location);
 
-bool function_is_named(const struct profile *profile, const struct function *function,
-		       const char *name);
-
 /* The stack's `depth` locations, innermost first. */
 const uint32_t *stack_locations(const struct profile *profile, const struct stack *stack);
 
@@ -206,6 +205,11 @@ static inline const struct function *location_function(const struct profile *pro
 						       uint32_t index)
 {
 	return &profile->functions[profile->locations[index].frames[0].function];
+}
+
+static inline bool function_is_named(const struct function *function, const char *name)
+{
+	return strcmp(function->short_name, name) == 0 || strcmp(function->name, name) == 0;
 }
 
 static inline bool stack_counts(const struct stack *stack, uint32_t event)

@@ -15,29 +15,35 @@ static uint32_t find_function(struct profile *profile, struct function function)
 }
 
 /* Demangling is slow, and many addresses share a function, so the raw name is looked up first. */
-static const char *display_name(struct profile *profile, struct image *image, struct symbol symbol)
+static struct function describe(struct profile *profile, struct image *image, struct symbol symbol)
 {
 	struct profile_state *state = profile->state;
 	uintptr_t key[] = {(uintptr_t)symbol.name, (uintptr_t)image, symbol.start};
-	uint32_t index = intern(&state->name_keys, key, sizeof(key));
+	uint32_t index = intern(&state->symbol_keys, key, sizeof(key));
 
-	if (index == arrlenu(state->names))
-		arrput(state->names, image_function_name(image, symbol));
-	return state->names[index];
+	if (index < arrlenu(state->described))
+		return state->described[index];
+	struct function function = {.image = image, .start = symbol.start, .end = symbol.end};
+
+	function.name = function.short_name = image_function_name(image, symbol);
+	if (symbol.name && profile->options.full_names)
+		function.name = symbol_display_name(symbol.name, true);
+	arrput(state->described, function);
+	return function;
 }
 
 static struct frame make_frame(struct profile *profile, const struct location *location,
 			       const struct source_frame *source)
 {
 	struct image *image = profile->images[location->image];
-	struct symbol symbol = source->inlined ? (struct symbol){.name = source->inlined}
-					       : image_function(image, location->address);
-	struct function function = {display_name(profile, image, symbol), image, symbol.start,
-				    symbol.end, source->inlined};
+	struct function function =
+		describe(profile, image,
+			 source->inlined ? (struct symbol){.name = source->inlined}
+					 : image_function(image, location->address));
 	struct frame frame = {.line = source->line,
-			      .path = source->file ? intern_text(source->file) : NULL};
+			      .file = source->file ? intern_safe(source->file) : NULL};
 
-	frame.file = frame.path ? intern_safe(frame.path) : NULL;
+	function.inlined = source->inlined;
 	if (profile->options.name_by_line && frame.file)
 		function.name = intern_owned(
 			format_text("%s %s:%u", function.name, basename(frame.file), frame.line));
@@ -45,36 +51,29 @@ static struct frame make_frame(struct profile *profile, const struct location *l
 	return frame;
 }
 
+/* Where inlined calls get no frames, --lines shows their lines, and exports the calling line. */
 void location_resolve(struct profile *profile, struct location *location)
 {
 	const struct profile_options *options = &profile->options;
-	bool needs_lines = options->sources || options->inlines || options->name_by_line;
+	bool nested = options->inlines || (options->sources && !options->name_by_line);
 	struct source_frame *sources = NULL;
 
 	if (location->frames)
 		return;
-	lines_find(needs_lines ? image_lines(profile->images[location->image]) : NULL,
-		   location->address, options->inlines, &sources);
+	lines_find(nested || options->name_by_line ? image_lines(profile->images[location->image])
+						   : NULL,
+		   location->address, nested, &sources);
 	ARRAY_FOREACH(source, sources)
-		arrput(location->frames, make_frame(profile, location, source));
+		if (options->inlines || !source->inlined)
+			arrput(location->frames, make_frame(profile, location, source));
 	arrfree(sources);
-}
-
-bool function_is_named(const struct profile *profile, const struct function *function,
-		       const char *name)
-{
-	size_t length = strlen(name);
-
-	return strncmp(function->name, name, length) == 0 &&
-	       (!function->name[length] ||
-		(profile->options.name_by_line && function->name[length] == ' '));
 }
 
 static bool passes_through(const struct profile *profile, const struct stack *stack,
 			   const char *name)
 {
 	ARRAY_FOREACH(function, stack->functions)
-		if (function_is_named(profile, &profile->functions[*function], name))
+		if (function_is_named(&profile->functions[*function], name))
 			return true;
 	return false;
 }

@@ -77,8 +77,7 @@ struct row *profile_neighbours(const struct profile *profile, uint32_t event, co
 		     i++) {
 			uint32_t callee = stack->functions[i - 1], caller = stack->functions[i];
 
-			if (function_is_named(profile,
-					      &profile->functions[callers ? callee : caller], name))
+			if (function_is_named(&profile->functions[callers ? callee : caller], name))
 				add_once(&sums, callers ? caller : callee, stack);
 		}
 	return sums_finish(profile, &sums, true);

@@ -18,8 +18,8 @@ struct profile_state {
 	struct reader *reader;
 	struct intern event_keys, image_keys, function_keys, location_keys, stack_keys;
 	struct intern branch_keys, block_keys, origin_keys;
-	struct intern counter_keys, process_keys, thread_keys, name_keys;
-	const char **names;
+	struct intern counter_keys, process_keys, thread_keys, symbol_keys;
+	struct function *described;
 	struct counter *counters;
 	struct process *processes;
 	struct thread *threads;

@@ -196,7 +196,7 @@ struct symbol image_function(struct image *image, uint64_t address)
 const char *image_function_name(const struct image *image, struct symbol function)
 {
 	if (function.name)
-		return symbol_display_name(function.name, image->full_names);
+		return symbol_display_name(function.name, false);
 	return intern_owned(format_text("%s%s0x%" PRIx64, image->path ? image->name : "",
 					image->path ? "+" : "", function.start));
 }

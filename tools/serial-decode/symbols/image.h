@@ -16,7 +16,6 @@ struct image {
 	const char *label, *name; /* the path and its last part, safe to show */
 	struct build_id id;       /* empty if the log does not say */
 	const char *root;         /* a folder to look in first, or NULL */
-	bool full_names;          /* see symbol_display_name */
 	bool quiet;               /* a missing file is not worth a message */
 	const char *found;        /* the absolute path of the file, once it is open */
 

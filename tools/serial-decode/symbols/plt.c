@@ -50,7 +50,8 @@ static struct symbol *find_slots(Elf *elf)
 			continue;
 		Elf_Data *data = elf_getdata(section, NULL);
 		for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
-			struct symbol slot = {.start = relocation.r_offset, .end = slot.start + 1};
+			struct symbol slot = {.start = relocation.r_offset,
+					      .end = relocation.r_offset + 1};
 
 			if (fills_slot(&relocation))
 				slot.name =
