@@ -42,7 +42,7 @@ void task_discard(struct task *task)
 {
 	if (task->space)
 		LIST_REMOVE(task, in_space);
-	thread_free(task);
+	thread_free_profile(task);
 	heap_free(task->fpu);
 	pages_put(task->stack);
 }

@@ -58,7 +58,7 @@ static bool spawn(struct task *task, const struct task *parent, const char *name
 
 	if (parent && parent->space != task->space && !code_map_copy(task->space, parent->space))
 		return false;
-	if (!thread_create(task))
+	if (!thread_add_profile(task))
 		return false;
 
 	struct thread_profile *thread = task->profile;

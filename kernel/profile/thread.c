@@ -85,7 +85,7 @@ static struct unwinder *create_unwinder(const struct space *space)
 	return &walker->unwinder;
 }
 
-bool thread_create(struct task *task)
+bool thread_add_profile(struct task *task)
 {
 	struct thread_profile *thread = heap_alloc(sizeof(*thread));
 
@@ -94,11 +94,11 @@ bool thread_create(struct task *task)
 	*thread = (struct thread_profile){.pid = task->pid, .tid = task->tid, .task = task};
 	task->profile = thread;
 	if (session.takes_chains && !(thread->unwinder = create_unwinder(task->space)))
-		thread_free(task);
+		thread_free_profile(task);
 	return task->profile;
 }
 
-void thread_free(struct task *task)
+void thread_free_profile(struct task *task)
 {
 	struct thread_profile *thread = task->profile;
 

@@ -35,8 +35,8 @@ struct thread_profile {
 };
 
 /* Gives a task its profile. Returns false if memory is exhausted. */
-bool thread_create(struct task *task);
-void thread_free(struct task *task);
+bool thread_add_profile(struct task *task);
+void thread_free_profile(struct task *task);
 
 /* The current task has left its address space. */
 void thread_forget_space(struct task *task);
