@@ -5,7 +5,7 @@
 #include "drivers/pmc/registers.h"
 
 #define FOR_EACH_COUNTER(counter, pmc)                           \
-	for (struct pmc_counter *counter = (pmc)->counters.list; \
+	for (struct pmc_counter *(counter) = (pmc)->counters.list; \
 	     (counter) < (pmc)->counters.list + (pmc)->counters.count; (counter)++)
 
 /* Any code causes these, and every counter but a few fixed ones can count one of them. */

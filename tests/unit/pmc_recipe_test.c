@@ -1,6 +1,7 @@
 /* Generic events, counter constraints, placement, and the formats of branch records. */
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stddef.h>
 
 #include <cmocka.h>
 
