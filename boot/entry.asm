@@ -116,6 +116,7 @@ bits 64
 	jz .other
 	mov rsp, boot_stack + STACK_SIZE
 	mov edi, ebp
+	xor ebp, ebp		; the outermost frame
 	call kernel_start
 .other:	mov rdi, [rel boot_next_cpu]
 	mov rsp, [rel boot_next_cpu + 8]

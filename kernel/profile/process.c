@@ -86,6 +86,12 @@ bool profile_spawn(struct task *task, const struct task *parent, const char *nam
 	bool done = spawn(task, parent, name);
 
 	meter_resume();
+	if (done && task == current_task()) {
+		interrupts_off();
+		meter_detach();
+		meter_attach(task->profile);
+		interrupts_on();
+	}
 	return done;
 }
 

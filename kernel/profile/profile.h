@@ -19,9 +19,10 @@ struct code {
 };
 
 /*
- * A task is about to start: as the first of the run (no parent), as another thread of the parent's
- * process (same pid), or as a new process. A new process in a space of its own gets the parent's
- * code. Returns false, having done nothing, if memory is exhausted.
+ * A task is about to start: as the first of the run (no parent; it may be running already, and is
+ * measured from here), as another thread of the parent's process (same pid), or as a new process. A
+ * new process in a space of its own gets the parent's code. Returns false, having done nothing, if
+ * memory is exhausted.
  */
 bool profile_spawn(struct task *task, const struct task *parent, const char *name);
 
