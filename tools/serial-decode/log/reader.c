@@ -31,6 +31,8 @@ struct reader {
 	uint64_t first; /* the offset of the first record */
 	enum layout layout;
 	char *damage;
+	uint64_t offset;     /* of the buffer in the file */
+	size_t filled, used; /* bytes of it */
 	_Alignas(8) uint8_t converted[LEGACY_MAX_CONVERTED];
 	_Alignas(8) uint8_t buffer[BUFFER_SIZE];
 };
@@ -111,46 +113,83 @@ static bool is_framed(const struct reader *reader, const struct pmclog_header *r
 	       record->length <= PMCLOG_MAX_RECORD && record->length % 4 == 0;
 }
 
-/* Passes on the whole records in the buffer, and moves `offset` past them. False at the end. */
-static bool read_buffer(struct reader *reader, uint64_t *offset, record_sink *sink, void *context)
+static bool is_whole(const struct reader *reader)
 {
-	size_t size = read_at(reader, *offset, BUFFER_SIZE), used = 0;
+	const struct pmclog_header *record = (const void *)&reader->buffer[reader->used];
+	size_t rest = reader->filled - reader->used;
 
-	while (size - used >= FIRST_WORD) {
-		const struct pmclog_header *record = (const void *)&reader->buffer[used];
-		size_t length = record->length;
-		bool framed = is_framed(reader, record);
+	return rest >= FIRST_WORD && (record->length <= rest || !is_framed(reader, record));
+}
 
-		if (framed && length > size - used)
-			break;
-		if (framed && reader->layout != LAYOUT_CURRENT)
-			record = legacy_convert(reader->layout, record, reader->converted);
-		if (!framed || !record || !record_is_sound(record)) {
-			reader->damage = format_text("the file is damaged at byte %" PRIu64
-						     ", and was read up to there",
-						     *offset + used);
-			return false;
-		}
-		sink(context, record);
-		if (record->type == PMCLOG_CLOSELOG)
-			return false;
-		used += length;
-	}
-	*offset += used;
-	if (size && !used)
+/* Reads on from the first byte not used. False at the end of the file. */
+static bool refill(struct reader *reader)
+{
+	reader->offset += reader->used;
+	reader->used = 0;
+	reader->filled = read_at(reader, reader->offset, BUFFER_SIZE);
+	if (reader->filled && !is_whole(reader))
 		reader->damage = format_text("the file is cut short in the record at byte %" PRIu64,
-					     *offset);
-	return used;
+					     reader->offset);
+	return is_whole(reader);
+}
+
+/* NULL if the record is damaged. */
+static const struct pmclog_header *take_record(struct reader *reader)
+{
+	const struct pmclog_header *stored = (const void *)&reader->buffer[reader->used];
+	const struct pmclog_header *record = is_framed(reader, stored) ? stored : NULL;
+
+	if (record && reader->layout != LAYOUT_CURRENT)
+		record = legacy_convert(reader->layout, stored, reader->converted);
+	if (record && record_is_sound(record)) {
+		reader->used += stored->length;
+		return record;
+	}
+	reader->damage =
+		format_text("the file is damaged at byte %" PRIu64 ", and was read up to there",
+			    reader->offset + reader->used);
+	return NULL;
+}
+
+void reader_read_batches(struct reader *reader, batch_sink *sink, void *context)
+{
+	size_t most = reader->layout == LAYOUT_CURRENT ? READER_BATCH : 1; /* see `converted` */
+	const struct pmclog_header *records[READER_BATCH];
+	bool ended = false;
+
+	free(reader->damage);
+	reader->damage = NULL;
+	reader->offset = reader->first;
+	reader->used = reader->filled = 0;
+	while (!ended && (is_whole(reader) || refill(reader))) {
+		size_t count = 0;
+
+		while (!ended && count < most && is_whole(reader)) {
+			const struct pmclog_header *record = records[count] = take_record(reader);
+
+			count += record != NULL;
+			ended = !record || record->type == PMCLOG_CLOSELOG;
+		}
+		sink(context, records, count);
+	}
+}
+
+struct single {
+	record_sink *sink;
+	void *context;
+};
+
+static void pass_singly(void *context, const struct pmclog_header *const *records, size_t count)
+{
+	const struct single *single = context;
+
+	for (size_t i = 0; i < count; i++)
+		single->sink(single->context, records[i]);
 }
 
 void reader_read(struct reader *reader, record_sink *sink, void *context)
 {
-	uint64_t offset = reader->first;
-
-	free(reader->damage);
-	reader->damage = NULL;
-	while (read_buffer(reader, &offset, sink, context))
-		;
+	reader_read_batches(reader, pass_singly, &(struct single){sink, context});
 }
 
 const char *reader_damage(const struct reader *reader)

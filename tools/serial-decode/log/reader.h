@@ -14,6 +14,11 @@ struct reader *reader_open(const char *path);
  */
 void reader_read(struct reader *reader, record_sink *sink, void *context);
 
+/* The same, up to READER_BATCH records at a time, for a caller that looks ahead. */
+#define READER_BATCH 64
+typedef void batch_sink(void *context, const struct pmclog_header *const *records, size_t count);
+void reader_read_batches(struct reader *reader, batch_sink *sink, void *context);
+
 /* Why the last reading stopped early, as a phrase; NULL if it did not. */
 const char *reader_damage(const struct reader *reader);
 

@@ -15,7 +15,8 @@ struct profile *profile_new(const struct profile_options *options)
 	profile->state = allocate(1, sizeof(*profile->state));
 	profile->state->region = NO_INDEX;
 	profile->state->to_tsc = UINT64_MAX;
-	samples_start(profile->state);
+	profile->state->generation = 1;
+	chain_cache_start(&profile->state->chains);
 	image_find(profile, NULL, (struct build_id){0});
 	return profile;
 }
@@ -165,18 +166,22 @@ static void add_other(struct profile *profile, const struct pmclog_header *recor
 	state->before_notes = state->serial;
 }
 
-static void add_sound(void *profile, const struct pmclog_header *record)
+static void add_batch(void *profile, const struct pmclog_header *const *records, size_t count)
 {
-	if (likely(record->type == PMCLOG_CALLCHAIN))
-		sample_add(profile, (const void *)record);
-	else
-		add_other(profile, record);
+	struct chain_hash hashes[READER_BATCH];
+
+	samples_prepare(profile, records, count, hashes);
+	for (size_t i = 0; i < count; i++)
+		if (likely(records[i]->type == PMCLOG_CALLCHAIN))
+			sample_add(profile, (const void *)records[i], hashes[i]);
+		else
+			add_other(profile, records[i]);
 }
 
 void profile_add(struct profile *profile, const struct pmclog_header *record)
 {
 	if (record_is_sound(record))
-		add_sound(profile, record);
+		add_batch(profile, &record, 1);
 }
 
 struct profile *profile_load(const char *path, const struct profile_options *options)
@@ -184,7 +189,7 @@ struct profile *profile_load(const char *path, const struct profile_options *opt
 	struct profile *profile = profile_new(options);
 	struct reader *reader = profile->state->reader = reader_open(path);
 
-	reader_read(reader, add_sound, profile);
+	reader_read_batches(reader, add_batch, profile);
 	if (reader_damage(reader)) {
 		profile->run.damage = intern_text(reader_damage(reader));
 		say("%s: %s", path, profile->run.damage);
@@ -207,7 +212,7 @@ void profile_replay(struct profile *profile, visitor *visit, void *context)
 	profile->run.is_ours = false;
 	state->visit = visit;
 	state->visit_context = context;
-	reader_read(state->reader, add_sound, profile);
+	reader_read_batches(state->reader, add_batch, profile);
 	state->visit = NULL;
 }
 
@@ -250,7 +255,7 @@ static void free_state(struct profile_state *state)
 	arrfree(state->counters);
 	arrfree(state->processes);
 	arrfree(state->threads);
-	free(state->chain_cache);
+	free(state->chains.entries);
 	free(state->branch_cache);
 	free(state);
 }

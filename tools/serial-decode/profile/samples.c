@@ -9,8 +9,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define CHAIN_CACHE_SIZE BIT(17)
-
 /* A sample of FreeBSD's main branch may start with four (type, words) pairs, and their parts. */
 #define PART_COUNT        4
 #define PART_CHAIN        1
@@ -18,24 +16,11 @@
 #define PART_ADDRESS_BITS 58
 #define PART_MISPREDICTED BIT(63) /* of `from` */
 
-/* At 128 bits, two chains do not share a hash. */
-struct cached_chain {
-	XXH128_hash_t hash;
-	uint32_t generation;
-	uint32_t stack, origin; /* `stack` is NO_INDEX if the filter drops the origin */
-};
-
 /* The addresses of a sample, which are aligned to 4 only. */
 struct chain {
 	const struct pmclog_callchain *record;
 	size_t first, depth; /* within record->frames */
 };
-
-void samples_start(struct profile_state *state)
-{
-	state->generation = 1;
-	state->chain_cache = allocate(CHAIN_CACHE_SIZE, sizeof(struct cached_chain));
-}
 
 void sample_add_note(struct profile_state *state, const struct note *note)
 {
@@ -156,22 +141,23 @@ static uint32_t find_stack(struct profile *profile, uint32_t event, struct chain
 	return index;
 }
 
-static const struct cached_chain *find_chain(struct profile *profile, struct chain chain)
+static const struct cached_chain *find_chain(struct profile *profile, struct chain chain,
+					     struct chain_hash hash)
 {
-	const struct pmclog_header *header = &chain.record->header;
 	struct profile_state *state = profile->state;
-	XXH128_hash_t hash = XXH3_128bits(header + 1, header->length - sizeof(*header));
 
-	hash.low64 += state->end;
-	struct cached_chain *cached = &state->chain_cache[hash.low64 % CHAIN_CACHE_SIZE];
-	if (likely(cached->generation == state->generation && XXH128_isEqual(cached->hash, hash)))
+	hash.high += state->end;
+	const struct cached_chain *cached =
+		chain_cache_find(&state->chains, hash, state->generation);
+	if (likely(cached->generation == state->generation))
 		return cached;
-	*cached = (struct cached_chain){hash, state->generation, NO_INDEX,
-					find_origin(profile, chain.record)};
-	const struct origin *origin = &profile->origins[cached->origin];
+	struct cached_chain entry = {hash, state->generation, NO_INDEX,
+				     find_origin(profile, chain.record)};
+	const struct origin *origin = &profile->origins[entry.origin];
+
 	if (filter_keeps(&profile->options.filter, origin))
-		cached->stack = find_stack(profile, origin->event, chain);
-	return cached;
+		entry.stack = find_stack(profile, origin->event, chain);
+	return chain_cache_add(&state->chains, entry);
 }
 
 static void visit_sample(struct profile *profile, const struct cached_chain *cached,
@@ -195,10 +181,10 @@ static void visit_sample(struct profile *profile, const struct cached_chain *cac
 		state->visit(state->visit_context, &visit);
 }
 
-static void take_sample(struct profile *profile, struct chain chain)
+static void take_sample(struct profile *profile, struct chain chain, struct chain_hash hash)
 {
 	const struct profile_state *state = profile->state;
-	const struct cached_chain *cached = find_chain(profile, chain);
+	const struct cached_chain *cached = find_chain(profile, chain, hash);
 	struct origin *origin = &profile->origins[cached->origin];
 	struct tally one = {1, state->counters[origin->counter].period};
 	uint64_t tsc = chain.record->header.tsc;
@@ -220,13 +206,37 @@ static void take_sample(struct profile *profile, struct chain chain)
 		branches_add(profile, cached->origin);
 }
 
-void sample_add(struct profile *profile, const struct pmclog_callchain *record)
+void sample_add(struct profile *profile, const struct pmclog_callchain *record,
+		struct chain_hash hash)
 {
 	struct chain chain = {record, 0,
 			      (record->header.length - sizeof(*record)) / sizeof(uint64_t)};
 
 	if (unlikely(record->flags & PMCLOG_CHAIN_MULTIPART) && chain.depth)
 		take_parts(profile->state, &chain);
-	take_sample(profile, chain);
+	take_sample(profile, chain, hash);
 	profile->state->end = profile->state->branch_count = 0;
+}
+
+/* One sample at a time, waiting for memory would take most of a report's time. */
+void samples_prepare(const struct profile *profile, const struct pmclog_header *const *records,
+		     size_t count, struct chain_hash *hashes)
+{
+	const struct chain_cache *cache = &profile->state->chains;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t size = records[i]->type == PMCLOG_CALLCHAIN
+				      ? records[i]->length - sizeof(**records)
+				      : 0;
+		XXH128_hash_t hash = XXH3_128bits(records[i] + 1, size);
+
+		hashes[i] = (struct chain_hash){hash.low64, hash.high64};
+		__builtin_prefetch(chain_cache_home(cache, hashes[i]));
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t stack = chain_cache_home(cache, hashes[i])->stack;
+
+		if (stack < arrlenu(profile->stacks))
+			__builtin_prefetch(&profile->stacks[stack].tally, 1);
+	}
 }

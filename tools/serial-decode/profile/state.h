@@ -1,6 +1,7 @@
 /* What the files of this folder share while they read records. */
 #pragma once
 
+#include "tools/serial-decode/profile/chain_cache.h"
 #include "tools/serial-decode/profile/profile.h"
 
 /* One PMC id on one CPU, or on NOTE_ALL. */
@@ -37,7 +38,7 @@ struct profile_state {
 
 	/* Entries of the caches hold only while their generation is this one. */
 	uint32_t generation;
-	struct cached_chain *chain_cache;
+	struct chain_cache chains;
 	struct cached_branch *branch_cache;
 
 	visitor *visit; /* while replaying */
@@ -62,9 +63,13 @@ void freebsd_map_in(struct profile *profile, uint32_t pid, const char *path, uin
 void freebsd_exec(struct profile *profile, const struct pmclog_exec *record);
 
 /* samples.c */
-void samples_start(struct profile_state *state);
 void sample_add_note(struct profile_state *state, const struct note *note);
-void sample_add(struct profile *profile, const struct pmclog_callchain *record);
+void sample_add(struct profile *profile, const struct pmclog_callchain *record,
+		struct chain_hash hash);
+
+/* Hashes the samples among the records, and has the memory fetched that sample_add will touch. */
+void samples_prepare(const struct profile *profile, const struct pmclog_header *const *records,
+		     size_t count, struct chain_hash *hashes);
 
 /* branches.c: those of the current sample. */
 void branches_add(struct profile *profile, uint32_t origin);
