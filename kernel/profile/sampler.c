@@ -1,23 +1,29 @@
 /* Taking samples. The NMI path takes no lock, never faults, and does not use GS. */
-#include "kernel/profile/sampler.h"
+#include <string.h>
+
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
+#include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
+#include "kernel/profile/walk.h"
 #include "kernel/program.h"
 
-ALWAYS_INLINE void describe(struct sample *sample, struct cpu *cpu,
-			    const struct thread_profile *thread, const struct sampler *sampler,
-			    const struct trap_frame *frame)
+ALWAYS_INLINE void describe(struct sample *sample, const struct thread_profile *thread,
+			    const struct sampler *sampler, bool from_user)
 {
 	sample->tsc = rdtsc();
 	sample->period = sampler->period.mean;
-	sample->pid = thread->pid;
-	sample->tid = thread->tid;
+	memcpy(&sample->pid, &thread->pid, sizeof(sample->pid) + sizeof(sample->tid));
 	sample->id = sampler->id;
-	sample->flags = sampler->flags | trap_from_user(frame);
+	sample->flags = sampler->flags | (from_user ? PMCLOG_CHAIN_USER : 0);
 	sample->branch_count = 0;
+}
+
+static void take_chain(struct sample *sample, struct cpu *cpu, const struct thread_profile *thread,
+		       const struct trap_frame *frame)
+{
 	sample->frames[0] = frame->rip;
 	if (session.takes_chains)
 		chain_finish(sample, chain_walk(cpu, thread, frame, sample->frames));
@@ -50,44 +56,43 @@ static bool hasten_capture(struct cpu *cpu, const struct trap_frame *frame)
 	return false;
 }
 
-ALWAYS_INLINE bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
+/* Passes on a sample that lies at the ring's head. */
+static bool keep(struct cpu *cpu, const struct sample *sample, const struct trap_frame *frame)
+{
+	if (sample->end == CHAIN_NO_STACK && thread_defer(cpu->meter.active, sample))
+		return hasten_capture(cpu, frame);
+	ring_commit(&cpu->meter.ring, sample_size(sample));
+	return false;
+}
+
+static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
 {
 	struct meter *meter = &cpu->meter;
 	struct sampler *sampler = meter->slot_samplers[slot];
-	struct thread_profile *thread = meter->active;
+	const struct thread_profile *thread = meter->active;
 	struct sample *sample = ring_reserve(&meter->ring);
-	bool divert =
-		unlikely(ring_used(&meter->ring) >= RING_WATERMARK) && wake_worker(cpu, frame);
+	bool divert = ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
 
 	meter->totals.taken++;
-	if (unlikely(!thread || ring_is_full(&meter->ring))) {
+	if (!thread || ring_is_full(&meter->ring)) {
 		meter->totals.lost[thread ? LOSS_RING_FULL : LOSS_OUTSIDE]++;
 		pmc_arm(&cpu->pmc, slot, sampler->period.mean);
 		return divert;
 	}
-	describe(sample, cpu, thread, sampler, frame);
+	describe(sample, thread, sampler, trap_from_user(frame));
+	take_chain(sample, cpu, thread, frame);
 	if (meter->has_branches)
 		sample->branch_count = (uint8_t)pmc_branches(&cpu->pmc, sample_branches(sample));
-
-	uint32_t period = period_next(&sampler->period, sample->tsc);
-
-	if (unlikely(sample->end == CHAIN_NO_STACK) && thread_defer(thread, sample))
-		divert |= hasten_capture(cpu, frame);
-	else
-		ring_commit(&meter->ring, sample_size(sample));
-	pmc_arm(&cpu->pmc, slot, period);
+	divert |= keep(cpu, sample, frame);
+	pmc_arm(&cpu->pmc, slot, period_next(&sampler->period, sample->tsc));
 	return divert;
 }
 
-bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
+static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t claimed,
+						   struct trap_frame *frame)
 {
+	uint32_t slots = claimed & cpu->meter.sampling_slots;
 	bool divert = false;
-
-	if (unlikely(cpu->nmi_catcher)) {
-		cpu->nmi_catcher(frame);
-		return false;
-	}
-	uint32_t claimed = pmc_claim(&cpu->pmc, frame), slots = claimed & cpu->meter.sampling_slots;
 
 	if (!claimed)
 		cpu->meter.totals.unclaimed_nmis++;
@@ -98,6 +103,45 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 	cpu_skip_wait(frame);
 	pmc_release(&cpu->pmc);
 	return divert;
+}
+
+/* The usual case of take_sample, with the walk inline: the first event, in the program. */
+ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *frame)
+{
+	struct meter *meter = &cpu->meter;
+	struct sample *sample = ring_reserve(&meter->ring);
+	bool divert = false;
+
+	meter->totals.taken++;
+	describe(sample, meter->active, &meter->samplers[0], true);
+
+	struct unwind_result chain =
+		unwind_inline(meter->active->unwinder, frame, frame->rip + 1, sample->frames,
+			      sample->frames + PMCLOG_MAX_FRAMES);
+
+	sample->frames[0]--;
+	chain_finish(sample, chain);
+	if (likely(chain.why == CHAIN_COMPLETE))
+		ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
+	else
+		divert = keep(cpu, sample, frame);
+	pmc_arm(&cpu->pmc, 0, period_next(&meter->samplers[0].period, sample->tsc));
+	pmc_release(&cpu->pmc);
+	return divert;
+}
+
+bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
+{
+	if (unlikely(cpu->nmi_catcher)) {
+		cpu->nmi_catcher(frame);
+		return false;
+	}
+	uint32_t claimed = pmc_claim(&cpu->pmc, frame);
+
+	if (likely(claimed == 1 && cpu->meter.is_usual && cpu->meter.active &&
+		   trap_from_user(frame) && ring_used(&cpu->meter.ring) < RING_WATERMARK))
+		return take_usual_sample(cpu, frame);
+	return take_samples(cpu, claimed, frame);
 }
 
 void sampler_count(unsigned event, const struct trap_frame *frame)
@@ -111,7 +155,8 @@ void sampler_count(unsigned event, const struct trap_frame *frame)
 	SAMPLE_BUFFER(sample);
 
 	cpu->meter.totals.fired++;
-	describe(sample, cpu, cpu->meter.thread, sampler, frame);
+	describe(sample, cpu->meter.thread, sampler, trap_from_user(frame));
+	take_chain(sample, cpu, cpu->meter.thread, frame);
 	sampler->remaining = period_next(&sampler->period, sample->tsc);
 	if (sample->end != CHAIN_NO_STACK || !thread_defer(cpu->meter.thread, sample))
 		log_sample(sample);

@@ -1,190 +1,151 @@
-/*
- * Nearly every frame is of one of two sorts: plain, with its CFA a constant above RSP, or framed,
- * with the usual frame pointer. Each sort has a cache by address and a tight loop. All else takes
- * the general step.
- */
+/* The stack walk's caches, and its course when the tight loops of walk.h are not enough. */
 #include <string.h>
 
 #include "kernel/profile/walk.h"
 
+#define NO_FRAME UINT64_C(0xb5ad4eceda1ce2a9) /* no address, and unlikely as data */
+
+/* An empty slot must match no frame that is looked for in it. */
 void unwind_forget(struct unwinder *unwinder)
 {
 	memset(unwinder->plain, 0, sizeof(unwinder->plain));
 	memset(unwinder->framed, 0, sizeof(unwinder->framed));
-	unwinder->outermost = 0;
-	unwinder->plain[0] = unwinder->framed[0] = 1; /* a frame of 0 must not match */
+	unwinder->plain[0] = unwinder->framed[0] = 1;
+	unwinder->outermost = NO_FRAME;
 }
 
-/* [sp, top) is readable. */
-ALWAYS_INLINE void run_plain(struct walk *walk, uint64_t top, const uint64_t *limit)
+/* NULL if the frame is not in code. */
+ALWAYS_INLINE const struct unwind_rule *find_rule(const struct unwinder *unwinder, uint64_t frame)
 {
-	const struct unwinder *unwinder = walk->unwinder;
+	static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
+	const struct unwind_map *map = unwinder->map;
+	uint64_t address = frame - 1;
 
-	do {
-#pragma GCC unroll 8
-		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
-			size_t slot = walk_slot(walk->frame);
+	if (unlikely(!map || !map->count))
+		return NULL;
 
-			if (unwinder->plain[slot] != walk->frame)
-				return;
-			walk->sp += unwinder->size[slot];
-			if (unlikely(walk->sp > top)) {
-				__asm__(""
-					: "+r"(walk->sp)); /* or the compiler keeps a copy at every
-							      step */
-				walk->sp -= ((const volatile uint64_t *)unwinder->size)[slot];
-				return;
-			}
-			*walk->out++ = walk->frame;
-			walk->frame = ((const stack_word *)walk->sp)[-1];
-		}
-	} while (walk->out < limit);
+	const struct unwind_code *code = map->codes;
+
+	for (size_t count = map->count; address >= code->end && count > 1; count -= count / 2)
+		if (code[count / 2].start <= address)
+			code += count / 2;
+	if (unlikely(address < code->start || address >= code->end))
+		return NULL;
+	return likely(code->table) ? unwind_rule_at(code->table, address - code->bias) : &unknown;
 }
 
-ALWAYS_INLINE void run_framed(struct walk *walk, uint64_t top, const uint64_t *limit)
+static bool has_return_above(const struct unwind_rule *rule, enum unwind_register base)
 {
-	const struct unwinder *unwinder = walk->unwinder;
-	uint64_t frame = walk->frame, rbp = walk->rbp, below = walk->sp - 1, *out = walk->out;
-	uint64_t highest = max_u64(top, 16) - 16;
-
-	do {
-#pragma GCC unroll 8
-		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
-			if (unwinder->framed[walk_slot(frame)] != frame || rbp <= below ||
-			    rbp > highest)
-				goto done;
-			*out++ = frame;
-			below = rbp;
-			frame = ((const stack_word *)below)[1];
-			rbp = ((const stack_word *)below)[0];
-		}
-	} while (out < limit);
-done:
-	if (out != walk->out)
-		walk->sp = below + 16;
-	walk->frame = frame;
-	walk->rbp = rbp;
-	walk->rbp_known = walk->out = out;
+	return rule->kind == UNWIND_REGISTER && rule->base == base &&
+	       rule->return_in == UNWIND_RETURN_ON_STACK;
 }
 
+/* A saved RBP must lie inside the frame, since only that is checked against the window. */
 static bool is_plain(const struct unwind_rule *rule)
 {
-	return rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RSP &&
-	       rule->return_in == UNWIND_RETURN_ON_STACK && rule->offset > 0 &&
-	       rule->offset % 8 == 0 && rule->rbp != UNWIND_AT_RBP;
+	return has_return_above(rule, UNWIND_RSP) && rule->offset > 0 && rule->offset % 8 == 0 &&
+	       (rule->rbp == UNWIND_UNCHANGED || (rule->rbp <= -16 && -rule->rbp <= rule->offset));
 }
 
-static bool is_framed(const struct walk *walk, const struct unwind_rule *rule)
+bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_address)
 {
-	if (rule->kind == UNWIND_UNKNOWN)
-		return walk->saved_known != walk->out;
-	return rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RBP &&
-	       rule->return_in == UNWIND_RETURN_ON_STACK && rule->offset == 16 && rule->rbp == -16;
-}
+	const struct unwind_rule *rule = find_rule(unwinder, frame);
+	size_t slot = walk_slot(frame);
 
-/* Returns true if the frame is new to a cache, so that a fast loop may now get past it. */
-static bool remember(const struct walk *walk, const struct unwind_rule *rule)
-{
-	struct unwinder *unwinder = walk->unwinder;
-	size_t slot = walk_slot(walk->frame);
-	uint64_t *key;
-
+	if (unlikely(!rule || unwinder->plain[slot] == frame))
+		return false;
 	if (is_plain(rule)) {
-		key = &unwinder->plain[slot];
 		unwinder->size[slot] = (uint64_t)rule->offset;
 		unwinder->rbp[slot] = rule->rbp;
-	} else if (is_framed(walk, rule)) {
-		key = &unwinder->framed[slot];
+		unwinder->plain[slot] = frame;
+	} else if (rule->kind == UNWIND_UNKNOWN ? is_return_address
+						: has_return_above(rule, UNWIND_RBP) &&
+							  rule->offset == 16 && rule->rbp == -16) {
+		unwinder->framed[slot] = frame;
 	} else if (rule->kind == UNWIND_OUTERMOST) {
-		key = &unwinder->outermost;
+		unwinder->outermost = frame;
 	} else {
 		return false;
 	}
-	bool is_new = *key != walk->frame;
-
-	*key = walk->frame;
-	return is_new;
+	return true;
 }
 
 /* A first frame is kept whatever it is: the CPU really was there. */
 static unsigned end_outside_code(struct walk *walk, const uint64_t *start)
 {
-	walk->unwinder->stray_frame = walk->frame;
-	walk->unwinder->stray_sp = walk->sp;
-	if (walk->out == start)
-		*walk->out++ = walk->frame;
-	else if (!walk->frame)
+	walk->unwinder->stray_frame = walk->at.frame;
+	walk->unwinder->stray_sp = walk->at.sp;
+	if (walk->at.out == start)
+		*walk->at.out++ = walk->at.frame;
+	else if (!walk->at.frame)
 		return CHAIN_COMPLETE;
 	return CHAIN_NOT_CODE;
 }
 
-static void run_fast(struct walk *walk, const uint64_t *limit)
+static bool go_quickly(struct walk *walk, const uint64_t *limit)
 {
-	uint64_t top = walk_window_end(walk->unwinder, walk->sp, 0);
+	struct cursor at = walk->at;
+	uint64_t top = walk_window_end(walk->unwinder, at.sp, 0);
+	bool is_complete = top && at.out < limit &&
+			   walk_quickly(walk->unwinder, &at, top, walk->saved_known, limit);
 
-	for (const uint64_t *before = NULL; before != walk->out && walk->out < limit;) {
-		before = walk->out;
-		if (walk->unwinder->framed[walk_slot(walk->frame)] == walk->frame) {
-			walk_recover_rbp(walk);
-			run_framed(walk, top, limit);
-		} else {
-			run_plain(walk, top, limit);
-		}
-	}
+	walk->at = at;
+	return is_complete;
 }
 
-static unsigned run(struct walk *walk, const uint64_t *start, const uint64_t *limit, bool fast)
+static unsigned go_on(struct walk *walk, const uint64_t *start, const uint64_t *limit,
+		      bool may_hurry)
 {
-	unsigned status = WALK_GOES_ON;
-
-	while (status == WALK_GOES_ON) {
-		if (fast)
-			run_fast(walk, limit);
-		if (walk->out > limit)
+	for (;;) {
+		if (walk->at.out > limit)
 			return CHAIN_CUT;
-		if (walk->frame && walk->frame == walk->unwinder->outermost) {
-			*walk->out++ = walk->frame;
-			return CHAIN_COMPLETE;
-		}
-		const struct unwind_rule *rule = walk_rule(walk->unwinder, walk->frame);
+
+		const struct unwind_rule *rule = find_rule(walk->unwinder, walk->at.frame);
 
 		if (!rule)
 			return end_outside_code(walk, start);
-		if (!fast || !remember(walk, rule))
-			status = walk_step(walk, rule);
+		if (!walk_recover_rbp(walk->unwinder, &walk->at))
+			return WALK_RESTART;
+
+		unsigned status = walk_step(walk, rule);
+
+		if (status != WALK_GOES_ON)
+			return status;
+		if (may_hurry && go_quickly(walk, limit))
+			return CHAIN_COMPLETE;
 	}
-	return status;
 }
 
 static struct walk begin(struct unwinder *unwinder, const struct trap_frame *registers,
-			 uint64_t first, uint64_t *out)
+			 const uint64_t *start, struct cursor at)
 {
-	return (struct walk){
-		.unwinder = unwinder,
-		.frame = first,
-		.sp = registers->rsp,
-		.out = out,
-		.rbp = registers->rbp,
-		.rbx = registers->rbx,
-		.rbp_known = out,
-		.rbx_known = out,
-		.saved = (const stack_word *)registers,
-		.layout = walk_trap_layout,
-		.saved_known = out,
-	};
+	return (struct walk){at,
+			     unwinder,
+			     registers->rbx,
+			     start,
+			     (const stack_word *)registers,
+			     walk_trap_layout,
+			     start};
+}
+
+struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_frame *registers,
+				 uint64_t *start, const struct cursor *at, uint64_t *limit)
+{
+	struct walk walk = begin(unwinder, registers, start, *at);
+	unsigned status = go_on(&walk, start, limit, true);
+
+	if (status == WALK_RESTART) {
+		walk = begin(unwinder, registers, start,
+			     (struct cursor){*start, registers->rsp, start, registers->rbp, start});
+		status = go_on(&walk, start, limit, false);
+	}
+	if (walk.at.out > limit)
+		return (struct unwind_result){limit, CHAIN_CUT};
+	return (struct unwind_result){walk.at.out, (enum chain_end)status};
 }
 
 struct unwind_result unwind(struct unwinder *unwinder, const struct trap_frame *registers,
 			    uint64_t first, uint64_t *out, uint64_t *limit)
 {
-	struct walk walk = begin(unwinder, registers, first, out);
-	unsigned status = run(&walk, out, limit, true);
-
-	if (status == WALK_RESTART) {
-		walk = begin(unwinder, registers, first, out);
-		status = run(&walk, out, limit, false);
-	}
-	if (walk.out > limit)
-		return (struct unwind_result){limit, CHAIN_CUT};
-	return (struct unwind_result){walk.out, (enum chain_end)status};
+	return unwind_inline(unwinder, registers, first, out, limit);
 }

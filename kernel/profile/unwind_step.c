@@ -70,57 +70,14 @@ static bool load(const struct walk *walk, uint64_t address, uint64_t *value)
 	return true;
 }
 
-const struct unwind_rule *walk_rule(const struct unwinder *unwinder, uint64_t frame)
-{
-	static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
-	const struct unwind_map *map = unwinder->map;
-	uint64_t address = frame - 1;
-
-	for (size_t low = 0, high = map ? map->count : 0; low < high;) {
-		size_t middle = (low + high) / 2;
-		const struct unwind_code *code = &map->codes[middle];
-
-		if (address < code->start)
-			high = middle;
-		else if (address >= code->end)
-			low = middle + 1;
-		else
-			return code->table ? unwind_rule_at(code->table, address - code->bias)
-					   : &unknown;
-	}
-	return NULL;
-}
-
 /* The caller's RBP or RBX. One that cannot be read matters only if a later rule needs it. */
 static uint64_t restore(const struct walk *walk, int16_t place, uint64_t cfa, uint64_t value)
 {
-	uint64_t address = place == UNWIND_AT_RBP ? walk->rbp : cfa + (uint64_t)(int64_t)place;
+	uint64_t address = place == UNWIND_AT_RBP ? walk->at.rbp : cfa + (uint64_t)(int64_t)place;
 
 	if (place == UNWIND_UNCHANGED || (place != UNWIND_LOST && load(walk, address, &value)))
 		return value;
 	return LOST_VALUE;
-}
-
-/* Goes back over the plain frames, to the last one that saved RBP. */
-void walk_recover_rbp(struct walk *walk)
-{
-	const struct unwinder *unwinder = walk->unwinder;
-	uint64_t cfa = walk->sp;
-
-	for (const uint64_t *frame = walk->out; frame-- > walk->rbp_known;) {
-		size_t slot = walk_slot(*frame);
-		struct unwind_rule cached = {.offset = (int32_t)unwinder->size[slot],
-					     .rbp = unwinder->rbp[slot]};
-		const struct unwind_rule *rule =
-			unwinder->plain[slot] == *frame ? &cached : walk_rule(unwinder, *frame);
-
-		if (!rule || rule->rbp != UNWIND_UNCHANGED) {
-			walk->rbp = rule ? restore(walk, rule->rbp, cfa, walk->rbp) : LOST_VALUE;
-			break;
-		}
-		cfa -= (uint64_t)rule->offset;
-	}
-	walk->rbp_known = walk->out;
 }
 
 static bool code_starts_with(const struct unwinder *unwinder, uint64_t address, const char *bytes)
@@ -137,7 +94,7 @@ static bool code_starts_with(const struct unwinder *unwinder, uint64_t address, 
 /* Only an interrupted frame can be in a prologue or epilogue; the others are at calls. */
 static const struct unwind_rule *guess_rule(const struct walk *walk)
 {
-	if (walk->saved_known != walk->out || !walk->unwinder->find_code)
+	if (walk->saved_known != walk->at.out || !walk->unwinder->find_code)
 		return &in_body;
 
 	uint64_t address = walk->saved[walk->layout[SAVED_RIP]];
@@ -153,14 +110,14 @@ static const struct unwind_rule *guess_rule(const struct walk *walk)
 static unsigned read_register(const struct walk *walk, uint8_t name, uint64_t *value)
 {
 	if (name == UNWIND_RSP)
-		*value = walk->sp;
+		*value = walk->at.sp;
 	else if (name == UNWIND_RBP)
-		*value = walk->rbp;
-	else if (name < UNWIND_REGISTERS && walk->saved_known == walk->out)
+		*value = walk->at.rbp;
+	else if (name < UNWIND_REGISTERS && walk->saved_known == walk->at.out)
 		*value = walk->saved[walk->layout[name]];
 	else if (name != UNWIND_RBX)
 		return CHAIN_BAD_RULE;
-	else if (walk->rbx_known == walk->out)
+	else if (walk->rbx_known == walk->at.out)
 		*value = walk->rbx;
 	else
 		return WALK_RESTART;
@@ -169,17 +126,17 @@ static unsigned read_register(const struct walk *walk, uint8_t name, uint64_t *v
 
 static unsigned step_over_signal(struct walk *walk)
 {
-	uint64_t registers = walk->sp + UCONTEXT_GREGS;
+	uint64_t registers = walk->at.sp + UCONTEXT_GREGS;
 
 	if (!walk_window_end(walk->unwinder, registers, sizeof(signal_layout) * sizeof(uint64_t)))
 		return CHAIN_NO_STACK;
 	walk->saved = (const stack_word *)registers;
 	walk->layout = signal_layout;
-	walk->frame = walk->saved[signal_layout[SAVED_RIP]] + 1;
-	walk->sp = walk->saved[signal_layout[UNWIND_RSP]];
-	walk->rbp = walk->saved[signal_layout[UNWIND_RBP]];
+	walk->at.frame = walk->saved[signal_layout[SAVED_RIP]] + 1;
+	walk->at.sp = walk->saved[signal_layout[UNWIND_RSP]];
+	walk->at.rbp = walk->saved[signal_layout[UNWIND_RBP]];
 	walk->rbx = walk->saved[signal_layout[UNWIND_RBX]];
-	walk->saved_known = walk->rbx_known = walk->out + 1;
+	walk->saved_known = walk->rbx_known = walk->at.out + 1;
 	return WALK_GOES_ON;
 }
 
@@ -206,17 +163,17 @@ static unsigned step_over_call(struct walk *walk, const struct unwind_rule *rule
 	if (status != WALK_GOES_ON)
 		return status;
 	if (rule->return_in != UNWIND_RETURN_ON_STACK)
-		status = read_register(walk, rule->return_in, &walk->frame);
-	else if (cfa <= walk->sp || cfa % sizeof(uint64_t))
+		status = read_register(walk, rule->return_in, &walk->at.frame);
+	else if (cfa <= walk->at.sp || cfa % sizeof(uint64_t))
 		status = CHAIN_BAD_FRAME;
-	else if (!load(walk, cfa - sizeof(uint64_t), &walk->frame))
+	else if (!load(walk, cfa - sizeof(uint64_t), &walk->at.frame))
 		status = CHAIN_NO_STACK;
-	if (rule->rbx != UNWIND_UNCHANGED || walk->rbx_known == walk->out) {
+	if (rule->rbx != UNWIND_UNCHANGED || walk->rbx_known == walk->at.out) {
 		walk->rbx = restore(walk, rule->rbx, cfa, walk->rbx);
-		walk->rbx_known = walk->out + 1;
+		walk->rbx_known = walk->at.out + 1;
 	}
-	walk->rbp = restore(walk, rule->rbp, cfa, walk->rbp);
-	walk->sp = cfa;
+	walk->at.rbp = restore(walk, rule->rbp, cfa, walk->at.rbp);
+	walk->at.sp = cfa;
 	return status;
 }
 
@@ -225,7 +182,7 @@ static unsigned step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 {
 	switch (rule->kind) {
 	case UNWIND_UNKNOWN:
-		if (!walk->rbp && walk->saved_known != walk->out)
+		if (!walk->at.rbp && walk->saved_known != walk->at.out)
 			return CHAIN_COMPLETE;
 		return step_over_call(walk, guess_rule(walk));
 	case UNWIND_REGISTER:
@@ -242,11 +199,10 @@ static unsigned step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 
 unsigned walk_step(struct walk *walk, const struct unwind_rule *rule)
 {
-	walk_recover_rbp(walk);
-	*walk->out = walk->frame;
+	*walk->at.out = walk->at.frame;
 
 	unsigned status = step_by_rule(walk, rule);
 
-	walk->rbp_known = ++walk->out;
+	walk->at.rbp_known = ++walk->at.out;
 	return status;
 }

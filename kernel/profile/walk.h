@@ -1,23 +1,36 @@
-/* A walk in progress: shared by its fast loops (unwind.c) and its general step (unwind_step.c). */
+/*
+ * The inside of the stack walk. It is a header so that the NMI handler can have it inline.
+ *
+ * Nearly every frame is of one of two sorts: plain, with its CFA a constant above RSP, or framed,
+ * with the usual frame pointer. Each sort has a cache by address and a tight loop. All else takes
+ * the general step of unwind_step.c.
+ */
 #pragma once
 
 #include "kernel/profile/unwind.h"
 
 #define WALK_GOES_ON CHAIN_ENDS
-#define WALK_RESTART (CHAIN_ENDS + 1) /* a rule needs RBX, which the fast loops do not follow */
+#define WALK_RESTART (CHAIN_ENDS + 1) /* a register is needed that the tight loops did not follow \
+				       */
 
 typedef uint64_t stack_word __attribute__((aligned(1), may_alias));
 
 /*
- * `frame` is the next to be stored, at `out`. The other registers are followed lazily: each is
- * known only for the frame whose place in the output is given beside it.
+ * `frame` is the next to be stored, at `out`. Other registers are followed lazily: each is known
+ * only for the frame whose place in the output is given beside it.
  */
-struct walk {
-	struct unwinder *unwinder;
+struct cursor {
 	uint64_t frame, sp;
 	uint64_t *out;
-	uint64_t rbp, rbx;
-	const uint64_t *rbp_known, *rbx_known;
+	uint64_t rbp;
+	const uint64_t *rbp_known;
+};
+
+struct walk {
+	struct cursor at;
+	struct unwinder *unwinder;
+	uint64_t rbx;
+	const uint64_t *rbx_known;
 
 	/* Where a trap or signal saved every register, and the index there of each. */
 	const stack_word *saved;
@@ -27,19 +40,131 @@ struct walk {
 
 extern const uint8_t walk_trap_layout[];
 
+/* The end of the window that holds `size` bytes at `address`, or 0. */
+uint64_t walk_window_end(struct unwinder *unwinder, uint64_t address, size_t size);
+
+/* Stores the frame and moves to its caller. Returns WALK_GOES_ON, WALK_RESTART or a chain_end. */
+unsigned walk_step(struct walk *walk, const struct unwind_rule *rule);
+
+/* Puts a frame in the cache for its sort. Returns false if it has none, or was there already. */
+bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_address);
+
+/* Finishes a walk that began at `start` and that the tight loops could take no further. */
+struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_frame *registers,
+				 uint64_t *start, const struct cursor *at, uint64_t *limit);
+
 static inline size_t walk_slot(uint64_t frame)
 {
 	return frame % UNWIND_CACHE_SIZE;
 }
 
-/* The end of the window that holds `size` bytes at `address`, or 0. */
-uint64_t walk_window_end(struct unwinder *unwinder, uint64_t address, size_t size);
+/* [sp, top) is readable. */
+ALWAYS_INLINE void walk_plain(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
+			      const uint64_t *limit)
+{
+	do {
+#pragma GCC unroll 8
+		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
+			size_t slot = walk_slot(at->frame);
 
-/* NULL if the frame is not in code. */
-const struct unwind_rule *walk_rule(const struct unwinder *unwinder, uint64_t frame);
+			if (unwinder->plain[slot] != at->frame)
+				return;
+			at->sp += unwinder->size[slot];
+			if (unlikely(at->sp > top)) {
+				__asm__(""
+					: "+r"(at->sp),
+					  "+r"(slot)); /* or a copy is kept at every step */
+				at->sp -= unwinder->size[slot];
+				return;
+			}
+			*at->out++ = at->frame;
+			at->frame = ((const stack_word *)at->sp)[-1];
+		}
+	} while (at->out < limit);
+}
 
-/* Brings `rbp` up to date after plain frames. */
-void walk_recover_rbp(struct walk *walk);
+/* Goes back over plain frames to the last that saved RBP. False if one has left the cache since. */
+ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct cursor *at)
+{
+	uint64_t cfa = at->sp;
 
-/* Stores the frame and moves to its caller. Returns WALK_GOES_ON, WALK_RESTART or a chain_end. */
-unsigned walk_step(struct walk *walk, const struct unwind_rule *rule);
+	for (const uint64_t *frame = at->out; frame != at->rbp_known;) {
+		size_t slot = walk_slot(*--frame);
+
+		if (unlikely(unwinder->plain[slot] != *frame))
+			return false;
+		if (unwinder->rbp[slot] != UNWIND_UNCHANGED) {
+			at->rbp = *(const stack_word *)(cfa + (uint64_t)unwinder->rbp[slot]);
+			break;
+		}
+		cfa -= unwinder->size[slot];
+	}
+	at->rbp_known = at->out;
+	return true;
+}
+
+/* Starts at a frame known to be framed. False if even that one's RBP is out of bounds. */
+ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
+			       const uint64_t *limit)
+{
+	uint64_t base = at->rbp, highest = top - 16;
+
+	if (unlikely(base < at->sp || base > highest))
+		return false;
+	do {
+#pragma GCC unroll 8
+		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
+			*at->out++ = at->frame;
+			at->sp = base;
+			at->frame = ((const stack_word *)base)[1];
+			base = ((const stack_word *)base)[0];
+			if (unwinder->framed[walk_slot(at->frame)] != at->frame || base <= at->sp ||
+			    base > highest)
+				goto done;
+		}
+	} while (at->out < limit);
+done:
+	at->sp += 16;
+	at->rbp = base;
+	at->rbp_known = at->out;
+	return true;
+}
+
+/*
+ * Goes as far as the tight loops can, in a window that ends at `top`. Returns true at the outermost
+ * frame, which it has stored. `interrupted` is the place of a frame that is no return address.
+ */
+ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct cursor *at, uint64_t top,
+				const uint64_t *interrupted, const uint64_t *limit)
+{
+	do {
+		walk_plain(unwinder, at, top, limit);
+		if (unlikely(at->out >= limit))
+			return false;
+		if (likely(at->frame == unwinder->outermost)) {
+			*at->out++ = at->frame;
+			return true;
+		}
+	} while (unwinder->framed[walk_slot(at->frame)] == at->frame
+			 ? walk_recover_rbp(unwinder, at) &&
+				   walk_framed(unwinder, at, top, limit) && at->out < limit
+			 : walk_learn(unwinder, at->frame, at->out != interrupted));
+	return false;
+}
+
+/* See unwind. */
+ALWAYS_INLINE struct unwind_result unwind_inline(struct unwinder *unwinder,
+						 const struct trap_frame *registers, uint64_t first,
+						 uint64_t *out, uint64_t *limit)
+{
+	struct cursor at = {first, registers->rsp, out, registers->rbp, out};
+	uint64_t top = unwinder->windows[0].end;
+
+	if (likely(at.sp >= unwinder->windows[0].start && at.sp < top &&
+		   walk_quickly(unwinder, &at, top, out, limit)))
+		return (struct unwind_result){at.out, CHAIN_COMPLETE};
+
+	struct cursor copy = at; /* so that `at` itself can stay in registers */
+
+	return walk_finish(unwinder, registers, out, &copy, limit);
+}
