@@ -53,7 +53,7 @@ struct unwind_rule {
 	uint8_t kind;
 	uint8_t base;      /* enum unwind_register */
 	uint8_t return_in; /* a register (vfork, longjmp), or UNWIND_RETURN_ON_STACK */
-	uint8_t pad;
+	bool is_plain;     /* see unwind_is_plain */
 	int32_t offset;
 	int32_t addend;
 	int16_t rbp, rbx;
@@ -75,6 +75,15 @@ struct unwind_table {
 
 _Static_assert(sizeof(struct unwind_rule) == 16, "rules are indexed by a shift");
 
+/* The commonest sort of frame: of constant size, and with any saved RBP inside it. */
+static inline bool unwind_is_plain(const struct unwind_rule *rule)
+{
+	return rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RSP &&
+	       rule->return_in == UNWIND_RETURN_ON_STACK && rule->offset > 0 &&
+	       rule->offset % 8 == 0 &&
+	       (rule->rbp == UNWIND_UNCHANGED || (rule->rbp <= -16 && -rule->rbp <= rule->offset));
+}
+
 /* Even, so that the table's size is a multiple of 8. */
 static inline size_t unwind_block_count(uint32_t size)
 {
@@ -91,17 +100,24 @@ static inline const struct unwind_row *unwind_rows(const struct unwind_table *ta
 	return (const struct unwind_row *)&unwind_blocks(table)[unwind_block_count(table->size)];
 }
 
+/* The number of the rule at `offset`, which is below the table's size. */
+static inline uint32_t unwind_find(const uint32_t *blocks, const struct unwind_row *rows,
+				   uint64_t offset)
+{
+	const struct unwind_row *row = &rows[blocks[offset / UNWIND_BLOCK]];
+
+	while (row[1].start <= (uint32_t)offset)
+		row++;
+	return row->rule;
+}
+
 /* The rule for the instruction at a link address. */
 static inline const struct unwind_rule *unwind_rule_at(const struct unwind_table *table,
 						       uint64_t address)
 {
 	uint64_t offset = address - table->base;
 
-	if (offset >= table->size)
-		return &table->rules[0];
-	const struct unwind_row *row =
-		&unwind_rows(table)[unwind_blocks(table)[offset / UNWIND_BLOCK]];
-	while (row[1].start <= offset)
-		row++;
-	return &table->rules[row->rule];
+	return &table->rules[offset < table->size
+				     ? unwind_find(unwind_blocks(table), unwind_rows(table), offset)
+				     : 0];
 }

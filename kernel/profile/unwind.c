@@ -5,68 +5,72 @@
 
 #define NO_FRAME UINT64_C(0xb5ad4eceda1ce2a9) /* no address, and unlikely as data */
 
-/* An empty slot must match no frame that is looked for in it. */
+/* An empty slot must never match a frame that is looked for in it: another CPU may be walking. */
 void unwind_forget(struct unwinder *unwinder)
 {
-	memset(unwinder->plain, 0, sizeof(unwinder->plain));
-	memset(unwinder->framed, 0, sizeof(unwinder->framed));
 	unwinder->plain[0] = unwinder->framed[0] = 1;
+	memset(unwinder->plain + 1, 0, sizeof(unwinder->plain) - sizeof(uint64_t));
+	memset(unwinder->framed + 1, 0, sizeof(unwinder->framed) - sizeof(uint64_t));
 	unwinder->outermost = NO_FRAME;
+	unwinder->recent.size = 0;
+}
+
+static void make_recent(struct unwinder *unwinder, const struct unwind_code *code)
+{
+	const struct unwind_table *table = code->table;
+	uint64_t base = table->base + code->bias, start = max_u64(base, code->start);
+
+	unwinder->recent.first = start + 1;
+	unwinder->recent.skipped = start - base;
+	unwinder->recent.size = max_u64(min_u64(base + table->size, code->end), start) - start;
+	unwinder->recent.blocks = unwind_blocks(table);
+	unwinder->recent.rows = unwind_rows(table);
+	unwinder->recent.rules = table->rules;
 }
 
 /* NULL if the frame is not in code. */
-ALWAYS_INLINE const struct unwind_rule *find_rule(const struct unwinder *unwinder, uint64_t frame)
+static const struct unwind_rule *find_rule(struct unwinder *unwinder, uint64_t frame)
 {
 	static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
 	const struct unwind_map *map = unwinder->map;
 	uint64_t address = frame - 1;
 
-	if (unlikely(!map || !map->count))
+	if (!map || !map->count)
 		return NULL;
 
 	const struct unwind_code *code = map->codes;
 
-	for (size_t count = map->count; address >= code->end && count > 1; count -= count / 2)
+	for (size_t count = map->count; count > 1; count -= count / 2)
 		if (code[count / 2].start <= address)
 			code += count / 2;
-	if (unlikely(address < code->start || address >= code->end))
+	if (address < code->start || address >= code->end)
 		return NULL;
-	return likely(code->table) ? unwind_rule_at(code->table, address - code->bias) : &unknown;
+	if (!code->table)
+		return &unknown;
+	make_recent(unwinder, code);
+	return unwind_rule_at(code->table, address - code->bias);
 }
 
-static bool has_return_above(const struct unwind_rule *rule, enum unwind_register base)
+static bool is_framed(const struct unwind_rule *rule)
 {
-	return rule->kind == UNWIND_REGISTER && rule->base == base &&
-	       rule->return_in == UNWIND_RETURN_ON_STACK;
-}
-
-/* A saved RBP must lie inside the frame, since only that is checked against the window. */
-static bool is_plain(const struct unwind_rule *rule)
-{
-	return has_return_above(rule, UNWIND_RSP) && rule->offset > 0 && rule->offset % 8 == 0 &&
-	       (rule->rbp == UNWIND_UNCHANGED || (rule->rbp <= -16 && -rule->rbp <= rule->offset));
+	return rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RBP &&
+	       rule->return_in == UNWIND_RETURN_ON_STACK && rule->offset == 16 && rule->rbp == -16;
 }
 
 bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_address)
 {
 	const struct unwind_rule *rule = find_rule(unwinder, frame);
-	size_t slot = walk_slot(frame);
 
-	if (unlikely(!rule || unwinder->plain[slot] == frame))
+	if (!rule)
 		return false;
-	if (is_plain(rule)) {
-		unwinder->size[slot] = (uint64_t)rule->offset;
-		unwinder->rbp[slot] = rule->rbp;
-		unwinder->plain[slot] = frame;
-	} else if (rule->kind == UNWIND_UNKNOWN ? is_return_address
-						: has_return_above(rule, UNWIND_RBP) &&
-							  rule->offset == 16 && rule->rbp == -16) {
-		unwinder->framed[slot] = frame;
-	} else if (rule->kind == UNWIND_OUTERMOST) {
+	if (rule->is_plain)
+		walk_learn_plain(unwinder, frame, rule);
+	else if (rule->kind == UNWIND_UNKNOWN ? is_return_address : is_framed(rule))
+		unwinder->framed[walk_slot(frame)] = frame;
+	else if (rule->kind == UNWIND_OUTERMOST)
 		unwinder->outermost = frame;
-	} else {
+	else
 		return false;
-	}
 	return true;
 }
 

@@ -44,6 +44,16 @@ struct unwinder {
 	 * it. */
 	uint64_t stray_frame, stray_sp;
 
+	/* The table last used. It serves `size` frames from `first`, the first at offset `skipped`.
+	 */
+	struct {
+		uint64_t first, skipped;
+		uint64_t size; /* another CPU may zero it */
+		const uint32_t *blocks;
+		const struct unwind_row *rows;
+		const struct unwind_rule *rules;
+	} recent;
+
 	/* Frames met before, each at the index that its low bits give. */
 	uint64_t outermost;
 	uint64_t framed[UNWIND_CACHE_SIZE]; /* those with a frame pointer */

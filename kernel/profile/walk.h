@@ -10,8 +10,13 @@
 #include "kernel/profile/unwind.h"
 
 #define WALK_GOES_ON CHAIN_ENDS
-#define WALK_RESTART (CHAIN_ENDS + 1) /* a register is needed that the tight loops did not follow \
-				       */
+#define WALK_RESTART                                                                 \
+	(CHAIN_ENDS + 1) /* a register is needed that the tight loops did not follow \
+			  */
+
+/* Hides a value from the compiler, which would otherwise prepare every exit of a loop in its body.
+ */
+#define OPAQUE(value) __asm__ volatile("" : "+r"(value))
 
 typedef uint64_t stack_word __attribute__((aligned(1), may_alias));
 
@@ -46,7 +51,7 @@ uint64_t walk_window_end(struct unwinder *unwinder, uint64_t address, size_t siz
 /* Stores the frame and moves to its caller. Returns WALK_GOES_ON, WALK_RESTART or a chain_end. */
 unsigned walk_step(struct walk *walk, const struct unwind_rule *rule);
 
-/* Puts a frame in the cache for its sort. Returns false if it has none, or was there already. */
+/* Puts a frame in the cache for its sort. Returns false if it has none. */
 bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_address);
 
 /* Finishes a walk that began at `start` and that the tight loops could take no further. */
@@ -58,8 +63,39 @@ static inline size_t walk_slot(uint64_t frame)
 	return frame % UNWIND_CACHE_SIZE;
 }
 
-/* [sp, top) is readable. */
-ALWAYS_INLINE void walk_plain(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
+static inline void walk_learn_plain(struct unwinder *unwinder, uint64_t frame,
+				    const struct unwind_rule *rule)
+{
+	unwinder->size[walk_slot(frame)] = (uint64_t)rule->offset;
+	unwinder->rbp[walk_slot(frame)] = rule->rbp;
+	unwinder->plain[walk_slot(frame)] = frame;
+}
+
+/* The short way for walk_learn's commonest case. Many a sample has a first frame that is new. */
+ALWAYS_INLINE bool walk_learn_recent(struct unwinder *unwinder, uint64_t frame)
+{
+	uint64_t offset = frame - unwinder->recent.first;
+
+	if (unlikely(offset >= unwinder->recent.size))
+		return false;
+
+	const struct unwind_rule *rule = &unwinder->recent.rules[unwind_find(
+		unwinder->recent.blocks, unwinder->recent.rows, offset + unwinder->recent.skipped)];
+
+	if (unlikely(!rule->is_plain))
+		return false;
+	walk_learn_plain(unwinder, frame, rule);
+	return true;
+}
+
+ALWAYS_INLINE void walk_advance(struct cursor *at, unsigned frames)
+{
+	OPAQUE(at->out);
+	at->out += frames;
+}
+
+/* [sp, top) is readable. Returns false at the window's end or the limit, true at another sort. */
+ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
 			      const uint64_t *limit)
 {
 	do {
@@ -67,20 +103,24 @@ ALWAYS_INLINE void walk_plain(const struct unwinder *unwinder, struct cursor *at
 		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
 			size_t slot = walk_slot(at->frame);
 
-			if (unwinder->plain[slot] != at->frame)
-				return;
-			at->sp += unwinder->size[slot];
-			if (unlikely(at->sp > top)) {
-				__asm__(""
-					: "+r"(at->sp),
-					  "+r"(slot)); /* or a copy is kept at every step */
-				at->sp -= unwinder->size[slot];
-				return;
+			if (unwinder->plain[slot] != at->frame) {
+				walk_advance(at, i);
+				return true;
 			}
-			*at->out++ = at->frame;
+			at->sp += unwinder->size[slot];
+			OPAQUE(at->sp);
+			if (unlikely(at->sp > top)) {
+				walk_advance(at, i);
+				OPAQUE(slot);
+				at->sp -= unwinder->size[slot];
+				return false;
+			}
+			at->out[i] = at->frame;
 			at->frame = ((const stack_word *)at->sp)[-1];
 		}
+		at->out += UNWIND_SLACK;
 	} while (at->out < limit);
+	return false;
 }
 
 /* Goes back over plain frames to the last that saved RBP. False if one has left the cache since. */
@@ -103,6 +143,18 @@ ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct curs
 	return true;
 }
 
+ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct cursor *at,
+				  uint64_t base, uint64_t highest)
+{
+	if (unwinder->framed[walk_slot(at->frame)] != at->frame)
+		return false;
+	__asm__ volatile(""); /* three branches cost less than the flags combined */
+	if (base <= at->sp)
+		return false;
+	__asm__ volatile("");
+	return base <= highest;
+}
+
 /* Starts at a frame known to be framed. False if even that one's RBP is out of bounds. */
 ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
 			       const uint64_t *limit)
@@ -114,14 +166,16 @@ ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct cursor *a
 	do {
 #pragma GCC unroll 8
 		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
-			*at->out++ = at->frame;
+			at->out[i] = at->frame;
 			at->sp = base;
 			at->frame = ((const stack_word *)base)[1];
 			base = ((const stack_word *)base)[0];
-			if (unwinder->framed[walk_slot(at->frame)] != at->frame || base <= at->sp ||
-			    base > highest)
+			if (!walk_is_framed(unwinder, at, base, highest)) {
+				walk_advance(at, i + 1);
 				goto done;
+			}
 		}
+		at->out += UNWIND_SLACK;
 	} while (at->out < limit);
 done:
 	at->sp += 16;
@@ -137,18 +191,20 @@ done:
 ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct cursor *at, uint64_t top,
 				const uint64_t *interrupted, const uint64_t *limit)
 {
-	do {
-		walk_plain(unwinder, at, top, limit);
-		if (unlikely(at->out >= limit))
-			return false;
+	while (walk_plain(unwinder, at, top, limit) && likely(at->out < limit)) {
 		if (likely(at->frame == unwinder->outermost)) {
 			*at->out++ = at->frame;
 			return true;
 		}
-	} while (unwinder->framed[walk_slot(at->frame)] == at->frame
-			 ? walk_recover_rbp(unwinder, at) &&
-				   walk_framed(unwinder, at, top, limit) && at->out < limit
-			 : walk_learn(unwinder, at->frame, at->out != interrupted));
+		if (unwinder->framed[walk_slot(at->frame)] == at->frame) {
+			if (!walk_recover_rbp(unwinder, at) ||
+			    !walk_framed(unwinder, at, top, limit) || at->out >= limit)
+				break;
+		} else if (!walk_learn_recent(unwinder, at->frame) &&
+			   unlikely(!walk_learn(unwinder, at->frame, at->out != interrupted))) {
+			break;
+		}
+	}
 	return false;
 }
 

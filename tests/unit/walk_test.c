@@ -54,6 +54,8 @@ static int set_up(void **state)
 
 	*table = (struct unwind_table){CODE, SORTS * SORT_SIZE, SORTS + 1, SORTS + 1, 0};
 	memcpy(table->rules, rules, sizeof(rules));
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		table->rules[i].is_plain = unwind_is_plain(&rules[i]);
 	for (size_t i = 0; i < blocks; i++)
 		((uint32_t *)unwind_blocks(table))[i] = i * UNWIND_BLOCK / SORT_SIZE;
 	for (uint32_t i = 0; i <= SORTS; i++)

@@ -88,6 +88,8 @@ struct unwind_table *rows_finish(struct rows *rows, size_t *bytes)
 				       .rule_count = (uint32_t)hmlen(rows->rules),
 				       .row_count = (uint32_t)arrlen(rows->list)};
 	memcpy(table->rules, rows->rules, rule_bytes);
+	for (uint32_t i = 0; i < table->rule_count; i++)
+		table->rules[i].is_plain = unwind_is_plain(&table->rules[i]);
 	memcpy((void *)unwind_rows(table), rows->list, row_bytes);
 	index_blocks(table, (uint32_t *)unwind_blocks(table));
 	hmfree(rows->rules);
