@@ -83,5 +83,5 @@ run_tests() {
 		fi
 		rm -rf "$SCRATCH"
 	done
-	exit $failed
+	return $failed
 }

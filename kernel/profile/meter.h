@@ -46,7 +46,7 @@ struct meter {
 	uint8_t slot_events[PMC_MAX_SLOTS];
 	struct sampler *slot_samplers[PMC_MAX_SLOTS];
 	bool has_branches;
-	bool is_usual;                /* slot 0 samples event 0, with chains and no branches */
+	bool is_usual; /* slot 0 samples event 0, in ring 3 too, with chains and no branches */
 	_Atomic bool worker_is_woken; /* set in NMI, and cleared by the worker */
 	struct totals totals;
 	struct sampler samplers[PLAN_MAX_EVENTS];

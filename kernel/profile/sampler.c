@@ -65,11 +65,19 @@ static bool keep(struct cpu *cpu, const struct sample *sample, const struct trap
 	return false;
 }
 
+/* A ring-0 counter also sees the first and last instructions of other events' NMIs. */
+static bool is_own_doing(const struct meter *meter, unsigned slot, const struct trap_frame *frame)
+{
+	return trap_from_user(frame) &&
+	       !(session.events[meter->slot_events[slot]].flags & EVENT_USER);
+}
+
 static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
 {
 	struct meter *meter = &cpu->meter;
 	struct sampler *sampler = meter->slot_samplers[slot];
-	const struct thread_profile *thread = meter->active;
+	const struct thread_profile *thread =
+		is_own_doing(meter, slot, frame) ? NULL : meter->active;
 	struct sample *sample = ring_reserve(&meter->ring);
 	bool divert = ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
 
