@@ -62,7 +62,7 @@ static void put_attributes(const struct report *report, uint32_t index)
 		.size = PERF_ATTR_SIZE_VER3,
 		.config = index,
 		.sample_period = max_u64(total->weight / max_u64(total->samples, 1), 1),
-		.sample_type = PERF_FIELDS | (branches ? PERF_SAMPLE_BRANCH_STACK : 0),
+		.sample_type = perf_sample_fields(report->profile),
 		.branch_sample_type = branches ? PERF_SAMPLE_BRANCH_ANY : 0,
 		.exclude_kernel = 1, /* or perf looks for Linux's symbols */
 		.mmap = 1,

@@ -5,9 +5,8 @@
 
 #include "tools/serial-decode/format/format.h"
 
-#define PERF_FIELDS                                                                     \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN)
+/* The fields of each sample. BOLT cannot read samples that have a chain, even of one frame. */
+uint64_t perf_sample_fields(const struct profile *profile);
 
 /* Samples name their event by this. */
 static inline uint64_t perf_event_id(uint32_t event)
@@ -15,5 +14,5 @@ static inline uint64_t perf_event_id(uint32_t event)
 	return (uint64_t)event + 1;
 }
 
-/* Writes each sample with PERF_FIELDS, after the names and mappings that it needs. */
+/* Writes each sample with those fields, after the names and mappings that it needs. */
 void put_perf_records(const struct report *report);

@@ -39,8 +39,8 @@ struct sample_record {
 	uint32_t pid, tid;
 	uint64_t time;
 	uint32_t cpu, unused;
-	uint64_t period, depth;
-	uint64_t words[1 + PMCLOG_MAX_FRAMES + 1 + 3 * SAMPLE_MAX_BRANCHES];
+	uint64_t period;
+	uint64_t words[2 + PMCLOG_MAX_FRAMES + 1 + 3 * SAMPLE_MAX_BRANCHES];
 };
 
 /* What perf has been told of a thread, and in the entry of its first thread, of a process. */
@@ -54,7 +54,7 @@ struct writer {
 	struct intern keys;
 	struct told *told;
 	bool emulated; /* so nothing is known of predictions and cycles */
-	uint64_t time, samples;
+	uint64_t fields, time, samples;
 };
 
 /* Writes `size` bytes that start with a header, then the text, then the sample_id. */
@@ -167,9 +167,12 @@ static void put_sample(struct writer *writer, const struct visit *visit)
 	struct sample_record record;
 	uint64_t *word = record.words;
 
-	*word++ = (uint64_t)PERF_CONTEXT_USER;
-	word = mempcpy(word, visit->addresses, visit->stack->depth * sizeof(*word));
-	if (writer->report->profile->run.has_branches)
+	if (writer->fields & PERF_SAMPLE_CALLCHAIN) {
+		*word++ = visit->stack->depth + 1U;
+		*word++ = (uint64_t)PERF_CONTEXT_USER;
+		word = mempcpy(word, visit->addresses, visit->stack->depth * sizeof(*word));
+	}
+	if (writer->fields & PERF_SAMPLE_BRANCH_STACK)
 		*word++ = visit->branch_count;
 	for (size_t i = 0; i < visit->branch_count; i++) {
 		*word++ = visit->branches[i].from;
@@ -186,7 +189,6 @@ static void put_sample(struct writer *writer, const struct visit *visit)
 	record.cpu = origin->cpu;
 	record.unused = 0;
 	record.period = visit->period;
-	record.depth = visit->stack->depth + 1U;
 	fwrite_unlocked(&record, record.header.size, 1, writer->report->out);
 }
 
@@ -210,9 +212,21 @@ static void visit_sample(void *context, const struct visit *visit)
 		fwrite(&round, sizeof(round), 1, writer->report->out);
 }
 
+uint64_t perf_sample_fields(const struct profile *profile)
+{
+	uint64_t fields = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			  PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+
+	ARRAY_FOREACH(event, profile->events)
+		fields |= event->has_callers ? PERF_SAMPLE_CALLCHAIN : 0;
+	return fields | (profile->run.has_branches ? PERF_SAMPLE_BRANCH_STACK : 0);
+}
+
 void put_perf_records(const struct report *report)
 {
-	struct writer writer = {.report = report, .emulated = profile_is_emulated(report->profile)};
+	struct writer writer = {.report = report,
+				.fields = perf_sample_fields(report->profile),
+				.emulated = profile_is_emulated(report->profile)};
 
 	profile_replay(report->profile, visit_sample, &writer);
 	intern_free(&writer.keys);
