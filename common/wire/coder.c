@@ -34,7 +34,7 @@ void coder_start_encoding(struct coder *coder, uint8_t *out)
 /* Picks the number in the range with the fewest bytes; the decoder supplies zeros after them. */
 uint8_t *coder_finish_encoding(struct coder *coder)
 {
-	unsigned spare = (bit_length(coder->range) - 1) & ~7U;
+	unsigned spare = (bit_length(coder->range | BIT(32)) - 1) & ~7U;
 
 	coder_advance(coder, BIT(spare) - 1);
 	for (unsigned shift = 56; shift >= spare; shift -= 8)
@@ -93,7 +93,7 @@ uint64_t code_long_bits(struct coder *coder, size_t bits, uint64_t value)
 {
 	uint64_t result = 0;
 
-	for (size_t done = 0; done < bits; done += CODER_MAX_BITS) {
+	for (size_t done = 0; done < min_u64(bits, 64); done += CODER_MAX_BITS) {
 		unsigned part = (unsigned)min_u64(bits - done, CODER_MAX_BITS);
 
 		result |= code_bits(coder, part, value >> done & (BIT(part) - 1)) << done;

@@ -59,7 +59,7 @@ static void read_plan(const struct plan *plan)
 /* The first fields are put right in every other input, so that the fuzzer gets past them. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct plan *plan = malloc(size + !size);
+	struct plan *plan = calloc(size + !size, 1);
 
 	memcpy(plan, data, size);
 	if (size >= sizeof(*plan) && data[0] % 2 == 0) {

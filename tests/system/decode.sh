@@ -58,9 +58,9 @@ await() {
 
 expect_listener() {
 	local status=0
-	wait $listener || status=$?
+	wait "$listener" || status=$?
 	exec 3>&-
-	expect_equal "status, with $(<err)" "$1" $status
+	expect_equal "status, with $(<err)" "$1" "$status"
 }
 
 test_file_and_pipe() {
@@ -263,7 +263,7 @@ test_interrupt_asks_the_machine_to_stop() {
 	listen
 	head -n 5 clean >&3
 	await grep first out
-	kill -INT $listener
+	kill -INT "$listener"
 	await grep bps requests
 	tail -n +6 clean >&3
 	expect_listener 0

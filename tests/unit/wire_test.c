@@ -358,7 +358,9 @@ static uint8_t *damage(const struct run *run, uint64_t seed, size_t window, size
 
 static uint64_t patterns(void)
 {
-	return getenv("WIRE_PATTERNS") ? strtoull(getenv("WIRE_PATTERNS"), NULL, 10) : 24;
+	const char *text = getenv("WIRE_PATTERNS");
+
+	return text ? strtoull(text, NULL, 10) : 24;
 }
 
 static void any_values_come_back_exactly(void **state)

@@ -66,10 +66,8 @@ static bool pass_on(struct assembler *assembler, const struct group *group)
 }
 
 /* Passes on all that can be had of the first group, holes or not. */
-static void abandon_group(struct assembler *assembler)
+static void abandon_group(struct assembler *assembler, struct group *group)
 {
-	struct group *group = TAILQ_FIRST(&assembler->groups);
-
 	group_repair(group);
 	if (group->number != assembler->number) {
 		assembler->position = 0;
@@ -77,22 +75,19 @@ static void abandon_group(struct assembler *assembler)
 	}
 	while (!pass_on(assembler, group) && !assembler->seeking)
 		assembler->seeking = true;
-	leave_group(assembler, group);
 }
 
 /* Groups under `hopeless` will get no more frames. */
 static void advance(struct assembler *assembler, uint32_t hopeless)
 {
-	struct group *group;
-
-	while ((group = TAILQ_FIRST(&assembler->groups))) {
+	for (struct group *group = TAILQ_FIRST(&assembler->groups), *next; group; group = next) {
 		if (group->number < hopeless || assembler->held > MAX_HELD_GROUPS)
-			abandon_group(assembler);
-		else if (group->number == assembler->number && !assembler->seeking &&
-			 pass_on(assembler, group))
-			leave_group(assembler, group);
-		else
+			abandon_group(assembler, group);
+		else if (group->number != assembler->number || assembler->seeking ||
+			 !pass_on(assembler, group))
 			return;
+		next = TAILQ_NEXT(group, link);
+		leave_group(assembler, group);
 	}
 }
 
