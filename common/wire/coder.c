@@ -68,14 +68,14 @@ static void decode_parts(struct coder *coder, uint64_t unit, uint64_t start, uin
 
 unsigned decode_symbol(struct coder *coder, const struct table *table)
 {
-	uint64_t unit = coder->range >> TABLE_BITS, part = coder->low / unit;
-	unsigned symbol = 0;
+	uint64_t unit = coder->range >> TABLE_BITS;
+	int16_t part = (int16_t)min_u64(coder->low / unit, TABLE_PARTS - 1);
+	uint16_t symbol = TABLE_SYMBOLS - 1;
 
-	if (part >= table->start[1]) {
-#pragma GCC unroll 6
-		for (unsigned step = TABLE_SYMBOLS / 2; step; step /= 2)
-			symbol += table->start[symbol + step] <= part ? step : 0;
-	}
+	/* In vector registers this takes half the time of a binary search. */
+#pragma GCC unroll 8
+	for (unsigned i = 0; i < TABLE_SYMBOLS; i++)
+		symbol = (uint16_t)(symbol - ((int16_t)table->start[i] > part));
 	decode_parts(coder, unit, table->start[symbol],
 		     (uint64_t)table->start[symbol + 1] - table->start[symbol]);
 	return symbol;

@@ -9,10 +9,11 @@ static volatile size_t sink;
 
 static void read_span(const struct plan *plan, struct plan_span span)
 {
+	if (!span.size)
+		return;
 	const volatile char *bytes = plan_at(plan, span);
 
-	if (span.size)
-		sink += (size_t)(bytes[0] + bytes[span.size - 1]);
+	sink += (size_t)(bytes[0] + bytes[span.size - 1]);
 }
 
 static void read_strings(const struct plan *plan, struct plan_span span)

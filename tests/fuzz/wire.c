@@ -16,7 +16,7 @@ static const struct receiver_options options = {.profile = "made/profile"};
 
 static void feed_frames(struct decoder *decoder, const uint8_t *data, size_t size)
 {
-	static uint8_t body[FRAME_MAX_DATA];
+	static uint8_t body[FRAME_MAX_BYTES];
 	struct assembler assembler;
 	uint64_t word;
 

@@ -85,7 +85,7 @@ test_captures_as_terminals_save_them() {
 	tr '\n' '\r' <clean >returns
 	LC_ALL=C fold -b -w 80 clean >wrapped
 	for capture in stamped stripped returns wrapped; do
-		expect_as_clean $capture
+		expect_as_clean "$capture"
 	done
 }
 
@@ -94,7 +94,7 @@ test_text_safe_is_named_and_serves() {
 	tr '\200-\377' '\000-\177' <clean >seven-bit
 	iconv -f latin1 -t utf-8 clean >converted
 	for capture in seven-bit converted; do
-		expect_status 1 bareprof decode $capture
+		expect_status 1 bareprof decode "$capture"
 		expect_match --text-safe err
 	done
 	[[ ! -e bareprof.pmclog ]]
@@ -154,7 +154,7 @@ test_several_boots() {
 	{
 		script 100 | send 1
 		echo GRUB
-		script 20000 | send 2 | sed 40q || true
+		script 20000 | send 2 | sed -n 1,40p
 		script 300 | send 2
 	} >capture
 	echo other >bareprof.pmclog.2
