@@ -119,8 +119,9 @@ test_a_rebuilt_or_missing_binary_gives_no_wrong_name() {
 	local id
 	for id in sha1 none; do
 		compile report/shapes -Wl,--build-id=$id
-		record_shapes
+		record_shapes -b
 		bareprof report -f folded >before
+		bareprof report -f branches --percent-limit 0 >branches
 		compile report/shapes -Wl,--build-id=$id -Dheavy=wrong -DHEAVY=1
 		expect_status 0 bareprof report -f folded --inline
 		cmp before out
@@ -136,6 +137,7 @@ test_a_rebuilt_or_missing_binary_gives_no_wrong_name() {
 		expect_status 0 bareprof report -f folded
 		cmp before out
 		expect_no_match . err
+		bareprof report -f branches --percent-limit 0 | cmp - branches
 	done
 }
 

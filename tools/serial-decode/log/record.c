@@ -83,6 +83,18 @@ void note_joiner_free(struct note_joiner *joiner)
 	joiner->tag = 0;
 }
 
+size_t note_branches(const struct note_sample *note, size_t size,
+		     struct branch branches[SAMPLE_MAX_BRANCHES])
+{
+	if (size < sizeof(*note))
+		return 0;
+	size_t count = min_u64(note->branch_count, (size - sizeof(*note)) / sizeof(*branches));
+
+	count = min_u64(count, SAMPLE_MAX_BRANCHES);
+	memcpy(branches, note->branches, count * sizeof(*branches));
+	return count;
+}
+
 /* FreeBSD's kernel puts the period where its own reader expects the name, and the name after it. */
 static bool period_comes_first(const struct pmclog_allocate_named *record)
 {

@@ -26,6 +26,10 @@ bool note_join(struct note_joiner *joiner, const struct pmclog_header *record, s
 
 void note_joiner_free(struct note_joiner *joiner);
 
+/* Copies the branches that a NOTE_SAMPLE of `size` bytes really holds, and returns how many. */
+size_t note_branches(const struct note_sample *note, size_t size,
+		     struct branch branches[SAMPLE_MAX_BRANCHES]);
+
 /* The event name in a PMCALLOCATEDYN record, from bareprof or from FreeBSD's kernel; lasting. */
 const char *record_event_name(const struct pmclog_allocate_named *record);
 

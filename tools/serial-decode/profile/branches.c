@@ -2,7 +2,6 @@
 #include "tools/serial-decode/profile/state.h"
 
 #define BRANCH_CACHE_SIZE BIT(15)
-#define GOLDEN_RATIO      UINT64_C(0x9e3779b97f4a7c15) /* spreads a key over the high bits */
 
 struct cached_branch {
 	uint64_t from, to, entered; /* `entered`: where the branch before it led */

@@ -2,8 +2,6 @@
  * The path that every sample takes. Its record is hashed whole, and a cache says which stack and
  * origin that hash stands for; only a miss looks at the addresses.
  */
-#include <string.h>
-
 #include "tools/serial-decode/profile/state.h"
 
 #define XXH_INLINE_ALL
@@ -25,12 +23,9 @@ struct chain {
 void sample_add_note(struct profile_state *state, const struct note *note)
 {
 	const struct note_sample *sample = note->payload;
-	size_t present = (note->size - sizeof(*sample)) / sizeof(struct branch);
 
 	state->end = sample->end < CHAIN_ENDS ? sample->end : CHAIN_BAD_FRAME;
-	state->branch_count =
-		(uint16_t)min_u64(min_u64(sample->branch_count, present), SAMPLE_MAX_BRANCHES);
-	memcpy(state->branches, sample->branches, state->branch_count * sizeof(struct branch));
+	state->branch_count = (uint16_t)note_branches(sample, note->size, state->branches);
 }
 
 static uint64_t part_address(uint64_t word)
