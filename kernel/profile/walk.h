@@ -108,9 +108,9 @@ ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct cursor *at
 				return true;
 			}
 			at->sp += unwinder->size[slot];
-			OPAQUE(at->sp);
 			if (unlikely(at->sp > top)) {
 				walk_advance(at, i);
+				OPAQUE(at->sp);
 				OPAQUE(slot);
 				at->sp -= unwinder->size[slot];
 				return false;

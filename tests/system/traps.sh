@@ -84,7 +84,7 @@ test_ring0_keeps_its_red_zone() {
 test_ring0_has_regions() {
 	compile_ring0 region
 	expect_status 0 bareprof stat --ring0 -e instructions --json -o counts -- ./ring0
-	expect_between 'the region' 2000 2006 "$(jq '.. | objects | select(.name == "loop") | .. | .runs? // empty | .[0]' counts)"
+	expect_between 'the region' 2000 2006 "$(jq '.events[0].regions[0].runs[0]' counts)"
 }
 
 test_ring0_fault_has_a_backtrace() {
