@@ -71,7 +71,9 @@ void counters_program(struct pmc *pmc)
 	if ((before | counters->in_use) & ~GENERAL_COUNTERS)
 		wrmsr(IA32_FIXED_CTR_CTRL, fixed_control);
 	if (pmc->caps.registers.clear)
-		wrmsr(pmc->caps.registers.clear, before | counters->in_use);
+		wrmsr(pmc->caps.registers.clear,
+		      rdmsr(pmc->caps.registers.status) &
+			      (before | counters->in_use | STATUS_LBR_FROZEN));
 	pmc_unmask();
 }
 

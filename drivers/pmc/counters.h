@@ -4,8 +4,8 @@
 #include "drivers/pmc/backend.h"
 #include "drivers/pmc/registers.h"
 
-#define FOR_EACH_COUNTER(counter, pmc)                           \
-	for (struct pmc_counter *(counter) = (pmc)->counters.list; \
+#define FOR_EACH_COUNTER(counter, pmc)                              \
+	for (struct pmc_counter * (counter) = (pmc)->counters.list; \
 	     (counter) < (pmc)->counters.list + (pmc)->counters.count; (counter)++)
 
 /* Any code causes these, and every counter but a few fixed ones can count one of them. */

@@ -32,8 +32,17 @@ static bool probe(struct pmc *pmc)
 
 static void set_filter(struct pmc *pmc)
 {
+	pmc->records.select = records_suppress_bits(pmc->records.filter);
 	if (pmc->caps.records.filters_types)
-		wrmsr(MSR_LBR_SELECT, records_suppress_bits(pmc->records.filter));
+		wrmsr(MSR_LBR_SELECT, pmc->records.select);
+}
+
+/* KVM gives the registers back to the host when recording has been off for a while. */
+static void start(struct pmc *pmc)
+{
+	if (pmc->caps.hypervisor && pmc->caps.records.filters_types)
+		wrmsr(MSR_LBR_SELECT, pmc->records.select);
+	lbr_start(pmc);
 }
 
 static void forget(struct pmc *pmc)
@@ -74,7 +83,7 @@ static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned li
 
 const struct pmc_backend legacy_lbr_backend = {
 	.probe = probe,
-	.start = lbr_start,
+	.start = start,
 	.stop = lbr_stop,
 	.release = lbr_release,
 	.set_filter = set_filter,

@@ -7,8 +7,8 @@
 /* How late an NMI can be, AMD's under a hypervisor above all. */
 #define EXCUSE_NS UINT64_C(100000000)
 
-#define FOR_EACH_UNIT(unit)          for (unsigned (unit) = 0; (unit) < UNITS; (unit)++)
-#define FOR_EACH_UNIT_BACKWARD(unit) for (unsigned (unit) = UNITS; (unit)-- > 0;)
+#define FOR_EACH_UNIT(unit)          for (unsigned(unit) = 0; (unit) < UNITS; (unit)++)
+#define FOR_EACH_UNIT_BACKWARD(unit) for (unsigned(unit) = UNITS; (unit)-- > 0;)
 
 void pmc_excuse(struct pmc *pmc)
 {

@@ -95,5 +95,7 @@ static inline bool records_keep(const struct records_caps *caps, uint32_t filter
 {
 	if (!(filter & BRANCHES_KERNEL))
 		return (int64_t)(branch->from | branch->to) >= 0;
+	if (branch->from == UINT64_MAX) /* an architectural record hides a source in ring 3 */
+		return false;
 	return filter & BRANCHES_USER || caps->filters_rings || (int64_t)branch->to < 0;
 }

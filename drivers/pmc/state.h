@@ -70,6 +70,7 @@ struct pmc_records {
 	bool responding; /* the registers are there, whether or not they record */
 	bool started;
 	uint64_t idle_debug_control;
+	uint64_t select;      /* for MSR_LBR_SELECT */
 	uint32_t control_msr; /* the register that turns them on */
 	uint64_t control, idle_control;
 };

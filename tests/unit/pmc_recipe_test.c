@@ -274,6 +274,8 @@ static void filters_fit_the_cpu(void **state)
 	assert_int_equal(filter, BRANCHES_USER | BRANCHES_ANY_TYPE);
 	assert_false(records_keep(&zen.records, filter,
 				  &(struct branch){.from = KERNEL_CODE, .to = USER_CODE}));
+	assert_false(records_keep(&zen.records, BRANCHES_KERNEL,
+				  &(struct branch){.from = UINT64_MAX, .to = KERNEL_CODE}));
 	assert_true(records_keep(&zen.records, filter,
 				 &(struct branch){.from = USER_CODE, .to = USER_CODE}));
 }

@@ -1,0 +1,294 @@
+#!/bin/bash
+# The PMU drivers, `selftest` and `list`, on each model of the emulated PMU and on each timer.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+MODELS=(p4 core2 nehalem haswell skylake alderlake lunarlake k10 zen2 zen4 zen5 kvm-intel kvm-amd)
+ROUNDS=200000
+INSTRUCTIONS=$((26 * ROUNDS + 4))
+BRANCHES=$((5 * ROUNDS + 1))
+
+compile_known() {
+	compile pmc/known -nostdlib -DROUNDS=$ROUNDS
+}
+
+# Each model with the options that choose each of its core types.
+each_core() {
+	printf -- '--machine vpmu:%s\n' "${MODELS[@]}"
+	printf -- '--machine vpmu:%s --smp 2 --cpu 1\n' alderlake lunarlake
+}
+
+# samples [PATTERN [OPTION...]]: those of bareprof.pmclog whose chain matches.
+samples() {
+	bareprof report --format folded "${@:2}" | awk -v pattern="${1:-.}" '$1 ~ pattern { n += $NF } END { print n + 0 }'
+}
+
+# expect_profile WHAT PERIOD PERCENT [OPTION...]: the total is within PERCENT, and the shares are right.
+expect_profile() {
+	local all expected=$((INSTRUCTIONS / $2))
+	all=$(samples . "${@:4}")
+	expect_between "$1: samples" $((expected * (100 - $3) / 100)) $((expected * (100 + $3) / 100)) "$all"
+	expect_between "$1: percent in heavy" 69 77 $((100 * $(samples 'heavy$' "${@:4}") / all))
+	bareprof report --format raw >raw
+	expect_match '^trailer .* unclaimed_nmis=0 ' raw
+}
+
+# Puts a QEMU with more options first on PATH.
+add_qemu_options() {
+	mkdir -p bin
+	printf '#!/bin/sh\nexec %s "$@" %s\n' "${QEMU:=$(command -v qemu-system-x86_64)}" "$*" >bin/qemu-system-x86_64
+	chmod +x bin/qemu-system-x86_64
+	PATH=$PWD/bin:$PATH
+}
+
+test_every_core_counts_exactly_five_times() {
+	local options
+	compile_known
+	while read -ra options; do
+		bareprof stat "${options[@]}" -e instructions:u,branches:u -r 5 --json -o counts.json -- ./known </dev/null
+		expect_equal "${options[*]}" "[[5,[$INSTRUCTIONS]],[5,[$BRANCHES]]]" \
+			"$(jq -c '[.events[].runs | [length, unique]]' counts.json)"
+	done < <(each_core)
+}
+
+# The pairs of functions that the program's branches go between, as the profile has them.
+branch_pairs() {
+	bareprof report --format branches | grep -oE '\b(_start|heavy|light)\b.*\b(_start|heavy|light)\b' |
+		sed -E 's/^([a-z_]+).*\b(_start|heavy|light)$/\1>\2/' | LC_ALL=C sort -u | xargs
+}
+
+test_every_core_samples_with_its_branch_records() {
+	local options
+	compile_known
+	while read -ra options; do
+		if [[ ${options[1]} =~ p4|k10|zen2|kvm-amd ]]; then
+			expect_status 125 bareprof record "${options[@]}" -b -- ./known </dev/null
+			expect_match 'cannot record branches' err
+			bareprof record "${options[@]}" -e instructions:u -c 2500 -- ./known </dev/null
+		else
+			bareprof record "${options[@]}" -e instructions:u -c 2500 -j any,u -- ./known </dev/null
+			expect_equal "${options[*]}: branches" \
+				'_start>_start _start>heavy _start>light heavy>_start light>_start' "$(branch_pairs)"
+		fi
+		expect_profile "${options[*]}" 2500 2
+	done < <(each_core)
+}
+
+test_branch_filters_keep_their_types() {
+	local model
+	compile_known
+	for model in skylake alderlake zen4; do
+		bareprof record --machine vpmu:$model -c 50000 -j call,u -- ./known
+		expect_equal "$model: calls" '_start>heavy _start>light' "$(branch_pairs)"
+	done
+	expect_status 125 bareprof record --machine vpmu:core2 -j call -- ./known
+	expect_match 'cannot filter' err
+	expect_status 125 bareprof record --machine vpmu:zen4 -j any,k -- ./known
+	expect_match 'do not freeze' err
+}
+
+# The periods are short and cover the kernel, so that overflows also fall inside the handler.
+test_several_sources_sample_together() {
+	local model
+	compile_known
+	for model in nehalem skylake zen2 zen4; do
+		bareprof record --machine vpmu:$model -e instructions/period=1000/u,branches/period=200/ \
+			-e cycles/period=3000/,timer/period=5000/ -- ./known
+		expect_profile "$model: instructions" 1000 2 --event instructions/period=1000/u
+		expect_between "$model: branches" $((BRANCHES / 200)) $((2 * BRANCHES / 200)) \
+			"$(samples . --event branches/period=200/)"
+		expect_between "$model: timer" $((INSTRUCTIONS / 5000)) $((2 * INSTRUCTIONS / 5000)) \
+			"$(samples . --event timer/period=5000/)"
+	done
+}
+
+test_more_events_than_counters() {
+	local events=r00c0:u,r00c4:u,branches:u,branch-instructions:u,inst_retired.any:u,core::br_inst_retired.any:u
+	compile_known
+	bareprof stat --machine vpmu:core2 -e $events --json -o counts.json -- ./known
+	expect_equal counts "[$INSTRUCTIONS,$BRANCHES,$BRANCHES,$BRANCHES,$INSTRUCTIONS,$BRANCHES]" \
+		"$(jq -c '[.events[].runs[]]' counts.json)"
+	expect_status 125 bareprof record --machine vpmu:core2 -e $events -- ./known
+	expect_match 'no counter is left' err
+}
+
+test_events_that_cannot_be_counted_say_why() {
+	local machine event cause
+	compile_known
+	while read -r machine event cause; do
+		expect_status 125 bareprof stat --machine "$machine" -e "$event" -- ./known </dev/null
+		expect_match "$cause" err
+	done <<-EOF
+		vpmu:haswell skl::inst_retired.any_p belongs to other CPUs
+		vpmu:zen2 inst_retired.any belongs to other CPUs
+		vpmu:zen2 ref-cycles no such event
+		vpmu:zen4 cache-misses emulated PMU
+		vpmu:p4 r00c0 Pentium 4
+		vpmu:skylake uncore-cycles Nehalem or Westmere
+		vpmu:skylake,fault=dead-counters cycles do not count
+		tcg cycles offers no counters
+		tcg tsc:u one ring
+	EOF
+}
+
+test_uncore_counts_once_for_the_package() {
+	compile_known
+	bareprof stat --machine vpmu:nehalem --smp 2 -e uncore-cycles --json -o counts.json -- ./known
+	expect_between uncore-cycles $INSTRUCTIONS $((INSTRUCTIONS * 11 / 10)) "$(jq '.events[0].runs[0]' counts.json)"
+}
+
+test_each_timer_device_samples() {
+	local device period percent options
+	ROUNDS=8000000 INSTRUCTIONS=$((26 * 8000000 + 4))
+	compile_known
+	while read -r device period percent options; do
+		add_qemu_options "$options"
+		bareprof list --machine tcg >listed </dev/null
+		expect_match "timer: $device\$" listed
+		bareprof record --machine tcg -c "$period" -- ./known </dev/null
+		expect_profile "$device" "$period" "$percent"
+		bareprof record --machine tcg --smp 2 --cpu 1 -c "$period" -- ./known </dev/null
+		expect_profile "$device, forwarded" "$period" "$percent"
+	done <<-EOF
+		HPET 50000 2
+		PIT 50000 2 -machine hpet=off
+		RTC 250000 15 -machine hpet=off,pit=off
+	EOF
+}
+
+# Its steps are 10 instructions long here, and so is the loop.
+test_the_timer_lands_on_every_instruction() {
+	printf 'void _start(void) { __asm__("mov $500000, %%ecx; 1: .rept 8; nop; .endr; dec %%ecx; jnz 1b;"
+		"mov $60, %%eax; xor %%edi, %%edi; syscall"); }' >ten.c
+	gcc -O2 -static -nostdlib ten.c -o ten
+	bareprof record --machine tcg -e timer:u -c 1000 -- ./ten
+	bareprof report --format raw | awk '$1 == "callchain" { n[$NF]++ } END { for (at in n) if (n[at] > 350) print at }' >hit
+	expect_equal 'instructions with their share of samples' 10 "$(wc -l <hit)"
+}
+
+test_the_timer_keeps_to_a_ring() {
+	printf '#include <unistd.h>\nint main(void) { for (int i = 0; i < 50000; i++) getppid(); }' >calls.c
+	gcc -O2 -static calls.c -o calls
+	local all user kernel
+	bareprof record --machine tcg -e timer -c 2000 -- ./calls
+	all=$(samples)
+	bareprof record --machine tcg -e timer:u -c 2000 -- ./calls
+	user=$(samples)
+	expect_equal 'kernel samples of timer:u' 0 "$(samples kernel_system_call)"
+	bareprof record --machine tcg -e timer:k -c 2000 -- ./calls
+	kernel=$(samples)
+	expect_between 'user samples' 100 $((all / 2)) "$user"
+	expect_between 'user and kernel samples' $((all * 95 / 100)) $((all * 105 / 100)) $((user + kernel))
+}
+
+test_broken_counters_leave_the_timer() {
+	local fault
+	compile_known
+	for fault in dead-counters lost-pmi wrong-width; do
+		expect_status 0 bareprof record --machine vpmu:skylake,fault=$fault -e timer -c 2500 -- ./known
+		expect_match 'counters that do not work|no overflow interrupts' err
+		expect_profile $fault 2500 4
+	done
+}
+
+test_the_firmware_keeps_its_counters() {
+	nasm "$ROOT/tests/programs/pmc/firmware.asm" -o firmware.rom
+	od -An -v -tu1 firmware.rom | awk '{ for (i = 1; i <= NF; i++) sum += $i } END { printf "\\x%x", (256 - sum % 256) % 256 }' >sum
+	printf '%b' "$(<sum)" >>firmware.rom
+	add_qemu_options "-bios bios-256k.bin -option-rom $PWD/firmware.rom"
+	compile pmc/firmware_check -nostdlib -I"$ROOT"
+	expect_status 0 bareprof record --machine vpmu:skylake --ring0 -e cycles,instructions,branches -c 5000 -- ./firmware_check
+	expect_match '3 general counters, 1 fixed counters, 3 counters held by the firmware' err
+	expect_between 'samples of cycles' 380 420 "$(samples . --event cycles)"
+	expect_status 125 bareprof stat --machine vpmu:skylake --ring0 -e ref-cycles -- ./firmware_check
+	expect_match 'free and working' err
+	expect_status 0 bareprof selftest --machine vpmu:skylake
+	expect_match 'counter 0.*SKIP the firmware holds it' out
+}
+
+# Bochs advertises counters that read as zero or, with ignore_bad_msrs=0, fault.
+test_bochs_is_found_out_and_sampled_by_the_timer() {
+	local ignore
+	command -v bochs >/dev/null || skip 'Bochs is not installed'
+	compile_known
+	bareprof record --image run.iso --then poweroff --hold -c 100000 -- ./known
+	echo c >continue.rc
+	for ignore in 1 0; do
+		cat >bochsrc <<-EOF
+			megs: 128
+			cpu: model=corei7_skylake_x, ips=100000000, reset_on_triple_fault=0, ignore_bad_msrs=$ignore
+			romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
+			vgaromimage: file=/usr/share/bochs/VGABIOS-lgpl-latest
+			display_library: term
+			ata0-master: type=cdrom, path=run.iso, status=inserted
+			boot: cdrom
+			com1: enabled=1, mode=file, dev=serial
+			clock: sync=none
+			speaker: enabled=0
+			sound: driver=dummy
+			panic: action=fatal
+			log: bochs.log
+		EOF
+		TERM=vt100 timeout -k 1 100 bochs -q -f bochsrc -rc continue.rc >bochs.out 2>&1 || true
+		expect_status 0 bareprof decode serial
+		expect_match '7 counters that do not work' err
+		bareprof report >top
+		expect_match '^Samples: .* of timer' top
+		expect_between "ignore_bad_msrs=$ignore: percent in heavy" 65 81 $((100 * $(samples 'heavy$') / $(samples)))
+	done
+}
+
+test_selftest_passes_on_every_model() {
+	local model
+	for model in "${MODELS[@]}"; do
+		expect_status 0 bareprof selftest --machine "vpmu:$model" --smp 2 --require rings,rdpmc,pmi.nmi,pmi.skid,timer
+		expect_no_match '^not ok' out
+		expect_match "^1\.\.$(grep -c '^ok' out)\$" out
+		expect_equal "$model: core types" "$([[ $model =~ alderlake|lunarlake ]] && echo 2 || echo 1)" "$(grep -c '^# CPU' out)"
+	done
+}
+
+test_each_fault_fails_its_check() {
+	local model fault check
+	while read -r model fault check; do
+		expect_status 1 bareprof selftest --machine "vpmu:$model,fault=$fault" </dev/null
+		expect_match "^not ok [0-9]+ - $check.*expected.*observed" out
+		expect_match '^1\.\.' out
+	done <<-EOF
+		skylake dead-counters count.instructions
+		zen2 dead-counters count.instructions
+		skylake lost-pmi pmi.nmi
+		zen4 lost-pmi pmi.nmi
+		skylake late-pmi pmi.skid
+		kvm-amd late-pmi pmi.skid
+		skylake wrong-width width.bits
+		k10 wrong-width width.bits
+		skylake no-auto-mask pmi.auto-mask
+		skylake reversed-lbr lbr.order
+		alderlake reversed-lbr lbr.order
+		zen5 reversed-lbr lbr.order
+	EOF
+}
+
+test_selftest_fails_without_counters_or_a_required_check() {
+	expect_status 1 bareprof selftest --machine tcg
+	expect_match '^not ok 1 - counters.present' out
+	expect_status 1 bareprof selftest --machine vpmu:zen2 --require lbr
+	expect_match '^not ok .* lbr.order: required, but' out
+	expect_match '^ok .* pmi.auto-mask # SKIP' out
+	expect_status 2 bareprof selftest --require lb
+	expect_match "'lb' is no check" err
+}
+
+test_list_describes_each_core_and_finds_vendor_names() {
+	expect_status 0 bareprof list --machine vpmu:lunarlake --smp 2
+	expect_match '^Lion Cove: .* 10 general counters, 4 fixed counters, 32 branch records' out
+	expect_match '^Skymont: .* 8 general counters, 6 fixed counters' out
+	expect_match '^  PAGE_FAULT.WRITE ' out
+	expect_status 0 bareprof list --machine vpmu:zen2 BRANCH
+	expect_match '^  branches .*r00c2' out
+	expect_match '^  RETIRED_TAKEN_BRANCH_INSTRUCTIONS$' out
+	expect_no_match '^  cycles' out
+}
+
+run_tests
