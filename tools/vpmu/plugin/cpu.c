@@ -115,12 +115,14 @@ void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool b
 static bool may_run(const struct cpu *cpu, const struct block *block)
 {
 	return cpu->ring == x86_ring(cpu->state) &&
-	       cpu->left[EVENT_INSTRUCTIONS] >= block->instructions &&
+	       (cpu->left[EVENT_INSTRUCTIONS] >= BLOCK_INSTRUCTIONS_MAX ||
+		cpu->left[EVENT_INSTRUCTIONS] >= block->instructions) &&
 	       cpu->left[EVENT_BRANCHES] > 0 && cpu->left[EVENT_TAKEN_BRANCHES] > 0;
 }
 
 /* Abandons a block that a PMI comes before, or inside: then it runs one instruction at a time. */
-static void renew_allowance(struct cpu *cpu, const struct block *block, void *host_address)
+__attribute__((noinline)) static void renew_allowance(struct cpu *cpu, const struct block *block,
+						      void *host_address)
 {
 	cpu_report(cpu, 0);
 	cpu->ring = x86_ring(cpu->state);
@@ -132,8 +134,8 @@ static void renew_allowance(struct cpu *cpu, const struct block *block, void *ho
 		tcg_raise(cpu->state, VECTOR_PLUGIN, host_address);
 }
 
-__attribute__((noinline)) static void enter_with_care(struct cpu *cpu, const struct block *block,
-						      void *host_address)
+__attribute__((noinline, flatten)) static void
+enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
 {
 	cpu_finish_block(cpu);
 	if (unlikely(!may_run(cpu, block)))
@@ -141,7 +143,10 @@ __attribute__((noinline)) static void enter_with_care(struct cpu *cpu, const str
 	cpu->block = block;
 }
 
-/* This runs for every five or so guest instructions. */
+/*
+ * This runs for every five or so guest instructions. The new block is seldom in the host's cache,
+ * so it is left unread until it is charged.
+ */
 void cpu_enter_block(unsigned cpu_index, void *data)
 {
 	struct cpu *cpu = this_cpu;
@@ -150,7 +155,8 @@ void cpu_enter_block(unsigned cpu_index, void *data)
 	int64_t branches = cpu->left[EVENT_BRANCHES] - previous->branches;
 
 	(void)cpu_index;
-	if (unlikely((previous->ending & cpu->watched) || instructions < block->instructions ||
+	__builtin_prefetch(block);
+	if (unlikely((previous->ending & cpu->watched) || instructions < BLOCK_INSTRUCTIONS_MAX ||
 		     branches <= 0 || cpu->ring != x86_ring(cpu->state))) {
 		enter_with_care(cpu, block, __builtin_return_address(0));
 		return;

@@ -10,7 +10,8 @@
 #include "tools/vpmu/plugin/classify.h"
 #include "tools/vpmu/plugin/tcg.h"
 
-#define CPUS_MAX 255
+#define CPUS_MAX               255
+#define BLOCK_INSTRUCTIONS_MAX 512 /* QEMU's TCG_MAX_INSNS */
 
 #define ENDING(class)   (1U << (class))
 #define ENDS_WITH_REPLY (ENDING(CLASS_CPUID) | ENDING(CLASS_RDMSR))
