@@ -22,14 +22,13 @@ static uint64_t slice_ticks;
 static uint64_t program_alarm;
 static struct cpu *program_alarm_cpu;
 static uint32_t live_tasks; /* those that are ready, or asleep with a deadline */
-static uint32_t all_tasks;
 
 void schedule_reset(void)
 {
 	slice_ticks = tsc_from_ns(SLICE_NS);
 	program_alarm = TASK_FOREVER;
 	program_alarm_cpu = NULL;
-	live_tasks = all_tasks = 0;
+	live_tasks = 0;
 	FOR_EACH_CPU(cpu) {
 		TAILQ_INIT(&cpu->ready);
 		TAILQ_INIT(&cpu->asleep);
@@ -67,9 +66,20 @@ void task_wake(struct task *task)
 	make_ready(task);
 }
 
+/* Said for a thread that has to share a CPU, but for a process only once it has had to wait. */
+static void tell_of_turns(void)
+{
+	static bool told;
+
+	if (!told)
+		notice("the program has more threads than the machine has CPUs (%u), so they take "
+		       "turns; see --smp",
+		       cpu_count());
+	told = true;
+}
+
 void task_start(struct task *task)
 {
-	static bool warned;
 	struct cpu *best = current_task() ? this_cpu() : cpu_at(run_plan()->first_cpu);
 
 	FOR_EACH_CPU(cpu)
@@ -78,12 +88,8 @@ void task_start(struct task *task)
 	task->cpu = best;
 	best->task_count++;
 	live_tasks++;
-	if (++all_tasks > cpu_count() && !warned) {
-		warned = true;
-		notice("the program has more threads than the machine has CPUs (%u), so they take "
-		       "turns; see --smp",
-		       cpu_count());
-	}
+	if (best->task_count > 1 && current_task() && current_task()->pid == task->pid)
+		tell_of_turns();
 	make_ready(task);
 }
 
@@ -196,6 +202,8 @@ void task_yield(void)
 
 	run_poll();
 	keep_time(cpu);
+	if (!TAILQ_EMPTY(&cpu->ready) && rdtsc() - cpu->switched_at >= slice_ticks)
+		tell_of_turns();
 	TAILQ_INSERT_TAIL(&cpu->ready, cpu->task, in_queue);
 	switch_to(take_next(cpu));
 }
@@ -257,7 +265,6 @@ void task_exit(void)
 	cpu->task->state = TASK_DEAD;
 	cpu->dead = cpu->task;
 	live_tasks--;
-	all_tasks--;
 	leave_cpu(cpu);
 	panic("a dead task ran");
 }

@@ -41,7 +41,8 @@ const void *paging_find(const uint64_t *root, uint64_t address)
 		if (!(entry & PTE_PRESENT))
 			return NULL;
 		if (level == 0 || entry & PTE_HUGE)
-			return to_virtual((entry & PTE_ADDRESS) + address % paging_span(level));
+			return to_virtual((entry & PTE_ADDRESS) +
+					  (address & (paging_span(level) - 1)));
 		table = to_virtual(entry & PTE_ADDRESS);
 	}
 }

@@ -38,7 +38,7 @@ static inline uint64_t paging_span(unsigned level)
 
 static inline size_t paging_index(uint64_t address, unsigned level)
 {
-	return address / paging_span(level) % PTES_PER_TABLE;
+	return (address >> (12 + 9 * level)) % PTES_PER_TABLE;
 }
 
 static inline void *to_virtual(uint64_t physical)

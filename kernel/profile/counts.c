@@ -14,7 +14,8 @@ static void log_by_cpu(struct note_count note, uint64_t event)
 		note.cpu = cpu->index;
 		note.count = cpu->meter.counts[event];
 		total += note.count;
-		log_note(NOTE_COUNT, &note, sizeof(note));
+		if (cpu_count() > 1)
+			log_note(NOTE_COUNT, &note, sizeof(note));
 	}
 	note.cpu = NOTE_ALL;
 	note.count = total;

@@ -123,8 +123,7 @@ test_clocks_switches_and_the_lock() {
 }
 
 test_no_interrupt_while_counting() {
-	expect_status 0 bareprof stat -r 1 --capture capture -- awk 'BEGIN { for (i = 0; i < 300000; i++) s += i }'
-	bareprof decode capture >/dev/null
+	expect_status 0 bareprof record -c 1000000000 -e page-faults -p instructions -- awk 'BEGIN { for (i = 0; i < 300000; i++) s += i }'
 	expect_between ticks 20000000 1000000000 "$(field trailer ticks)"
 	expect_equal interrupts 0 "$(field trailer interrupts)"
 }

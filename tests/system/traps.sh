@@ -3,9 +3,15 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-# The addresses of a kernel function's instructions.
-instructions_of() {
-	objdump -d --no-show-raw-insn --disassemble="$1" "$BUILD/kernel.elf" | awk -F: '/^ffffffff[0-9a-f]+:/ { print "0x" $1 }'
+# instructions_from SYMBOL SYMBOL: the addresses of the kernel's instructions between the two.
+instructions_from() {
+	objdump -d --start-address="$(address "$1")" --stop-address="$(address "$2")" --no-show-raw-insn "$BUILD/kernel.elf" |
+		awk -F: '/^ffffffff[0-9a-f]+:/ { print "0x" $1 }'
+}
+
+# address SYMBOL [OFFSET]
+address() {
+	printf '0x%x\n' $((0x$(nm "$BUILD/kernel.elf" | awk -v name="$1" '$3 == name { print $1 }') + ${2-0}))
 }
 
 sweep_entry_paths() {
@@ -15,13 +21,10 @@ sweep_entry_paths() {
 
 	bareprof report --format raw | awk '$1 == "callchain" { print $9 }' | sort -u >struck
 	{
-		instructions_of system_call_entry
-		instructions_of trap_entry
-		instructions_of trap_entry.saved
-		instructions_of trap_exit
+		instructions_from trap_entry nmi_entry
 		# The stubs of INT3, which has no error code, and of the page fault, which has one.
-		instructions_of trap_stubs | grep -A2 "$(stub 3)"
-		instructions_of trap_stubs | grep -A1 "$(stub 14)"
+		instructions_from trap_stubs trap_entry | grep -A2 "$(address trap_stubs $((3 * 16)))"
+		instructions_from trap_stubs trap_entry | grep -A1 "$(address trap_stubs $((14 * 16)))"
 	} | sort -u >wanted
 	expect_between 'instructions on the paths' 80 200 "$(wc -l <wanted)"
 	expect_equal 'instructions that no NMI struck' '' "$(comm -13 struck wanted)"
@@ -33,10 +36,6 @@ sweep_entry_paths() {
 	bareprof report >top
 	expect_match '^Chains: +100.00% complete' top
 	expect_match '^Lost: +none' top
-}
-
-stub() {
-	printf '0x%x\n' $((0x$(nm "$BUILD/kernel.elf" | awk '$3 == "trap_stubs" { print $1 }') + 16 * $1))
 }
 
 test_counter_nmi_on_every_instruction_of_the_entry_paths() {

@@ -20,7 +20,7 @@ void run_prepare(struct run *run)
 	if (run->program || !plan_runs_program(&run->plan))
 		return;
 	const struct program *program = program_pack(run->arguments, run->plan.flags & PLAN_RING0);
-	run->program = program->path;
+	run->program = run->plan.flags & PLAN_RING0 ? program->executable : program->path;
 	run->executable = program->executable;
 	run->libraries = program->libraries;
 }
