@@ -26,7 +26,7 @@ record() {
 # The least that turns perf's text into folded stacks; the usual Perl script takes longer.
 fold="awk '/^\t/ { s = \$2 (s ? \";\" s : \"\") } /^\$/ { n[s]++; s = \"\" } END { for (s in n) print s, n[s] }'"
 
-record -c 1000 -- "$BUILD/bench/workloads/sqlite" "${ROUNDS:-10}"
+record -c 1000 -- "$BUILD/bench/workloads/sqlite" "${ROUNDS:-29}"
 heading "Report of $samples samples of SQLite, seconds"
 ratio "top, beside report -g none --no-children" "$(seconds bareprof report)" \
 	"$(seconds perf report --stdio -g none --no-children)" 4

@@ -87,6 +87,11 @@ test_callgrind() {
 	expect_match "^ *$(total_samples --function recurse) +.*:recurse\b" total
 }
 
+# Of the two names of __libc_start_main, perf takes the one that ends in _impl.
+words() {
+	awk '/^#/ { next } /^\t/ { sub(/(_impl)?(\+0x.*)?$/, "", $2); print $2, $3; next } { $1 = $1; print }' "$1"
+}
+
 # perf's own text for the same samples is what Firefox Profiler and speedscope were written for.
 test_perf_script() {
 	need perf
@@ -94,9 +99,7 @@ test_perf_script() {
 	bareprof report -f perf-data -o perf.data
 	perf script --no-inline -F comm,pid,tid,cpu,time,period,event,ip,sym,dso --ns >theirs
 	bareprof report -f perf-script >ours
-	# Of the two names of __libc_start_main, perf takes the one that ends in _impl.
-	local words='/^#/ { next } /^\t/ { sub(/(_impl)?(\+0x.*)?$/, "", $2); print $2, $3; next } { $1 = $1; print }'
-	cmp <(awk "$words" theirs) <(awk "$words" ours)
+	cmp <(words theirs) <(words ours)
 }
 
 test_html() {
@@ -119,9 +122,9 @@ test_hostile_names_stay_text() {
 		bareprof report -f $format -o $format
 		expect_no_match $'\e' $format
 	done
-	bareprof annotate >annotate
+	bareprof annotate >listing
 	bareprof diff bareprof.pmclog bareprof.pmclog --percent-limit 0 >difference
-	expect_no_match $'\e' <(cat annotate difference)
+	expect_no_match $'\e' <(cat listing difference)
 	expect_equal "folded frames" "$(awk -F';' '/light [0-9]+$/ && !/middle/ { print NF }' folded)" "$(awk -F';' '/owned/ { print NF }' folded)"
 	expect_equal json "${name/$'\e'/\\x1b}" "$(jq -r '.events[0].functions[0].name' json)"
 	expect_equal "scripts in the SVG" 0 "$(xmllint --xpath 'count(//*[local-name()="script"])' svg)"

@@ -32,8 +32,8 @@ test_formats_agree() {
 	expect_equal callee light "$(grep -A1 ' middle$' graph | awk 'END { print $NF }')"
 	bareprof report -f folded --invert >inverted
 	expect_match '^light;middle;main;' inverted
-	bareprof report -f branches >branches
-	expect_match '^ (5[89]|6[01])\.[0-9]+% +[0-9]+  heavy\+0x[0-9a-f]+ +heavy\+0x' branches
+	bareprof report -f branches >taken
+	expect_match '^ (5[89]|6[01])\.[0-9]+% +[0-9]+  heavy\+0x[0-9a-f]+ +heavy\+0x' taken
 	bareprof report --function light >callers
 	expect_match '^ 6[4-9]\.[0-9]+% +[0-9]+  middle$' callers
 }
@@ -44,13 +44,13 @@ test_logs_suit_freebsd() {
 	for link in -static -static-pie -pie; do
 		LINK=$link compile report/shapes
 		bareprof record -c 50000 -- ./shapes
-		bareprof report -f raw >raw
-		awk -f "$ROOT/tests/programs/report/freebsd-order.awk" raw
-		grep -E '^(map-in|exec) ' raw | while read -r kind _ _ first second _; do
+		bareprof report -f raw >records
+		awk -f "$ROOT/tests/programs/report/freebsd-order.awk" records
+		grep -E '^(map-in|exec) ' records | while read -r kind _ _ first second _; do
 			[[ $kind == exec && $link == -static-pie ]] && fail "PROCEXEC names a static PIE"
 			[[ $kind == map-in ]] || continue
 			start=$(readelf -lW "$(cut -d'"' -f2 <<<"$second")" | awk '$1 == "LOAD" && /E 0x/ { print "(" $3 " & -" $NF ")"; exit }')
-			expect_equal "start of $second" $((start + $(grep -F " $second" raw | grep -om1 'bias=[^ ]*' | cut -d= -f2))) $((${first#*=}))
+			expect_equal "start of $second" $((start + $(grep -F " $second" records | grep -om1 'bias=[^ ]*' | cut -d= -f2))) $((${first#*=}))
 		done
 		# With its notes made meaningless, the log is what FreeBSD's reader sees.
 		LC_ALL=C sed 's/\x00PB\x01/\x00XX\x01/g' bareprof.pmclog >plain.pmclog
@@ -109,10 +109,10 @@ test_stubs_are_named() {
 test_deep_chains_are_marked() {
 	compile report/shapes
 	bareprof record -e instructions:u -c 20000 -- ./shapes deep
-	bareprof report -f folded >folded
-	expect_equal frames 513 "$(awk -F';' '/^\[cut\];recurse/ { print NF }' folded)"
+	bareprof report -f folded >chains
+	expect_equal frames 513 "$(awk -F';' '/^\[cut\];recurse/ { print NF }' chains)"
 	bareprof report >top
-	expect_match "complete; $(awk '/^\[cut\]/ { print $2 }' folded) cut at 512" top
+	expect_match "complete; $(awk '/^\[cut\]/ { print $2 }' chains) cut at 512" top
 }
 
 test_a_rebuilt_or_missing_binary_gives_no_wrong_name() {
@@ -121,7 +121,7 @@ test_a_rebuilt_or_missing_binary_gives_no_wrong_name() {
 		compile report/shapes -Wl,--build-id=$id
 		record_shapes -b
 		bareprof report -f folded >before
-		bareprof report -f branches --percent-limit 0 >branches
+		bareprof report -f branches --percent-limit 0 >taken
 		compile report/shapes -Wl,--build-id=$id -Dheavy=wrong -DHEAVY=1
 		expect_status 0 bareprof report -f folded --inline
 		cmp before out
@@ -137,13 +137,13 @@ test_a_rebuilt_or_missing_binary_gives_no_wrong_name() {
 		expect_status 0 bareprof report -f folded
 		cmp before out
 		expect_no_match . err
-		bareprof report -f branches --percent-limit 0 | cmp - branches
+		bareprof report -f branches --percent-limit 0 | cmp - taken
 	done
 }
 
 test_bad_input() {
 	record_shapes
-	head -c $(($(stat -c %s bareprof.pmclog) / 8 * 4 + 1)) bareprof.pmclog >cut.pmclog
+	head -c $(($(stat -c %s bareprof.pmclog) / 2 | 1)) bareprof.pmclog >cut.pmclog
 	expect_status 0 bareprof report cut.pmclog
 	expect_match 'cut short' err
 	expect_match '^Warning: incomplete' out

@@ -6,15 +6,11 @@
 #include "tools/serial-decode/symbols/saved.h"
 
 #define SHOWN_FRAMES 32 /* a stack overflow has hundreds, all alike */
-#define SEEN_BITS    15
 
-/* Names need only the distinct addresses, so samples are not tallied, and most are passed over. */
+/* Names need only the distinct addresses, so samples are not tallied. */
 struct embed {
 	struct profile *profile;
 	uint64_t tsc; /* of the last record */
-	uint32_t pid;
-	uint64_t salt; /* stands for that process and its mappings; 0 if out of date */
-	uint64_t seen[BIT(SEEN_BITS)]; /* addresses plus their salt */
 	size_t branch_count;
 	struct branch branches[SAMPLE_MAX_BRANCHES]; /* of the next sample */
 };
@@ -61,39 +57,18 @@ struct embed *embed_open(void)
 	return embed;
 }
 
-static void enter_process(struct embed *embed, uint32_t pid)
-{
-	uint64_t serial = profile_process(embed->profile, PMCLOG_KERNEL_PID)->serial;
-
-	serial = max_u64(serial, profile_process(embed->profile, pid)->serial);
-	embed->pid = pid;
-	embed->salt = (serial << 32 ^ pid) * GOLDEN_RATIO * 2 + 1;
-}
-
-ALWAYS_INLINE void touch(struct embed *embed, uint64_t salt, uint64_t address)
-{
-	uint64_t key = address + salt, *slot = &embed->seen[key * GOLDEN_RATIO >> (64 - SEEN_BITS)];
-
-	if (likely(*slot == key))
-		return;
-	*slot = key;
-	profile_locate(embed->profile, embed->pid, address);
-}
-
 static void touch_sample(struct embed *embed, const struct pmclog_callchain *chain)
 {
 	size_t depth = (chain->header.length - sizeof(*chain)) / sizeof(uint64_t);
+	struct profile *profile = embed->profile;
+	uint32_t pid = chain->pid;
 
-	if (!embed->salt || chain->pid != embed->pid)
-		enter_process(embed, chain->pid);
-	uint64_t salt = embed->salt;
-
-	touch(embed, salt, chain->frames[0]);
+	profile_locate(profile, pid, chain->frames[0]);
 	for (size_t i = 1; i < depth; i++)
-		touch(embed, salt, chain->frames[i] - 1);
+		profile_locate(profile, pid, chain->frames[i] - 1);
 	for (size_t i = 0; i < embed->branch_count; i++) {
-		touch(embed, salt, embed->branches[i].from);
-		touch(embed, salt, embed->branches[i].to);
+		profile_locate(profile, pid, embed->branches[i].from);
+		profile_locate(profile, pid, embed->branches[i].to);
 	}
 	embed->branch_count = 0;
 }
@@ -111,7 +86,6 @@ void embed_record(struct embed *embed, const struct pmclog_header *record)
 			(const void *)(note + 1), record->length - sizeof(*note), embed->branches);
 	} else {
 		profile_add(embed->profile, record);
-		embed->salt = 0;
 	}
 }
 

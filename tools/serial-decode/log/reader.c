@@ -113,7 +113,7 @@ static bool is_framed(const struct reader *reader, const struct pmclog_header *r
 	       record->length <= PMCLOG_MAX_RECORD && record->length % 4 == 0;
 }
 
-static bool is_whole(const struct reader *reader)
+ALWAYS_INLINE bool is_whole(const struct reader *reader)
 {
 	const struct pmclog_header *record = (const void *)&reader->buffer[reader->used];
 	size_t rest = reader->filled - reader->used;

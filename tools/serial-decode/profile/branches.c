@@ -34,9 +34,9 @@ static const struct cached_branch *find_branch(struct profile *profile, uint32_t
 
 	if (likely(cached->from == branch->from && cached->to == branch->to &&
 		   cached->entered == entered && cached->origin == origin &&
-		   cached->generation == state->generation))
+		   cached->generation == profile->generation))
 		return cached;
-	*cached = (struct cached_branch){branch->from, branch->to, entered, state->generation,
+	*cached = (struct cached_branch){branch->from, branch->to, entered, profile->generation,
 					 origin,       0,          NO_INDEX};
 	cached->branch =
 		find_span(profile, false, &profile->origins[origin], branch->from, branch->to);

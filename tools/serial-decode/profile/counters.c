@@ -61,7 +61,7 @@ void counter_declare(struct profile *profile, const struct pmclog_header *record
 		if (counter->id == allocation->id)
 			*counter = (struct counter){counter->id, event, period ?: 1};
 	profile->events[event].has_period |= period > 0;
-	profile->state->generation++;
+	profile->generation++;
 }
 
 void counter_set_period(struct profile *profile, const struct note_period *note)

@@ -37,10 +37,10 @@ uint32_t image_find(struct profile *profile, const char *path, struct build_id i
 	return index;
 }
 
-static void note_change(struct profile_state *state, struct process *process)
+static void note_change(struct profile *profile, struct process *process)
 {
-	process->serial = state->serial;
-	state->generation++;
+	process->serial = profile->state->serial;
+	profile->generation++;
 }
 
 /* The index of the first mapping that ends after `address`. */
@@ -84,7 +84,7 @@ static void unmap(struct profile *profile, uint32_t pid, uint64_t start, uint64_
 			insert(process, at, above);
 		if (below.start < below.end)
 			insert(process, at++, below);
-		note_change(profile->state, process);
+		note_change(profile, process);
 	}
 }
 
@@ -100,7 +100,7 @@ void process_map(struct profile *profile, uint32_t pid, struct mapping mapping)
 		profile->run.program = mapping.image;
 	mapping.serial = profile->state->serial;
 	insert(process, at, mapping);
-	note_change(profile->state, process);
+	note_change(profile, process);
 }
 
 void process_add_image(struct profile *profile, const struct note_image *note)
@@ -125,7 +125,7 @@ static void exec(struct profile *profile, const struct pmclog_exec *record)
 			arrdel(process->mappings, at);
 	if (!process->name || !profile->run.is_ours)
 		process->name = intern_safe(basename(record->path));
-	note_change(profile->state, process);
+	note_change(profile, process);
 	if (!profile->run.is_ours)
 		freebsd_exec(profile, record);
 }
@@ -141,14 +141,14 @@ static void copy_process(struct profile *profile, const struct pmclog_fork *reco
 	ARRAY_FOREACH(mapping, parent.mappings)
 		arrput(child->mappings, *mapping);
 	child->name = parent.name;
-	note_change(profile->state, child);
+	note_change(profile, child);
 }
 
 static void name_process(struct profile *profile, const struct pmclog_process *record)
 {
 	profile_process(profile, record->pid)->name =
 		intern_field(record->name, sizeof(record->name));
-	profile->state->generation++;
+	profile->generation++;
 }
 
 static void name_thread(struct profile *profile, const struct pmclog_thread *record)
@@ -156,7 +156,7 @@ static void name_thread(struct profile *profile, const struct pmclog_thread *rec
 	uint32_t index = thread_find(profile, record->tid);
 
 	profile->state->threads[index].name = intern_field(record->name, sizeof(record->name));
-	profile->state->generation++;
+	profile->generation++;
 }
 
 /* An exit changes nothing: in FreeBSD's logs, samples from another CPU's buffer may follow it. */
@@ -191,7 +191,7 @@ void processes_forget(struct profile *profile)
 		*thread = (struct thread){0};
 	note_joiner_free(&state->joiner);
 	state->end = state->branch_count = 0;
-	state->generation++;
+	profile->generation++;
 }
 
 static const struct mapping *find_mapping(struct profile *profile, uint32_t pid, uint64_t address)
@@ -202,7 +202,7 @@ static const struct mapping *find_mapping(struct profile *profile, uint32_t pid,
 	return at < arrlenu(mappings) && mappings[at].start <= address ? &mappings[at] : NULL;
 }
 
-uint32_t profile_locate(struct profile *profile, uint32_t pid, uint64_t address)
+uint32_t profile_locate_anew(struct profile *profile, uint32_t pid, uint64_t address)
 {
 	const struct mapping *mapping =
 		find_mapping(profile, pid, address)

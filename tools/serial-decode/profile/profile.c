@@ -15,7 +15,7 @@ struct profile *profile_new(const struct profile_options *options)
 	profile->state = allocate(1, sizeof(*profile->state));
 	profile->state->region = NO_INDEX;
 	profile->state->to_tsc = UINT64_MAX;
-	profile->state->generation = 1;
+	profile->generation = 1;
 	chain_cache_start(&profile->state->chains);
 	image_find(profile, NULL, (struct build_id){0});
 	return profile;

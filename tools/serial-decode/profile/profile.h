@@ -12,6 +12,8 @@
 #include "tools/serial-decode/log/record.h"
 #include "tools/serial-decode/symbols/image.h"
 
+#define RECENT_BITS 14
+
 struct profile;
 
 /* Samples are kept if they match every part that is set. */
@@ -139,7 +141,14 @@ struct profile {
 	struct stack *stacks;
 	struct span *branches, *blocks;
 	struct origin *origins;
+
+	/* Private. An entry of any cache holds only while its generation is this one. */
 	struct profile_state *state;
+	uint32_t generation;
+	struct recent_address {
+		uint64_t address;
+		uint32_t pid, generation, location;
+	} recent[BIT(RECENT_BITS)];
 };
 
 typedef uint64_t unaligned_u64 __attribute__((aligned(4)));
@@ -173,8 +182,20 @@ void profile_replay(struct profile *profile, visitor *visit, void *context);
 /* The process as it is at the current record. It moves when another is first seen. */
 struct process *profile_process(struct profile *profile, uint32_t pid);
 
+uint32_t profile_locate_anew(struct profile *profile, uint32_t pid, uint64_t address);
+
 /* The location of an address of that process, or of the kernel, at the current record. */
-uint32_t profile_locate(struct profile *profile, uint32_t pid, uint64_t address);
+static inline uint32_t profile_locate(struct profile *profile, uint32_t pid, uint64_t address)
+{
+	struct recent_address *recent =
+		&profile->recent[(address + pid) * GOLDEN_RATIO >> (64 - RECENT_BITS)];
+
+	if (unlikely(recent->address != address || recent->pid != pid ||
+		     recent->generation != profile->generation))
+		*recent = (struct recent_address){address, pid, profile->generation,
+						  profile_locate_anew(profile, pid, address)};
+	return recent->location;
+}
 
 /* Fills in the frames of one location, as profile_resolve does for all. */
 void location_resolve(struct profile *profile, struct location *location);

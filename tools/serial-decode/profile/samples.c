@@ -143,10 +143,10 @@ static const struct cached_chain *find_chain(struct profile *profile, struct cha
 
 	hash.high += state->end;
 	const struct cached_chain *cached =
-		chain_cache_find(&state->chains, hash, state->generation);
-	if (likely(cached->generation == state->generation))
+		chain_cache_find(&state->chains, hash, profile->generation);
+	if (likely(cached->generation == profile->generation))
 		return cached;
-	struct cached_chain entry = {hash, state->generation, NO_INDEX,
+	struct cached_chain entry = {hash, profile->generation, NO_INDEX,
 				     find_origin(profile, chain.record)};
 	const struct origin *origin = &profile->origins[entry.origin];
 

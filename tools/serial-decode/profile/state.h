@@ -36,8 +36,6 @@ struct profile_state {
 	uint16_t branch_count;
 	struct branch branches[SAMPLE_MAX_BRANCHES];
 
-	/* Entries of the caches hold only while their generation is this one. */
-	uint32_t generation;
 	struct chain_cache chains;
 	struct cached_branch *branch_cache;
 
