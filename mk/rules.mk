@@ -31,5 +31,6 @@ $(B)/obj/sanitized/%.o: %.c
 $(B)/obj/kernel/%.o: %.c
 	$(call run,CC,$(CC) $(KERNEL_FLAGS) -O2 -g $(WARNINGS) $(EXTRA) -MMD -MP -c $< -o $@)
 
+# Local labels are dropped, so that profiles name whole functions.
 $(B)/obj/kernel/%.o: %.asm
-	$(call run,NASM,nasm -f elf64 -g -F dwarf -I. -Werror -MD $(@:.o=.d) -MP $< -o $@)
+	$(call run,NASM,nasm -f elf64 -g -F dwarf -I. -Werror -MD $(@:.o=.d) -MP $< -o $@ && objcopy -x $@)

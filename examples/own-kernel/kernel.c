@@ -51,9 +51,13 @@ static __attribute__((noinline)) void light(void)
 static void take_sample(const struct trap_frame *frame)
 {
 	struct sample *sample = ring_reserve(&ring);
-	struct unwind_result chain = unwind(&unwinder, frame, frame->rip + 1, sample->frames, sample->frames + PMCLOG_MAX_FRAMES);
+	struct unwind_result chain = unwind(&unwinder, frame, frame->rip + 1, sample->frames,
+					    sample->frames + PMCLOG_MAX_FRAMES);
 
-	*sample = (struct sample){.tsc = rdtsc(), .id = event_id, .depth = (uint16_t)(chain.end - sample->frames), .end = (uint8_t)chain.why};
+	*sample = (struct sample){.tsc = rdtsc(),
+				  .id = event_id,
+				  .depth = (uint16_t)(chain.end - sample->frames),
+				  .end = (uint8_t)chain.why};
 	sample->frames[0] = frame->rip;
 	ring_commit(&ring, sample_size(sample));
 }
@@ -93,9 +97,20 @@ static void send_record(void *context, const struct pmclog_header *record)
 /* The report looks for the path under its --root. */
 static void open_log(const char *event_name)
 {
-	struct pmclog_initialize start = {pmclog_header(PMCLOG_INITIALIZE, sizeof(start), 0), PMCLOG_VERSION, PMCLOG_CPU_GENERIC, tsc_hz(), 0, 0, ""};
-	struct pmclog_allocate_named event = {.header = pmclog_header(PMCLOG_PMCALLOCATEDYN, sizeof(event), 0), .id = event_id, .period = period.mean};
-	static struct pmclog_map_in image = {.pid = PMCLOG_KERNEL_PID, .start = (uint64_t)kernel_image_start, .path = "/own-kernel.elf"};
+	struct pmclog_initialize start = {pmclog_header(PMCLOG_INITIALIZE, sizeof(start), 0),
+					  PMCLOG_VERSION,
+					  PMCLOG_CPU_GENERIC,
+					  tsc_hz(),
+					  0,
+					  0,
+					  ""};
+	struct pmclog_allocate_named event = {
+		.header = pmclog_header(PMCLOG_PMCALLOCATEDYN, sizeof(event), 0),
+		.id = event_id,
+		.period = period.mean};
+	static struct pmclog_map_in image = {.pid = PMCLOG_KERNEL_PID,
+					     .start = (uint64_t)kernel_image_start,
+					     .path = "/own-kernel.elf"};
 
 	for (size_t i = 0; event_name[i]; i++)
 		event.name[i] = event_name[i];
@@ -123,19 +138,22 @@ static const uint8_t *find_code(const struct unwinder *self, uint64_t address)
 /* With no unwind table, the walk follows frame pointers. The window is the one stack. */
 static void prepare_walk(void)
 {
-	static const struct unwind_code code = {.start = (uint64_t)kernel_image_start, .end = (uint64_t)kernel_text_end};
+	static const struct unwind_code code = {.start = (uint64_t)kernel_image_start,
+						.end = (uint64_t)kernel_text_end};
 	static const struct unwind_map map = {1, &code};
 
 	unwinder.map = &map;
 	unwinder.find_code = find_code;
-	unwinder.windows[0].start = align_down((uint64_t)__builtin_frame_address(0), KERNEL_STACK_SIZE);
+	unwinder.windows[0].start =
+		align_down((uint64_t)__builtin_frame_address(0), KERNEL_STACK_SIZE);
 	unwinder.windows[0].end = unwinder.windows[0].start + KERNEL_STACK_SIZE;
 	unwind_forget(&unwinder);
 }
 
 static void profile(void)
 {
-	static const struct event event = {.source = EVENT_DEFAULT, .flags = EVENT_KERNEL | EVENT_USER | EVENT_SAMPLED};
+	static const struct event event = {.source = EVENT_DEFAULT,
+					   .flags = EVENT_KERNEL | EVENT_USER | EVENT_SAMPLED};
 	struct pmc_slot_info info;
 	const char *why;
 
@@ -186,7 +204,8 @@ void kernel_start(uint32_t magic, uint32_t information)
 	apic_start();
 	pmc_probe(&pmc, 0);
 	if (!uart_find(&uart, 0, 0)) {
-		encoder = wire_encoder_start(allocate(wire_encoder_size()), (struct wire_options){0}, send_bytes, &uart);
+		encoder = wire_encoder_start(allocate(wire_encoder_size()),
+					     (struct wire_options){0}, send_bytes, &uart);
 		profile();
 	}
 	out8(DEBUG_EXIT_PORT, 0);

@@ -22,9 +22,10 @@ sweep_entry_paths() {
 	bareprof report --format raw | awk '$1 == "callchain" { print $9 }' | sort -u >struck
 	{
 		instructions_from trap_entry nmi_entry
-		# The stubs of INT3, which has no error code, and of the page fault, which has one.
+		# The stubs of INT3, which has no error code, and of the page fault, which has one. A
+		# faulting instruction does not count, so no overflow falls just before the latter.
 		instructions_from trap_stubs trap_entry | grep -A2 "$(address trap_stubs $((3 * 16)))"
-		instructions_from trap_stubs trap_entry | grep -A1 "$(address trap_stubs $((14 * 16)))"
+		instructions_from trap_stubs trap_entry | grep -A1 "$(address trap_stubs $((14 * 16)))" | tail -1
 	} | sort -u >wanted
 	expect_between 'instructions on the paths' 80 200 "$(wc -l <wanted)"
 	expect_equal 'instructions that no NMI struck' '' "$(comm -13 struck wanted)"
@@ -105,7 +106,7 @@ test_ring0_with_interrupts_off_can_be_stopped() {
 test_a_panic_reaches_the_host_with_names_and_keeps_the_samples() {
 	compile_ring0 sabotage
 	expect_status 125 bareprof record --ring0 -c 10000 -- ./ring0
-	expect_match 'panic.*vector registers unavailable' err
+	expect_match 'panic.*invalid instruction' err
 	expect_match '#0 .*fpu_save' err
 	expect_match '#[1-9] .*run_end' err
 	expect_between 'share of spin' 95 100 "$(total spin)"

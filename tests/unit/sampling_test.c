@@ -33,7 +33,9 @@ static void test_ring_keeps_samples_whole_and_in_order(void **state)
 		}
 		struct sample *sample = memset(ring_reserve(&ring), 0xff, SAMPLE_MAX_SIZE);
 
-		*sample = (struct sample){.tsc = written++, .depth = 1 + random_next(&seed) % PMCLOG_MAX_FRAMES, .branch_count = step % 33};
+		*sample = (struct sample){.tsc = written++,
+					  .depth = 1 + random_next(&seed) % PMCLOG_MAX_FRAMES,
+					  .branch_count = step % 33};
 		for (size_t i = 0; i < sample->depth; i++)
 			sample->frames[i] = sample->tsc + i;
 		ring_commit(&ring, sample_size(sample));
@@ -49,7 +51,8 @@ static void test_periods_average_their_mean_and_keep_their_limits(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(wanted); i++) {
 		struct period period;
-		uint64_t min = i % 2 ? 128 : 1, mean = period_start(&period, wanted[i], min, INT32_MAX, i), sum = 0;
+		uint64_t min = i % 2 ? 128 : 1,
+			 mean = period_start(&period, wanted[i], min, INT32_MAX, i), sum = 0;
 
 		if (wanted[i] >= 2 * min - 1 && wanted[i] < INT32_MAX / 2)
 			assert_int_equal(mean, wanted[i]);

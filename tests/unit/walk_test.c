@@ -16,7 +16,19 @@
 #define STACK_WORDS 16384
 #define MAX_DEPTH   700
 
-enum sort { PLAIN, SAVES_RBP, SAVES_RBX, FRAMED, NO_TABLE, REALIGNED, BY_RBX, SIGNAL, OUTERMOST, UNSUPPORTED, SORTS };
+enum sort {
+	PLAIN,
+	SAVES_RBP,
+	SAVES_RBX,
+	FRAMED,
+	NO_TABLE,
+	REALIGNED,
+	BY_RBX,
+	SIGNAL,
+	OUTERMOST,
+	UNSUPPORTED,
+	SORTS
+};
 
 #define ON_STACK .return_in = UNWIND_RETURN_ON_STACK
 
@@ -25,7 +37,8 @@ static const struct unwind_rule rules[SORTS + 1] = {
 	[1 + SAVES_RBP] = {UNWIND_REGISTER, UNWIND_RSP, ON_STACK, .offset = 32, .rbp = -24},
 	[1 + SAVES_RBX] = {UNWIND_REGISTER, UNWIND_RSP, ON_STACK, .offset = 16, .rbx = -16},
 	[1 + FRAMED] = {UNWIND_REGISTER, UNWIND_RBP, ON_STACK, .offset = 16, .rbp = -16},
-	[1 + REALIGNED] = {UNWIND_INDIRECT, UNWIND_RBP, ON_STACK, .offset = -8, .rbp = UNWIND_AT_RBP},
+	[1 + REALIGNED] = {UNWIND_INDIRECT, UNWIND_RBP, ON_STACK, .offset = -8,
+			   .rbp = UNWIND_AT_RBP},
 	[1 + BY_RBX] = {UNWIND_REGISTER, UNWIND_RBX, ON_STACK, .offset = 16, .rbx = -16},
 	[1 + SIGNAL] = {UNWIND_SIGNAL},
 	[1 + OUTERMOST] = {UNWIND_OUTERMOST},
@@ -35,22 +48,27 @@ static const struct unwind_rule rules[SORTS + 1] = {
 static struct unwinder unwinder;
 static uint64_t *stack;
 static struct trap_frame cpu;
-static uint64_t truth[MAX_DEPTH], frames[PMCLOG_MAX_FRAMES + UNWIND_SLACK]; /* outermost first; leaf first */
+static uint64_t truth[MAX_DEPTH],
+	frames[PMCLOG_MAX_FRAMES + UNWIND_SLACK]; /* outermost first; leaf first */
 static size_t depth;
 static uint64_t seed;
 static const char *code_bytes;
 
 static const uint8_t *find_code(const struct unwinder *self, uint64_t address)
 {
-	return code_bytes && address - cpu.rip < strlen(code_bytes) ? (const uint8_t *)code_bytes + (address - cpu.rip) : NULL;
+	return code_bytes && address - cpu.rip < strlen(code_bytes)
+		       ? (const uint8_t *)code_bytes + (address - cpu.rip)
+		       : NULL;
 }
 
 static int set_up(void **state)
 {
-	static struct unwind_code code = {CODE + 0x10000, CODE + 0x10000 + SORTS * SORT_SIZE, 0x10000, NULL};
+	static struct unwind_code code = {CODE + 0x10000, CODE + 0x10000 + SORTS * SORT_SIZE,
+					  0x10000, NULL};
 	static const struct unwind_map map = {1, &code};
 	size_t blocks = unwind_block_count(SORTS * SORT_SIZE);
-	struct unwind_table *table = calloc(1, sizeof(*table) + sizeof(rules) + blocks * 4 + (SORTS + 1) * 8);
+	struct unwind_table *table =
+		calloc(1, sizeof(*table) + sizeof(rules) + blocks * 4 + (SORTS + 1) * 8);
 
 	*table = (struct unwind_table){CODE, SORTS * SORT_SIZE, SORTS + 1, SORTS + 1, 0};
 	memcpy(table->rules, rules, sizeof(rules));
@@ -59,7 +77,8 @@ static int set_up(void **state)
 	for (size_t i = 0; i < blocks; i++)
 		((uint32_t *)unwind_blocks(table))[i] = i * UNWIND_BLOCK / SORT_SIZE;
 	for (uint32_t i = 0; i <= SORTS; i++)
-		((struct unwind_row *)unwind_rows(table))[i] = (struct unwind_row){i * SORT_SIZE, i < SORTS ? i + 1 : 0};
+		((struct unwind_row *)unwind_rows(table))[i] =
+			(struct unwind_row){i * SORT_SIZE, i < SORTS ? i + 1 : 0};
 	code.table = *state = table;
 	stack = malloc(STACK_WORDS * sizeof(*stack));
 	unwinder = (struct unwinder){.map = &map, .find_code = find_code};
@@ -86,7 +105,8 @@ static uint64_t push(uint64_t value)
 static void reserve(uint64_t words)
 {
 	while (words--)
-		push(CODE + 0x10000 + random_next(&seed) % (SORTS * SORT_SIZE)); /* stale return addresses */
+		push(CODE + 0x10000 +
+		     random_next(&seed) % (SORTS * SORT_SIZE)); /* stale return addresses */
 }
 
 /* Calls a function of this sort, and runs its prologue. */
@@ -98,7 +118,8 @@ static void call(enum sort sort)
 		struct trap_frame interrupted = cpu;
 
 		reserve(16);
-		push(interrupted.rip), push(interrupted.rsp), reserve(3), push(interrupted.rbx), push(interrupted.rbp), reserve(15);
+		push(interrupted.rip), push(interrupted.rsp), reserve(3), push(interrupted.rbx),
+			push(interrupted.rbp), reserve(15);
 	} else if (depth) {
 		push(cpu.rip + 1);
 	}
@@ -174,10 +195,12 @@ static void test_any_mix_of_frames_is_walked_to_its_end(void **state)
 static void test_deep_chains_keep_their_innermost_frames(void **state)
 {
 	for (enum sort sort = PLAIN; sort <= REALIGNED; sort++) {
-		for (size_t count = PMCLOG_MAX_FRAMES - 2; count < PMCLOG_MAX_FRAMES + 20; count++) {
+		for (size_t count = PMCLOG_MAX_FRAMES - 2; count < PMCLOG_MAX_FRAMES + 20;
+		     count++) {
 			for (start_thread(); depth < count;)
 				call(sort);
-			expect_chain(min_u64(count, PMCLOG_MAX_FRAMES), count > PMCLOG_MAX_FRAMES ? CHAIN_CUT : CHAIN_COMPLETE);
+			expect_chain(min_u64(count, PMCLOG_MAX_FRAMES),
+				     count > PMCLOG_MAX_FRAMES ? CHAIN_CUT : CHAIN_COMPLETE);
 		}
 	}
 }
@@ -187,7 +210,10 @@ static void test_prologues_and_epilogues_without_a_table(void **state)
 	static const struct {
 		const char *bytes;
 		bool has_pushed;
-	} edges[] = {{"\x55", false}, {"\xf3\x0f\x1e\xfa\x55", false}, {"\x48\x89\xe5", true}, {"\x48\x8b\xec", true}, {"\xc3", false}, {"\xf3\xc3", false}, {"\xc2\x08", false}};
+	} edges[] = {{"\x55", false},        {"\xf3\x0f\x1e\xfa\x55", false},
+		     {"\x48\x89\xe5", true}, {"\x48\x8b\xec", true},
+		     {"\xc3", false},        {"\xf3\xc3", false},
+		     {"\xc2\x08", false}};
 
 	for (size_t i = 0; i < COUNT_OF(edges); i++) {
 		start_thread();
@@ -234,9 +260,13 @@ static void test_damage_never_leads_outside_the_window(void **state)
 		call_at_random(20);
 		unwinder.windows[0].start = cpu.rsp;
 		for (unsigned i = 0; i < 4; i++) {
-			uint64_t *word = (uint64_t *)cpu.rsp + random_next(&seed) % ((unwinder.windows[0].end - cpu.rsp) / 8);
+			uint64_t *word =
+				(uint64_t *)cpu.rsp +
+				random_next(&seed) % ((unwinder.windows[0].end - cpu.rsp) / 8);
 
-			*word = random_next(&seed) % 2 ? unwinder.windows[0].end - 64 + random_next(&seed) % 128 : random_next(&seed);
+			*word = random_next(&seed) % 2
+					? unwinder.windows[0].end - 64 + random_next(&seed) % 128
+					: random_next(&seed);
 		}
 		struct unwind_result result = walk();
 

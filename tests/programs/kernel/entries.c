@@ -9,23 +9,25 @@
 #include <sys/mman.h>
 
 /* Returns 0 if nothing has changed that the instruction may not change. */
-#define CROSSING(name, instruction, check_scratch) \
-	uint64_t name(void *page); \
-	__asm__(".text\n.type " #name ", @function\n" #name ":\n.cfi_startproc\n" \
-		".irp r, rbx, rbp, r12, r13, r14, r15\n" \
-		"push %\\r\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset \\r, 0\n.endr\n" \
-		".set n, 0x5151\n" \
-		".irp r, rbx, rbp, rcx, rdx, rsi, r8, r9, r10, r11, r12, r13, r14, r15\n" \
-		"mov $n, %\\r\n.set n, n + 0x101\n.endr\n" \
-		"movq %rbx, %xmm7\nmov %rdi, -8(%rsp)\nmov $110, %eax\nstd\nstc\n" instruction "\n" \
-		"setnc %al\nmovzbl %al, %eax\nxor -8(%rsp), %rdi\nor %rdi, %rax\n" \
-		"lea -8(%rsp), %rdi\nxchg %rax, %rsi\nscasb\nxchg %rax, %rsi\ncld\nsub %rsp, %rdi\nadd $9, %rdi\nor %rdi, %rax\n" \
-		"movq %xmm7, %rdi\nxor %rbx, %rdi\nor %rdi, %rax\n" check_scratch \
-		".set n, 0x5151\n" \
-		".irp r, rbx, rbp, rcx, rdx, rsi, r8, r9, r10, r11, r12, r13, r14, r15\n" \
-		"xor $n, %\\r\nor %\\r, %rax\n.set n, n + 0x101\n.endr\n" \
-		".irp r, r15, r14, r13, r12, rbp, rbx\n" \
-		"pop %\\r\n.cfi_adjust_cfa_offset -8\n.cfi_restore \\r\n.endr\n" \
+#define CROSSING(name, instruction, check_scratch)                                             \
+	uint64_t name(void *page);                                                             \
+	__asm__(".text\n.type " #name ", @function\n" #name ":\n.cfi_startproc\n"              \
+		".irp r, rbx, rbp, r12, r13, r14, r15\n"                                       \
+		"push %\\r\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset \\r, 0\n.endr\n"         \
+		".set n, 0x5151\n"                                                             \
+		".irp r, rbx, rbp, rcx, rdx, rsi, r8, r9, r10, r11, r12, r13, r14, r15\n"      \
+		"mov $n, %\\r\n.set n, n + 0x101\n.endr\n"                                     \
+		"movq %rbx, %xmm7\nmov %rdi, -8(%rsp)\nmov $110, %eax\nstd\nstc\n" instruction \
+		"\n"                                                                           \
+		"setnc %al\nmovzbl %al, %eax\nxor -8(%rsp), %rdi\nor %rdi, %rax\n"             \
+		"lea -8(%rsp), %rdi\nxchg %rax, %rsi\nscasb\nxchg %rax, %rsi\ncld\nsub %rsp, " \
+		"%rdi\nadd $9, %rdi\nor %rdi, %rax\n"                                          \
+		"movq %xmm7, %rdi\nxor %rbx, %rdi\nor %rdi, %rax\n" check_scratch              \
+		".set n, 0x5151\n"                                                             \
+		".irp r, rbx, rbp, rcx, rdx, rsi, r8, r9, r10, r11, r12, r13, r14, r15\n"      \
+		"xor $n, %\\r\nor %\\r, %rax\n.set n, n + 0x101\n.endr\n"                      \
+		".irp r, r15, r14, r13, r12, rbp, rbx\n"                                       \
+		"pop %\\r\n.cfi_adjust_cfa_offset -8\n.cfi_restore \\r\n.endr\n"               \
 		"ret\n.cfi_endproc\n.size " #name ", . - " #name)
 
 CROSSING(by_system_call, "syscall", "mov $0x5353, %ecx\nmov $0x5959, %r11d\n");

@@ -6,7 +6,7 @@
 #include "bareprof.h"
 
 #define SPIN(rounds) __asm__ volatile("mov $" #rounds ", %%ecx; 1: dec %%ecx; jnz 1b" : : : "rcx")
-#define ALONE __attribute__((noipa))
+#define ALONE        __attribute__((noipa))
 
 static ALONE void *measured(void *unused)
 {

@@ -48,7 +48,8 @@ static void run_on_fresh_stack(void)
 /* The code points RBP at `bait`, which another thread may be unmapping, and then spins. */
 static void run_fresh_code(void *bait)
 {
-	static const unsigned char spin[] = {0x55, 0x48, 0x89, 0xfd, 0xb9, 0x00, 0x10, 0, 0, 0xff, 0xc9, 0x75, 0xfc, 0x5d, 0xc3};
+	static const unsigned char spin[] = {0x55, 0x48, 0x89, 0xfd, 0xb9, 0x00, 0x10, 0,
+					     0,    0xff, 0xc9, 0x75, 0xfc, 0x5d, 0xc3};
 	void *code = memcpy(fresh(PROT_READ | PROT_WRITE | PROT_EXEC), spin, sizeof(spin));
 
 	((void (*)(void *))code)(bait);

@@ -37,7 +37,8 @@ ALONE int red_zone(void)
 {
 	unsigned long rounds = 3000000, kept;
 
-	__asm__ volatile("movq $42, -16(%%rsp); 1: dec %0; jnz 1b; mov -16(%%rsp), %1" : "+r"(rounds), "=r"(kept));
+	__asm__ volatile("movq $42, -16(%%rsp); 1: dec %0; jnz 1b; mov -16(%%rsp), %1"
+			 : "+r"(rounds), "=r"(kept));
 	return (int)kept;
 }
 
@@ -62,11 +63,13 @@ ALONE int endless(void)
 	return 0;
 }
 
-/* Sets CR0.TS, against the rules: the kernel then faults when it saves the vector registers. */
+/* Clears CR4.OSXSAVE, against the rules: the kernel then faults when it saves the vector registers.
+ */
 ALONE int sabotage(void)
 {
 	spin(1000000);
-	__asm__ volatile("mov %%cr0, %%rax; or $8, %%rax; mov %%rax, %%cr0" : : : "rax");
+	__asm__ volatile("mov %%cr4, %%rax; btr $18, %%rax; mov %%rax, %%cr4" : : : "rax");
+	bareprof_exit(0);
 	return 0;
 }
 
