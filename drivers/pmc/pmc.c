@@ -113,10 +113,12 @@ static enum pmc_result add_to_unit(struct pmc *pmc, const struct event *event,
 	return result;
 }
 
-static enum pmc_result add_default(struct pmc *pmc, uint32_t flags, struct pmc_slot_info *info,
+static enum pmc_result add_default(struct pmc *pmc, struct event event, struct pmc_slot_info *info,
 				   const char **why)
 {
-	struct event event = {.source = EVENT_GENERIC, .config = GENERIC_CYCLES, .flags = flags};
+	event.source = EVENT_GENERIC;
+	event.config = GENERIC_CYCLES;
+
 	enum pmc_result result = add_to_unit(pmc, &event, info, why);
 
 	if (result == PMC_UNAVAILABLE) {
@@ -134,7 +136,7 @@ enum pmc_result pmc_add(struct pmc *pmc, const struct event *event, struct pmc_s
 		*why = "there are too many events at once";
 		return PMC_FULL;
 	}
-	return event->source == EVENT_DEFAULT ? add_default(pmc, event->flags, info, why)
+	return event->source == EVENT_DEFAULT ? add_default(pmc, *event, info, why)
 					      : add_to_unit(pmc, event, info, why);
 }
 

@@ -73,7 +73,8 @@ static inline void timer_aim(struct pmc *pmc, uint64_t ticks)
 	    unlikely(!hpet_arm(&timer_source.hpet, (uint32_t)device_ticks)))
 		timer_insist(pmc, device_ticks);
 
-	/* Where a tick is a whole number of instructions, samples would keep to a part of a loop. */
+	/* Where a tick is a whole number of instructions, samples would keep to a part of a loop.
+	 */
 	if (ticks & 1)
 		__asm__ volatile("nop");
 }
