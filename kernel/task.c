@@ -63,6 +63,19 @@ void task_set_space(struct space *space)
 	meter_resume();
 }
 
+void task_set_registers(const struct trap_frame *registers)
+{
+	struct task *task = current_task();
+
+	if (unlikely(task->profile->deferred_size))
+		thread_capture();
+	task->profile->new_registers = registers;
+	compiler_barrier();
+	*task->frame = *registers;
+	compiler_barrier();
+	task->profile->new_registers = NULL;
+}
+
 /* In the kernel, the program's GS base waits in KERNEL_GS_BASE. */
 void task_set_bases(uint64_t fs_base, uint64_t gs_base)
 {

@@ -67,6 +67,9 @@ void task_move(struct cpu *cpu);
 /* Moves the current task to another address space, or with NULL to none. */
 void task_set_space(struct space *space);
 
+/* Sends the current task elsewhere in its program. No sample sees half of the change. */
+void task_set_registers(const struct trap_frame *registers);
+
 /* For the current task. Both are below USER_END. */
 void task_set_bases(uint64_t fs_base, uint64_t gs_base);
 

@@ -98,6 +98,10 @@ static struct unwind_result walk_all(struct cpu *cpu, const struct thread_profil
 		return (struct unwind_result){out, CHAIN_CUT};
 	if (!thread || !thread->unwinder || thread->is_loading)
 		return (struct unwind_result){out == start ? out + 1 : out, CHAIN_COMPLETE};
+	if (thread->new_registers) {
+		registers = thread->new_registers;
+		first = registers->rip + 1;
+	}
 	return unwind(thread->unwinder, registers, first, out, limit);
 }
 

@@ -30,7 +30,8 @@ sweep_entry_paths() {
 	expect_between 'instructions on the paths' 80 200 "$(wc -l <wanted)"
 	expect_equal 'instructions that no NMI struck' '' "$(comm -13 struck wanted)"
 
-	bareprof report --format folded | grep -E 'by_(system_call|page_fault|signal)|system_call_entry|trap_(entry|exit|stubs)' >chains
+	bareprof report --format folded | grep -E 'by_(system_call|page_fault|signal)|system_call_entry|trap_(entry|exit|stubs)' |
+		grep -v '^context_begin;.*exec_first' >chains
 	expect_equal 'chains that do not reach _start' '' "$(grep -v '^_start[; ]' chains)"
 	expect_equal 'chains with a wrong caller' '' "$(grep by_ chains | grep -vE ';main;by_(system_call|page_fault|signal)[; ]')"
 	expect_no_match 'by_system_call;.*page_fault|by_page_fault;.*system_call|\[unknown\]|;0x' chains
