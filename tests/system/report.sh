@@ -58,6 +58,17 @@ test_logs_suit_freebsd() {
 	done
 }
 
+test_processes_and_counts() {
+	compile report/shapes
+	bareprof record -e instructions:u -c 20000 -p branches:u -E --file shapes -- sh -c './shapes & ./shapes; wait'
+	bareprof report -f raw | awk -f "$ROOT/tests/programs/report/freebsd-order.awk"
+	bareprof report >top
+	expect_equal "rows of threads" 2 "$(grep -cE '^ (49|50)\.[0-9]+% .* shapes$' top)"
+	expect_equal "rows of counts" 2 "$(grep -cE '^ +40[0-9]{5} +[0-9]+  shapes +branches:u$' top)"
+	expect_match "^Counted: $(bareprof report -f json | jq '[.counts[] | select(.pid).count] | add') branches:u" top
+	expect_between "heavy in one" 440 520 "$(column 3 heavy --pid "$(awk '/% .* shapes$/ { print $3; exit }' top)")"
+}
+
 test_freebsd_logs() {
 	local logs=$SHARED/data/pmclog cpu counts=()
 	[[ -d $logs ]] || skip "FreeBSD's logs are not in $logs"

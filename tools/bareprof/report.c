@@ -117,6 +117,8 @@ int report_main(int argc, char **argv)
 	if (arguments.format->flags & FORMAT_BINARY && isatty(fileno(report.out)))
 		fatal_with(STATUS_USAGE, "%s is not text; name a file with -o",
 			   arguments.format->name);
+	if (reading->percent_limit < 0 && isatty(fileno(report.out)))
+		report.row_limit = SCREEN_ROWS;
 	if (!(arguments.format->flags & FORMAT_READS_ITSELF))
 		load(&report, &arguments);
 	arguments.format->write(&report);

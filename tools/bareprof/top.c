@@ -15,7 +15,6 @@
 
 #define TICKS_PER_VIEW 2
 #define LIVE_ROWS      20
-#define FINAL_PERCENT  0.1
 
 enum {
 	KEY_DEVICE = 1024,
@@ -224,7 +223,7 @@ int top_main(int argc, char **argv)
 		write_top(&(struct report){.profile = live.profile,
 					   .event = profile_event(live.profile, NULL),
 					   .all_events = true,
-					   .percent_limit = FINAL_PERCENT,
+					   .row_limit = SCREEN_ROWS,
 					   .out = stderr});
 	profile_free(live.profile);
 	arrfree(live.history);

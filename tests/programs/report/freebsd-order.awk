@@ -12,7 +12,11 @@ function wrong(why) {
 }
 
 NR == 1 && ($1 != "initlog" || field["version"] != "0xa000000") { wrong("not INITIALIZE") }
-$1 == "unknown" || $1 == "allocate" || $1 == "fork" { wrong("pmcstat fails on it, or errs") }
+$1 == "unknown" || $1 == "allocate" { wrong("pmcstat fails on it") }
+child != "" && ($1 != "map-out" || field["pid"] != child || field["start"] != "0x0") {
+	wrong("the child keeps the mappings that pmcstat copies wrongly")
+}
+{ child = $1 == "fork" ? field["child"] : "" }
 $1 == "allocatedyn" { declared[field["id"]] = 1 }
 $1 == "map-in" || $1 == "exec" { mapped[field["pid"]] = 1 }
 ($1 == "map-in" || $1 == "exec") && field["path"] !~ /^"\// { wrong("the path is not absolute") }

@@ -108,7 +108,7 @@ static void print_table(const struct report *report, const struct span *spans, c
 	if (!report->profile->branches)
 		fatal("%s has no branch records; `bareprof record -b` takes them", report->path);
 	drop_unknowable(report->profile, &table);
-	for (; shown < arrlenu(table.spans) &&
+	for (; shown < min_u64(arrlenu(table.spans), report->row_limit ?: SIZE_MAX) &&
 	       percent(table.spans[shown].count, table.sum.count) >= report->percent_limit;
 	     shown++) {
 		size_t length = strlen(place_text(report->profile, table.spans[shown].from));
@@ -123,7 +123,7 @@ static void print_table(const struct report *report, const struct span *spans, c
 		table.width, "From");
 	for (size_t i = 0; i < shown; i++)
 		print_row(report, &table, &table.spans[i]);
-	print_omitted(report->out, arrlenu(table.spans) - shown, report->percent_limit);
+	print_omitted(report->out, arrlenu(table.spans) - shown);
 	arrfree(table.spans);
 }
 

@@ -152,7 +152,7 @@ void print_diff_table(FILE *out, const struct comparison *comparison)
 			print_pair(out, pair, all.tally, arrlenu(pairs));
 		else
 			omitted++;
-	print_omitted(out, omitted, comparison->percent_limit);
+	print_omitted(out, omitted);
 	arrfree(pairs);
 }
 

@@ -29,9 +29,8 @@ bool report_shows(const struct report *report, uint32_t event)
 	       (report->all_events && report->profile->events[event].total.samples);
 }
 
-void print_omitted(FILE *out, size_t count, double percent_limit)
+void print_omitted(FILE *out, size_t count)
 {
 	if (count)
-		fprintf(out, "and %zu more below %g%%; --percent-limit 0 shows them\n", count,
-			percent_limit);
+		fprintf(out, "and %zu more; --percent-limit 0 shows all\n", count);
 }

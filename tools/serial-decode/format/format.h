@@ -10,9 +10,12 @@ struct report {
 	uint32_t event;
 	bool all_events;      /* none was chosen: a format that can show several does */
 	double percent_limit; /* smaller entries are left out */
+	size_t row_limit;     /* of a table; 0 for none */
 	bool invert;
 	FILE *out;
 };
+
+#define SCREEN_ROWS 25 /* of a table on a terminal, so that its first rows stay in view */
 
 #define FORMAT_READS_ITSELF 0x1U
 #define FORMAT_BRANCHES     0x2U
@@ -51,4 +54,4 @@ void write_perf_data(const struct report *report);
 bool report_shows(const struct report *report, uint32_t event);
 
 /* Ends a table from which `count` rows were left out. */
-void print_omitted(FILE *out, size_t count, double percent_limit);
+void print_omitted(FILE *out, size_t count);

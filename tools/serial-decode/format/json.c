@@ -48,6 +48,18 @@ static json_t *losses_json(const struct profile *profile)
 	return object;
 }
 
+static json_t *counts_json(const struct profile *profile)
+{
+	json_t *list = json_array();
+
+	ARRAY_FOREACH(count, profile->counts)
+		json_array_append_new(
+			list, json_pack("{ss so so}", "event", count->event, "pid",
+					count->pid == NOTE_ALL ? json_null() : number(count->pid),
+					"count", number(count->value)));
+	return list;
+}
+
 /* Also fills `indices` with each function's place in the list. */
 static json_t *functions_json(const struct profile *profile, uint32_t event, json_t **indices)
 {
@@ -173,10 +185,10 @@ void print_report_json(const struct report *report)
 		if (report_shows(report, event))
 			json_array_append_new(events, event_json(profile, event));
 	json_t *all = json_pack(
-		"{si so so sb sb so so}", "version", JSON_VERSION, "summary",
+		"{si so so sb sb so so so}", "version", JSON_VERSION, "summary",
 		summary_json(summary_of_run(profile)), "about", pairs_json(profile->run.about),
 		"emulated", profile_is_emulated(profile), "complete", summary_is_complete(profile),
-		"lost", losses_json(profile), "events", events);
+		"lost", losses_json(profile), "counts", counts_json(profile), "events", events);
 
 	json_dump_callback(all, put_escaped, report->out, JSON_COMPACT);
 	json_decref(all);

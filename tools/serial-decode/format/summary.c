@@ -162,6 +162,10 @@ struct fact *summary_of_run(const struct profile *profile)
 		add(&lines, "Warning",
 		    join("incomplete", ": ", run->damage ?: "the log ends before the run did"));
 	add(&lines, "Lost", describe_losses(profile) ?: run->has_trailer ? "none" : "none logged");
+	ARRAY_FOREACH(count, profile->counts)
+		if (count->pid == NOTE_ALL)
+			add(&lines, "Counted",
+			    TEXT("%" PRIu64 " %s in the whole run", count->value, count->event));
 	if (run->trailer.unclaimed_nmis)
 		add(&lines, "NMIs",
 		    TEXT("%" PRIu64 " that no counter claimed", run->trailer.unclaimed_nmis));

@@ -15,8 +15,8 @@ static bool is_listed(const struct row *row, uint64_t whole, struct table_limits
 	return percent(row->total.weight, whole) >= limits.percent;
 }
 
-void print_function_table(FILE *out, const struct row *rows, uint64_t whole,
-			  struct table_limits limits)
+size_t print_function_table(FILE *out, const struct row *rows, uint64_t whole,
+			    struct table_limits limits)
 {
 	size_t width = strlen("Image"), shown = 0;
 
@@ -37,8 +37,7 @@ void print_function_table(FILE *out, const struct row *rows, uint64_t whole,
 			function->inlined ? " (inlined)" : "");
 		shown++;
 	}
-	if (shown < limits.rows)
-		print_omitted(out, arrlenu(rows) - shown, limits.percent);
+	return arrlenu(rows) - shown;
 }
 
 static void print_neighbours(const struct report *report, uint32_t event, bool callers)
@@ -111,7 +110,8 @@ static void print_threads(const struct report *report, uint32_t event)
 
 static void print_event(const struct report *report, uint32_t event)
 {
-	struct table_limits limits = {.percent = report->percent_limit, .rows = SIZE_MAX};
+	struct table_limits limits = {.percent = report->percent_limit,
+				      .rows = report->row_limit ?: SIZE_MAX};
 	struct row *rows = profile_rows(report->profile, event);
 
 	fputc('\n', report->out);
@@ -119,11 +119,28 @@ static void print_event(const struct report *report, uint32_t event)
 		print_neighbours(report, event, true);
 		print_neighbours(report, event, false);
 	}
-	print_function_table(report->out, rows, report->profile->events[event].total.weight,
-			     limits);
+	print_omitted(report->out,
+		      print_function_table(report->out, rows,
+					   report->profile->events[event].total.weight, limits));
 	if (!report->options.filter.function)
 		print_threads(report, event);
 	arrfree(rows);
+}
+
+static void print_exit_counts(const struct report *report)
+{
+	bool first = true;
+
+	ARRAY_FOREACH(count, report->profile->counts) {
+		if (count->pid == NOTE_ALL)
+			continue;
+		if (first)
+			fprintf(report->out, "\n%17s %7s  %-16s  Event\n", "Count at exit", "PID",
+				"Command");
+		first = false;
+		fprintf(report->out, "%17" PRIu64 " %7u  %-16s  %s\n", count->value, count->pid,
+			count->process_name, count->event);
+	}
 }
 
 void write_top(const struct report *report)
@@ -141,4 +158,5 @@ void write_top(const struct report *report)
 		if (profile->events[event].total.samples)
 			print_event(report, event);
 	}
+	print_exit_counts(report);
 }

@@ -8,5 +8,6 @@ struct table_limits {
 	size_t rows;
 };
 
-void print_function_table(FILE *out, const struct row *rows, uint64_t whole,
-			  struct table_limits limits);
+/* Returns how many rows were left out. */
+size_t print_function_table(FILE *out, const struct row *rows, uint64_t whole,
+			    struct table_limits limits);

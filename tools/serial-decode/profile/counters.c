@@ -79,6 +79,21 @@ void counter_set_period(struct profile *profile, const struct note_period *note)
 			counter->period = counters[index].period;
 }
 
+/* Only looks the id up, since a second reading passes over some counts. */
+void counter_add_count(struct profile *profile, uint32_t id, uint32_t pid, uint64_t value)
+{
+	ARRAY_FOREACH(counter, profile->state->counters) {
+		if (counter->id != id || counter->event == NO_INDEX || profile->state->visit)
+			continue;
+		struct count count = {profile->events[counter->event].name,
+				      profile_process(profile, pid)->name ?: "[unknown]", pid,
+				      value};
+
+		arrput(profile->counts, count);
+		return;
+	}
+}
+
 /* "cycles" also finds "cycles:u". */
 static bool is_named(const struct sampled_event *event, const char *name, bool exactly)
 {
@@ -97,11 +112,14 @@ static _Noreturn void no_such_event(const struct profile *profile, const char *n
 	fatal("the profile has no event '%s'; it has %s", name, list ?: "none");
 }
 
+/* Each pass asks for less: samples, then only a period, which a counted event lacks. */
 uint32_t profile_event(const struct profile *profile, const char *name)
 {
-	for (int pass = 0; pass < 2; pass++)
+	for (int pass = 0; pass < 3; pass++)
 		ARRAY_FOREACH(event, profile->events)
-			if (name ? is_named(event, name, !pass) : pass || event->total.samples)
+			if (name   ? is_named(event, name, !pass)
+			    : pass ? event->has_period || pass > 1
+				   : event->total.samples > 0)
 				return (uint32_t)(event - profile->events);
 	if (name)
 		no_such_event(profile, name);

@@ -71,6 +71,7 @@ static void add_link_loss(struct note_link_loss *sum, const struct note_link_los
 static void add_lasting_note(struct profile *profile, const struct note *note)
 {
 	const struct note_backtrace *backtrace = note->payload;
+	const struct note_count *count = note->payload;
 	struct run_facts *run = &profile->run;
 
 	switch (note->kind) {
@@ -86,6 +87,10 @@ static void add_lasting_note(struct profile *profile, const struct note *note)
 		break;
 	case NOTE_BACKTRACE:
 		run->fault = intern_field(backtrace->message, sizeof(backtrace->message));
+		break;
+	case NOTE_COUNT:
+		if (count->cpu == NOTE_ALL && count->region == NOTE_ALL)
+			counter_add_count(profile, count->id, NOTE_ALL, count->count);
 		break;
 	case NOTE_SYMBOLS:
 		ARRAY_FOREACH(image, profile->images)
@@ -147,6 +152,7 @@ static void note_drop(struct profile *profile)
 static void add_other(struct profile *profile, const struct pmclog_header *record)
 {
 	struct profile_state *state = profile->state;
+	const struct pmclog_exit *ended = (const void *)record;
 	struct note note;
 
 	state->serial++;
@@ -159,6 +165,8 @@ static void add_other(struct profile *profile, const struct pmclog_header *recor
 		initialize(profile, (const void *)record);
 	else if (record->type == PMCLOG_PMCALLOCATE || record->type == PMCLOG_PMCALLOCATEDYN)
 		counter_declare(profile, record);
+	else if (record->type == PMCLOG_PROCEXIT)
+		counter_add_count(profile, ended->id, ended->pid, ended->count);
 	else if (record->type == PMCLOG_DROPNOTIFY)
 		note_drop(profile);
 	else
@@ -279,5 +287,6 @@ void profile_free(struct profile *profile)
 	arrfree(profile->branches);
 	arrfree(profile->blocks);
 	arrfree(profile->origins);
+	arrfree(profile->counts);
 	free(profile);
 }

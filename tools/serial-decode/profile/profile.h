@@ -97,6 +97,13 @@ struct origin {
 	uint32_t counter, thread;
 };
 
+/* What a counter read when one process exited or, with a pid of NOTE_ALL, when the run ended. */
+struct count {
+	const char *event, *process_name;
+	uint32_t pid;
+	uint64_t value;
+};
+
 struct mapping {
 	uint64_t start, end, bias;
 	uint32_t image;
@@ -141,6 +148,7 @@ struct profile {
 	struct stack *stacks;
 	struct span *branches, *blocks;
 	struct origin *origins;
+	struct count *counts;
 
 	/* Private. An entry of any cache holds only while its generation is this one. */
 	struct profile_state *state;

@@ -46,6 +46,7 @@ struct profile_state {
 /* counters.c */
 void counter_declare(struct profile *profile, const struct pmclog_header *record);
 void counter_set_period(struct profile *profile, const struct note_period *note);
+void counter_add_count(struct profile *profile, uint32_t id, uint32_t pid, uint64_t value);
 uint32_t counter_find(struct profile *profile, uint32_t id, uint32_t cpu);
 
 /* processes.c */
