@@ -125,11 +125,14 @@ void counts_record(void *context, const struct pmclog_header *record)
 
 static void add_about(struct counts *counts, const char *text)
 {
-	static const char *const kept[] = {"machine", "clock", "cpu", "core", "cpus", "seed"};
+	static const char *const kept[] = {"machine", "clock", "cpu", "pmu", "cpus", "seed"};
 	size_t length = strcspn(text, "=");
 	const char *value = text + length + !!text[length];
 
 	counts->is_stat |= strcmp(text, "command=stat") == 0;
+	if (strncmp(text, "pmu=", strlen("pmu=")) == 0) /* "CORE TYPE: what it has" */
+		json_object_set_new(counts->document, "core",
+				    json_text(value, strcspn(value, ":")));
 	if (strncmp(text, "arg=", strlen("arg=")) == 0)
 		json_array_append_new(member(counts->document, "command", json_array),
 				      json_text(value, strlen(value)));
@@ -195,7 +198,6 @@ void counts_note(void *context, enum note_kind kind, const void *payload, size_t
 static void list_parts(json_t *event, const char *list, json_t *parts, const char *label,
 		       const json_t *names)
 {
-	size_t runs = json_array_size(json_object_get(event, "runs"));
 	const char *key;
 	json_t *part;
 
@@ -203,9 +205,6 @@ static void list_parts(json_t *event, const char *list, json_t *parts, const cha
 		json_t *series = json_pack("{s:I, s:O*}", label, strtoll(key, NULL, 10), "name",
 					   json_object_get(names, key));
 
-		/* Processes also exit in the warm-up runs. */
-		while (json_array_size(json_object_get(part, "runs")) > runs)
-			json_array_remove(json_object_get(part, "runs"), 0);
 		json_object_update(series, part);
 		series_summarize(series);
 		json_array_append_new(member(event, list, json_array), series);

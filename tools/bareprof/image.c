@@ -23,10 +23,12 @@
 /* How long a silent pipe on standard input gets before the image is made without it. */
 #define SILENT_INPUT_SECONDS 1
 
+/* Should loading fail, the sleep keeps GRUB's prompt from wiping its message off the screen. */
 static const char configuration[] = "insmod all_video\n"
 				    "multiboot2 /boot/kernel\n"
 				    "module2 --nounzip /boot/plan\n"
-				    "boot\n";
+				    "boot\n"
+				    "sleep --interruptible 86400\n";
 
 static char *workshop; /* a temporary folder */
 
@@ -99,7 +101,7 @@ static _Noreturn void become_grub(int log)
 	dup2(log, STDERR_FILENO);
 	if (chdir(workshop) == 0 && setenv("TMPDIR", ".", true) == 0)
 		execlp("grub-mkrescue", "grub-mkrescue",
-		       "--install-modules=multiboot2 normal all_video part_acorn part_amiga "
+		       "--install-modules=multiboot2 normal sleep all_video part_acorn part_amiga "
 		       "part_apple part_bsd part_dfly part_dvh part_gpt part_msdos part_plan "
 		       "part_sun part_sunpc",
 		       "--fonts=", "--locales=", "--themes=", "-o", "image", "tree", "--", "-volid",

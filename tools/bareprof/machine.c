@@ -59,6 +59,11 @@ void machine_choose(struct machine *machine, const char *text)
 		choose_model(machine, model ? model : VPMU_DEFAULT_MODEL);
 }
 
+bool machine_is_hybrid(const struct machine *machine)
+{
+	return after(machine->name, "vpmu:alderlake") || after(machine->name, "vpmu:lunarlake");
+}
+
 /* Takes over `text`, and adds each of its words. */
 static void add(struct qemu_command *command, char *text)
 {

@@ -6,6 +6,9 @@
 /* Takes the value of --machine, or NULL for this host's default. */
 void machine_choose(struct machine *machine, const char *text);
 
+/* Whether it is a model of the emulated PMU with two core types. */
+bool machine_is_hybrid(const struct machine *machine);
+
 /* QEMU's command line, which holds no text of the user's: files are named by descriptor. */
 struct qemu_command {
 	char **words; /* an array of array.h, up to a NULL */

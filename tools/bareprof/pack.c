@@ -212,6 +212,19 @@ static void add_tree(char *root, const char *guest_root, bool in_place)
 	fts_close(tree);
 }
 
+/* Takes along the host's links above a guest path, since the program's libraries rely on them. */
+static void pack_folders_above(const char *guest)
+{
+	char *folder = format_text("%s/", guest);
+
+	for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+		slash[1] = '\0';
+		if (pack_path(folder))
+			break;
+	}
+	free(folder);
+}
+
 void pack_tree(const char *host, const char *guest)
 {
 	char real[PATH_MAX], at[PATH_MAX] = "";
@@ -219,7 +232,10 @@ void pack_tree(const char *host, const char *guest)
 	if (!can_pack(host) || !realpath(host, real))
 		fatal("cannot pack %s: %s", host,
 		      errno == ENODEV ? "it is not an ordinary file or folder" : strerror(errno));
-	if (!guest)
+	pack_path(".");
+	if (guest)
+		pack_folders_above(guest);
+	else
 		pack_path(host);
 	resolve_in_guest(at, pack_directory(), 0);
 	resolve_in_guest(at, guest ? guest : real, 0);

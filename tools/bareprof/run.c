@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/bareprof/events.h"
 #include "tools/bareprof/image.h"
 #include "tools/bareprof/interrupt.h"
 #include "tools/bareprof/kvm.h"
@@ -110,6 +111,18 @@ static int finish(struct session *session)
 	return stopped && session->stop == STOP_TIMEOUT ? STATUS_TIMED_OUT : result;
 }
 
+/* An event that the emulated PMU does not model would read as a false zero. */
+static void check_modelled(const struct run *run)
+{
+	for (const struct event *event = run->events; event < run->events + run->event_count;
+	     event++) {
+		const char *problem = events_unmodelled(event, run->machine.model);
+
+		if (problem)
+			fatal("%s: %s", event->name, problem);
+	}
+}
+
 static int run_in_qemu(struct run *run)
 {
 	struct input input = {.kind = PLAN_INPUT_NULL};
@@ -117,6 +130,8 @@ static int run_in_qemu(struct run *run)
 
 	if (run->machine.kind == MACHINE_KVM)
 		kvm_check(run);
+	if (run->machine.kind == MACHINE_VPMU)
+		check_modelled(run);
 	if (plan_runs_program(&run->plan))
 		input = input_gather(run->plan.command != PLAN_STAT);
 	interrupt_catch();

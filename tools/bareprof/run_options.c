@@ -236,8 +236,9 @@ static void settle_qemu(struct run *run)
 		machine_choose(&run->machine, NULL);
 	if (!run->machine.memory)
 		run->machine.memory = DEFAULT_MEMORY;
-	if (!run->plan.cpus)
-		run->plan.cpus = 1;
+	if (!run->plan.cpus) /* `list` and `selftest` should meet each core type */
+		run->plan.cpus =
+			!plan_runs_program(&run->plan) && machine_is_hybrid(&run->machine) ? 2 : 1;
 	run->plan.then = PLAN_THEN_EXIT;
 	run->plan.flags |= PLAN_UNPACED;
 	if (run->machine.kind != MACHINE_KVM && !run->machine.parallel)
