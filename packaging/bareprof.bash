@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Completion for bash. Commands and options come from bareprof's own --help.
+
+_bareprof_words() {
+	mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2")
+}
+
+_bareprof() {
+	local program=$1 word=$2 previous=$3 i
+
+	if ((COMP_CWORD == 1)); then
+		_bareprof_words "--help --version $("$program" --help |
+			awk '/^Commands:/, /^$/ { if (/^ /) print $1 }')" "$word"
+		return
+	fi
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} == -- ]] || continue
+		((i + 1 == COMP_CWORD)) && mapfile -t COMPREPLY < <(compgen -c -- "$word")
+		return
+	done
+	case $previous in
+	--machine) _bareprof_words "kvm vpmu tcg" "$word" ;;
+	--then) _bareprof_words "poweroff halt" "$word" ;;
+	--uart) _bareprof_words "com1 com2 com3 com4" "$word" ;;
+	-e | --event)
+		_bareprof_words "cycles instructions branches branch-misses cache-references
+			cache-misses page-faults context-switches syscalls timer tsc" "$word"
+		;;
+	*)
+		[[ $word != -* ]] || _bareprof_words "$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
+			sed -n 's/^  \(-., \|    \)\(--[a-z0-9-]*\).*/\2/p')" "$word"
+		;;
+	esac
+}
+
+complete -o default -F _bareprof bareprof
