@@ -1,0 +1,49 @@
+/* Each kind of host gets the explanation that fits it. */
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "tools/bareprof/kvm.h"
+
+#define HOST(...)            (&(struct kvm_host){__VA_ARGS__})
+#define SAYS(problem, words) assert_non_null(strstr((problem) ?: "", words))
+
+static void explains_access(void **state)
+{
+	(void)state;
+	assert_null(kvm_access_problem(HOST(.virtualization = true)));
+	SAYS(kvm_access_problem(HOST(.open_error = EACCES, .virtualization = true)), "usermod");
+	SAYS(kvm_access_problem(HOST(.open_error = ENOENT, .virtualization = true)), "kvm_intel");
+	SAYS(kvm_access_problem(HOST(.open_error = ENOENT)), "firmware");
+}
+
+/* KVM itself turns enable_pmu off in the first two cases, so that is not the cause to name. */
+static void explains_counters(void **state)
+{
+	(void)state;
+	SAYS(kvm_counter_problem(HOST(.hybrid = true, .pmu_disabled = true)), "hybrid");
+	SAYS(kvm_counter_problem(HOST(.pmu_disabled = true)), "this host has no counters");
+	SAYS(kvm_counter_problem(HOST(.has_pmu = true, .pmu_disabled = true)), "enable_pmu=1");
+	assert_null(kvm_counter_problem(HOST(.has_pmu = true)));
+}
+
+static void explains_branch_records(void **state)
+{
+	(void)state;
+	SAYS(kvm_branch_problem(HOST(.intel = false)), "AMD");
+	SAYS(kvm_branch_problem(HOST(.intel = true, .architectural_lbr = true)), "architectural");
+	assert_null(kvm_branch_problem(HOST(.intel = true)));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {cmocka_unit_test(explains_access),
+					   cmocka_unit_test(explains_counters),
+					   cmocka_unit_test(explains_branch_records)};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
