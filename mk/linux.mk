@@ -1,6 +1,7 @@
 # The vDSO, which the host packs into every run. The rest of kernel/linux is part of the kernel.
 PACKAGES += libbsd-dev linux-libc-dev
 PARTS += $(B)/vdso.so
+TEST_PACKAGES += busybox-static xz-utils perl-base
 FREESTANDING += kernel/linux/vdso/clock.c
 
 $(B)/obj/vdso/%.o: %.c

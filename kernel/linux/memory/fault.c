@@ -146,7 +146,6 @@ static struct area *grow_stack(struct process *process, uint64_t address)
 	    !areas_avoid(process->vm, address - STACK_GUARD, address))
 		return NULL;
 	stack->start = address;
-	process->vm->search_top = 0;
 	return stack;
 }
 

@@ -6,15 +6,15 @@
 
 #define SYSCALL_LENGTH 2
 
-/* Decides what becomes of an interrupted system call. `action` is NULL if no handler runs. */
-static void settle_call(struct trap_frame *frame, const struct sigaction *action)
+/* Decides what becomes of an interrupted system call. `flags` are those of the handler, if one runs. */
+static void settle_call(struct trap_frame *frame, bool handled, uint64_t flags)
 {
 	long result = (long)frame->rax;
 
 	if (frame->vector != VECTOR_SYSTEM_CALL || frame->error == NOT_A_CALL ||
 	    (result != -ERESTART_IF_ASKED && result != -ERESTART_IF_UNHANDLED))
 		return;
-	if (action && (result == -ERESTART_IF_UNHANDLED || !(action->sa_flags & SA_RESTART))) {
+	if (handled && (result == -ERESTART_IF_UNHANDLED || !(flags & SA_RESTART))) {
 		frame->rax = (uint64_t)-EINTR;
 		return;
 	}
@@ -27,7 +27,7 @@ static void handle(struct trap_frame *frame, const siginfo_t *info)
 	struct thread *thread = current_thread();
 	struct sigaction *action = &thread->process->signals.actions[info->si_signo];
 
-	settle_call(frame, action);
+	settle_call(frame, true, action->sa_flags);
 	if (!signal_enter_handler(frame, info)) {
 		siginfo_t failure =
 			info->si_signo == SIGSEGV ? *info : signal_from_kernel(SIGSEGV, SI_KERNEL);
@@ -86,6 +86,6 @@ void linux_attend(struct trap_frame *frame)
 		else if (signal_take(~thread->signals.blocked, &info))
 			deliver(frame, &info);
 	}
-	settle_call(frame, NULL);
+	settle_call(frame, false, 0);
 	signal_return_mask();
 }

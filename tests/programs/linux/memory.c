@@ -14,7 +14,7 @@ static void protection(void)
 	SHOW(access(pages + PAGE, F_OK));
 	SHOW(mprotect(pages, 4 * PAGE, PROT_READ | PROT_WRITE | PROT_EXEC));
 	SHOW(peek(pages + PAGE));
-	memcpy(pages, "\xb8\x2a\0\0\0\xc3", 6); /* mov eax, 42; ret */
+	memcpy(pages, (uint8_t[]){0xb8, 42, 0, 0, 0, 0xc3}, 6); /* mov eax, 42; ret */
 	SHOW(((int (*)(void))pages)());
 	SHOW(munmap(pages + PAGE, 1));
 	SHOW(mprotect(pages + PAGE, PAGE, PROT_READ));

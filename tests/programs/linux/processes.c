@@ -48,8 +48,8 @@ static void waiting(void)
 	int status;
 	pid_t child = fork();
 
-	while (child == 0)
-		pause();
+	if (child == 0)
+		_exit(pause());
 	SHOW(waitpid(child, &status, WNOHANG));
 	SHOW(kill(child, SIGSTOP) ?: waitpid(child, &status, WUNTRACED) == child ? status : -2);
 	SHOW(kill(child, SIGCONT) ?: waitpid(child, &status, WCONTINUED) == child ? status : -2);

@@ -82,10 +82,9 @@ static void fork_many(void)
 	SHOW_CHILD(_exit(1));
 }
 
-/* Each round gives back all that it took, or the run's memory would not last. */
-static void churn(void)
+static void use_everything(long rounds)
 {
-	for (long i = 0; i < amount; i++) {
+	for (long i = 0; i < rounds; i++) {
 		pthread_t thread;
 		int ends[2], file = open("scratch", O_RDWR | O_CREAT | O_TRUNC, 0600);
 
@@ -102,6 +101,16 @@ static void churn(void)
 		close(file);
 		unlink("scratch");
 	}
+}
+
+/* Prints how many KiB of the machine's memory the rounds did not give back. */
+static void churn(void)
+{
+	use_everything(10);
+	long before = sysconf(_SC_AVPHYS_PAGES);
+
+	use_everything(amount);
+	printf("%ld\n", (before - sysconf(_SC_AVPHYS_PAGES)) * PAGE / 1024);
 }
 
 static void deadlock(void)

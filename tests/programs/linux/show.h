@@ -30,7 +30,7 @@ static inline int status_of(pid_t child)
 	int status = -1;
 
 	waitpid(child, &status, 0);
-	return status & ~WCOREFLAG;
+	return WIFSIGNALED(status) ? WTERMSIG(status) : status;
 }
 
 /* The wait status of a child that runs the statements. */
