@@ -83,8 +83,11 @@ struct pmc_timer {
 	uint32_t claims[4];    /* the slot's bit for each ring that it samples */
 	uint64_t random;       /* NMI */
 	uint32_t apic_id;
-	_Atomic bool started;   /* shared timer: read by the CPU that owns the device */
-	_Atomic bool signalled; /* shared timer: set by that CPU, cleared by this one's NMI */
+
+	/* The shared timer's. */
+	_Atomic bool started; /* read by other CPUs too */
+	bool was_held_up;     /* NMI */
+	uint64_t seen;        /* the shot that this CPU is waiting for; NMI */
 };
 
 struct pmc {

@@ -38,12 +38,27 @@ static void set_due(struct pmc_timer *timer, uint64_t due)
 	compiler_barrier();
 }
 
+/* An arming that came too late may have fired all the same. */
+static __attribute__((noinline)) void insist(struct pmc *pmc, uint64_t device_ticks)
+{
+	if (timer_source.hpet.registers)
+		pmc_excuse(pmc);
+	for (unsigned i = 0; i < TIMER_RETRIES && !timer_source.device.arm(device_ticks); i++)
+		device_ticks = 2 * device_ticks + 1;
+}
+
 ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due)
 {
-	if (pmc->timer.aimed > due) {
-		pmc->timer.aimed = due;
-		timer_aim(pmc, pmc->timer.left);
-	}
+	uint64_t ticks = pmc->timer.left, device_ticks = timer_device_ticks(ticks);
+
+	if (unlikely(pmc->timer.aimed <= due))
+		return;
+	pmc->timer.aimed = due;
+	if (likely(timer_source.hpet.registers &&
+		   hpet_arm(&timer_source.hpet, (uint32_t)device_ticks)))
+		timer_shift_phase(ticks);
+	else
+		insist(pmc, device_ticks);
 }
 
 /*

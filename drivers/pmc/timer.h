@@ -9,6 +9,9 @@
 
 #define TIMER_NEVER UINT64_MAX
 
+/* An arming that comes too late is tried again, for twice as long each time. */
+#define TIMER_RETRIES 24
+
 struct timer_device {
 	const char *name;
 	uint8_t irq;
@@ -56,25 +59,19 @@ void timer_disconnect(struct pmc *pmc);
 /* Within a sixteenth of `period`, for when nobody else chooses the next one. Safe in NMI. */
 uint64_t timer_vary(struct pmc_timer *timer, uint64_t period);
 
-/* Arms the device, with ever more ticks until it is in time. */
-void timer_insist(struct pmc *pmc, uint64_t device_ticks);
-
 static inline uint64_t timer_ticks(uint64_t ns)
 {
 	return ns * timer_source.from_ns >> TIMER_NS_SHIFT;
 }
 
-/* Makes the device fire in `ticks` of the TSC. */
-static inline void timer_aim(struct pmc *pmc, uint64_t ticks)
+static inline uint64_t timer_device_ticks(uint64_t ticks)
 {
-	uint64_t device_ticks = (uint64_t)((unsigned __int128)ticks * timer_source.to_device >> 32);
+	return (uint64_t)((unsigned __int128)ticks * timer_source.to_device >> 32);
+}
 
-	if (!timer_source.hpet.registers ||
-	    unlikely(!hpet_arm(&timer_source.hpet, (uint32_t)device_ticks)))
-		timer_insist(pmc, device_ticks);
-
-	/* Where a tick is a whole number of instructions, samples would keep to a part of a loop.
-	 */
+/* Where a device's tick is a whole number of instructions, samples would keep to part of a loop. */
+static inline void timer_shift_phase(uint64_t ticks)
+{
 	if (ticks & 1)
 		__asm__ volatile("nop");
 }

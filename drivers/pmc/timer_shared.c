@@ -1,56 +1,64 @@
 /*
  * The timer of a machine with several CPUs. It runs freely, with the period that was last asked
- * for. The first CPU to add it takes its NMIs, and passes them on to the others that are started.
- * So each CPU is sampled in proportion to its running time, and none compares TSCs or takes a lock.
+ * for, and each shot samples the CPUs that are started.
+ *
+ * Where it can, the device interrupts all CPUs, so that it does not depend on any one of them being
+ * run by a hypervisor. Otherwise it interrupts one, which passes the NMI on. The first to see that
+ * a shot was due moves `due` on and aims the device again; the others see that `due` has moved.
  */
 #include "arch/x86/acpi.h"
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/timer.h"
 
-#define FORWARDING_NS 10000
+#define FORWARDING_NS 2000 /* for each CPU */
+#define EVERY_CPU     UINT32_MAX
 
 static struct {
-	/* Written by add and clear. The first member owns the device. */
+	/* Written by add and clear. The first member connects and disconnects the device. */
 	struct pmc *members[ACPI_MAX_CPUS];
 	unsigned member_count;
+	bool broadcasts;
 
-	_Atomic bool ticking;    /* set by the first start; from then on only the owner aims */
-	_Atomic uint64_t period; /* any CPU */
-	bool spent;              /* from the owner's claim to its release */
+	/* Any CPU. */
+	_Atomic uint64_t due; /* TIMER_NEVER until the first start */
+	_Atomic uint64_t period;
 } shared;
 
-static bool owns_device(const struct pmc *pmc)
+/* An NMI could crash a CPU that is still in the firmware's hands, and x2APIC mode has no such ID.
+ */
+static void join(struct pmc *pmc)
 {
-	return shared.member_count && shared.members[0] == pmc;
+	if (!shared.member_count) {
+		shared.due = TIMER_NEVER;
+		shared.period = pmc->timer.period;
+		timer_connect(pmc);
+	}
+	shared.members[shared.member_count++] = pmc;
+	shared.broadcasts =
+		apic_registers && shared.member_count == acpi_machine()->cpu_count &&
+		ioapic_route(ioapic_isa_input(timer_source.device.irq), EVERY_CPU, APIC_NMI);
 }
 
 static enum pmc_result add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
 			   struct pmc_slot_info *info, const char **why)
 {
-	info->min_period = FORWARDING_NS;
+	info->min_period = FORWARDING_NS * (uint64_t)acpi_machine()->cpu_count;
 
 	enum pmc_result result = timer_add(pmc, slot, event, info, why);
 
-	if (result != PMC_ADDED)
-		return result;
-	pmc->timer.signalled = false;
-	shared.members[shared.member_count] = pmc;
-	compiler_barrier();
-	if (!shared.member_count++) {
-		shared.period = pmc->timer.period;
-		timer_connect(pmc);
-	}
-	return PMC_ADDED;
+	if (result == PMC_ADDED)
+		join(pmc);
+	return result;
 }
 
 static void clear(struct pmc *pmc)
 {
 	pmc_excuse(pmc);
-	if (!owns_device(pmc))
+	if (!shared.member_count || shared.members[0] != pmc)
 		return;
+	shared.due = TIMER_NEVER;
 	timer_disconnect(pmc);
 	shared.member_count = 0;
-	shared.ticking = false;
 }
 
 /* What is asked for while stopped is the rest of one thread's period, which is not kept here. */
@@ -67,11 +75,35 @@ static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
 	return tsc_to_ns(pmc->timer.period);
 }
 
+/* A CPU that was held up leaves the device to one that has aimed it since. */
+static void aim(struct pmc *pmc, uint64_t due, uint64_t ticks)
+{
+	uint64_t device_ticks = timer_device_ticks(ticks);
+
+	pmc->timer.aimed = due;
+	for (unsigned i = 0; i < TIMER_RETRIES && shared.due == due; i++)
+		if (timer_source.device.arm(((device_ticks + 1) << i) - 1))
+			break;
+	timer_shift_phase(ticks);
+}
+
+/* Returns false if another CPU was first. */
+static bool advance(struct pmc *pmc, uint64_t from, uint64_t now)
+{
+	uint64_t ticks = timer_vary(&pmc->timer, shared.period);
+
+	if (!atomic_compare_exchange_strong(&shared.due, &from, now + ticks))
+		return false;
+	aim(pmc, now + ticks, ticks);
+	return true;
+}
+
 static void start(struct pmc *pmc)
 {
-	atomic_store_explicit(&pmc->timer.started, true, memory_order_relaxed);
-	if (unlikely(!shared.ticking) && !atomic_exchange(&shared.ticking, true))
-		timer_aim(pmc, shared.period);
+	if (unlikely(shared.due == TIMER_NEVER))
+		advance(pmc, TIMER_NEVER, rdtsc());
+	pmc->timer.seen = shared.due;
+	atomic_store_explicit(&pmc->timer.started, true, memory_order_release);
 }
 
 static void stop(struct pmc *pmc)
@@ -79,35 +111,47 @@ static void stop(struct pmc *pmc)
 	atomic_store_explicit(&pmc->timer.started, false, memory_order_relaxed);
 }
 
-static void forward(void)
+static void forward(const struct pmc *pmc)
 {
-	for (unsigned i = 1; i < shared.member_count; i++) {
-		struct pmc_timer *timer = &shared.members[i]->timer;
-
-		if (timer->started && !atomic_exchange(&timer->signalled, true))
-			apic_send(timer->apic_id, APIC_NMI);
-	}
+	for (unsigned i = 0; i < shared.member_count; i++)
+		if (shared.members[i] != pmc && shared.members[i]->timer.started)
+			apic_send(shared.members[i]->timer.apic_id, APIC_NMI);
 }
 
+/* A device that cannot wait a whole period fires early. One CPU aims it at the rest. */
+static void continue_period(struct pmc *pmc, uint64_t due, uint64_t now)
+{
+	bool in_charge = shared.broadcasts ? pmc->timer.aimed == due : shared.members[0] == pmc;
+
+	if (in_charge && timer_source.device.fired())
+		aim(pmc, due, due - now);
+}
+
+/* No CPU can tell every NMI of the device's from a stray one, so all are taken as its. */
 static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 {
-	uint32_t slots = pmc->timer.started ? pmc->timer.claims[frame->cs & 3] : 0;
+	struct pmc_timer *timer = &pmc->timer;
+	uint32_t slots = timer->started && !timer->was_held_up ? timer->claims[frame->cs & 3] : 0;
+	uint64_t due = shared.due, now = rdtsc();
 
-	if (owns_device(pmc) && shared.ticking && timer_source.device.fired()) {
-		shared.spent = true;
-		forward();
-	} else if (!atomic_exchange(&pmc->timer.signalled, false)) {
-		return pmc_causeless(pmc);
+	if (due == TIMER_NEVER)
+		return PMC_EXPECTED;
+	if (now + timer_source.lead < due) {
+		if (due == timer->seen) {
+			continue_period(pmc, due, now);
+			return PMC_EXPECTED;
+		}
+	} else if (advance(pmc, due, now) && !shared.broadcasts) {
+		forward(pmc);
 	}
 	return slots ? slots : PMC_EXPECTED;
 }
 
+/* Shots that fell while this CPU was in the handler are not samples of its program. */
 static void release(struct pmc *pmc)
 {
-	if (owns_device(pmc) && shared.spent) {
-		shared.spent = false;
-		timer_aim(pmc, timer_vary(&pmc->timer, shared.period));
-	}
+	pmc->timer.seen = shared.due;
+	pmc->timer.was_held_up = rdtsc() >= pmc->timer.seen;
 }
 
 const struct pmc_backend shared_timer_backend = {

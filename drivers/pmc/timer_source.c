@@ -4,7 +4,6 @@
 
 #define MAX_PERIOD_NS  (10 * NS_PER_SECOND)
 #define HANDLER_END_NS 150 /* from the arming to the IRET, were there no device to wait for */
-#define MAX_RETRIES    24
 
 struct timer_source timer_source;
 
@@ -58,6 +57,7 @@ enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct e
 		return PMC_FULL;
 	}
 	timer->due = timer->aimed = TIMER_NEVER;
+	timer->was_held_up = false;
 	timer->claims[0] = event->flags & EVENT_KERNEL ? pmc_slot_bit(pmc, slot) : 0;
 	timer->claims[3] = event->flags & EVENT_USER ? pmc_slot_bit(pmc, slot) : 0;
 	timer->random = UINT64_C(0x9e3779b97f4a7c15);
@@ -87,13 +87,4 @@ void timer_disconnect(struct pmc *pmc)
 uint64_t timer_vary(struct pmc_timer *timer, uint64_t period)
 {
 	return period - period / 16 + random_next(&timer->random) % (period / 8 + 1);
-}
-
-/* An arming that came too late may have fired all the same. */
-void timer_insist(struct pmc *pmc, uint64_t device_ticks)
-{
-	if (timer_source.hpet.registers)
-		pmc_excuse(pmc);
-	for (unsigned i = 0; i < MAX_RETRIES && !timer_source.device.arm(device_ticks); i++)
-		device_ticks = 2 * device_ticks + 1;
 }

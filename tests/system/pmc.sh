@@ -156,6 +156,17 @@ test_each_timer_device_samples() {
 	EOF
 }
 
+test_the_timer_is_fair_to_busy_cpus() {
+	local cpus
+	compile pmc/threads -pthread
+	for cpus in 2 3 4; do
+		bareprof record --machine tcg --smp $cpus -e timer:u -c 50000 -- ./threads $cpus
+		expect_between "$cpus CPUs: samples" $((cpus * 700)) $((cpus * 900)) "$(samples)"
+		expect_between "$cpus CPUs: samples of the first thread" 700 900 "$(samples ';main;')"
+		expect_between "$cpus CPUs: percent in heavy" 71 79 $((100 * $(samples 'heavy$') / $(samples)))
+	done
+}
+
 # Its steps are 10 instructions long here, and so is the loop.
 test_the_timer_lands_on_every_instruction() {
 	printf 'void _start(void) { __asm__("mov $500000, %%ecx; 1: .rept 8; nop; .endr; dec %%ecx; jnz 1b;"
