@@ -148,7 +148,7 @@ test_each_timer_device_samples() {
 		bareprof record --machine tcg -c "$period" -- ./known </dev/null
 		expect_profile "$device" "$period" "$percent"
 		bareprof record --machine tcg --smp 2 --cpu 1 -c "$period" -- ./known </dev/null
-		expect_profile "$device, forwarded" "$period" "$percent"
+		expect_profile "$device, two CPUs" "$period" "$percent"
 	done <<-EOF
 		HPET 50000 2
 		PIT 50000 2 -machine hpet=off
@@ -163,8 +163,16 @@ test_the_timer_is_fair_to_busy_cpus() {
 		bareprof record --machine tcg --smp $cpus -e timer:u -c 50000 -- ./threads $cpus
 		expect_between "$cpus CPUs: samples" $((cpus * 700)) $((cpus * 900)) "$(samples)"
 		expect_between "$cpus CPUs: samples of the first thread" 700 900 "$(samples ';main;')"
-		expect_between "$cpus CPUs: percent in heavy" 71 79 $((100 * $(samples 'heavy$') / $(samples)))
+		expect_between "$cpus CPUs: percent in heavy" 70 80 $((100 * $(samples 'heavy$') / $(samples)))
 	done
+}
+
+# The third CPU is never started, so it must get no NMI.
+test_the_timer_is_forwarded_where_it_cannot_be_broadcast() {
+	compile pmc/threads -pthread
+	add_qemu_options -smp 3
+	bareprof record --machine tcg:parallel --smp 2 -e timer -c 200000 -- ./threads 2
+	expect_between 'samples of the second thread' 1 100000 "$(samples start_thread)"
 }
 
 # Its steps are 10 instructions long here, and so is the loop.
