@@ -5,7 +5,7 @@
 # shellcheck source=bench/linux.bash
 . "$ROOT/bench/linux.bash"
 WORKLOADS='lua sqlite png-fp regex-fp'
-ROUNDS=${ROUNDS:-10}
+ROUNDS=${ROUNDS:-40}
 PERIOD=50000
 
 quotient() {

@@ -1,109 +1,172 @@
-/* Branch records, newest first: runs of right guesses, and between them the branches in full. */
+/*
+ * Branch records, newest first: runs of right guesses, and after each run what was wrong.
+ * The details of a branch, its cycles and flags, belong to the straight code that led up to it.
+ * So they are guessed along with the branch before it, which says where that code began.
+ */
 #include "common/wire/model.h"
 
-#define HISTORY_SHIFT 22 /* a guess goes by the last three addresses */
-#define OTHER_FLAGS   3U
+#define HISTORY_SHIFT 22 /* a guess goes by the last three branches */
 
-static size_t slot_of(uint64_t key)
+/* The symbol of a run is one of these plus its length, or 0 if it reaches the last branch. */
+#define WRONG_BRANCH  1
+#define WRONG_DETAILS 33
+
+#define FLAGS_DIFFER                                                                \
+	32U /* in the symbol for details, whose other values are a change in cycles \
+	     */
+#define LARGE_CHANGE 31U
+
+struct walk {
+	struct branch *newer; /* the last branch that is known */
+	uint64_t history;
+};
+
+/* The spare guess is the next one. */
+static struct guess *guess_at(struct branch_model *state, uint64_t history)
 {
-	return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MODEL_GUESS_BITS);
+	return state->guesses[history * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MODEL_GUESS_BITS)];
 }
 
-static uint64_t remember(uint64_t history, uint64_t address)
+static bool is_guessed(const struct branch *branch, const struct guess *guess)
 {
-	return history << HISTORY_SHIFT ^ address;
+	return branch->from == guess->from && branch->to == guess->to;
 }
 
-/* Takes up to `limit` guesses: all when decoding, else while they are right. */
-ALWAYS_INLINE size_t follow_guesses(const struct branch_model *state, uint64_t *history,
-				    struct branch *branches, size_t limit, bool decoding)
+static uint32_t details_of(const struct branch *branch)
 {
-	size_t run = 0;
+	uint32_t details;
 
-	for (; run < limit; run++) {
-		const struct guess *guess = &state->guesses[slot_of(*history)];
+	__builtin_memcpy(&details, &branch->cycles, sizeof(details));
+	return details;
+}
 
-		if (decoding) {
-			branches[run].from = guess->from;
-			branches[run].to = guess->to;
-		} else if (branches[run].from != guess->from || branches[run].to != guess->to) {
-			break;
-		}
-		*history = remember(*history, guess->from);
+static void set_details(struct branch *branch, uint32_t details)
+{
+	branch->cycles = (uint16_t)details;
+	branch->flags = (uint16_t)(details >> 16);
+}
+
+static void step(struct walk *walk, uint64_t from)
+{
+	walk->newer++;
+	walk->history = walk->history << HISTORY_SHIFT ^ from;
+}
+
+/* Steps over right guesses, and returns the symbol for that run. */
+ALWAYS_INLINE size_t check_guesses(struct branch_model *state, struct walk *walk,
+				   const struct branch *last)
+{
+	const struct branch *start = walk->newer;
+
+	while (walk->newer != last) {
+		const struct guess *guess = guess_at(state, walk->history);
+
+		if (!is_guessed(walk->newer + 1, guess))
+			return WRONG_BRANCH + (size_t)(walk->newer - start);
+		if (details_of(walk->newer) != guess->details)
+			return WRONG_DETAILS + (size_t)(walk->newer - start);
+		step(walk, guess->from);
 	}
-	return run;
+	return 0;
 }
 
-/* A run that reaches the last branch is the symbol 0; any other is its length plus 1. */
-ALWAYS_INLINE size_t code_run(struct model *model, struct table *table, uint64_t *history,
-			      struct branch *branches, size_t left)
+static void take_guesses(struct branch_model *state, struct walk *walk, const struct branch *last,
+			 size_t symbol)
 {
-	const struct branch_model *state = &model->state.branches;
+	size_t run = symbol - (symbol < WRONG_DETAILS ? WRONG_BRANCH : WRONG_DETAILS);
 
-	if (is_decoding(&model->coder)) {
-		size_t symbol = code_symbol(&model->coder, table, 0);
+	for (; run && walk->newer != last; run--) {
+		const struct guess *guess = guess_at(state, walk->history);
 
-		return follow_guesses(state, history, branches, min_u64(symbol - 1, left), true);
+		set_details(walk->newer, guess->details);
+		walk->newer[1] = (struct branch){.from = guess->from, .to = guess->to};
+		step(walk, guess->from);
 	}
-	size_t run = follow_guesses(state, history, branches, left, false);
-
-	code_symbol(&model->coder, table, run == left ? 0 : (unsigned)run + 1);
-	return run;
 }
 
-/* `after` is where the code left off that this branch led to. */
-static struct guess code_branch(struct model *model, uint64_t after, const struct branch *branch)
+/* `end` is where the straight code ends that this branch led to. */
+static struct guess code_branch(struct model *model, uint64_t end, const struct branch *branch)
 {
 	struct branch_model *state = &model->state.branches;
 	struct tree *tree = &model->tree;
-	struct node *to =
-		code_child(&model->coder, &state->to, tree, tree_site(tree, after), branch->to);
-	struct node *from = code_child(&model->coder, &state->from, tree, to, branch->from);
+	struct node *block = code_child(&model->coder, &state->to, tree,
+					tree_place(tree, ROOT_BLOCK_ENDS, end), branch->to);
+	struct node *from = code_child(&model->coder, &state->from, tree,
+				       tree_place(tree, ROOT_TARGETS, block->value), branch->from);
 
-	return (struct guess){.from = from->value, .to = to->value};
+	return (struct guess){.from = from->value,
+			      .to = block->value,
+			      .details = block->details,
+			      .block = block->index};
 }
 
-/* One symbol holds the usual flags and small cycle counts, given the branch's last count. */
-static void code_detail(struct coder *coder, struct branch_model *state, struct branch *branch)
-{
-	uint8_t *last = &state->last_cycles[slot_of(branch->from)];
-	uint64_t both =
-		min_u64(branch->cycles, MODEL_MAX_CYCLES) * 4 + min_u64(branch->flags, OTHER_FLAGS);
-	size_t symbol = code_symbol(coder, &state->detail[*last], (unsigned)both);
-	uint64_t flags = symbol % 4, cycles = symbol / 4;
-
-	*last = (uint8_t)cycles;
-	if (flags == OTHER_FLAGS)
-		flags = code_number(coder, &state->flags, branch->flags);
-	if (cycles == MODEL_MAX_CYCLES)
-		cycles = code_number(coder, &state->cycles, branch->cycles);
-	if (is_decoding(coder)) {
-		branch->flags = (uint16_t)flags;
-		branch->cycles = (uint16_t)cycles;
-	}
-}
-
-void code_branches(struct model *model, struct sample *sample, bool detailed)
+static uint32_t code_details(struct model *model, struct table *table, uint32_t expected,
+			     uint32_t details)
 {
 	struct branch_model *state = &model->state.branches;
-	struct branch *branches = sample_branches(sample);
-	size_t count = sample->branch_count;
-	uint64_t history = sample->frames[0];
+	uint64_t flags = expected >> 16, cycles = expected & UINT16_MAX;
+	uint64_t change = fold((details & UINT16_MAX) - cycles);
+	size_t symbol = code_symbol(&model->coder, table,
+				    min_u64(change, LARGE_CHANGE) |
+					    (details >> 16 != flags ? FLAGS_DIFFER : 0));
 
-	for (size_t i = 0; i < count; i++) {
-		i += code_run(model, &state->run[i != 0], &history, &branches[i], count - i);
-		if (i == count)
-			break;
-		struct guess right = code_branch(
-			model, i ? branches[i - 1].from : sample->frames[0], &branches[i]);
+	if (symbol & FLAGS_DIFFER)
+		flags = code_number(&model->coder, &state->flags, details >> 16);
+	if (symbol % FLAGS_DIFFER == LARGE_CHANGE)
+		cycles = code_number(&model->coder, &state->cycles, details & UINT16_MAX);
+	else
+		cycles += unfold(symbol % FLAGS_DIFFER);
+	return (uint32_t)(flags << 16 | (cycles & UINT16_MAX));
+}
 
-		if (is_decoding(&model->coder)) {
-			branches[i].from = right.from;
-			branches[i].to = right.to;
-		}
-		state->guesses[slot_of(history)] = right;
-		history = remember(history, right.from);
+ALWAYS_INLINE void correct(struct model *model, const struct walk *walk, size_t symbol)
+{
+	struct branch_model *state = &model->state.branches;
+	struct guess *guess = guess_at(state, walk->history);
+
+	if (symbol < WRONG_DETAILS) {
+		struct guess spare = guess[1];
+
+		guess[1] = *guess;
+		if (spare.block &&
+		    code_symbol(&model->coder, &state->spare, is_guessed(walk->newer + 1, &spare)))
+			*guess = spare;
+		else
+			*guess = code_branch(model, walk->newer->from, walk->newer + 1);
+	} else {
+		guess->details = code_details(model, &state->details[guess->details == 0],
+					      guess->details, details_of(walk->newer));
+		if (guess->block != NODE_NONE)
+			model->tree.nodes[guess->block].details = guess->details;
 	}
-	for (size_t i = 0; detailed && i < count; i++)
-		code_detail(&model->coder, state, &branches[i]);
+}
+
+bool code_branches(struct model *model, struct sample *sample)
+{
+	struct branch_model *state = &model->state.branches;
+	struct branch *first = sample_branches(sample), *last = first + sample->branch_count - 1;
+	struct guess newest = code_branch(model, sample->frames[0], first);
+	struct walk walk = {first, newest.from};
+	bool decoding = is_decoding(&model->coder);
+
+	if (decoding)
+		*first = (struct branch){.from = newest.from, .to = newest.to};
+	for (size_t runs = 0, symbol = 0; walk.newer != last; runs++) {
+		struct table *table = &state->run[(symbol > 0) + (symbol >= WRONG_DETAILS)];
+
+		symbol = code_symbol(&model->coder, table,
+				     decoding ? 0 : check_guesses(state, &walk, last));
+		if (decoding)
+			take_guesses(state, &walk, last, symbol);
+		if (runs == MODEL_MAX_RUNS)
+			return false;
+		if (walk.newer != last)
+			correct(model, &walk, symbol);
+	}
+	uint32_t details = code_details(model, &state->oldest,
+					guess_at(state, walk.history)->details, details_of(last));
+
+	if (decoding)
+		set_details(last, details);
+	return true;
 }

@@ -116,12 +116,22 @@ ALWAYS_INLINE uint64_t code_number(struct coder *coder, struct table *table, uin
 	return leading | code_bits(coder, (unsigned)length - 1, number ^ leading);
 }
 
+/* Takes the differences 0, -1, 1, -2 and so on to 0, 1, 2, 3. */
+static inline uint64_t fold(uint64_t difference)
+{
+	return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t unfold(uint64_t folded)
+{
+	return folded >> 1 ^ -(folded & 1);
+}
+
 /* Any number, in fewer bits the nearer it is to `base`. */
 ALWAYS_INLINE uint64_t code_near(struct coder *coder, struct table *table, uint64_t base,
 				 uint64_t number)
 {
-	uint64_t step = number - base;
-	uint64_t folded = code_number(coder, table, step << 1 ^ -(step >> 63));
+	uint64_t folded = code_number(coder, table, fold(number - base));
 
-	return is_decoding(coder) ? base + (folded >> 1 ^ -(folded & 1)) : number;
+	return is_decoding(coder) ? base + unfold(folded) : number;
 }

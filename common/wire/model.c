@@ -10,11 +10,6 @@
 #define NEWS_FRESH_SHIFT 3
 #define NEWS_MAX_FRESH   7U
 
-/* A shape is `end`, `branch_count`, and either this bit or the flags that all branches share. */
-#define SHAPE_COUNT_SHIFT 8
-#define SHAPE_DETAILED    BIT(16)
-#define SHAPE_FLAGS_SHIFT 17
-
 /* A sample as the model sees it. The decoder's starts out empty. */
 struct outline {
 	uint64_t counter, thread, shape;
@@ -31,7 +26,7 @@ void model_reset(struct model *model)
 		__builtin_memset(&model->state, 0, sizeof(model->state));
 	model->clock = &model->state.clocks[0];
 	tree_reset(tree);
-	empty->site = tree_site(tree, 0)->index;
+	empty->site = tree_place(tree, ROOT_SITES, 0)->index;
 	tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], empty);
 }
 
@@ -46,19 +41,6 @@ static struct clock *clock_of(struct model *model, uint64_t counter)
 	uint64_t row = counter >> 32 & 0xff, cpu = counter >> PMCLOG_CHAIN_CPU_SHIFT;
 
 	return &model->state.clocks[(cpu + 257 * row) % MODEL_CLOCKS];
-}
-
-static uint64_t shape_of(const struct sample *sample)
-{
-	const struct branch *branches = sample_branches(sample);
-	uint64_t shape = sample->end | (uint64_t)sample->branch_count << SHAPE_COUNT_SHIFT;
-
-	if (!sample->branch_count)
-		return shape;
-	for (size_t i = 0; i < sample->branch_count; i++)
-		if (branches[i].cycles || branches[i].flags != branches[0].flags)
-			return shape | SHAPE_DETAILED;
-	return shape | (uint64_t)branches[0].flags << SHAPE_FLAGS_SHIFT;
 }
 
 ALWAYS_INLINE void find_stack(struct tree *tree, const struct sample *sample,
@@ -177,7 +159,8 @@ static struct node *code_calls(struct model *model, struct node *stack, const ui
 					   ->value;
 
 		stack = tree_add(tree, stack, address);
-		stack->site = tree_site(tree, address)->index;
+		stack->hint = &tree->nodes[NODE_NONE];
+		stack->site = tree_place(tree, ROOT_SITES, address)->index;
 		tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], stack);
 	}
 	return stack;
@@ -212,13 +195,13 @@ void model_encode(struct model *model, const struct sample *sample)
 	struct outline outline = {
 		.counter = (uint64_t)sample->id << 32 | (sample->flags ^ implied_flags(sample)),
 		.thread = (uint64_t)sample->tid << 32 | sample->pid,
-		.shape = shape_of(sample),
+		.shape = (uint64_t)sample->branch_count << 8 | sample->end,
 	};
 
 	find_stack(&model->tree, sample, &outline);
 	code_sample(model, sample, &outline);
 	if (sample->branch_count)
-		code_branches(model, (struct sample *)sample, outline.shape & SHAPE_DETAILED);
+		code_branches(model, (struct sample *)sample);
 }
 
 static bool fill_frames(const struct tree *tree, const struct node *leaf, const struct node *stack,
@@ -250,13 +233,7 @@ bool model_decode(struct model *model, struct sample *sample)
 	sample->id = (uint32_t)(model->state.counter >> 32);
 	sample->flags = (uint32_t)model->state.counter ^ implied_flags(sample);
 	sample->end = (uint8_t)clock->shape;
-	sample->branch_count = (uint8_t)(clock->shape >> SHAPE_COUNT_SHIFT);
-	if (sample->branch_count > SAMPLE_MAX_BRANCHES)
-		return false;
-	for (size_t i = 0; i < sample->branch_count; i++)
-		sample_branches(sample)[i] =
-			(struct branch){.flags = (uint16_t)(clock->shape >> SHAPE_FLAGS_SHIFT)};
-	if (sample->branch_count)
-		code_branches(model, sample, clock->shape & SHAPE_DETAILED);
-	return true;
+	sample->branch_count = (uint8_t)(clock->shape >> 8);
+	return sample->branch_count <= SAMPLE_MAX_BRANCHES &&
+	       (!sample->branch_count || code_branches(model, sample));
 }

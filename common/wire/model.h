@@ -6,10 +6,10 @@
 
 #define MODEL_CLOCKS     1024
 #define MODEL_GUESS_BITS 13
-#define MODEL_MAX_CYCLES 15
+#define MODEL_MAX_RUNS   (2 * (size_t)SAMPLE_MAX_BRANCHES)
 
 /* No sample adds more nodes, or more bytes of code, than these. */
-#define MODEL_SAMPLE_NODES (3 * PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 8)
+#define MODEL_SAMPLE_NODES (3 * PMCLOG_MAX_FRAMES + 4 * MODEL_MAX_RUNS + 16)
 #define MODEL_SAMPLE_BYTES (13 * (PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 8))
 
 /* The last sample of one event on one CPU. */
@@ -20,17 +20,19 @@ struct clock {
 	uint64_t shape;
 };
 
-/* The branch that last came before a certain few others. */
+/* The branch that last came before a certain three others, and the details of the oldest of those.
+ */
 struct guess {
 	uint64_t from, to;
+	uint32_t details;
+	uint16_t block; /* the node that keeps them too */
 };
 
 struct branch_model {
-	struct table run[2];
+	struct table run[3]; /* first; after a wrong branch; after wrong details */
 	struct choice from, to;
-	struct table detail[MODEL_MAX_CYCLES + 1], flags, cycles;
-	struct guess guesses[1 << MODEL_GUESS_BITS];
-	uint8_t last_cycles[1 << MODEL_GUESS_BITS];
+	struct table spare, details[2], oldest, flags, cycles;
+	struct guess guesses[1 << MODEL_GUESS_BITS][2];
 };
 
 struct model {
@@ -61,5 +63,5 @@ void model_encode(struct model *model, const struct sample *sample);
 /* `sample` has SAMPLE_MAX_SIZE bytes. Returns false if the code is not that of any sample. */
 bool model_decode(struct model *model, struct sample *sample);
 
-/* For model.c. Unless `detailed`, flags and cycles are not coded. Writes only when decoding. */
-void code_branches(struct model *model, struct sample *sample, bool detailed);
+/* For model.c. It writes to the sample only when decoding, and then may find a false code. */
+bool code_branches(struct model *model, struct sample *sample);

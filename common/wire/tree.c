@@ -16,7 +16,6 @@ struct node *tree_add(struct tree *tree, const struct node *parent, uint64_t val
 	struct node *node = &tree->nodes[tree->node_count];
 
 	*node = (struct node){.value = value,
-			      .hint = &tree->nodes[NODE_NONE],
 			      .index = (uint16_t)tree->node_count++,
 			      .parent = parent->index,
 			      .next = *bucket};

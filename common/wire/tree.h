@@ -13,7 +13,9 @@ enum tree_root {
 	NODE_NONE,
 	ROOT_STACKS, /* the empty stack; a stack's children are those one call deeper */
 	ROOT_RANKED_STACKS,
-	ROOT_SITES, /* addresses; the children of each are those seen next to it */
+	ROOT_SITES,      /* return addresses; under each, the addresses seen one call deeper */
+	ROOT_BLOCK_ENDS, /* addresses; under each, those from which code ran straight to it */
+	ROOT_TARGETS,    /* addresses; under each, those that branched to it */
 	ROOT_COUNTERS,
 	ROOT_THREADS,
 	ROOT_INTERVALS,
@@ -22,9 +24,13 @@ enum tree_root {
 
 struct node {
 	uint64_t value;
-	struct node *hint; /* of a stack: the child that the encoder last took */
-	uint32_t list;     /* where in `lists` */
-	uint16_t size;     /* of the list */
+	union {
+		struct node *hint; /* of a stack: the child that the encoder last took */
+		uint32_t details;  /* of a block: the last cycles and flags of the branch at its end
+				    */
+	};
+	uint32_t list; /* where in `lists` */
+	uint16_t size; /* of the list */
 	uint16_t index, parent;
 	uint16_t next; /* in the hash bucket */
 	uint16_t rank; /* in the one list that holds this node */
@@ -71,11 +77,12 @@ ALWAYS_INLINE struct node *tree_find(struct tree *tree, const struct node *paren
 	return NULL;
 }
 
-static inline struct node *tree_site(struct tree *tree, uint64_t address)
+/* The one node for an address under that root, made if need be. */
+static inline struct node *tree_place(struct tree *tree, enum tree_root root, uint64_t address)
 {
-	struct node *site = tree_find(tree, &tree->nodes[ROOT_SITES], address);
+	struct node *place = tree_find(tree, &tree->nodes[root], address);
 
-	return site ? site : tree_add(tree, &tree->nodes[ROOT_SITES], address);
+	return place ? place : tree_add(tree, &tree->nodes[root], address);
 }
 
 #define RANK_ABSENT TREE_NODES

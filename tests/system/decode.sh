@@ -138,8 +138,8 @@ test_gap_is_counted() {
 	lost=$(sed -n 's/.*1 gap in the stream cost \([0-9]*\) samples.*/\1/p' err)
 	expect_between "lost samples" 50000 65536 "$lost"
 	expect_equal "kept samples" $((80000 - lost)) "$(samples)"
-	bareprof report --format raw >raw
-	expect_match '^drop' raw
+	bareprof report --format raw >records
+	expect_match '^drop' records
 }
 
 test_failed_run() {

@@ -128,6 +128,19 @@ static uint64_t any_bits(uint64_t *random)
 	return random_next(random) >> below(random, 64);
 }
 
+static struct branch make_branch(uint64_t *random, size_t i, bool wild)
+{
+	if (wild && below(random, 4) == 0)
+		return (struct branch){.cycles = (uint16_t)below(random, 3)};
+	if (wild)
+		return (struct branch){any_bits(random), any_bits(random),
+				       (uint16_t)any_bits(random), (uint16_t)any_bits(random), 0};
+	return (struct branch){.from = 0x402000 + i % 3 + below(random, 10) / 9,
+			       .to = 0x403000 + i % 3,
+			       .cycles = (uint16_t)(5 + below(random, 20) / 19),
+			       .flags = below(random, 50) ? BRANCH_PREDICTED : BRANCH_MISPREDICTED};
+}
+
 /* Mostly from a small program; when `wild`, with any value in any field. */
 static void make_sample(struct run *run, bool wild)
 {
@@ -141,7 +154,7 @@ static void make_sample(struct run *run, bool wild)
 				  .id = wild ? (uint32_t)any_bits(random) : 0xfff20700,
 				  .flags = (uint32_t)(run->samples / 20 % CPUS << 16 | 1),
 				  .depth = (uint16_t)(1 + path % 5),
-				  .branch_count = path == 1 ? 8 : 0};
+				  .branch_count = path < 3 ? 32 >> 2 * path : 0};
 	if (wild) {
 		sample->flags ^= below(random, 4);
 		sample->depth = below(random, 2) ? PMCLOG_MAX_FRAMES : 1 + below(random, 20);
@@ -151,11 +164,7 @@ static void make_sample(struct run *run, bool wild)
 	for (size_t i = 0; i < sample->depth; i++)
 		sample->frames[i] = wild ? any_bits(random) : 0x401000 + (path >> i) * 16;
 	for (size_t i = 0; i < sample->branch_count; i++)
-		sample_branches(sample)[i] = (struct branch){
-			.from = wild ? any_bits(random) : 0x402000 + i % 3 + below(random, 10) / 9,
-			.to = wild ? any_bits(random) : 0x403000 + i % 3,
-			.cycles = wild && path % 2 ? (uint16_t)any_bits(random) : 0,
-			.flags = wild && path % 3 ? (uint16_t)any_bits(random) : BRANCH_PREDICTED};
+		sample_branches(sample)[i] = make_branch(random, i, wild);
 	put_sample(run, sample);
 }
 
@@ -382,8 +391,7 @@ static void frames_hold_nothing_that_a_terminal_alters(void **state)
 		struct run run = make_run((struct wire_options){.text_safe = text}, 300, 10, 5);
 		uint8_t *wire = NULL;
 
-		ARRAY_FOREACH(byte, run.wire)
-		{
+		ARRAY_FOREACH(byte, run.wire) {
 			assert_not_in_range(*byte, 0x7f, 0xbf);
 			if (*byte == '\n')
 				continue;
@@ -473,6 +481,18 @@ static void later_copies_fill_the_holes(void **state)
 	free_run(&run);
 }
 
+/* Saved captures must decode in every later version. So new bytes need a new WIRE_VERSION. */
+static void version_1_is_unchanged(void **state)
+{
+	struct run wild = make_run((struct wire_options){.text_safe = true}, 1500, 10, 2);
+	struct run tame = make_run((struct wire_options){.stream = 7}, 70000, 500, 5000);
+
+	assert_int_equal(frame_checksum(wild.wire, arrlenu(wild.wire)), 1);
+	assert_int_equal(frame_checksum(tame.wire, arrlenu(tame.wire)), 2);
+	free_run(&wild);
+	free_run(&tame);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -483,6 +503,7 @@ int main(void)
 		cmocka_unit_test(a_stream_may_be_cut_anywhere),
 		cmocka_unit_test(samples_resume_at_the_next_epoch),
 		cmocka_unit_test(later_copies_fill_the_holes),
+		cmocka_unit_test(version_1_is_unchanged),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
