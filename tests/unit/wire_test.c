@@ -125,7 +125,9 @@ static void put_sample(struct run *run, const struct sample *sample)
 
 static uint64_t any_bits(uint64_t *random)
 {
-	return random_next(random) >> below(random, 64);
+	uint64_t shift = below(random, 64);
+
+	return random_next(random) >> shift;
 }
 
 static struct branch make_branch(uint64_t *random, size_t i, bool wild)
@@ -487,8 +489,8 @@ static void version_1_is_unchanged(void **state)
 	struct run wild = make_run((struct wire_options){.text_safe = true}, 1500, 10, 2);
 	struct run tame = make_run((struct wire_options){.stream = 7}, 70000, 500, 5000);
 
-	assert_int_equal(frame_checksum(wild.wire, arrlenu(wild.wire)), 1);
-	assert_int_equal(frame_checksum(tame.wire, arrlenu(tame.wire)), 2);
+	assert_int_equal(frame_checksum(wild.wire, arrlenu(wild.wire)), 0xd154d98e);
+	assert_int_equal(frame_checksum(tame.wire, arrlenu(tame.wire)), 0xf8263445);
 	free_run(&wild);
 	free_run(&tame);
 }
