@@ -261,30 +261,38 @@ TEST(names_stay_text)
 			assert_null(strpbrk(log_report(format->name, OPTIONS(0)), "\033\xff\x9b"));
 }
 
-/* Counts that only chance sets apart: each of many events is sampled with a small probability. */
-static struct tally draw(uint64_t *seed, uint64_t events, uint64_t period)
+/* Samples a run in which one function has `part` of `all` events, at periods dithered by half. */
+static void draw(uint64_t *seed, uint64_t part, uint64_t all, uint64_t period,
+		 struct tally tallies[2])
 {
-	struct tally tally = {0};
+	tallies[0] = tallies[1] = (struct tally){0};
+	for (uint64_t at = period; at < all; at += period / 2 + random_next(seed) % (period + 1)) {
+		if (random_next(seed) % all < part)
+			tally_add(&tallies[0], (struct tally){1, period});
+		tally_add(&tallies[1], (struct tally){1, period});
+	}
+}
 
-	for (uint64_t i = 0; i < events; i++)
-		tally.samples += random_next(seed) % period == 0;
-	tally.weight = tally.samples * period;
-	return tally;
+static uint64_t count_changes(uint64_t part, uint64_t growth)
+{
+	uint64_t seed = 1, changes = 0;
+	struct tally now[2], before[2];
+
+	for (int i = 0; i < 400; i++) {
+		draw(&seed, part, 100000, 50, before);
+		draw(&seed, part + growth, 100000 + growth, 100, now);
+		changes += change_is_real((struct tally[]){now[0], before[0]},
+					  (struct tally[]){now[1], before[1]}, 1);
+	}
+	return changes;
 }
 
 TEST(noise_is_rarely_called_a_change)
 {
-	uint64_t seed = 1, false_alarms = 0, found = 0;
-
-	for (int i = 0; i < 400; i++) {
-		struct tally same[] = {draw(&seed, 10000, 100), draw(&seed, 10000, 50)};
-		struct tally doubled[] = {draw(&seed, 20000, 100), same[SIDE_OLD]};
-
-		false_alarms += change_is_real(same, same, 1);
-		found += change_is_real(doubled, doubled, 1);
-	}
-	assert_in_range(false_alarms, 8, 35);
-	assert_int_equal(found, 400);
+	assert_in_range(count_changes(10000, 0), 8, 35);
+	assert_in_range(count_changes(90000, 0), 8, 35);
+	assert_in_range(count_changes(10000, 10000), 395, 400);
+	assert_in_range(count_changes(90000, 9000), 395, 400);
 }
 
 int main(void)

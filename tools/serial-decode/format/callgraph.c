@@ -9,11 +9,11 @@
 static void print_children(FILE *out, const struct call_tree *tree, const struct call_node *parent,
 			   int depth)
 {
-	uint64_t whole = tree->nodes->total[SIDE_NEW].weight;
+	uint64_t whole = tree->nodes->total.weight;
 
 	for (uint32_t i = 0; i < parent->count; i++) {
 		const struct call_node *node = call_tree_child(tree, parent, i);
-		struct tally total = node->total[SIDE_NEW];
+		struct tally total = node->total;
 
 		fprintf(out, "%6.2f%% %6.2f%% %9" PRIu64 "  %*s%s%s\n",
 			percent(total.weight, whole), percent(node->self.weight, whole),
@@ -27,7 +27,7 @@ void write_callgraph(const struct report *report)
 {
 	struct call_tree tree = {0};
 
-	call_tree_add(&tree, report->profile, report->event, SIDE_NEW, report->invert);
+	call_tree_add(&tree, report->profile, report->event, report->invert);
 	call_tree_sort(&tree, TREE_BY_WEIGHT, report->percent_limit);
 	summary_print(report->out, "", summary_of(report->profile, report->event));
 	fprintf(report->out, "\n%7s %7s %9s  Function, and below it %s", "Total",

@@ -1,12 +1,12 @@
 #include "tools/serial-decode/format/diff.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "tools/serial-decode/format/format.h"
 #include "tools/serial-decode/format/summary.h"
 #include "tools/serial-decode/format/svg.h"
-#include "tools/serial-decode/profile/change.h"
 #include "tools/serial-decode/profile/rows.h"
 
 struct pair {
@@ -18,6 +18,8 @@ struct pair {
 struct pairing {
 	struct pair *pairs;
 	struct intern names;
+	struct pair all;
+	bool by_total;
 };
 
 /* Compilers split and clone functions differently from one build to the next. */
@@ -55,8 +57,7 @@ static void add_side(struct pairing *pairing, const struct comparison *compariso
 	ARRAY_FOREACH(stack, profile->stacks) {
 		if (!indices || !stack_counts(stack, comparison->events[side]))
 			continue;
-		for (size_t i = 0; i < (comparison->by_total ? arrlenu(stack->functions) : 1);
-		     i++) {
+		for (size_t i = 0; i < (pairing->by_total ? arrlenu(stack->functions) : 1); i++) {
 			struct pair *pair = &pairing->pairs[indices[stack->functions[i]]];
 
 			if (pair->counted != stack)
@@ -64,6 +65,7 @@ static void add_side(struct pairing *pairing, const struct comparison *compariso
 			pair->counted = stack;
 		}
 	}
+	pairing->all.tally[side] = profile->events[comparison->events[side]].total;
 	arrfree(indices);
 }
 
@@ -81,41 +83,53 @@ static int by_distance(const void *left, const void *right)
 	return compare_u64(distance(b), distance(a)) ?: strcmp(a->name, b->name);
 }
 
-/* The functions that have samples on either side, the largest change first. */
-static struct pair *pair_functions(const struct comparison *comparison)
+static struct pairing pair_functions(const struct comparison *comparison, bool by_total)
 {
-	struct pairing pairing = {0};
-	struct pair *sampled = NULL;
+	struct pairing pairing = {.all.name = "[all]", .by_total = by_total};
 
 	add_side(&pairing, comparison, SIDE_OLD);
 	add_side(&pairing, comparison, SIDE_NEW);
-	ARRAY_FOREACH(pair, pairing.pairs)
-		if (pair->tally[SIDE_OLD].samples || pair->tally[SIDE_NEW].samples)
-			arrput(sampled, *pair);
-	arrfree(pairing.pairs);
-	intern_free(&pairing.names);
-	ARRAY_SORT(sampled, by_distance);
-	return sampled;
+	return pairing;
 }
 
-static void print_pair(FILE *out, const struct pair *pair, const struct tally all[SIDES],
-		       size_t tests)
+static void pairing_free(struct pairing *pairing)
+{
+	arrfree(pairing->pairs);
+	intern_free(&pairing->names);
+}
+
+static bool is_real(const struct pairing *pairing, const struct pair *pair)
+{
+	return change_is_real(pair->tally, pairing->all.tally,
+			      pair == &pairing->all ? 1 : arrlenu(pairing->pairs));
+}
+
+static void print_pair(FILE *out, const struct pairing *pairing, const struct pair *pair)
 {
 	uint64_t now = pair->tally[SIDE_NEW].weight, before = pair->tally[SIDE_OLD].weight;
-	bool real = change_is_real(pair->tally, all, tests), colored = real && wants_color(out);
+	uint64_t whole = pairing->all.tally[SIDE_OLD].weight;
+	bool real = is_real(pairing, pair), colored = real && wants_color(out);
 
 	fprintf(out, "%s%14" PRIu64 " %14" PRIu64 " %9s %+8.2f%%  %-7s  %s%s\n",
 		!colored       ? ""
 		: now > before ? "\033[31m"
 			       : "\033[32m",
-		before, now, change_text(pair->tally),
-		percent(now, all[SIDE_OLD].weight) - percent(before, all[SIDE_OLD].weight),
+		before, now, change_text(pair->tally), percent(now, whole) - percent(before, whole),
 		!real          ? "noise"
 		: now > before ? "more"
 			       : "less",
 		pair->name, colored ? "\033[m" : "");
 }
 
+static bool has_line(const struct fact *lines, const struct fact *wanted)
+{
+	ARRAY_FOREACH(line, lines)
+		if (strcmp(line->key, wanted->key) == 0 && strcmp(line->value, wanted->value) == 0)
+			return true;
+	return false;
+}
+
+/* Of the new side, only what differs. */
 static struct fact *describe_sides(const struct comparison *comparison)
 {
 	struct fact *lines = NULL;
@@ -127,7 +141,8 @@ static struct fact *describe_sides(const struct comparison *comparison)
 		arrput(lines, ((struct fact){side == SIDE_OLD ? "Old" : "New",
 					     intern_safe(comparison->paths[side])}));
 		ARRAY_FOREACH(line, more)
-			arrput(lines, *line);
+			if (!has_line(lines, line))
+				arrput(lines, *line);
 		arrfree(more);
 	}
 	return lines;
@@ -135,38 +150,55 @@ static struct fact *describe_sides(const struct comparison *comparison)
 
 void print_diff_table(FILE *out, const struct comparison *comparison)
 {
-	struct pair *pairs = pair_functions(comparison), all = {.name = "[all]"};
+	struct pairing pairing = pair_functions(comparison, comparison->by_total);
+	uint64_t whole = pairing.all.tally[SIDE_OLD].weight;
 	size_t omitted = 0;
 
-	for (int side = 0; side < SIDES; side++)
-		all.tally[side] =
-			comparison->profiles[side]->events[comparison->events[side]].total;
 	summary_print(out, "", describe_sides(comparison));
 	fprintf(out, "\n%14s %14s %9s %9s  %-7s  Function (%s)\n", "Old", "New", "Change", "Of all",
 		"Verdict", comparison->by_total ? "total" : "self");
-	print_pair(out, &all, all.tally, 1);
-	ARRAY_FOREACH(pair, pairs)
-		if (percent(distance(pair), all.tally[SIDE_OLD].weight) >=
-			    comparison->percent_limit ||
-		    change_is_real(pair->tally, all.tally, arrlenu(pairs)))
-			print_pair(out, pair, all.tally, arrlenu(pairs));
+	print_pair(out, &pairing, &pairing.all);
+	ARRAY_SORT(pairing.pairs, by_distance);
+	ARRAY_FOREACH(pair, pairing.pairs) {
+		if (!pair->tally[SIDE_OLD].samples && !pair->tally[SIDE_NEW].samples)
+			continue;
+		if (percent(distance(pair), whole) >= comparison->percent_limit ||
+		    is_real(&pairing, pair))
+			print_pair(out, &pairing, pair);
 		else
 			omitted++;
+	}
 	print_omitted(out, omitted);
-	arrfree(pairs);
+	pairing_free(&pairing);
+}
+
+/* By the function's total, not the chain's: one caller that is now inlined changes every chain. */
+static struct frame_style paint_by_change(void *context, const struct call_node *node)
+{
+	struct pairing *pairing = context;
+	uint32_t index = node->function ? find_pair(pairing, source_name(node->name)) : NO_INDEX;
+	const struct pair *pair = index == NO_INDEX ? &pairing->all : &pairing->pairs[index];
+	double now = (double)pair->tally[SIDE_NEW].weight,
+	       before = (double)pair->tally[SIDE_OLD].weight;
+	unsigned pale = 215 - (unsigned)(130 * fabs(now - before) / fmax(now, before));
+	uint32_t color = now > before ? rgb(255, pale, pale) : rgb(pale, pale + 20, 255);
+
+	return (struct frame_style){is_real(pairing, pair) ? color : rgb(225, 225, 225),
+				    change_text(pair->tally)};
 }
 
 void print_diff_svg(FILE *out, const struct comparison *comparison)
 {
+	struct pairing pairing = pair_functions(comparison, true);
 	struct fact *lines = describe_sides(comparison);
-	struct call_tree tree = {0};
+	struct report report = {.profile = comparison->profiles[SIDE_NEW],
+				.event = comparison->events[SIDE_NEW],
+				.percent_limit = comparison->percent_limit,
+				.out = out};
 
-	for (int side = 0; side < SIDES; side++)
-		call_tree_add(&tree, comparison->profiles[side], comparison->events[side],
-			      (enum side)side, false);
-	call_tree_sort(&tree, TREE_BY_NAME, comparison->percent_limit);
-	arrput(lines, ((struct fact){"Colours", "red grew, blue shrank, grey is within the noise; "
-						"widths are the new profile's"}));
-	draw_flame_graph(out, &tree, lines);
-	call_tree_free(&tree);
+	arrput(lines,
+	       ((struct fact){"Colours", "a function's total grew (red), shrank (blue) or is "
+					 "within the noise (grey); widths are the new profile's"}));
+	draw_flame_graph(&report, lines, paint_by_change, &pairing);
+	pairing_free(&pairing);
 }

@@ -1,7 +1,7 @@
 /* Two profiles side by side. Functions match by name, so the program may have been rebuilt. */
 #pragma once
 
-#include "tools/serial-decode/profile/call_tree.h"
+#include "tools/serial-decode/profile/change.h"
 
 struct comparison {
 	const char *paths[SIDES];

@@ -18,7 +18,7 @@ struct folder {
  */
 static uint64_t take_count(struct folder *folder, uint64_t weight)
 {
-	struct tally all = folder->tree.nodes->total[SIDE_NEW];
+	struct tally all = folder->tree.nodes->total;
 	uint64_t before = folder->written.samples;
 
 	folder->written.weight += weight;
@@ -55,7 +55,7 @@ void write_folded(const struct report *report)
 {
 	struct folder folder = {.out = report->out};
 
-	call_tree_add(&folder.tree, report->profile, report->event, SIDE_NEW, report->invert);
+	call_tree_add(&folder.tree, report->profile, report->event, report->invert);
 	call_tree_sort(&folder.tree, TREE_BY_NAME, report->percent_limit);
 	fold_children(&folder, folder.tree.nodes);
 	arrfree(folder.line);

@@ -4,9 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tools/serial-decode/format/format.h"
 #include "tools/serial-decode/format/summary.h"
-#include "tools/serial-decode/profile/change.h"
 #include "tools/serial-decode/profile/rows.h"
 
 /* In pixels. */
@@ -19,7 +17,8 @@
 struct canvas {
 	FILE *out;
 	const struct call_tree *tree;
-	bool compares;
+	frame_painter *paint;
+	void *context;
 	double scale; /* pixels for each unit of weight */
 };
 
@@ -42,11 +41,6 @@ static void put_text(FILE *out, const char *text, size_t limit)
 	}
 }
 
-static uint32_t rgb(unsigned red, unsigned green, unsigned blue)
-{
-	return red << 16 | green << 8 | blue;
-}
-
 /* Warm for a program and green for the kernel, in a shade that follows from the name. */
 static uint32_t color_by_name(const struct call_node *node)
 {
@@ -64,35 +58,28 @@ static uint32_t color_by_name(const struct call_node *node)
 	return rgb(245, 130 + shade, 70 + shade / 4);
 }
 
-static uint32_t color_by_change(const struct canvas *canvas, const struct call_node *node)
+static struct frame_style paint_by_name(void *context, const struct call_node *node)
 {
-	const struct tally *all = canvas->tree->nodes->total;
-	double now = (double)node->total[SIDE_NEW].weight,
-	       before = (double)node->total[SIDE_OLD].weight;
-	unsigned pale = 215 - (unsigned)(130 * fabs(now - before) / fmax(now, before));
-
-	if (!change_is_real(node->total, all, arrlenu(canvas->tree->nodes)))
-		return rgb(225, 225, 225);
-	return now > before ? rgb(255, pale, pale) : rgb(pale, pale + 20, 255);
+	(void)context;
+	return (struct frame_style){.color = color_by_name(node)};
 }
 
 static void draw_frame(const struct canvas *canvas, const struct call_node *node, double x, int y)
 {
-	const struct tally *total = node->total;
-	double width = (double)total[SIDE_NEW].weight * canvas->scale;
+	struct frame_style style = canvas->paint(canvas->context, node);
+	double width = (double)node->total.weight * canvas->scale;
 	size_t room = (size_t)(fmax(width - 2 * PADDING, 0) / CHAR_WIDTH);
 	FILE *out = canvas->out;
 
 	fputs("<g><title>", out);
 	put_text(out, node->name, SIZE_MAX);
-	fprintf(out, " (%" PRIu64 " samples, %.2f%%", total[SIDE_NEW].samples,
-		percent(total[SIDE_NEW].weight, canvas->tree->nodes->total[SIDE_NEW].weight));
-	if (canvas->compares)
-		fprintf(out, ", %s", change_text(total));
+	fprintf(out, " (%" PRIu64 " samples, %.2f%%", node->total.samples,
+		percent(node->total.weight, canvas->tree->nodes->total.weight));
+	if (style.remark)
+		fprintf(out, ", %s", style.remark);
 	fprintf(out,
 		")</title><rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"/>",
-		x, y, width, ROW - 1,
-		canvas->compares ? color_by_change(canvas, node) : color_by_name(node));
+		x, y, width, ROW - 1, style.color);
 	if (room >= min_u64(strlen(node->name), strlen("a.."))) {
 		fprintf(out, "<text x=\"%.2f\" y=\"%d\">", x + PADDING, y + ROW - 5);
 		put_text(out, node->name, room);
@@ -108,7 +95,7 @@ static void draw_subtree(const struct canvas *canvas, const struct call_node *no
 		const struct call_node *child = call_tree_child(canvas->tree, node, i);
 
 		draw_subtree(canvas, child, x, y + ROW);
-		x += (double)child->total[SIDE_NEW].weight * canvas->scale;
+		x += (double)child->total.weight * canvas->scale;
 	}
 }
 
@@ -121,11 +108,10 @@ static size_t count_levels(const struct call_tree *tree, const struct call_node 
 	return below + 1;
 }
 
-void draw_flame_graph(FILE *out, const struct call_tree *tree, struct fact *summary)
+static void draw_page(struct canvas canvas, const struct fact *summary)
 {
-	const struct tally *all = tree->nodes->total;
-	struct canvas canvas = {out, tree, all[SIDE_OLD].samples,
-				(WIDTH - 2.0 * MARGIN) / (double)max_u64(all[SIDE_NEW].weight, 1)};
+	const struct call_tree *tree = canvas.tree;
+	FILE *out = canvas.out;
 	int height = 3 * MARGIN + ROW * (int)(arrlenu(summary) + count_levels(tree, tree->nodes));
 	int y = MARGIN - 4;
 
@@ -146,18 +132,25 @@ void draw_flame_graph(FILE *out, const struct call_tree *tree, struct fact *summ
 		put_text(out, line->value, (size_t)((WIDTH - 9 * MARGIN) / CHAR_WIDTH));
 		fputs("</text>\n", out);
 	}
-	if (all[SIDE_NEW].weight)
+	if (tree->nodes->total.weight)
 		draw_subtree(&canvas, tree->nodes, MARGIN, y + MARGIN);
 	fputs("</svg>\n", out);
+}
+
+void draw_flame_graph(const struct report *report, struct fact *summary, frame_painter *paint,
+		      void *context)
+{
+	struct call_tree tree = {0};
+
+	call_tree_add(&tree, report->profile, report->event, report->invert);
+	call_tree_sort(&tree, TREE_BY_NAME, report->percent_limit);
+	double scale = (WIDTH - 2.0 * MARGIN) / (double)max_u64(tree.nodes->total.weight, 1);
+	draw_page((struct canvas){report->out, &tree, paint, context, scale}, summary);
+	call_tree_free(&tree);
 	arrfree(summary);
 }
 
 void write_svg(const struct report *report)
 {
-	struct call_tree tree = {0};
-
-	call_tree_add(&tree, report->profile, report->event, SIDE_NEW, report->invert);
-	call_tree_sort(&tree, TREE_BY_NAME, report->percent_limit);
-	draw_flame_graph(report->out, &tree, summary_of(report->profile, report->event));
-	call_tree_free(&tree);
+	draw_flame_graph(report, summary_of(report->profile, report->event), paint_by_name, NULL);
 }

@@ -1,10 +1,24 @@
 /* Flame graphs. */
 #pragma once
 
+#include "tools/serial-decode/format/format.h"
 #include "tools/serial-decode/profile/call_tree.h"
 
+struct frame_style {
+	uint32_t color;     /* 0xRRGGBB */
+	const char *remark; /* for the tooltip, or NULL */
+};
+
+typedef struct frame_style frame_painter(void *context, const struct call_node *node);
+
+static inline uint32_t rgb(unsigned red, unsigned green, unsigned blue)
+{
+	return red << 16 | green << 8 | blue;
+}
+
 /*
- * Draws a sorted tree under the `summary` lines, which are freed. The root is at the top, or one
- * deep chain would push all else off the screen. If the tree has an old side, colours show change.
+ * Draws one event under the `summary` lines, which are freed. The root is at the top, or one deep
+ * chain would push all else off the screen.
  */
-void draw_flame_graph(FILE *out, const struct call_tree *tree, struct fact *summary);
+void draw_flame_graph(const struct report *report, struct fact *summary, frame_painter *paint,
+		      void *context);

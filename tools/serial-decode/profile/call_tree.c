@@ -15,12 +15,12 @@ static uint32_t find_node(struct call_tree *tree, uint32_t parent, const char *n
 }
 
 static void add_stack(struct call_tree *tree, const struct profile *profile,
-		      const struct stack *stack, enum side side, bool invert)
+		      const struct stack *stack, bool invert)
 {
 	size_t known = arrlenu(stack->functions), depth = known + (stack->end == CHAIN_CUT);
 	uint32_t node = 0;
 
-	tally_add(&tree->nodes[node].total[side], stack->tally);
+	tally_add(&tree->nodes[node].total, stack->tally);
 	for (size_t step = 0; step < depth; step++) {
 		size_t i = invert ? step : depth - 1 - step;
 		const struct function *function =
@@ -28,19 +28,18 @@ static void add_stack(struct call_tree *tree, const struct profile *profile,
 
 		node = find_node(tree, node, function ? function->name : intern_text(TREE_CUT),
 				 function);
-		tally_add(&tree->nodes[node].total[side], stack->tally);
+		tally_add(&tree->nodes[node].total, stack->tally);
 	}
-	if (side == SIDE_NEW)
-		tally_add(&tree->nodes[node].self, stack->tally);
+	tally_add(&tree->nodes[node].self, stack->tally);
 }
 
 void call_tree_add(struct call_tree *tree, const struct profile *profile, uint32_t event,
-		   enum side side, bool invert)
+		   bool invert)
 {
 	find_node(tree, NO_INDEX, intern_text("all"), NULL);
 	ARRAY_FOREACH(stack, profile->stacks)
 		if (stack_counts(stack, event))
-			add_stack(tree, profile, stack, side, invert);
+			add_stack(tree, profile, stack, invert);
 }
 
 static int by_name(const void *left, const void *right, void *context)
@@ -58,17 +57,16 @@ static int by_weight(const void *left, const void *right, void *context)
 	const struct call_node *a = &nodes[*(const uint32_t *)left],
 			       *b = &nodes[*(const uint32_t *)right];
 
-	return compare_u64(b->total[SIDE_NEW].weight, a->total[SIDE_NEW].weight)
-		       ?: strcmp(a->name, b->name);
+	return compare_u64(b->total.weight, a->total.weight) ?: strcmp(a->name, b->name);
 }
 
 static bool is_shown(const struct call_tree *tree, const struct call_node *node,
 		     double percent_limit)
 {
-	double weight = (double)node->total[SIDE_NEW].weight;
+	double weight = (double)node->total.weight;
 
 	return node != tree->nodes && weight > 0 &&
-	       100 * weight >= percent_limit * (double)tree->nodes->total[SIDE_NEW].weight;
+	       100 * weight >= percent_limit * (double)tree->nodes->total.weight;
 }
 
 void call_tree_sort(struct call_tree *tree, enum tree_order order, double percent_limit)

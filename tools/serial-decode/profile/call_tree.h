@@ -1,23 +1,16 @@
-/* Call chains merged by function name, for one profile or for two side by side. */
+/* Call chains merged by function name. */
 #pragma once
 
 #include "tools/serial-decode/profile/profile.h"
 
 #define TREE_CUT "[cut]" /* stands for the outer frames of a chain that was too deep */
 
-enum side {
-	SIDE_NEW,
-	SIDE_OLD,
-	SIDES
-};
-
 struct call_node {
 	const char *name;
 	const struct function *function; /* the first of that name; NULL in the root and TREE_CUT */
 	uint32_t parent;
 	uint32_t first, count; /* its children are these of the tree's `order` */
-	struct tally self;     /* of SIDE_NEW */
-	struct tally total[SIDES];
+	struct tally self, total;
 };
 
 /* All zeros is an empty tree. The root is nodes[0]. */
@@ -34,9 +27,9 @@ enum tree_order {
 
 /* Callers are above their callees or, with `invert`, below them. */
 void call_tree_add(struct call_tree *tree, const struct profile *profile, uint32_t event,
-		   enum side side, bool invert);
+		   bool invert);
 
-/* Links parents to children, leaving out nodes below `percent_limit` of SIDE_NEW's weight. */
+/* Links parents to children, leaving out nodes below `percent_limit` of all weight. */
 void call_tree_sort(struct call_tree *tree, enum tree_order order, double percent_limit);
 
 void call_tree_free(struct call_tree *tree);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#define FALSE_ALARMS 0.05
+#define FALSE_ALARMS    0.05
+#define PERIOD_VARIANCE (1.0 / 12) /* at most, from dithering, in squared mean periods */
 
 static double mean_period(struct tally all)
 {
@@ -10,14 +11,17 @@ static double mean_period(struct tally all)
 }
 
 /*
- * With no change, both sides sample one true weight, and each count is Poisson: its weight varies
- * by that true weight times the period. The best estimate of it comes from all samples together.
+ * With no change, both sides sample one true weight. The number of samples varies only by the
+ * dithering of periods, and how many of them fall in the part is binomial.
  */
 bool change_is_real(const struct tally part[SIDES], const struct tally all[SIDES], size_t tests)
 {
 	double now = (double)part[SIDE_NEW].weight, period_now = mean_period(all[SIDE_NEW]);
 	double before = (double)part[SIDE_OLD].weight, period_before = mean_period(all[SIDE_OLD]);
-	double variance = now * period_before + before * period_now;
+	double share = (now + before) /
+		       fmax((double)all[SIDE_NEW].weight + (double)all[SIDE_OLD].weight, 1);
+	double variance =
+		(now * period_before + before * period_now) * (1 - share + share * PERIOD_VARIANCE);
 
 	return variance > 0 &&
 	       erfc(fabs(now - before) / sqrt(2 * variance)) * (double)tests < FALSE_ALARMS;

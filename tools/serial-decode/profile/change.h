@@ -1,7 +1,13 @@
 /* Telling a change between two profiles from sampling noise. */
 #pragma once
 
-#include "tools/serial-decode/profile/call_tree.h"
+#include "tools/serial-decode/profile/profile.h"
+
+enum side {
+	SIDE_NEW,
+	SIDE_OLD,
+	SIDES
+};
 
 /*
  * Whether the weights of one `part` differ by more than chance allows, given the tallies of `all`
