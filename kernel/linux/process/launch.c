@@ -192,7 +192,7 @@ void launch_enter(struct launch *launch)
 
 	fpu_reset();
 	task_set_bases(0, 0);
-	*current_task()->frame = (struct trap_frame){
+	task_set_registers(&(struct trap_frame){
 		.vector = VECTOR_SYSTEM_CALL,
 		.error = NOT_A_CALL,
 		.rip = first->bias + first->header.e_entry,
@@ -200,5 +200,5 @@ void launch_enter(struct launch *launch)
 		.rflags = RFLAGS_ALWAYS | RFLAGS_IF,
 		.rsp = stack,
 		.ss = SELECTOR_USER_DATA,
-	};
+	});
 }

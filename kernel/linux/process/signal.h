@@ -77,8 +77,8 @@ void signal_return_mask(void);
 /* The most stack that entering a handler takes. */
 size_t signal_frame_size(void);
 
-/* Makes `frame` enter the signal's handler. False if the stack has no room. */
-bool signal_enter_handler(struct trap_frame *frame, const siginfo_t *info);
+/* Makes the current thread, now at `frame`, enter a handler. False if the stack has no room. */
+bool signal_enter_handler(const struct trap_frame *frame, const siginfo_t *info);
 
 /* exception.c: tells the profiler why a signal is ending the current process. */
 void signal_report_crash(const siginfo_t *info, const struct trap_frame *frame);

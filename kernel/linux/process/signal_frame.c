@@ -104,7 +104,7 @@ static void save_context(struct ucontext *context, const struct trap_frame *fram
 	describe_stack(&context->uc_stack, frame->rsp);
 }
 
-bool signal_enter_handler(struct trap_frame *frame, const siginfo_t *info)
+bool signal_enter_handler(const struct trap_frame *frame, const siginfo_t *info)
 {
 	const struct sigaction *action = &current_process()->signals.actions[info->si_signo];
 	const stack_t *stack = &current_thread()->signals.stack;
@@ -125,36 +125,40 @@ bool signal_enter_handler(struct trap_frame *frame, const siginfo_t *info)
 	    save_vector_state(vectors) || copy_out(address, &contents, sizeof(contents)))
 		return false;
 	fpu_reset();
-	frame->rdi = (uint64_t)info->si_signo;
-	frame->rsi = address + offsetof(struct signal_frame, info);
-	frame->rdx = address + offsetof(struct signal_frame, context);
-	frame->rax = 0;
-	frame->rsp = address;
-	frame->rip = (uint64_t)action->sa_handler;
-	frame->rflags &= ~(RFLAGS_TF | RFLAGS_DF | RFLAGS_RF);
+	struct trap_frame entry = *frame;
+
+	entry.rdi = (uint64_t)info->si_signo;
+	entry.rsi = address + offsetof(struct signal_frame, info);
+	entry.rdx = address + offsetof(struct signal_frame, context);
+	entry.rax = 0;
+	entry.rsp = address;
+	entry.rip = (uint64_t)action->sa_handler;
+	entry.rflags &= ~(RFLAGS_TF | RFLAGS_DF | RFLAGS_RF);
+	task_set_registers(&entry);
 	return true;
 }
 
 static long sys_rt_sigreturn(void)
 {
-	struct trap_frame *frame = current_task()->frame;
+	struct trap_frame frame = *current_task()->frame;
 	struct ucontext context;
 	const struct sigcontext *saved = &context.uc_mcontext;
 
 	/* IRET to an address that is not canonical would fault in the kernel. */
-	if (copy_in(&context, frame->rsp, sizeof(context)) || saved->rip >= USER_END ||
+	if (copy_in(&context, frame.rsp, sizeof(context)) || saved->rip >= USER_END ||
 	    !load_vector_state((uint64_t)saved->fpstate)) {
 		siginfo_t info = signal_from_kernel(SIGSEGV, SI_KERNEL);
 
 		signal_force(&info);
 		return 0;
 	}
-#define LOAD(name) frame->name = saved->name;
+#define LOAD(name) frame.name = saved->name;
 	SAVED_REGISTERS(LOAD)
-	frame->rflags = (frame->rflags & ~RFLAGS_PROGRAMS) | (saved->eflags & RFLAGS_PROGRAMS);
-	frame->error = NOT_A_CALL;
+	frame.rflags = (frame.rflags & ~RFLAGS_PROGRAMS) | (saved->eflags & RFLAGS_PROGRAMS);
+	frame.error = NOT_A_CALL;
+	task_set_registers(&frame);
 	signal_set_mask(context.uc_sigmask);
-	return (long)frame->rax;
+	return (long)frame.rax;
 }
 
 static long set_alternate_stack(uint64_t address)
