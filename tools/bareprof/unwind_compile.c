@@ -35,7 +35,7 @@ static struct cursor code_in(const struct unwind_image *image, uint64_t start, u
 {
 	struct cursor code = unwind_image_at(image, start, PF_X);
 
-	return cursor_take(&code, min_u64(end - start, (uint64_t)(code.end - code.at)));
+	return cursor_take(&code, min_u64(end - start, cursor_size(code)));
 }
 
 static void add_function(void *context, const struct fde *fde)
@@ -96,7 +96,8 @@ static void add_rows(struct rows *rows, const struct unwind_image *image, const 
 		     uint64_t end)
 {
 	if (piece->source == FROM_PROGRAM)
-		program_run(rows, &piece->cie, piece->program, piece->start, end);
+		program_run(rows, &piece->cie, piece->program, piece->start,
+			    code_in(image, piece->start, end));
 	else if (piece->source == FROM_LINKER)
 		stubs_add_linked(rows, code_in(image, piece->start, end), piece->start);
 	else

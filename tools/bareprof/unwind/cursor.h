@@ -11,6 +11,11 @@ struct cursor {
 	bool bad;
 };
 
+static inline size_t cursor_size(struct cursor cursor)
+{
+	return (size_t)(cursor.end - cursor.at);
+}
+
 static inline bool cursor_has_more(const struct cursor *cursor)
 {
 	return cursor->at < cursor->end && !cursor->bad;

@@ -47,7 +47,7 @@ static bool parse_cie(const Dwarf_CIE *raw, struct cie *cie)
 		.data_alignment = (uint64_t)raw->data_alignment_factor,
 		.augmented = raw->augmentation[0] == 'z'};
 	if (raw->return_address_register != UNWIND_REGISTERS ||
-	    (size_t)(cie->program.end - cie->program.at) > MAX_CIE_PROGRAM)
+	    cursor_size(cie->program) > MAX_CIE_PROGRAM)
 		return false;
 	if (!cie->augmented)
 		return !raw->augmentation[0];
@@ -106,7 +106,7 @@ static void read_section(const struct unwind_image *image, struct cursor bytes, 
 		return;
 	struct reader reader = {.image = image,
 				.data = {.d_buf = (void *)bytes.at,
-					 .d_size = (size_t)(bytes.end - bytes.at),
+					 .d_size = cursor_size(bytes),
 					 .d_type = ELF_T_BYTE,
 					 .d_version = EV_CURRENT},
 				.address = address,
@@ -149,7 +149,7 @@ static void *inflate_section(struct cursor *bytes)
 	uLongf size = cursor_fixed(bytes, sizeof(uint64_t));
 
 	cursor_take(bytes, sizeof(Elf64_Chdr) - 2 * sizeof(uint64_t));
-	uLong packed = (uLong)(bytes->end - bytes->at);
+	uLong packed = cursor_size(*bytes);
 	if (bytes->bad || type != ELFCOMPRESS_ZLIB || size / MAX_DEFLATE_RATIO > packed) {
 		bytes->bad = true;
 		return NULL;

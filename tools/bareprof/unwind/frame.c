@@ -1,5 +1,7 @@
 #include "tools/bareprof/unwind/frame.h"
 
+#include "tools/bareprof/unwind/stubs.h"
+
 #define WORD         8
 #define PLT_ENTRY    16
 #define UCONTEXT_RSP 160 /* where Linux's ucontext keeps the interrupted stack pointer */
@@ -134,8 +136,10 @@ static void add_plt_rows(struct rows *rows, unsigned push_end, uint64_t start, u
 	}
 }
 
-void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start, uint64_t end)
+void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start,
+		    struct cursor code)
 {
+	uint64_t end = start + cursor_size(code);
 	unsigned push_end = plt_push_end(frame->expression);
 
 	if (push_end && end - start <= MAX_PLT) {
@@ -143,5 +147,12 @@ void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start
 		return;
 	}
 	struct unwind_rule rule = rule_of(frame);
+
+	/* At the end of a realigned function, GCC goes on saying that RBP points to its old value.
+	 */
+	if (rule.kind == UNWIND_REGISTER && rule.rbp == UNWIND_AT_RBP) {
+		rows_add(rows, start, start + stubs_size_to_pop(code), &rule);
+		rule.rbp = rule.rbx = UNWIND_UNCHANGED;
+	}
 	rows_add(rows, start, end, &rule);
 }

@@ -29,5 +29,6 @@ struct frame {
 	struct place rbx, rbp, rsp, rip;
 };
 
-/* Gives [start, end) the rules that come closest to `frame`. */
-void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start, uint64_t end);
+/* Gives `code`, which lies at `start`, the rules that come closest to `frame`. */
+void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start,
+		    struct cursor code);

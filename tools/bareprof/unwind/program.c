@@ -183,7 +183,7 @@ static uint64_t step(struct machine *machine)
 }
 
 void program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
-		 uint64_t end)
+		 struct cursor code)
 {
 	struct machine machine; /* clearing `remembered` would cost more than the rest */
 
@@ -197,15 +197,16 @@ void program_run(struct rows *rows, const struct cie *cie, struct cursor program
 	if (!machine.code.bad)
 		machine.code = program;
 
-	while (start < end && cursor_has_more(&machine.code)) {
-		uint64_t advance = min_u64(step(&machine) * cie->code_alignment, end - start);
+	while (cursor_has_more(&code) && cursor_has_more(&machine.code)) {
+		uint64_t advance = min_u64(step(&machine) * cie->code_alignment, cursor_size(code));
 
 		if (advance)
-			frame_add_rows(rows, &machine.frame, start, start + advance);
+			frame_add_rows(rows, &machine.frame, start, cursor_take(&code, advance));
 		start += advance;
 	}
 	if (machine.code.bad)
-		rows_add(rows, start, end, &(struct unwind_rule){.kind = UNWIND_UNSUPPORTED});
+		rows_add(rows, start, start + cursor_size(code),
+			 &(struct unwind_rule){.kind = UNWIND_UNSUPPORTED});
 	else
-		frame_add_rows(rows, &machine.frame, start, end);
+		frame_add_rows(rows, &machine.frame, start, code);
 }

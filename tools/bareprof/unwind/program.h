@@ -12,6 +12,7 @@ struct cie {
 	bool augmented;   /* each FDE has a block of augmentation data */
 };
 
-/* Adds rules for the code in [start, end). From a damaged instruction on, they are unsupported. */
+/* Adds rules for `code`, which lies at `start`. From a damaged instruction on, they are
+ * unsupported. */
 void program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
-		 uint64_t end);
+		 struct cursor code);

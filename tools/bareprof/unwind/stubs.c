@@ -25,8 +25,7 @@ struct instruction {
 
 static bool starts_with(struct cursor code, const char *bytes, size_t size)
 {
-	return !cursor_take(&(struct cursor){code.at, code.end, code.bad}, size).bad &&
-	       !memcmp(code.at, bytes, size);
+	return cursor_size(code) >= size && !memcmp(code.at, bytes, size);
 }
 
 static bool decode(struct cursor *code, struct instruction *next)
@@ -35,8 +34,8 @@ static bool decode(struct cursor *code, struct instruction *next)
 
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	if (!cursor_has_more(code) ||
-	    ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code->at, (size_t)(code->end - code->at),
-					       &next->is, next->operands)))
+	    ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code->at, cursor_size(*code), &next->is,
+					       next->operands)))
 		return false;
 	cursor_take(code, next->is.length);
 	return true;
@@ -75,7 +74,7 @@ void stubs_add_linked(struct rows *rows, struct cursor code, uint64_t start)
 	int32_t depth = starts_with(code, "\xff\x35", 2) ? 2 * WORD : WORD;
 	struct instruction next;
 
-	code.end = code.at + min_u64((uint64_t)(code.end - code.at), 16 * MIB);
+	code.end = code.at + min_u64(cursor_size(code), 16 * MIB);
 	for (; decode(&code, &next); start += next.is.length) {
 		struct unwind_rule rule = rule_for_depth(depth);
 
@@ -107,6 +106,19 @@ size_t stubs_start_size(struct cursor code)
 	return size;
 }
 
+size_t stubs_size_to_pop(struct cursor code)
+{
+	struct cursor rest = code;
+	struct instruction next;
+
+	while (decode(&rest, &next))
+		if (next.is.mnemonic == ZYDIS_MNEMONIC_LEAVE ||
+		    (next.is.mnemonic == ZYDIS_MNEMONIC_POP &&
+		     is_register(next.operands, ZYDIS_REGISTER_RBP)))
+			return cursor_size(code) - cursor_size(rest);
+	return cursor_size(code);
+}
+
 const struct trampoline *stubs_trampoline(struct cursor code)
 {
 	for (size_t i = 0; i < COUNT_OF(trampolines); i++)
@@ -118,7 +130,7 @@ const struct trampoline *stubs_trampoline(struct cursor code)
 void stubs_add_gap(struct rows *rows, struct cursor code, uint64_t start)
 {
 	const struct trampoline *sigreturn = &trampolines[0];
-	size_t size = (size_t)(code.end - code.at);
+	size_t size = cursor_size(code);
 
 	if (size < sigreturn->size)
 		return;

@@ -10,6 +10,9 @@ void stubs_add_linked(struct rows *rows, struct cursor code, uint64_t start);
 /* How many bytes at an entry point belong to the start code. */
 size_t stubs_start_size(struct cursor code);
 
+/* How many bytes of `code` run before it has popped RBP. */
+size_t stubs_size_to_pop(struct cursor code);
+
 /* Code that functions return to though it never called them. */
 struct trampoline {
 	uint8_t kind; /* enum unwind_kind */
