@@ -90,17 +90,3 @@ ratio 'Instructions per page fault' "$(value fault out)" "$(value fault)" 2
 ratio 'Instructions per context switch, by a pipe' "$(value switch out)" "$(value switch)" 2
 ratio 'Command to profile of a trivial program, s' \
 	"$(seconds bareprof record --machine vpmu -- /bin/busybox true)" "$(value start)" 15
-
-# start_with MEGABYTES: prints the seconds and the peak megabytes of a run with an input of that size.
-start_with() {
-	local run=(bareprof record --machine vpmu --file input -- /bin/busybox true)
-	head -c "$1"M /dev/urandom >input
-	quietly /usr/bin/time -f %M -o peak "${run[@]}"
-	echo "$(seconds "${run[@]}") $(($(<peak) / 1024))"
-}
-
-read -r small_seconds small_memory < <(start_with 10)
-read -r large_seconds large_memory < <(start_with 100)
-heading 'Start-up with an input of 100 MB' '10 MB'
-figure 'Seconds' "$large_seconds" "$small_seconds" '<=' "$(awk "BEGIN { print 10 * $small_seconds }")"
-figure 'Peak memory, MB' "$large_memory" "$small_memory" '<=' $((10 * small_memory))

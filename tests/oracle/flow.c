@@ -5,24 +5,22 @@
 #include "tests/oracle/oracle.h"
 
 #define SIGRETURN_SYSCALL 7 /* its offset in the restorer */
+#define STUB_SIZE         16
+#define STUB_COUNT        64
+#define EXCEPTION_COUNT   32
 
-static struct instruction nowhere = {.flow = FLOW_JUMP};
+static struct instruction nowhere;
 static struct instruction *last = &nowhere;
 static bool awaits_stack;       /* `last` is a call or return that has not used the stack yet */
-static uint64_t returns_to;     /* if `last` is a return; 0 if unknown */
 static struct trap *sampled_in; /* the NMI being handled */
 static bool started;            /* the firmware is over */
-
-static bool is_branch(const struct instruction *instruction)
-{
-	return instruction->flow >= FLOW_CONDITIONAL && instruction->flow <= FLOW_RETURN;
-}
 
 static void count_edge(struct instruction *from, uint64_t to)
 {
 	struct edge *edge = from->edges;
 
-	if (!is_branch(from) || (from->flow == FLOW_CONDITIONAL && to == from->next))
+	if (from->flow < FLOW_CONDITIONAL || from->flow > FLOW_RETURN ||
+	    (from->flow == FLOW_CONDITIONAL && to == from->next))
 		return;
 	while (edge && edge->to != to)
 		edge = edge->next;
@@ -35,32 +33,35 @@ static void count_edge(struct instruction *from, uint64_t to)
 	edge->count++;
 }
 
-/* Whether `last` alone can have led to `address`. */
-static bool follows(uint64_t address)
+static bool is_entry(uint64_t address, unsigned stub_count)
 {
-	if (is_kernel(address) != is_kernel(last->address))
-		return false;
-	if (!options.nmi || !is_kernel(address) || address == last->next ||
-	    address == last->address)
-		return true;
-	if (last->flow == FLOW_RETURN)
-		return !returns_to || address == returns_to;
-	return is_branch(last) && (!last->target || address == last->target);
+	uint64_t offset = address - options.stubs;
+
+	return address == options.system_call ||
+	       (offset < stub_count * STUB_SIZE && offset % STUB_SIZE == 0);
 }
 
-/* `before` is the last instruction that this thread ran; it runs again after a fault, or in a rep.
+static bool starts_trap(uint64_t address)
+{
+	return is_kernel(address) && (!is_kernel(last->address) || address == options.nmi ||
+				      is_entry(address, STUB_COUNT));
+}
+
+static void note_jump(const struct instruction *done)
+{
+	if (done->flow == FLOW_JUMP && !done->target && !is_kernel(done->address))
+		stack_jump();
+}
+
+/* `before` is the last instruction that this thread ran. It runs again after a fault, or in a rep.
  */
 static void arrive(struct instruction *before, struct instruction *now)
 {
-	bool again = before == now && before->target != now->address;
-
-	if (!again) {
-		count_edge(before, now->address);
-		now->count++;
-		now->nmi_count += sampled_in != NULL;
-	}
-	if (before->flow == FLOW_JUMP && !before->target && !is_kernel(before->address))
-		stack_jump();
+	if (before == now && before->target != now->address)
+		return;
+	count_edge(before, now->address);
+	now->count++;
+	now->nmi_count += sampled_in != NULL;
 }
 
 /* `pending` is a trap that has just returned, to an instruction that has not run yet. */
@@ -69,45 +70,55 @@ static void enter_trap(struct instruction *entry, struct trap *pending)
 	struct trap *trap = pending ? pending : calloc(1, sizeof(*trap));
 
 	assert(trap);
-	if (!pending) {
-		trap->last = last;
-		trap->address = last->flow == FLOW_SYSTEM_CALL ? last->next : 0;
-		if (last->flow == FLOW_JUMP && !last->target && !is_kernel(last->address))
-			stack_jump();
-	}
-	entry->trap_entry = options.nmi;
-	stack_trap(trap);
+	if (!pending)
+		*trap = (struct trap){last, last->flow == FLOW_SYSTEM_CALL ? last->next : 0};
+	stack_trap(trap, entry->address == options.system_call);
 	if (entry->address == options.nmi)
 		sampled_in = trap;
 	if (entry->address == options.nmi || (!options.nmi && !trap->address))
 		stack_sample();
-	arrive(&(struct instruction){0}, entry);
+	arrive(&nowhere, entry);
 }
 
-static struct trap *leave_trap(void)
+/* An NMI of the program may be turned into an ordinary trap, by an IRET that stays in the kernel.
+ */
+static struct trap *leave_trap(const struct instruction *now)
 {
 	struct trap *trap = stack_resume();
 
-	if (trap == sampled_in)
+	if (!trap)
+		return NULL;
+	if (!is_kernel(trap->last->address) && is_kernel(now->address) &&
+	    !starts_trap(now->address)) {
+		stack_trap(trap, false);
+		return NULL;
+	}
+	if (trap == sampled_in) {
 		sampled_in = NULL;
-	if (trap && options.restorer &&
-	    trap->last->address == options.restorer + SIGRETURN_SYSCALL && trap->address)
+		if (is_entry(now->address, EXCEPTION_COUNT)) {
+			stack_sample_was_at(now->address, now->address == options.system_call);
+			return trap;
+		}
+	}
+	if (options.restorer && trap->last->address == options.restorer + SIGRETURN_SYSCALL)
 		return stack_resume();
 	return trap;
 }
 
 static void resume(struct trap *trap, struct instruction *now)
 {
+	const struct instruction *before = trap ? trap->last : &nowhere;
+
 	if (trap && now->address == options.handler) {
 		stack_signal(trap);
 		trap = NULL;
-	}
-	if (trap && trap->last->flow == FLOW_SYSTEM_CALL && now->address != trap->last->next &&
-	    now->address != trap->last->address)
+	} else if (before->flow == FLOW_SYSTEM_CALL && now->address != before->next &&
+		   now->address != before->address) {
 		stack_clear();
+	}
 	if (trap)
 		trap->address = now->address;
-	arrive(trap ? trap->last : &(struct instruction){0}, now);
+	arrive(trap ? trap->last : &nowhere, now);
 }
 
 void flow_step(struct instruction *now)
@@ -118,8 +129,10 @@ void flow_step(struct instruction *now)
 	started |= is_kernel(now->address);
 	if (!started)
 		return;
-	struct trap *trap = returned ? leave_trap() : NULL;
-	if (now->trap_entry || now->address == options.nmi || (!returned && !follows(now->address)))
+	note_jump(last);
+
+	struct trap *trap = returned ? leave_trap(now) : NULL;
+	if (starts_trap(now->address))
 		enter_trap(now, trap);
 	else if (returned)
 		resume(trap, now);
@@ -137,5 +150,5 @@ void flow_use_stack(uint64_t slot)
 	if (last->flow == FLOW_CALL)
 		stack_call(slot, last->next);
 	else
-		returns_to = stack_return(slot);
+		stack_return(slot);
 }

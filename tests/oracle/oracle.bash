@@ -10,6 +10,8 @@ address_of() {
 watched() {
 	local options
 	options=out=$PWD/oracle,nmi=$(address_of "$BUILD/kernel.elf" nmi_entry)
+	options+=,stubs=$(address_of "$BUILD/kernel.elf" trap_stubs)
+	options+=,syscall=$(address_of "$BUILD/kernel.elf" system_call_entry)
 	while [[ $1 == *=* ]]; do
 		options+=,$1
 		shift
@@ -23,7 +25,7 @@ watched() {
 
 # samples_of PROFILE: `chain` lines like the oracle's, `branch FROM TO` lines, and `lost N`.
 samples_of() {
-	"$BUILD/bareprof" report "$1" --format raw | awk '
+	"$BUILD/bareprof" report "$1" --format raw | sort -s -n -t= -k2,2 | awk '
 		$1 == "callchain" { sub(/.*depth=[0-9]+/, "chain"); gsub(/0x/, ""); print }
 		$1 == "sample" {
 			gsub(/0x/, "")

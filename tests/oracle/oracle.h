@@ -6,6 +6,7 @@
  *	out=FILE	where the results go
  *	nmi=ADDRESS	the kernel's NMI entry. Without it, as under Linux, only user code below
  *			4 GiB is watched, and each trap from there counts as a sample.
+ *	stubs=ADDRESS, syscall=ADDRESS	with `nmi`, its other entries; stubs are 16 bytes each
  *	handler=ADDRESS, restorer=ADDRESS	a signal handler, and where it returns to
  *	context=ADDRESS	where a new coroutine returns to
  *
@@ -34,7 +35,6 @@ struct instruction {
 	uint64_t address, next;
 	uint64_t target; /* of a direct branch, or 0 */
 	enum flow flow;
-	bool trap_entry; /* learned from the first trap that arrives here */
 	uint64_t count, nmi_count;
 	struct edge *edges;
 	struct instruction *older;
@@ -46,7 +46,7 @@ struct edge {
 };
 
 struct options {
-	uint64_t nmi, handler, restorer, context;
+	uint64_t nmi, stubs, system_call, handler, restorer, context;
 };
 
 extern struct options options;
@@ -57,7 +57,7 @@ static inline bool is_kernel(uint64_t address)
 }
 
 /* Before each instruction, and when a call or return uses the stack word at `slot`. */
-void flow_step(struct instruction *instruction);
+void flow_step(struct instruction *now);
 void flow_use_stack(uint64_t slot);
 
 /* Where a trap struck. Only the return from it shows that. */
@@ -67,14 +67,12 @@ struct trap {
 };
 
 void stack_call(uint64_t slot, uint64_t return_address);
-
-/* Gives the address that the call in `slot` returns to, or 0 if there was no such call. */
-uint64_t stack_return(uint64_t slot);
+void stack_return(uint64_t slot);
 
 /* An indirect jump may have left functions, as longjmp does. The next call or return will tell. */
 void stack_jump(void);
 
-void stack_trap(struct trap *trap);
+void stack_trap(struct trap *trap, bool is_system_call);
 void stack_signal(struct trap *trap);
 
 /* Pops all up to the innermost trap or signal and returns that, or NULL on a new thread's stack. */
@@ -84,4 +82,8 @@ struct trap *stack_resume(void);
 void stack_clear(void);
 
 void stack_sample(void);
+
+/* The last sample struck between a trap and the first instruction of its entry. */
+void stack_sample_was_at(uint64_t entry, bool is_system_call);
+
 void stack_print_samples(FILE *out);

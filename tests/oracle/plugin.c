@@ -47,7 +47,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 
 static int compare(const void *left, const void *right)
 {
-	return memcmp(left, right, offsetof(struct instruction, trap_entry));
+	return memcmp(left, right, offsetof(struct instruction, count));
 }
 
 /* QEMU may translate an instruction many times. They all share one record. */
@@ -132,10 +132,9 @@ static bool take_option(const char *option)
 	static const struct {
 		const char *prefix;
 		uint64_t *value;
-	} addresses[] = {{"nmi=", &options.nmi},
-			 {"handler=", &options.handler},
-			 {"restorer=", &options.restorer},
-			 {"context=", &options.context}};
+	} addresses[] = {{"nmi=", &options.nmi},           {"syscall=", &options.system_call},
+			 {"stubs=", &options.stubs},       {"handler=", &options.handler},
+			 {"restorer=", &options.restorer}, {"context=", &options.context}};
 	const char *value = strchr(option, '=') + 1;
 
 	for (size_t i = 0; i < COUNT_OF(addresses); i++) {

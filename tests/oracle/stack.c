@@ -12,7 +12,7 @@
 
 struct frame {
 	uint64_t slot, address;
-	struct trap *trap;
+	struct trap *trap; /* if set, `address` is to be added to the trap's */
 };
 
 struct stack {
@@ -23,7 +23,7 @@ struct stack {
 
 static struct stack live;
 static struct stack *parked; /* of coroutines and threads that wait */
-static struct stack *first_sample, **sample_end = &first_sample;
+static struct stack *first_sample, *last_sample, **sample_end = &first_sample;
 static struct stack **since_jump; /* the first sample that may hold frames already left */
 
 static void push(uint64_t slot, uint64_t address, struct trap *trap)
@@ -90,7 +90,7 @@ static bool was_pushed_by_no_call(const struct frame *frame)
 	return !frame->trap && (frame->slot == SLOT_UNKNOWN || frame->slot % 2);
 }
 
-uint64_t stack_return(uint64_t slot)
+void stack_return(uint64_t slot)
 {
 	size_t depth = live.depth;
 
@@ -102,12 +102,12 @@ uint64_t stack_return(uint64_t slot)
 		} else if (!switch_stacks(slot)) {
 			if (!is_kernel(slot) && options.context)
 				push(SLOT_UNKNOWN, options.context, NULL);
-			return 0;
+			return;
 		}
 	}
 	if (!is_kernel(slot))
 		since_jump = NULL;
-	return live.frames[--live.depth].address;
+	live.depth--;
 }
 
 void stack_jump(void)
@@ -116,14 +116,14 @@ void stack_jump(void)
 		since_jump = sample_end;
 }
 
-void stack_trap(struct trap *trap)
+void stack_trap(struct trap *trap, bool is_system_call)
 {
-	push(SLOT_TRAP, 0, trap);
+	push(SLOT_TRAP, !is_system_call, trap);
 }
 
 void stack_signal(struct trap *trap)
 {
-	push(SLOT_UNKNOWN, 0, trap);
+	push(SLOT_UNKNOWN, 1, trap);
 	push(SLOT_UNKNOWN, options.restorer, NULL);
 }
 
@@ -147,11 +147,17 @@ void stack_sample(void)
 
 	assert(sample);
 	sample->depth = live.depth;
-	sample->frames = calloc(live.depth, sizeof(struct frame));
+	sample->frames = calloc(live.depth + 1, sizeof(struct frame));
 	assert(sample->frames);
 	memcpy(sample->frames, live.frames, live.depth * sizeof(struct frame));
-	*sample_end = sample;
+	*sample_end = last_sample = sample;
 	sample_end = &sample->next;
+}
+
+void stack_sample_was_at(uint64_t entry, bool is_system_call)
+{
+	last_sample->frames[last_sample->depth - 1].address = !is_system_call;
+	last_sample->frames[last_sample->depth++] = (struct frame){.address = entry};
 }
 
 void stack_print_samples(FILE *out)
@@ -162,7 +168,8 @@ void stack_print_samples(FILE *out)
 			const struct frame *frame = &sample->frames[sample->depth - 1 - i];
 
 			fprintf(out, " %" PRIx64,
-				frame->trap ? frame->trap->address + (i > 0) : frame->address);
+				frame->trap ? frame->trap->address + (i ? frame->address : 0)
+					    : frame->address);
 		}
 		fputc('\n', out);
 	}

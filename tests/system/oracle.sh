@@ -37,10 +37,10 @@ both_ways() {
 
 check_shares() {
 	local name share
-	bareprof report --format folded >folded
+	bareprof report --format folded >stacks
 	for name in half:50 third:30 fifth:20; do
 		share=$(awk -v leaf="${name%:*}" '{ all += $NF } $1 ~ ";" leaf "$" { own += $NF }
-			END { print 100 * own / all }' folded)
+			END { print 100 * own / all }' stacks)
 		expect_between "share of $name" $((${name#*:} - 2)) $((${name#*:} + 2)) "$share"
 	done
 }
