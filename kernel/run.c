@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "arch/x86/tsc.h"
+#include "kernel/cover/cover.h"
 #include "kernel/linux/linux.h"
 #include "kernel/lock.h"
 #include "kernel/memory.h"
@@ -232,11 +233,15 @@ struct run_outcome run_all(void)
 		program = &ring0_program;
 		cpu_isolate_traps();
 	}
+	if (plan->command == PLAN_COVER)
+		cover_start();
 	if (plan->timeout_ns)
 		alarm_set(ALARM_TIME_LIMIT, tsc_deadline(plan->timeout_ns));
 	for (uint32_t number = 0;
 	     number < plan->warm_ups + max_u64(plan->runs, 1) && run_passes(number);)
 		number++;
 	alarm_set(ALARM_TIME_LIMIT, ALARM_NEVER);
+	if (covering)
+		cover_finish();
 	return run.outcome;
 }

@@ -3,6 +3,7 @@
 #include "arch/x86/fixup.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
+#include "kernel/cover/cover.h"
 #include "kernel/link.h"
 #include "kernel/lock.h"
 #include "kernel/panic.h"
@@ -49,6 +50,8 @@ void program_return(struct task *task)
 	}
 	if (!program->in_ring0)
 		make_safe(task->frame);
+	if (unlikely(covering))
+		cover_return(task->frame);
 }
 
 static void ring_alarms(const struct trap_frame *frame)
@@ -133,6 +136,8 @@ void kernel_trap(struct trap_frame *frame)
 	/* In ring 0 the frame is not always at the top of the task's stack. */
 	if (from_program)
 		cpu->task->frame = frame;
+	if (unlikely(covering) && from_program && cover_trap(frame))
+		return;
 	if (frame->vector == VECTOR_DIVERTED)
 		diverted();
 	else if (frame->vector >= VECTOR_EXCEPTIONS)
@@ -172,6 +177,8 @@ bool kernel_system_call(struct trap_frame *frame)
 
 	if (unlikely(!task))
 		visit_end(frame);
+	if (unlikely(covering))
+		cover_trap(frame);
 	if (unlikely(program->in_ring0)) {
 		ring0_system_call(task, frame);
 		return false;
@@ -186,7 +193,7 @@ bool kernel_system_call(struct trap_frame *frame)
 		kernel_unlock();
 		interrupts_off();
 	}
-	if (likely(only_rax && !task->attention))
+	if (likely(only_rax && !task->attention && !covering))
 		return true;
 	program_return(task);
 	return false;

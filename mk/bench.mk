@@ -1,7 +1,7 @@
 # `make demo`, `make bench`, their workloads, and the oracle.
 WORKLOAD_PACKAGES := liblua5.4-dev libsqlite3-dev zlib1g-dev liblzma-dev libstb-dev g++
 BENCH_PACKAGES += $(WORKLOAD_PACKAGES) linux-perf busybox-static cpio jq time
-TEST_PACKAGES += $(WORKLOAD_PACKAGES) lcov
+TEST_PACKAGES += $(WORKLOAD_PACKAGES)
 
 # Debian's libraries have no frame pointers. Those that come as source are built both ways.
 WORKLOADS := $(addprefix $(B)/bench/workloads/,lua sqlite zlib xz png png-fp regex regex-fp)

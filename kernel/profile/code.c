@@ -54,6 +54,11 @@ const struct unwind_map *code_map_of(const struct space *space)
 	return space && space->code ? &space->code->unwind : NULL;
 }
 
+const struct code *code_at_index(const struct space *space, size_t index)
+{
+	return space->code && index < space->code->unwind.count ? &space->code->codes[index] : NULL;
+}
+
 /* Builds a map in two passes: the first, with no map, only adds up its size. */
 struct builder {
 	struct code_map *map;

@@ -12,6 +12,9 @@ const struct unwind_map *code_kernel_map(void);
 /* The rest need the kernel lock. May be NULL. */
 const struct unwind_map *code_map_of(const struct space *space);
 
+/* A space's pieces of code in order of address, and then NULL. */
+const struct code *code_at_index(const struct space *space, size_t index);
+
 /* Returns false if memory is exhausted. */
 bool code_map_copy(struct space *to, const struct space *from);
 void code_map_free(struct space *space);

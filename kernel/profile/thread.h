@@ -31,6 +31,7 @@ struct thread_profile {
 	uint64_t switch_counts[PLAN_MAX_EVENTS]; /* `counts` at the last logged switch */
 	uint32_t region_depth;
 	struct open_region *regions;            /* THREAD_MAX_REGIONS, once one is entered */
+	uint64_t traced_until;                  /* where kernel/cover last stopped stepping it */
 	const struct trap_frame *new_registers; /* while they are copied to the task's frame */
 	bool is_loading; /* its registers still belong to the program that it has left */
 };

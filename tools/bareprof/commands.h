@@ -3,6 +3,7 @@
 
 int record_main(int argc, char **argv);
 int stat_main(int argc, char **argv);
+int cover_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);
 int list_main(int argc, char **argv);
 int decode_main(int argc, char **argv);

@@ -16,6 +16,7 @@ static const struct command {
 } commands[] = {
 	{"record", record_main, true, "Run a program and sample it"},
 	{"stat", stat_main, true, "Run a program and count events"},
+	{"cover", cover_main, true, "Run a program and count every branch that it takes"},
 	{"selftest", selftest_main, false, "Check whether a machine's PMU can be trusted"},
 	{"list", list_main, false, "Show the events that a machine can count"},
 	{"decode", decode_main, false, "Read a run from a serial port, or from a capture of one"},

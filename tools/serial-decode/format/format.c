@@ -1,5 +1,7 @@
 #include "tools/serial-decode/format/format.h"
 
+#include "tools/serial-decode/cover/formats.h"
+
 const struct format formats[] = {
 	{"top", write_top, 0, 0.1, "functions by self and total share (default)"},
 	{"callgraph", write_callgraph, 0, 0.5, "the tree of calls"},
@@ -20,6 +22,13 @@ const struct format formats[] = {
 	 "for Firefox Profiler and speedscope"},
 	{"perf-data", write_perf_data, FORMAT_BINARY | FORMAT_BARE, 0,
 	 "for perf report, BOLT and llvm-profgen"},
+	{"coverage", write_coverage, FORMAT_READS_ITSELF, 0,
+	 "how much of each function ran (cover)"},
+	{"lcov", write_lcov, FORMAT_READS_ITSELF, 0, "the same by line, for genhtml"},
+	{"edges", write_edges, FORMAT_READS_ITSELF, 0, "how often each branch was taken (cover)"},
+	{"trace", write_trace, FORMAT_READS_ITSELF, 0, "the branches in order (cover --trace)"},
+	{"umka", write_umka, FORMAT_READS_ITSELF | FORMAT_BINARY, 0,
+	 "the same in the layout of KolibriOS's umka"},
 	{0},
 };
 

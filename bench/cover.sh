@@ -1,0 +1,23 @@
+#!/bin/bash
+# The cost of `cover` follows the range and not the program: SQLite, with one function traced.
+# shellcheck source=bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+PROGRAM=$BUILD/bench/workloads/sqlite
+
+# spent COMMAND...: the instructions of the program's rounds, with all that was added to them.
+spent() {
+	bareprof "$@" 2>err | awk '$1 == "ticks" { printf "%.0f\n", $2 }'
+}
+
+for machine in vpmu tcg; do
+	heading "cover on $machine" record
+	alone=$(spent record --machine $machine -c 1000000000 -- "$PROGRAM")
+	for range in sqlite3RunParser sqlite3BtreeInsert sqlite3VdbeExec; do
+		total=$(spent cover --machine $machine --range $range -- "$PROGRAM")
+		traced=$(awk '$1 == "Traced" { print $2 }' err)
+		figure "Instructions, $traced of them in the range" "$total" "$alone"
+		figure '  added for each in the range' $(((total - alone) / traced)) -
+		figure '  seconds' "$(RUNS=1 seconds bareprof cover --machine $machine --range $range -- "$PROGRAM")" \
+			"$(seconds bareprof record --machine $machine -- "$PROGRAM")"
+	done
+done

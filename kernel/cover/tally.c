@@ -1,0 +1,95 @@
+#include <string.h>
+
+#include "kernel/cover/tally.h"
+#include "kernel/cover/targets.h"
+#include "kernel/memory.h"
+#include "kernel/profile/log.h"
+
+#define SLOT_BITS    16
+#define SLOTS        BIT(SLOT_BITS)
+#define MAX_USED     (SLOTS * 3 / 4)
+#define MAX_STEPS    ((NOTE_MAX_PAYLOAD - sizeof(struct cover_trace)) / sizeof(struct cover_step))
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+static struct cover_runs *table; /* open addressing; a free slot has a count of 0 */
+static size_t used;
+static struct cover_trace *trace;
+static size_t step_count;
+
+void tally_start(enum cover_method method)
+{
+	table = memory_keep(sizeof(*table) + SLOTS * sizeof(struct cover_run));
+	table->part = COVER_RUNS;
+	table->method = method;
+	if (targets()->keeps_trace)
+		trace = memory_keep(NOTE_MAX_PAYLOAD);
+}
+
+static void log_runs(void)
+{
+	size_t count = 0;
+
+	for (struct cover_run *slot = table->runs; count < used; slot++) {
+		if (slot->count) {
+			struct cover_run run = *slot;
+
+			slot->count = 0;
+			table->runs[count++] = run;
+		}
+	}
+	log_note(NOTE_COVERAGE, table, sizeof(*table) + count * sizeof(struct cover_run));
+	memset(table->runs, 0, count * sizeof(struct cover_run));
+	used = 0;
+}
+
+static bool is_same(const struct cover_run *a, const struct cover_run *b)
+{
+	return a->start == b->start && a->end == b->end && a->to == b->to && a->file == b->file &&
+	       a->branched == b->branched;
+}
+
+void tally_run(const struct cover_run *run)
+{
+	size_t index = (run->start * GOLDEN_RATIO + (run->end << 32 ^ run->to)) * GOLDEN_RATIO >>
+		       (64 - SLOT_BITS);
+
+	while (table->runs[index].count && !is_same(&table->runs[index], run))
+		index = (index + 1) % SLOTS;
+
+	struct cover_run *slot = &table->runs[index];
+
+	if (slot->count++)
+		return;
+	*slot = *run;
+	slot->count = 1;
+	if (++used == MAX_USED)
+		log_runs();
+}
+
+static void log_steps(void)
+{
+	if (step_count)
+		log_note(NOTE_TRACE, trace,
+			 sizeof(*trace) + step_count * sizeof(struct cover_step));
+	step_count = 0;
+}
+
+void tally_step(uint64_t from, uint64_t to)
+{
+	if (!trace)
+		return;
+
+	const struct task *task = current_task();
+
+	if (step_count == MAX_STEPS || trace->tid != task->tid)
+		log_steps();
+	trace->pid = task->pid;
+	trace->tid = task->tid;
+	trace->steps[step_count++] = (struct cover_step){from, to};
+}
+
+void tally_finish(void)
+{
+	log_steps();
+	log_runs();
+}

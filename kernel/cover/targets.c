@@ -1,0 +1,42 @@
+#include <string.h>
+
+#include "kernel/cover/targets.h"
+
+const struct cover_file *target_of(const struct code *code)
+{
+	const struct cover_file *file = targets()->files;
+
+	for (; code->image && file < targets()->files + targets()->file_count; file++)
+		if (file->build_id_size == code->image->build_id_size &&
+		    memcmp(file->build_id, code->image->build_id, file->build_id_size) == 0)
+			return file;
+	return NULL;
+}
+
+static struct place place_in(const struct code *code, uint64_t address)
+{
+	struct place place = {.file = target_of(code), .bias = code->bias};
+
+	if (!place.file)
+		return place;
+
+	const struct cover_range *ranges = cover_ranges(targets(), place.file);
+	size_t index = cover_range_from(ranges, place.file->range_count, address - code->bias);
+
+	if (index < place.file->range_count && ranges[index].start <= address - code->bias) {
+		place.start = max_u64(ranges[index].start + code->bias, code->start);
+		place.size = min_u64(ranges[index].end + code->bias, code->end) - place.start;
+	}
+	return place;
+}
+
+struct place place_at(uint64_t address)
+{
+	const struct space *space = current_task()->space;
+	const struct code *code;
+
+	for (size_t i = 0; (code = code_at_index(space, i)); i++)
+		if (address >= code->start && address < code->end)
+			return place_in(code, address);
+	return (struct place){0};
+}

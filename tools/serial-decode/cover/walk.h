@@ -1,0 +1,22 @@
+/* Goes through the traced functions and their instructions. */
+#pragma once
+
+#include "tools/serial-decode/cover/coverage.h"
+
+struct covered_instruction {
+	uint64_t address, count;
+	bool is_conditional;
+	uint64_t taken; /* if it is */
+};
+
+struct covered_function {
+	const struct covered_file *file;
+	struct symbol symbol;
+	uint64_t calls;                           /* how often its first instruction ran */
+	struct covered_instruction *instructions; /* those in the ranges, but for padding */
+};
+
+typedef void function_visitor(void *context, const struct covered_function *function);
+
+/* In order of address. It is fatal if a file is not there as it was traced. */
+void coverage_walk(const struct coverage *coverage, function_visitor *visit, void *context);
