@@ -20,8 +20,8 @@ as_on_linux() {
 
 # expect_hot PATTERN: some chain of the last profile ends in a function that matches.
 expect_hot() {
-	bareprof report --format folded >folded
-	expect_match "(^|;)[^;]*($1)[^;]* [0-9]+\$" folded
+	bareprof report --format folded >chains
+	expect_match "(^|;)[^;]*($1)[^;]* [0-9]+\$" chains
 }
 
 make_data() {

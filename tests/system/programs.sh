@@ -48,9 +48,9 @@ test_two_libraries_at_one_address() {
 	LINK=-pie compile linux/plugins
 	expect_status 0 bareprof record --machine tcg -- ./plugins ./first ./other
 	expect_equal addresses 1 "$(uniq out | wc -l)"
-	bareprof report --format folded >folded
-	expect_between 'samples in the first' 34 46 "$(awk '/;main;first [0-9]+$/ { print $NF }' folded)"
-	expect_between 'samples in the other' 72 88 "$(awk '/;main;other [0-9]+$/ { print $NF }' folded)"
+	bareprof report --format folded >chains
+	expect_between 'samples in the first' 34 46 "$(awk '/;main;first [0-9]+$/ { print $NF }' chains)"
+	expect_between 'samples in the other' 72 88 "$(awk '/;main;other [0-9]+$/ { print $NF }' chains)"
 }
 
 run_tests

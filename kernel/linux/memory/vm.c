@@ -71,7 +71,8 @@ void vm_unmap(struct vm *vm, uint64_t start, uint64_t end)
 	const struct area *above = area_from(vm, end);
 
 	if (vm->search_top && start < vm->map_top)
-		vm->search_top = max_u64(vm->search_top, min_u64(above ? above->start : USER_END, vm->map_top));
+		vm->search_top = max_u64(vm->search_top,
+					 min_u64(above ? above->start : USER_END, vm->map_top));
 }
 
 void vm_forget_file(const struct node *node, uint64_t offset, uint32_t flags)

@@ -71,7 +71,8 @@ static long futex_wait(struct key key, uint32_t bits, uint64_t deadline)
 
 		TAILQ_REMOVE(bucket, &waiter, in_bucket);
 	}
-	// NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): whoever wakes a waiter unlinks it.
+	// NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): whoever wakes a waiter unlinks
+	// it.
 	return error == -ERESTART_IF_ASKED && deadline != TASK_FOREVER ? -ERESTART_IF_UNHANDLED
 								       : error;
 }

@@ -172,6 +172,7 @@ const struct call identity_calls[] = {
 	CALL_AS(getgid, call_succeed),
 	CALL_AS(getegid, call_succeed),
 	CALL_AS(getgroups, call_succeed),
+	CALL_AS(setgroups, call_succeed),
 	CALL(getresuid),
 	CALL_AS(getresgid, sys_getresuid),
 	CALL(setuid),
