@@ -1,7 +1,9 @@
 /* FreeBSD's layouts, written out word by word, and logs that are cut or damaged. */
+#include <dlfcn.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "tests/unit/log_builder.h"
 
@@ -121,6 +123,42 @@ TEST(a_foreign_log_takes_no_names_from_this_host_s_files)
 	assert_non_null(strstr(log_messages(), "may not be the file that was profiled"));
 }
 
+static uint64_t first_code_address(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			return align_down(segment.p_vaddr, segment.p_align);
+	return 0;
+}
+
+/* This program and its loader stand in for FreeBSD's, at the addresses that they have now. */
+TEST(an_exec_also_maps_the_loader)
+{
+	Elf *loader = binary_open("/lib64/ld-linux-x86-64.so.2");
+	uint64_t base = getauxval(AT_BASE),
+		 function = (uintptr_t)dlsym(RTLD_NEXT, "_dl_allocate_tls");
+	struct pmclog_exec exec = {.pid = LOG_PID,
+				   .loader_base = base + first_code_address(loader)};
+	struct pmclog_initialize old = {.version = 0x09030000};
+
+	log_start();
+	log_record(PMCLOG_PROCEXEC, &exec, sizeof(exec), "/proc/self/exe");
+	LOG_SAMPLE(LOG_PID, function);
+	assert_string_equal(log_report("folded", (struct profile_options){.root = "/"}),
+			    "_dl_allocate_tls 1\n");
+
+	exec.loader_base = base + elf64_getehdr(loader)->e_entry;
+	log_start_empty();
+	log_record(PMCLOG_INITIALIZE, &old, sizeof(old), NULL);
+	log_record(PMCLOG_PROCEXEC, &exec, offsetof(typeof(exec), bias), "/proc/self/exe");
+	LOG_SAMPLE(LOG_PID, function);
+	assert_string_equal(log_report("folded", (struct profile_options){.root = "/"}),
+			    "_dl_allocate_tls 1\n");
+	binary_close(loader);
+}
+
 TEST(a_cut_keeps_every_whole_sample)
 {
 	const size_t sample_size = sizeof(struct pmclog_callchain) + 2 * sizeof(uint64_t);
@@ -179,6 +217,7 @@ int main(void)
 		cmocka_unit_test(freebsd_12_execs_and_its_kernel_s_event_names),
 		cmocka_unit_test(the_wrapper_and_multipart_samples),
 		cmocka_unit_test(a_foreign_log_takes_no_names_from_this_host_s_files),
+		cmocka_unit_test(an_exec_also_maps_the_loader),
 		cmocka_unit_test(a_cut_keeps_every_whole_sample),
 		cmocka_unit_test(nonsense_harms_no_format),
 	};
