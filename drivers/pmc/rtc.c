@@ -1,6 +1,8 @@
 /* The periodic interrupt of the real-time clock. Each arming gives its next tick, and no later. */
 #include "drivers/pmc/timer.h"
 
+#define MAX_SPINS 64
+
 #define RTC_HZ    8192
 #define RTC_INDEX 0x70 /* bit 7 would mask NMIs */
 #define RTC_DATA  0x71
@@ -27,10 +29,15 @@ static void write_register(uint8_t index, unsigned value)
 	out8(RTC_DATA, (uint8_t)value);
 }
 
+/* Its ticks cannot be moved, so a random delay moves the program, or a short loop would lock on. */
 static bool arm(uint64_t ticks)
 {
+	static uint64_t random = 1; /* one CPU arms at a time */
+
 	(void)ticks;
 	read_register(REGISTER_C);
+	for (uint64_t spins = random_next(&random) % MAX_SPINS; spins; spins--)
+		timer_shift_phase(spins);
 	return true;
 }
 

@@ -77,11 +77,13 @@ struct pmc_records {
 
 /* Times are TSC values or ticks; TIMER_NEVER stands for none. */
 struct pmc_timer {
-	_Atomic uint64_t due;  /* of the next sample, while started; NMI */
-	uint64_t aimed;        /* when the device will fire; NMI */
-	uint64_t left, period; /* NMI */
-	uint32_t claims[4];    /* the slot's bit for each ring that it samples */
-	uint64_t random;       /* NMI */
+	uint64_t due;         /* of the next sample, while started; NMI */
+	uint64_t aimed;       /* when the device will fire; NMI */
+	uint64_t left;        /* of this period; NMI */
+	uint64_t period;      /* the last whole one; NMI */
+	uint64_t kept_period; /* the same while stopped, when pmc_arm may be given just a rest */
+	uint32_t claims[4];   /* the slot's bit for each ring that it samples */
+	uint64_t random;      /* NMI */
 	uint32_t apic_id;
 
 	/* The shared timer's. */

@@ -16,13 +16,10 @@ static enum pmc_result add(struct pmc *pmc, struct pmc_slot *slot, const struct 
 	return result;
 }
 
-/* While stopped it may be given only a part of a period. */
 static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 {
 	(void)slot;
-	pmc->timer.left = timer_ticks(period);
-	if (pmc->timer.due != TIMER_NEVER)
-		pmc->timer.period = pmc->timer.left;
+	pmc->timer.left = pmc->timer.period = timer_ticks(period);
 }
 
 static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
@@ -34,7 +31,7 @@ static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
 static void set_due(struct pmc_timer *timer, uint64_t due)
 {
 	compiler_barrier();
-	atomic_store_explicit(&timer->due, due, memory_order_relaxed);
+	timer->due = due;
 	compiler_barrier();
 }
 
@@ -49,11 +46,14 @@ static __attribute__((noinline)) void insist(struct pmc *pmc, uint64_t device_ti
 
 ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due)
 {
-	uint64_t ticks = pmc->timer.left, device_ticks = timer_device_ticks(ticks);
+	uint64_t ticks = pmc->timer.left;
 
 	if (unlikely(pmc->timer.aimed <= due))
 		return;
 	pmc->timer.aimed = due;
+
+	uint64_t device_ticks = timer_device_ticks(ticks);
+
 	if (likely(timer_source.hpet.registers &&
 		   hpet_arm(&timer_source.hpet, (uint32_t)device_ticks)))
 		timer_shift_phase(ticks);
@@ -70,6 +70,7 @@ static void start(struct pmc *pmc)
 	struct pmc_timer *timer = &pmc->timer;
 	uint64_t lead = 2 * timer_source.lead;
 
+	timer->period = timer->kept_period;
 	do {
 		set_due(timer, TIMER_NEVER);
 		timer->left = max_u64(timer->left, lead);
@@ -86,18 +87,21 @@ static void start(struct pmc *pmc)
 
 static void stop(struct pmc *pmc)
 {
-	uint64_t due = atomic_exchange(&pmc->timer.due, TIMER_NEVER), now = rdtsc();
+	uint64_t due = __atomic_exchange_n(&pmc->timer.due, TIMER_NEVER, __ATOMIC_SEQ_CST),
+		 now = rdtsc();
 
-	if (due != TIMER_NEVER)
-		pmc->timer.left = due > now ? due - now : 0;
+	if (due == TIMER_NEVER)
+		return;
+	pmc->timer.left = due > now ? due - now : 0;
+	pmc->timer.kept_period = pmc->timer.period;
 }
 
-static __attribute__((noinline)) uint32_t claim_without_sample(struct pmc *pmc, uint64_t now)
+static __attribute__((noinline)) uint32_t claim_without_sample(struct pmc *pmc, uint64_t soon)
 {
 	struct pmc_timer *timer = &pmc->timer;
-	uint64_t due = timer->due;
+	uint64_t due = timer->due, now = soon - timer_source.lead;
 
-	if (now + timer_source.lead >= due) { /* in a ring that is not sampled */
+	if (soon >= due) { /* in a ring that is not sampled */
 		timer->left = timer_vary(timer, timer->period);
 	} else {
 		if (due != TIMER_NEVER)
@@ -113,10 +117,10 @@ static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 {
 	struct pmc_timer *timer = &pmc->timer;
 	uint32_t slots = timer->claims[frame->cs & 3];
-	uint64_t now = rdtsc();
+	uint64_t soon = rdtsc() + timer_source.lead;
 
-	if (unlikely(now + timer_source.lead < timer->due || !slots))
-		return claim_without_sample(pmc, now);
+	if (unlikely(soon < timer->due || !slots))
+		return claim_without_sample(pmc, soon);
 	timer->aimed = TIMER_NEVER;
 	return slots;
 }
@@ -128,7 +132,7 @@ static void release(struct pmc *pmc)
 
 	uint64_t due = rdtsc() + pmc->timer.left;
 
-	atomic_store_explicit(&pmc->timer.due, due, memory_order_relaxed);
+	pmc->timer.due = due;
 	aim_by(pmc, due);
 }
 

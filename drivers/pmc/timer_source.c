@@ -66,7 +66,8 @@ enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct e
 	info->min_period += timer_source.min_period_ns;
 	info->max_period = MAX_PERIOD_NS;
 	info->events_per_second = NS_PER_SECOND;
-	timer->left = timer->period = timer_ticks(max_u64(wanted_period(event), info->min_period));
+	timer->left = timer->period = timer->kept_period =
+		timer_ticks(max_u64(wanted_period(event), info->min_period));
 	return PMC_ADDED;
 }
 

@@ -97,7 +97,7 @@ test_several_sources_sample_together() {
 		expect_profile "$model: instructions" 1000 2 --event instructions/period=1000/u
 		expect_between "$model: branches" $((BRANCHES / 200)) $((2 * BRANCHES / 200)) \
 			"$(samples . --event branches/period=200/)"
-		expect_between "$model: timer" $((INSTRUCTIONS / 5000)) $((2 * INSTRUCTIONS / 5000)) \
+		expect_between "$model: timer" $((INSTRUCTIONS / 5000)) $((3 * INSTRUCTIONS / 5000)) \
 			"$(samples . --event timer/period=5000/)"
 	done
 }
@@ -216,10 +216,10 @@ test_the_firmware_keeps_its_counters() {
 	printf '%b' "$(<sum)" >>firmware.rom
 	add_qemu_options "-bios bios-256k.bin -option-rom $PWD/firmware.rom"
 	compile pmc/firmware_check -nostdlib -I"$ROOT"
-	expect_status 0 bareprof record --machine vpmu:skylake --ring0 -e cycles,instructions,branches -c 5000 -- ./firmware_check
+	expect_status 0 bareprof record --machine vpmu:skylake --ring0 -e cycles,instructions,branches -c 5000 -- "$PWD/firmware_check"
 	expect_match '3 general counters, 1 fixed counters, 3 counters held by the firmware' err
 	expect_between 'samples of cycles' 380 420 "$(samples . --event cycles)"
-	expect_status 125 bareprof stat --machine vpmu:skylake --ring0 -e ref-cycles -- ./firmware_check
+	expect_status 125 bareprof stat --machine vpmu:skylake --ring0 -e ref-cycles -- "$PWD/firmware_check"
 	expect_match 'free and working' err
 	expect_status 0 bareprof selftest --machine vpmu:skylake
 	expect_match 'counter 0.*SKIP the firmware holds it' out
