@@ -20,8 +20,8 @@ install-files:
 	install -D -m 644 -t $(TO)/include include/bareprof.h
 	install -D -m 644 -t $(TO)/share/man/man1 $(B)/bareprof.1
 	install -D -m 644 packaging/bareprof.bash $(TO)/share/bash-completion/completions/bareprof
-	install -D -m 644 -t $(TO)/share/doc/bareprof $(wildcard README.md LICENSE*)
-	install -D -m 644 -t $(TO)/share/doc/bareprof/docs $(wildcard docs/*.*)
+	for page in $(wildcard *.md LICENSE* docs/*.*); do \
+		install -D -m 644 $$page $(TO)/share/doc/bareprof/$$page || exit; done
 
 uninstall:
 	rm -f $(TO)/bin/bareprof $(TO)/include/bareprof.h $(TO)/share/man/man1/bareprof.1 \

@@ -1,6 +1,6 @@
 #include "tools/bareprof/missed.h"
 
-#include <dirent.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,6 +16,7 @@
 #define SMALL_TREE_BYTES   (96 * MIB)
 #define SMALL_TREE_ENTRIES 10000
 #define LARGE_FOLDER_BYTES (256 * MIB)
+#define ANY_DEPTH          INT16_MAX
 
 void missed_add(struct missed_list *list, const struct note_missed *note, size_t size)
 {
@@ -30,6 +31,12 @@ static bool is_listing(const char *path)
 	return path[strlen(path) - 1] == '/';
 }
 
+/* bareprof's own results and temporary files are no input, and differ from run to run. */
+static bool is_own_file(const char *name)
+{
+	return fnmatch(".bareprof-*", name, 0) == 0 || fnmatch("*.pmclog*", name, 0) == 0;
+}
+
 /*
  * Goes through what the guest lacks in a folder, down to `depth`, and with `pack` packs it.
  * Returns its size, counting a page for each entry; stops early once that passes `limit`.
@@ -41,9 +48,12 @@ static uint64_t visit_folder(char *folder, int depth, uint64_t limit, bool pack)
 	uint64_t size = 0;
 
 	for (FTSENT *found; tree && size <= limit && (found = fts_read(tree));) {
-		if (found->fts_level >= depth || pack_is_generated(found->fts_path))
+		bool left_out = is_own_file(found->fts_name) || pack_is_generated(found->fts_path);
+
+		if (left_out || found->fts_level >= depth)
 			fts_set(tree, found, FTS_SKIP);
-		if (found->fts_info == FTS_DP || found->fts_errno || !pack_lacks(found->fts_path))
+		if (left_out || found->fts_info == FTS_DP || found->fts_errno ||
+		    !pack_lacks(found->fts_path))
 			continue;
 		size += max_u64((uint64_t)found->fts_statp->st_size,
 				SMALL_TREE_BYTES / SMALL_TREE_ENTRIES);
@@ -55,12 +65,32 @@ static uint64_t visit_folder(char *folder, int depth, uint64_t limit, bool pack)
 	return size;
 }
 
-static void pack_listing(char *folder)
+static bool pack_if_within(char *folder, int depth, uint64_t limit)
 {
-	if (visit_folder(folder, INT16_MAX, SMALL_TREE_BYTES, false) <= SMALL_TREE_BYTES)
-		visit_folder(folder, INT16_MAX, UINT64_MAX, true);
-	else if (visit_folder(folder, 1, LARGE_FOLDER_BYTES, false) <= LARGE_FOLDER_BYTES)
-		visit_folder(folder, 1, UINT64_MAX, true);
+	if (visit_folder(folder, depth, limit, false) > limit)
+		return false;
+	visit_folder(folder, depth, UINT64_MAX, true);
+	return true;
+}
+
+/* An interpreter stops at its first missing module, so each would otherwise cost a boot. */
+static void pack_neighbours(const char *path)
+{
+	char *folder = format_text("%.*s", (int)(basename(path) - path), path);
+
+	if (!fnmatch("/usr/lib/*/*", path, 0) || !fnmatch("/usr/share/*/*", path, 0))
+		pack_if_within(folder, ANY_DEPTH, SMALL_TREE_BYTES);
+	free(folder);
+}
+
+static void pack_missed(char *path)
+{
+	if (!pack_path(path))
+		return;
+	if (!is_listing(path))
+		pack_neighbours(path);
+	else if (!pack_if_within(path, ANY_DEPTH, SMALL_TREE_BYTES))
+		pack_if_within(path, 1, LARGE_FOLDER_BYTES);
 }
 
 static bool host_has_more(char *path)
@@ -73,8 +103,8 @@ bool missed_pack(const struct missed_list *list)
 	size_t before = pack_count();
 
 	ARRAY_FOREACH(path, list->paths)
-		if (host_has_more(*path) && pack_path(*path) && is_listing(*path))
-			pack_listing(*path);
+		if (host_has_more(*path))
+			pack_missed(*path);
 	program_pack_dependencies();
 	return pack_count() > before;
 }
