@@ -182,7 +182,7 @@ void link_finish(void)
 {
 	wire_finish(link_open());
 	drain_with_progress();
-	screen_print(queue.is_dead ? "\rNo serial port took the results.\n"
+	screen_print(queue.is_dead ? "\rNo serial port took the results.   \n"
 				   : "\rAll sent.                    \n");
 }
 

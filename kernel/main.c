@@ -63,6 +63,35 @@ static bool machine_suits(const struct plan *plan, const char *link_problem)
 	return true;
 }
 
+static void show_machine(const struct plan *plan)
+{
+	const struct cpu *cpu = cpu_at(plan->first_cpu) ? cpu_at(plan->first_cpu) : this_cpu();
+
+	print_on_screen("CPUs: %u at %lu MHz. Memory: %lu MiB.\n%s\n", cpu_count(),
+			tsc_hz() / 1000000, memory_total() / MIB, pmc_describe(&cpu->pmc));
+	if (pmc_trouble(&cpu->pmc))
+		notice("%s", pmc_trouble(&cpu->pmc));
+}
+
+static void show_outcome(struct run_outcome outcome)
+{
+	static const char *const ends[] = {
+		[RUN_EXITED] = "with status",
+		[RUN_KILLED] = "by signal",
+		[RUN_STOPPED] = "on request",
+		[RUN_TIMED_OUT] = "at the time limit",
+		[RUN_DEADLOCK] = "in a deadlock",
+		[RUN_NO_MEMORY] = "for lack of memory",
+		[RUN_CANNOT_EXECUTE] = "unexecuted, with error",
+		[RUN_FAILED] = "in failure",
+	};
+
+	if (outcome.end == RUN_EXITED || outcome.status)
+		print_on_screen("Ended %s %u\n", ends[outcome.end], outcome.status);
+	else
+		print_on_screen("Ended %s\n", ends[outcome.end]);
+}
+
 static struct run_outcome carry_out(const struct plan *plan)
 {
 	if (plan->command != PLAN_SELFTEST && plan->command != PLAN_LIST)
@@ -94,8 +123,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 		cpu_call(cpu, probe_cpu, NULL);
 	log_start();
 	link_listen();
-	if (pmc_trouble(&this_cpu()->pmc))
-		notice("%s", pmc_trouble(&this_cpu()->pmc));
+	show_machine(plan);
 	if (!knows_time)
 		notice("no timer here could measure the TSC; times assume %lu MHz",
 		       tsc_hz() / 1000000);
@@ -104,6 +132,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 
 	if (machine_suits(plan, link_problem))
 		outcome = carry_out(plan);
+	show_outcome(outcome);
 	log_finish((struct note_trailer){.end = outcome.end,
 					 .status = outcome.status,
 					 .interrupts = outcome.interrupts,

@@ -67,7 +67,8 @@ static void find_own_cpu(void)
 	wrmsr(MSR_GS_BASE, (uint64_t)own);
 }
 
-static void show(void (*write)(const char *text), const struct note_backtrace *trace, size_t depth)
+static void show_trace(void (*write)(const char *text), const struct note_backtrace *trace,
+		       size_t depth)
 {
 	char text[256];
 
@@ -100,10 +101,10 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 	size_t depth = (size_t)(chain_walk(this_cpu(), NULL, frame, frames).end - frames);
 
 	if (!link_can_open()) {
-		show(link_send_raw, &note.trace, depth);
+		show_trace(link_send_raw, &note.trace, depth);
 		stop_machine();
 	}
-	show(screen_print, &note.trace, depth);
+	show_trace(screen_print, &note.trace, depth);
 	log_start();
 	log_kernel_image();
 	log_note(NOTE_BACKTRACE, &note, sizeof(note.trace) + depth * sizeof(uint64_t));

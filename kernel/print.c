@@ -1,4 +1,5 @@
 #include "kernel/print.h"
+#include "drivers/screen/screen.h"
 #include "kernel/link.h"
 
 #define STB_SPRINTF_IMPLEMENTATION
@@ -40,6 +41,19 @@ void notice(const char *pattern, ...)
 	va_start(arguments, pattern);
 	send(WIRE_NOTICE, pattern, arguments);
 	va_end(arguments);
+}
+
+void print_on_screen(const char *pattern, ...)
+{
+	char line[LINE_SIZE];
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	format_list(line, sizeof(line), pattern, arguments);
+	va_end(arguments);
+	link_open();
+	screen_print(line);
+	link_close();
 }
 
 void print(const char *pattern, ...)

@@ -215,6 +215,8 @@ static bool run_passes(uint32_t number)
 		}
 		log_kernel_image();
 		run.is_reported = number == plan->warm_ups;
+		if (run.is_shown)
+			print_on_screen("Running %s\n", (const char *)plan_at(plan, plan->program));
 		run_once();
 		if (run.is_shown)
 			first = run.outcome;

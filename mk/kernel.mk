@@ -21,3 +21,4 @@ $(B)/obj/kernel/examples/%.o: EXTRA := -fno-omit-frame-pointer -fno-optimize-sib
 $(B)/own-kernel.elf: linker.ld $(call objects,kernel,examples/own-kernel/kernel.c boot/entry.asm \
 		kernel/string.c $(SAMPLER_SOURCES) $(call sources,arch drivers/pmc drivers/serial common))
 	$(link_kernel)
+TEST_PACKAGES += ovmf

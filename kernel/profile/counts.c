@@ -1,5 +1,6 @@
 #include "kernel/profile/counts.h"
 #include "kernel/cpu.h"
+#include "kernel/print.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"
@@ -19,6 +20,7 @@ static void log_by_cpu(struct note_count note, uint64_t event)
 	}
 	note.cpu = NOTE_ALL;
 	note.count = total;
+	print_on_screen("run %u %'22lu  %s\n", note.run + 1, total, session.events[event].name);
 	log_note(NOTE_COUNT, &note, sizeof(note));
 }
 
@@ -29,8 +31,11 @@ static void log_by_region(struct note_count note, uint64_t event)
 	for (note.region = 0; (region = regions_at(note.region)); note.region++) {
 		note.count = region->counts[event];
 		note.iterations = region->iterations;
-		if (region->entries)
-			log_note(NOTE_COUNT, &note, sizeof(note));
+		if (!region->entries)
+			continue;
+		print_on_screen("%'28lu    in %s, %lu iterations\n", region->counts[event],
+				region->name, region->iterations);
+		log_note(NOTE_COUNT, &note, sizeof(note));
 	}
 }
 

@@ -1,0 +1,131 @@
+#!/bin/bash
+# One image, on every machine that can be emulated.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+USB=(-device qemu-xhci -drive 'if=none,id=stick,format=raw,readonly=on,file=run.iso' -device 'usb-storage,drive=stick,bootindex=0')
+UEFI=(-drive 'if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE.fd'
+	-drive 'if=pflash,format=raw,snapshot=on,file=/usr/share/OVMF/OVMF_VARS.fd')
+COM1=(-serial file:capture)
+
+make_image() {
+	compile known_shares
+	expect_status 0 bareprof record --image run.iso --then poweroff -F 40000 "$@" -- ./known_shares
+}
+
+# The machine must switch itself off.
+boot() {
+	rm -f capture
+	expect_status 0 timeout -k 1 200 qemu-system-x86_64 -nodefaults -display none -no-reboot -cpu max -m 256 \
+		-icount shift=0,sleep=off -rtc clock=vm "$@"
+}
+
+# expect_shares PATTERN: the capture has the known shares, and the pattern in its report.
+expect_shares() {
+	expect_status 0 bareprof decode capture
+	bareprof report >top
+	expect_match "$1" top
+	expect_between half 48 52 "$(awk '$NF == "half" { print $1 + 0 }' top)"
+	expect_between third 28 32 "$(awk '$NF == "third" { print $1 + 0 }' top)"
+	expect_between fifth 18 22 "$(awk '$NF == "fifth" { print $1 + 0 }' top)"
+}
+
+# The text on the VGA screen, once it matches PATTERN.
+await_screen() {
+
+	for _ in $(seq 300); do
+		echo "pmemsave 0xb8000 4000 video"
+		sleep 0.2
+		[[ -s video ]] && tr -d '\007' <video | fold -w 80 >screen && grep -aqE "$1" screen && break
+	done
+	echo quit
+}
+
+watch_screen() {
+	await_screen "$1" | timeout -k 1 100 qemu-system-x86_64 -nodefaults -display none -vga std -monitor stdio -cpu max \
+		-plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso >/dev/null
+	expect_match "$1" screen
+}
+
+test_usb_on_bios() {
+	make_image
+	boot -M pc "${USB[@]}" "${COM1[@]}"
+	expect_shares 'timer: HPET'
+	expect_between 'TSC rate' 999000000 1001000000 "$(bareprof report --format raw | grep -oP 'tsc_hz=\K\d+')"
+	boot -M q35 -no-hpet "${USB[@]}" "${COM1[@]}"
+	expect_shares 'timer: PIT'
+	boot -M pc,pit=off "${USB[@]}" "${COM1[@]}"
+	expect_shares 'timer: HPET'
+}
+
+test_usb_on_uefi() {
+	make_image
+	boot -M q35 -vga std "${UEFI[@]}" "${USB[@]}" "${COM1[@]}"
+	expect_shares '^Lost: +none'
+}
+
+test_neither_pit_nor_hpet() {
+	make_image -F 4000
+	boot -M q35,pit=off -no-hpet -cdrom run.iso "${COM1[@]}"
+	expect_shares 'timer: RTC'
+}
+
+# Of the 8 GiB, only the first 64 MiB lie below 4 GiB. The APIC IDs are 0, 1, 2, 4, 5 and 6.
+test_high_memory_and_sparse_apic_ids() {
+	make_image --cpu 5
+	boot -M pc,max-ram-below-4g=64M -m 8G -smp 6,sockets=2,cores=3 -plugin "$BUILD/vpmu/plugin.so" \
+		-drive format=raw,snapshot=on,file=run.iso "${COM1[@]}"
+	expect_shares 'of cycles'
+	expect_equal CPU cpu=5 "$(bareprof report --format raw | awk '$1 == "callchain" { print $6 }' | sort -u)"
+}
+
+test_pci_uart() {
+	make_image --hold
+	boot -M q35 -cdrom run.iso -chardev file,id=cable,path=capture -device pci-serial,chardev=cable
+	expect_shares '^Lost: +none'
+}
+
+test_the_uart_that_acpi_names_or_the_user_does() {
+	make_image
+	{
+		printf '\0\0\0\0\1\10\0\1\370\2'
+		head -c 12 /dev/zero
+		printf '\7'
+		head -c 21 /dev/zero
+	} >spcr
+	boot -cdrom run.iso -acpitable sig=SPCR,rev=2,data=spcr -serial null "${COM1[@]}"
+	expect_shares '^Lost: +none'
+	make_image --uart com3 --baud 57600
+	boot -cdrom run.iso -serial null -serial null "${COM1[@]}"
+	expect_shares '^Lost: +none'
+}
+
+# With 24 MiB the queue holds 2 MiB, and the program alone would fill it several times.
+test_a_full_queue_thins_the_profile_evenly() {
+	compile kernel/phases
+	expect_status 0 bareprof record --image run.iso --then poweroff --hold -b -e instructions:u -c 1000 -- ./phases
+	boot -m 24 -plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso "${COM1[@]}"
+	expect_status 0 bareprof decode capture
+	bareprof report >top
+	expect_match '^Lost:.*thinned' top
+	expect_between early 48 52 "$(awk '$NF == "early" { print $2 + 0 }' top)"
+	expect_between late 48 52 "$(awk '$NF == "late" { print $2 + 0 }' top)"
+}
+
+test_a_time_limit_in_the_image() {
+	expect_status 0 bareprof record --image run.iso --then poweroff --timeout 1 -- sleep 100
+	boot -cdrom run.iso "${COM1[@]}"
+	bareprof decode capture 2>err || true
+	bareprof report >top
+	expect_match '^Ended:.*time' top
+}
+
+test_the_screen_serves_without_a_uart() {
+	compile known_shares
+	expect_status 0 bareprof stat --image run.iso -r 1 -e instructions:u -- ./known_shares
+	watch_screen 'run 1 +20,0[0-9,]+  instructions:u'
+	expect_status 0 bareprof record --image run.iso -- ./known_shares
+	watch_screen 'the program was not run'
+}
+
+run_tests
