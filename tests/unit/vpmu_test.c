@@ -370,6 +370,16 @@ static void cpuid_tells_the_cores_apart(void **state)
 	assert_int_equal(cpuid(0x80000022, 0).ebx, 0x106);
 }
 
+static void cpuid_hides_x2apic_and_the_hypervisor(void **state)
+{
+	struct cpuid answer = {.ecx = UINT32_MAX};
+
+	(void)state;
+	power_on("skylake", NULL, 0);
+	pmu_cpuid(&pmu, 1, 0, &answer);
+	assert_int_equal(answer.ecx, 0x7fdfffff);
+}
+
 static void classifies_through_prefixes(void **state)
 {
 	(void)state;
@@ -412,6 +422,7 @@ int main(void)
 		cmocka_unit_test(amd_pair_outlives_an_interrupt),
 		cmocka_unit_test(planted_faults_show),
 		cmocka_unit_test(cpuid_tells_the_cores_apart),
+		cmocka_unit_test(cpuid_hides_x2apic_and_the_hypervisor),
 		cmocka_unit_test(classifies_through_prefixes),
 	};
 

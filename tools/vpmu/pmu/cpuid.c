@@ -13,6 +13,7 @@
 #define LAST_KEPT_EXTENDED_LEAF 0x80000008U
 
 #define FEATURE_PDCM           (1U << 15)
+#define FEATURE_X2APIC         (1U << 21)
 #define FEATURE_HYPERVISOR     (1U << 31)
 #define FEATURE_HYBRID         (1U << 15)
 #define FEATURE_ARCH_LBR       (1U << 19)
@@ -185,7 +186,8 @@ static void describe_identity(const struct pmu *pmu, uint32_t leaf, struct cpuid
 	}
 	if (leaf == 1) {
 		answer->eax = model->signature;
-		answer->ecx &= ~FEATURE_HYPERVISOR;
+		/* With -icount, QEMU 10 dies when the APIC's timer is reached through an MSR. */
+		answer->ecx &= ~(FEATURE_HYPERVISOR | FEATURE_X2APIC);
 		answer->ecx |= has_trait(pmu, TRAIT_KVM) ? FEATURE_HYPERVISOR : 0;
 	}
 	if (leaf == LEAF_HYPERVISOR) {
