@@ -189,6 +189,19 @@ test_annotate() {
 	expect_match '^ {8}(100|.99)\.[0-9]+% .* call 0x[0-9a-f]+ <light>' out
 }
 
+test_coverage_is_annotated() {
+	compile report/shapes
+	bareprof cover --range middle -- ./shapes
+	bareprof report - < <(cat bareprof.pmclog) >out
+	expect_match ' 20 .* middle$' out
+	bareprof annotate >out
+	expect_match '^ +20 +[0-9]+ +light\(2 \* UNIT\);$' out
+	expect_match '^ +20 .* call 0x[0-9a-f]+ <light>' out
+	expect_status 1 bareprof annotate --function heavy
+	expect_status 1 bareprof report -f svg
+	expect_match 'holds coverage' err
+}
+
 test_diff_tells_change_from_noise() {
 	record_shapes
 	record_shapes --seed 7 -c 7000

@@ -5,6 +5,8 @@
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
+#include "tools/serial-decode/cover/formats.h"
+#include "tools/serial-decode/cover/walk.h"
 #include "tools/serial-decode/format/summary.h"
 #include "tools/serial-decode/profile/rows.h"
 
@@ -22,8 +24,9 @@ struct marks {
 };
 
 static const char manual[] =
-	"Show a function's source and instructions with the samples at each. Without --function "
-	"it is the one with the most samples. FILE is " DEFAULT_PROFILE " by default.\v"
+	"Show a function's source and instructions, with the samples at each or, after 'bareprof "
+	"cover', how often each ran. Without --function it is the busiest one. FILE "
+	"is " DEFAULT_PROFILE " by default.\v"
 	"Examples:\n"
 	"  bareprof annotate\n"
 	"  bareprof annotate --function parse --percent-limit 0      every line of it";
@@ -113,6 +116,59 @@ static void annotate_samples(const struct report *report, const char *name)
 	arrfree(rows);
 }
 
+struct choice {
+	const char *name;
+	struct covered_function *functions; /* of that name, or else the busiest */
+	uint64_t most;
+};
+
+static void choose_function(void *context, const struct covered_function *function)
+{
+	struct choice *choice = context;
+	uint64_t executed = 1;
+
+	ARRAY_FOREACH(instruction, function->instructions)
+		executed += instruction->count;
+	if (choice->name ? strcmp(image_function_name(function->file->image, function->symbol),
+				  choice->name) != 0
+			 : executed <= choice->most)
+		return;
+	if (!choice->name)
+		arrfree(choice->functions);
+	arrput(choice->functions, *function);
+	choice->most = executed;
+}
+
+static struct mark count_runs(const void *file, uint64_t address, size_t size)
+{
+	(void)size;
+	if (!coverage_includes(file, address))
+		return (struct mark){.unmeasured = true};
+	return (struct mark){.self = coverage_count(file, address)};
+}
+
+static void annotate_coverage(const struct report *report, const char *name)
+{
+	struct coverage *coverage = coverage_require(report->path, report->options.root);
+	struct choice choice = {.name = name};
+
+	coverage_walk(coverage, choose_function, &choice);
+	if (!choice.functions)
+		fatal("'%s' is not among the functions that were traced", name ?: "code");
+	print_coverage_totals(report->out, coverage);
+	ARRAY_FOREACH(function, choice.functions) {
+		struct image *image = function->file->image;
+
+		fprintf(report->out, "\n%s in %s\n", image_function_name(image, function->symbol),
+			image->label);
+		print_annotation(report->out, &(struct annotation){image, function->symbol.start,
+								   function->symbol.end, count_runs,
+								   function->file, 0, 0});
+	}
+	arrfree(choice.functions);
+	coverage_free(coverage);
+}
+
 int annotate_main(int argc, char **argv)
 {
 	static const struct argp argp = {NULL, parse, "[FILE]", manual, reading_children,
@@ -123,13 +179,18 @@ int annotate_main(int argc, char **argv)
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
 	reading_protect(reading, arguments.path);
 	/* Here --function chooses what is shown, and shares stay those of the whole profile. */
-	struct report report = {.options = reading->options,
+	struct report report = {.path = arguments.path,
+				.options = reading->options,
 				.percent_limit = reading_limit(reading, PERCENT_LIMIT)};
 	report.options.filter.function = NULL;
 	report.profile = profile_load(arguments.path, &report.options);
-	report.event = reading_event(reading, report.profile);
 	report.out = reading_open(reading);
-	annotate_samples(&report, reading->options.filter.function);
+	if (profile_is_coverage(report.profile)) {
+		annotate_coverage(&report, reading->options.filter.function);
+	} else {
+		report.event = reading_event(reading, report.profile);
+		annotate_samples(&report, reading->options.filter.function);
+	}
 	reading_finish(reading, report.out);
 	profile_free(report.profile);
 	return EXIT_SUCCESS;

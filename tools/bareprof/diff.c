@@ -5,6 +5,7 @@
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
+#include "tools/bareprof/values.h"
 #include "tools/serial-decode/format/summary.h"
 
 #define TABLE_PERCENT_LIMIT 0.1
@@ -43,7 +44,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 	if (key == ARGP_KEY_INIT)
 		state->child_inputs[0] = &arguments->reading;
 	else if (key == 'f' && strcmp(text, "top") != 0 && strcmp(text, "svg") != 0)
-		argp_error(state, "there is no format '%s'; choose top or svg", intern_safe(text));
+		usage_error("there is no format '%s'; choose top or svg", text);
 	else if (key == 'f')
 		arguments->svg = strcmp(text, "svg") == 0;
 	else if (key == KEY_INLINE)

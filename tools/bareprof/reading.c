@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/bareprof/values.h"
+
 #define MAX_RANGE 65536 /* numbers in one FIRST-LAST */
 
 enum {
@@ -49,7 +51,7 @@ static bool take_number(const char **text, unsigned long *number)
 	return *number <= UINT32_MAX;
 }
 
-static bool parse_list(const char *text, uint32_t **list)
+static bool parse_ids(const char *text, uint32_t **list)
 {
 	unsigned long first, last;
 
@@ -90,18 +92,17 @@ static bool parse_percent(const char *text, double *percent)
 	return end && end > text && !end[*end == '%'] && *percent <= 100;
 }
 
-static error_t parse_filter(int key, const char *text, struct filter *filter,
-			    struct argp_state *state)
+static error_t parse_filter(int key, const char *text, struct filter *filter)
 {
 	uint32_t **list = key == KEY_PID   ? &filter->pids
 			  : key == KEY_TID ? &filter->tids
 			  : key == 'C'     ? &filter->cpus
 					   : NULL;
 
-	if (list && !parse_list(text, list))
-		argp_error(state, "'%s' is not a list of numbers such as 2,5-7", intern_safe(text));
+	if (list && !parse_ids(text, list))
+		usage_error("'%s' is not a list of numbers such as 2,5-7", text);
 	else if (key == KEY_TIME && !parse_time(text, filter))
-		argp_error(state, "'%s' is not a span of seconds such as 0.5,2", intern_safe(text));
+		usage_error("'%s' is not a span of seconds such as 0.5,2", text);
 	else if (key == 'S')
 		filter->function = intern_safe(text);
 	else if (key == KEY_COMM)
@@ -134,10 +135,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
 		return 0;
 	case KEY_LIMIT:
 		if (!parse_percent(text, &reading->percent_limit))
-			argp_error(state, "'%s' is not a percentage", intern_safe(text));
+			usage_error("'%s' is not a percentage", text);
 		return 0;
 	default:
-		return parse_filter(key, text, &reading->options.filter, state);
+		return parse_filter(key, text, &reading->options.filter);
 	}
 }
 
@@ -197,6 +198,9 @@ uint32_t reading_event(const struct reading *reading, const struct profile *prof
 {
 	const char *name = reading->options.filter.function;
 	const char *similar = name ? similar_name(profile, name) : NULL;
+
+	if (profile_is_coverage(profile))
+		fatal("the profile holds coverage, not samples; see 'bareprof cover --help'");
 	uint32_t index = profile_event(profile, reading->event);
 	const struct sampled_event *event = &profile->events[index];
 

@@ -4,6 +4,7 @@
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
+#include "tools/bareprof/values.h"
 #include "tools/serial-decode/format/summary.h"
 
 enum {
@@ -36,7 +37,7 @@ static const char manual[] =
 	"  bareprof report --format html -o profile.html\n"
 	"  bareprof report --format callgraph --inline --time 1.5,2";
 
-static const struct format *find_format(const char *name, struct argp_state *state)
+static const struct format *find_format(const char *name)
 {
 	const char *list = formats->name;
 
@@ -46,8 +47,7 @@ static const struct format *find_format(const char *name, struct argp_state *sta
 		if (format > formats)
 			list = intern_owned(format_text("%s, %s", list, format->name));
 	}
-	argp_error(state, "there is no format '%s'; choose from %s", intern_safe(name), list);
-	return NULL;
+	usage_error("there is no format '%s'; choose from %s", name, list);
 }
 
 static error_t parse(int key, char *text, struct argp_state *state)
@@ -57,7 +57,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 	if (key == ARGP_KEY_INIT)
 		state->child_inputs[0] = &arguments->reading;
 	else if (key == 'f')
-		arguments->format = find_format(text, state);
+		arguments->format = find_format(text);
 	else if (key == KEY_INLINE)
 		arguments->reading.options.inlines = true;
 	else if (key == KEY_LINES)
@@ -84,7 +84,8 @@ static char *list_formats(int key, const char *text, void *input)
 	return format_text("%s\n%s", list, text);
 }
 
-static void load(struct report *report, const struct arguments *arguments)
+/* Returns the format to write, which by default depends on what the profile holds. */
+static const struct format *load(struct report *report, const struct arguments *arguments)
 {
 	uint32_t flags = arguments->format->flags;
 
@@ -92,9 +93,12 @@ static void load(struct report *report, const struct arguments *arguments)
 	report->options.full_names |= !!(flags & FORMAT_FULL_NAMES);
 	report->options.sources = flags & FORMAT_SOURCES;
 	report->profile = profile_load(report->path, &report->options);
+	if (arguments->format == formats && profile_is_coverage(report->profile))
+		return find_format("coverage");
 	report->event = reading_event(&arguments->reading, report->profile);
 	if (flags & FORMAT_BARE || arguments->reading.output)
 		summary_warn(report->profile);
+	return arguments->format;
 }
 
 int report_main(int argc, char **argv)
@@ -120,7 +124,7 @@ int report_main(int argc, char **argv)
 	if (reading->percent_limit < 0 && isatty(fileno(report.out)))
 		report.row_limit = SCREEN_ROWS;
 	if (!(arguments.format->flags & FORMAT_READS_ITSELF))
-		load(&report, &arguments);
+		arguments.format = load(&report, &arguments);
 	arguments.format->write(&report);
 	reading_finish(reading, report.out);
 	if (report.profile)

@@ -27,7 +27,7 @@ static struct entry *list_instructions(const struct annotation *annotation)
 	struct entry *entries = NULL;
 
 	ARRAY_FOREACH(instruction, list) {
-		struct entry entry = {.has_code = true};
+		struct entry entry = {0};
 		struct source_frame *frames = NULL;
 
 		lines_find(image_lines(annotation->image), instruction->address, true, &frames);
@@ -35,6 +35,7 @@ static struct entry *list_instructions(const struct annotation *annotation)
 		entry.outer = arrlast(frames);
 		entry.mark = annotation->measure(annotation->context, instruction->address,
 						 instruction->size);
+		entry.has_code = !entry.mark.unmeasured;
 		entry.text =
 			entry.inner.file
 				? intern_owned(format_text("%8" PRIx64 "  %-44s ; %s:%u",
@@ -128,7 +129,7 @@ static struct entry *list_source(const struct annotation *annotation,
 		struct entry *line = &lines[instruction->outer.line - first];
 		struct mark mark = instruction->mark;
 
-		line->has_code = true;
+		line->has_code |= instruction->has_code;
 		line->mark.self = annotation->whole ? line->mark.self + mark.self
 						    : max_u64(line->mark.self, mark.self);
 		line->mark.total += mark.total;

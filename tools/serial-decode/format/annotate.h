@@ -4,8 +4,9 @@
 #include "tools/serial-decode/profile/profile.h"
 
 struct mark {
-	uint64_t self;  /* the weight of the samples there, or how often it ran */
-	uint64_t total; /* of samples, with those in what it called */
+	uint64_t self;   /* the weight of the samples there, or how often it ran */
+	uint64_t total;  /* of samples, with those in what it called */
+	bool unmeasured; /* it lies outside what was traced */
 };
 
 struct annotation {

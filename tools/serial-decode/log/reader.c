@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "tools/serial-decode/host.h"
+#include "tools/serial-decode/intern.h"
 #include "tools/serial-decode/log/legacy.h"
 #include "tools/serial-decode/log/record.h"
 
@@ -46,7 +47,13 @@ static size_t read_at(struct reader *reader, uint64_t offset, size_t size)
 	return (size_t)got;
 }
 
-/* Some reports read the file twice, which a pipe does not allow. */
+/* A report may read a file twice or open it again, which a pipe does not allow: this is its copy.
+ */
+static struct {
+	const char *path;
+	int file;
+} spooled;
+
 static void spool(struct reader *reader)
 {
 	FILE *copy = tmpfile();
@@ -57,6 +64,8 @@ static void spool(struct reader *reader)
 	if (got < 0 || fflush(copy) != 0 || ferror(copy) || dup2(fileno(copy), reader->file) < 0)
 		fatal("cannot copy %s to a temporary file: %s", reader->path, strerror(errno));
 	fclose(copy);
+	spooled.path = reader->path;
+	spooled.file = fcntl(reader->file, F_DUPFD_CLOEXEC, 0);
 }
 
 static uint64_t skip_wrapper(struct reader *reader)
@@ -95,8 +104,11 @@ struct reader *reader_open(const char *path)
 	bool is_input = strcmp(path, "-") == 0;
 	struct stat status;
 
-	reader->path = is_input ? "standard input" : path;
-	reader->file = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	reader->path = intern_text(is_input ? "standard input" : path);
+	if (spooled.path && strcmp(spooled.path, reader->path) == 0)
+		reader->file = dup(spooled.file);
+	else
+		reader->file = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (reader->file < 0 || fstat(reader->file, &status) != 0)
 		fatal("cannot open %s: %s", reader->path, strerror(errno));
 	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))

@@ -232,6 +232,13 @@ const char *profile_fact(const struct profile *profile, const char *key)
 	return NULL;
 }
 
+bool profile_is_coverage(const struct profile *profile)
+{
+	const char *command = profile_fact(profile, "command");
+
+	return command && strcmp(command, "cover") == 0;
+}
+
 bool profile_is_emulated(const struct profile *profile)
 {
 	const char *clock = profile_fact(profile, "clock");

@@ -217,6 +217,9 @@ uint32_t profile_event(const struct profile *profile, const char *name);
 /* The value that a NOTE_ABOUT gave `key`, or NULL. */
 const char *profile_fact(const struct profile *profile, const char *key);
 
+/* Whether `bareprof cover` made the profile, which then has counts and no samples. */
+bool profile_is_coverage(const struct profile *profile);
+
 /* Whether time in the profile is a count of instructions. */
 bool profile_is_emulated(const struct profile *profile);
 
