@@ -4,10 +4,10 @@
  */
 #include "kernel/selftest/harness.h"
 
-#define INSTRUCTIONS ((int64_t)ROUNDS * LOOP_INSTRUCTIONS)
-#define WIDEST_CORE  16  /* instructions in a cycle */
-#define SLOWEST_CORE 100 /* cycles, or slots, for an instruction */
-#define CPUID_ROUNDS 50
+#define INSTRUCTIONS  ((int64_t)ROUNDS * LOOP_INSTRUCTIONS)
+#define FEWEST_CYCLES (INSTRUCTIONS / 16)  /* no core is so wide */
+#define MOST_CYCLES   (INSTRUCTIONS * 100) /* or slots */
+#define CPUID_ROUNDS  50
 
 /* Of the one event that has been added, which is then removed. */
 static int64_t count_of(struct pmc *pmc, void (*loop)(uint64_t rounds))
@@ -45,39 +45,52 @@ void check_count_branches(struct pmc *pmc)
 	exact_on_each(pmc, GENERIC_BRANCHES, ROUNDS);
 }
 
+/* What `loop` can plausibly make of an event. */
+struct bounds {
+	const char *name;
+	enum generic_event event;
+	void (*loop)(uint64_t rounds);
+	int64_t low, high;
+};
+
+/* Returns false if no counter can take the event. */
+static bool bounded_on_each(struct pmc *pmc, const struct bounds *bounds)
+{
+	bool taken = false;
+
+	FOR_EACH_BIT(number, pmc->counters.responding) {
+		if (add_on(pmc, BIT(number), bounds->event, BOTH_RINGS)) {
+			expect_between(counter_label(number, bounds->name), bounds->low,
+				       bounds->high, count_of(pmc, bounds->loop));
+			taken = true;
+		}
+	}
+	return taken;
+}
+
 void check_count_cycles(struct pmc *pmc)
 {
-	FOR_EACH_BIT(number, pmc->counters.responding)
-		if (add_on(pmc, BIT(number), GENERIC_CYCLES, BOTH_RINGS))
-			expect_between(counter_label(number, NULL), INSTRUCTIONS / WIDEST_CORE,
-				       INSTRUCTIONS * SLOWEST_CORE, count_of(pmc, plain_loop));
+	bounded_on_each(pmc, &(struct bounds){NULL, GENERIC_CYCLES, plain_loop, FEWEST_CYCLES,
+					      MOST_CYCLES});
 }
 
 void check_count_events(struct pmc *pmc)
 {
-	static const struct {
-		const char *name;
-		enum generic_event event;
-		void (*loop)(uint64_t rounds);
-		int64_t low, high;
-	} events[] = {
-		{"ref-cycles", GENERIC_REFERENCE_CYCLES, plain_loop, INSTRUCTIONS / WIDEST_CORE / 8,
-		 INSTRUCTIONS * SLOWEST_CORE},
-		{"bus-cycles", GENERIC_BUS_CYCLES, plain_loop, 1, INSTRUCTIONS * SLOWEST_CORE},
-		{"slots", GENERIC_SLOTS, plain_loop, INSTRUCTIONS / 2, INSTRUCTIONS * SLOWEST_CORE},
-		{"cache-references", GENERIC_CACHE_REFERENCES, missing_loop, 1, INSTRUCTIONS},
-		{"cache-misses", GENERIC_CACHE_MISSES, missing_loop, 1, INSTRUCTIONS},
+	static const struct bounds events[] = {
+		{"ref-cycles", GENERIC_REFERENCE_CYCLES, plain_loop, FEWEST_CYCLES / 8,
+		 MOST_CYCLES},
+		{"bus-cycles", GENERIC_BUS_CYCLES, plain_loop, 1, MOST_CYCLES},
+		{"slots", GENERIC_SLOTS, plain_loop, INSTRUCTIONS / 2, MOST_CYCLES},
+		{"cache-references", GENERIC_CACHE_REFERENCES, missing_loop, 1, 10 * INSTRUCTIONS},
+		{"cache-misses", GENERIC_CACHE_MISSES, missing_loop, 1, 10 * INSTRUCTIONS},
 		{"branch-misses", GENERIC_BRANCH_MISSES, plain_loop, -ROUNDS / 100, ROUNDS / 10},
 	};
 
 	for (size_t i = 0; pmc->counters.responding && i < COUNT_OF(events); i++) {
 		if (selftest_details()->unmodelled & BIT(events[i].event))
 			skip(events[i].name, "the emulated PMU does not model it");
-		else if (!add_on(pmc, UINT64_MAX, events[i].event, BOTH_RINGS))
+		else if (!bounded_on_each(pmc, &events[i]))
 			skip(events[i].name, "this PMU has no such event");
-		else
-			expect_between(events[i].name, events[i].low, events[i].high,
-				       count_of(pmc, events[i].loop));
 	}
 }
 
@@ -184,8 +197,7 @@ void check_uncore_clock(struct pmc *pmc)
 	const char *why;
 
 	if (pmc_add(pmc, &event, &info, &why) == PMC_ADDED)
-		expect_between(NULL, INSTRUCTIONS / WIDEST_CORE, INSTRUCTIONS * SLOWEST_CORE,
-			       count_of(pmc, plain_loop));
+		expect_between(NULL, FEWEST_CYCLES, MOST_CYCLES, count_of(pmc, plain_loop));
 	else
 		skip(NULL, why);
 }

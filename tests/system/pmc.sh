@@ -131,6 +131,48 @@ test_events_that_cannot_be_counted_say_why() {
 	EOF
 }
 
+# The command keeps some of the plugin's options, and the events that it leaves at zero, from users.
+use_plugin() {
+	add_qemu_options "-plugin $BUILD/vpmu/plugin.so,$1"
+}
+
+test_every_legacy_record_format() {
+	local format
+	for format in 0 1 2 3 4 5 6 7; do
+		use_plugin model=skylake,lbr-format=$format
+		expect_status 0 bareprof selftest --machine tcg --require lbr,btf
+	done
+}
+
+# Only cycles count here, so all slots are what the other shares leave.
+test_top_down_events_are_sums_of_counters() {
+	compile_known
+	use_plugin model=skylake
+	bareprof stat --machine tcg -e slots:u,topdown-retiring:u,topdown-be-bound:u --json -o counts.json -- ./known
+	expect_equal slots "[$((4 * INSTRUCTIONS)),0,$((4 * INSTRUCTIONS))]" "$(jq -c '[.events[].runs[]]' counts.json)"
+	expect_status 125 bareprof record --machine tcg -e topdown-be-bound -- ./known
+	expect_match 'can only be counted' err
+}
+
+test_late_nmis_are_neither_lost_nor_stray() {
+	local model
+	compile_known
+	for model in zen2 zen4 skylake; do
+		use_plugin model=$model,skid=60
+		bareprof record --machine tcg -e instructions/period=5000/u,cycles/period=4000/u -- ./known
+		expect_profile "$model: instructions" 5000 3 --event instructions/period=5000/u
+		expect_profile "$model: cycles" 4000 3 --event cycles/period=4000/u
+	done
+}
+
+test_a_counter_that_wraps_keeps_its_count() {
+	printf '#include "arch/x86/msr.h"\nint _start(void) { for (int i = 0; i < 3; i++) { wrmsr(0x309, BIT(40) - 100);
+		for (volatile int j = 0; j < 100; j++); } return 0; }' >wrap.c
+	gcc -O2 -static -nostdlib -I"$ROOT" wrap.c -o wrap
+	bareprof stat --machine vpmu:core2 --ring0 -e instructions --json -o counts.json -- "$PWD/wrap"
+	expect_between instructions $((3 << 40)) $(((3 << 40) + 10000)) "$(jq '.events[0].runs[0]' counts.json)"
+}
+
 test_uncore_counts_once_for_the_package() {
 	compile_known
 	bareprof stat --machine vpmu:nehalem --smp 2 -e uncore-cycles --json -o counts.json -- ./known
@@ -225,6 +267,18 @@ test_the_firmware_keeps_its_counters() {
 	expect_match 'counter 0.*SKIP the firmware holds it' out
 }
 
+# Until ./serial holds a whole run. Bochs survives SIGTERM, so timeout has to kill it.
+run_bochs() {
+	rm -f serial
+	TERM=vt100 timeout -k 0.1 100 bochs -q -f bochsrc -rc continue.rc >bochs.out 2>&1 &
+	local bochs=$!
+	until "$BUILD/bareprof" decode serial -o whole 2>/dev/null || ! kill -0 $bochs; do
+		sleep 0.3
+	done
+	kill $bochs || true
+	wait $bochs || true
+}
+
 # Bochs advertises counters that read as zero or, with ignore_bad_msrs=0, fault.
 test_bochs_is_found_out_and_sampled_by_the_timer() {
 	local ignore
@@ -238,6 +292,7 @@ test_bochs_is_found_out_and_sampled_by_the_timer() {
 			cpu: model=corei7_skylake_x, ips=100000000, reset_on_triple_fault=0, ignore_bad_msrs=$ignore
 			romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
 			vgaromimage: file=/usr/share/bochs/VGABIOS-lgpl-latest
+			vga: extension=none
 			display_library: term
 			ata0-master: type=cdrom, path=run.iso, status=inserted
 			boot: cdrom
@@ -248,12 +303,12 @@ test_bochs_is_found_out_and_sampled_by_the_timer() {
 			panic: action=fatal
 			log: bochs.log
 		EOF
-		TERM=vt100 timeout -k 1 100 bochs -q -f bochsrc -rc continue.rc >bochs.out 2>&1 || true
+		run_bochs
 		expect_status 0 bareprof decode serial
 		expect_match '7 counters that do not work' err
 		bareprof report >top
 		expect_match '^Samples: .* of timer' top
-		expect_between "ignore_bad_msrs=$ignore: percent in heavy" 65 81 $((100 * $(samples 'heavy$') / $(samples)))
+		expect_between "ignore_bad_msrs=$ignore: percent in heavy" 67 79 $((100 * $(samples 'heavy$') / $(samples)))
 	done
 }
 
