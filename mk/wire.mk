@@ -1,7 +1,7 @@
 # Tools for the tests and benchmarks of the serial stream.
 WIRE_SOURCES := common/note.c $(call sources,common/wire)
 TEST_PARTS += $(B)/wire/send
-TEST_PACKAGES += socat
+TEST_PACKAGES += socat bsdutils
 BENCH_PARTS += $(B)/wire/send
 BENCH_PACKAGES += valgrind xz-utils zstd
 

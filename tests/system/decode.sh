@@ -219,6 +219,17 @@ test_pipe_that_stays_open() {
 	LIMIT=30 expect_as_clean - <pipe
 }
 
+test_time_remaining() {
+	{ echo progress 1024000 && echo bulk 100000; } | send >capture
+	cat >watch <<-END
+		for part in 0 1 2 3 4 5 6 7; do
+			dd if=capture bs=10000 skip=\$part count=1 status=none && sleep 0.5
+		done | "$BUILD/bareprof-sanitized" decode - >/dev/null
+	END
+	TERM=vt100 timeout 60 /usr/bin/script -qc 'sh watch' screen >/dev/null
+	expect_match ' 9[0-9][0-9] KiB to come in [0-9]+ s' screen
+}
+
 test_live() {
 	clean 20000
 	listen

@@ -483,6 +483,24 @@ static void later_copies_fill_the_holes(void **state)
 	free_run(&run);
 }
 
+static void a_later_format_is_named(void **state)
+{
+	struct frame_header header = {.version = WIRE_VERSION + 1};
+	uint64_t bytes[4] = {frame_pack(&header)};
+	uint8_t line[2 + 5 * 4] = "~t";
+	struct deframer deframer;
+
+	bytes[1] = (uint64_t)frame_checksum((uint8_t *)bytes, FRAME_HEAD) << 32;
+	unsigned __int128 rest = (unsigned __int128)bytes[1] << 64 | bytes[0];
+
+	for (uint8_t *digit = line + 2; digit < line + sizeof(line); rest >>= 26)
+		for (uint32_t i = 0, value = rest % BIT(26); i < 4; i++, value /= 91)
+			*digit++ = (uint8_t)('!' + value % 91);
+	deframer_start(&deframer, NULL, NULL);
+	deframer_feed(&deframer, line, sizeof(line));
+	assert_non_null(strstr(deframer_diagnose(&deframer), "newer bareprof"));
+}
+
 /* Saved captures must decode in every later version. So new bytes need a new WIRE_VERSION. */
 static void version_1_is_unchanged(void **state)
 {
@@ -505,6 +523,7 @@ int main(void)
 		cmocka_unit_test(a_stream_may_be_cut_anywhere),
 		cmocka_unit_test(samples_resume_at_the_next_epoch),
 		cmocka_unit_test(later_copies_fill_the_holes),
+		cmocka_unit_test(a_later_format_is_named),
 		cmocka_unit_test(version_1_is_unchanged),
 	};
 
