@@ -6,7 +6,7 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/oracle/oracle.bash
 . "$ROOT/tests/oracle/oracle.bash"
-ALL=(lua sqlite zlib xz png png-fp regex regex-fp)
+ALL=(lua sqlite zlib xz png png-fp regex regex-fp phrases phrases-fp)
 read -ra NAMES <<<"${ONLY:-${ALL[*]}}"
 PROGRAMS=$BUILD/bench/workloads
 ROUNDS=3 PERIOD=20000
@@ -27,13 +27,17 @@ record() {
 	samples_of bareprof.pmclog >samples
 }
 
-# The program's own clock shows all that the profiler took from it.
+last_tick() {
+	bareprof report --format raw | sed -n 's/^closelog *tsc=//p'
+}
+
+# How much later the log closes shows all that sampling took, the last flush too.
 measure_total() {
 	local alone
 	record 1000000000 -- "$PROGRAMS/$1" $ROUNDS
-	alone=$(value ticks out)
+	alone=$(last_tick)
 	record $PERIOD -- "$PROGRAMS/$1" $ROUNDS
-	echo "$1.total $((($(value ticks out) - alone) / $(grep -c ^chain samples)))"
+	echo "$1.total $((($(last_tick) - alone) / $(grep -c ^chain samples)))"
 }
 
 measure_handler() {

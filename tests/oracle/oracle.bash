@@ -44,7 +44,7 @@ samples_of() {
 # in_functions FILE: passes on lines that start with an address, with its function's name instead.
 in_functions() {
 	awk 'function padded(hex) { return substr("0000000000000000", length(hex) + 1) hex }
-		NR == FNR { if ($2 ~ /^[tTwWi]$/) { start[++count] = $1 ""; name[count] = $3 } next }
+		NR == FNR { if ($2 ~ /^[tTwWi]$/ && $3 !~ /\.end$/) { start[++count] = $1 ""; name[count] = $3 } next }
 		{
 			address = padded($1)
 			high = count
