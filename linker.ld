@@ -1,6 +1,6 @@
 /* The kernel is loaded at 1 MiB and runs in the top 2 GiB of the address space. */
 KERNEL_BASE = 0xffffffff80000000;
-ENTRY(boot_entry_physical)
+ENTRY(boot_entry)
 
 PHDRS {
 	text PT_LOAD FLAGS(5);
@@ -43,6 +43,5 @@ SECTIONS {
 	} :data
 	kernel_image_end = .;
 
-	boot_entry_physical = boot_entry - KERNEL_BASE;
 	/DISCARD/ : { *(.comment .note.GNU-stack .note.gnu.property) }
 }

@@ -33,7 +33,7 @@ bool boot_start_cpu(const struct boot_information *boot, uint32_t apic_id, struc
 	boot_next_cpu.cpu = cpu;
 	boot_next_cpu.stack_top = stack_top;
 	apic_send(apic_id, APIC_INIT);
-	tsc_delay(10000);
+	wait_for(running, 10000);
 	apic_send(apic_id, startup);
 	if (wait_for(running, NS_PER_SECOND / 100))
 		return true;

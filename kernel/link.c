@@ -162,6 +162,37 @@ size_t link_read_input(uint8_t buffer[WIRE_MAX_INPUT])
 	return size;
 }
 
+static void ask_for_input(uint8_t buffer[WIRE_MAX_INPUT])
+{
+	link_open();
+	if (!request.input) {
+		request_expect_input(&request, buffer);
+		wire_put_message(encoder, WIRE_INPUT_WANTED, "", 1);
+		wire_flush(encoder);
+		queue_drain(&queue, 0);
+	}
+	link_close();
+}
+
+/* The answer is taken in by link_service, here or in the UART's interrupt. */
+bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns)
+{
+	meter_pause();
+	ask_for_input(buffer);
+	for (uint64_t deadline = tsc_deadline(patience_ns);
+	     !request_has_input(&request) && !run_end_is_requested() && rdtsc() < deadline;)
+		link_service();
+	link_open();
+
+	bool is_answered = request_has_input(&request) || queue.is_dead;
+
+	if (is_answered)
+		*size = request_take_input(&request);
+	link_close();
+	meter_resume();
+	return is_answered;
+}
+
 static void drain_with_progress(void)
 {
 	while (!queue.is_dead && queue.head != queue.tail) {

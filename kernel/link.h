@@ -18,6 +18,13 @@ void link_send(enum wire_channel channel, const void *data, size_t size);
 size_t link_read_input(uint8_t buffer[WIRE_MAX_INPUT]);
 
 /*
+ * Asks the host for more standard input, unless that question is open, and waits up to
+ * `patience_ns`. Returns true once the answer is in `buffer`, which must be the same each time; a
+ * size of 0 is the end.
+ */
+bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns);
+
+/*
  * Between these two the caller alone has the encoder, with interrupts off and counters paused.
  * Nothing between them may take the kernel lock or print.
  */

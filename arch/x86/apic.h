@@ -25,6 +25,8 @@ enum apic_register {
 #define APIC_STARTUP 0x00600U
 #define APIC_MASKED  0x10000U
 
+#define APIC_EVERY_CPU UINT32_MAX /* as the destination of ioapic_route */
+
 #define X2APIC_MSRS 0x800
 
 /* NULL in x2APIC mode. Written once, at boot. */

@@ -67,7 +67,7 @@ static uint32_t polarity(uint32_t input)
 
 bool ioapic_route(uint32_t input, uint32_t destination, uint32_t message)
 {
-	if (destination >= UINT8_MAX)
+	if (destination >= UINT8_MAX && destination != APIC_EVERY_CPU)
 		return false;
 	for (const struct ioapic *ioapic = ioapics; ioapic < ioapics + COUNT_OF(ioapics);
 	     ioapic++) {

@@ -81,7 +81,7 @@ void log_work(void)
 void log_sample(const struct sample *sample)
 {
 	struct outlet outlet =
-		outlet_for(link_open(), cpu_at(sample->flags >> PMCLOG_CHAIN_CPU_SHIFT));
+		outlet_for(open_after_samples(), cpu_at(sample->flags >> PMCLOG_CHAIN_CPU_SHIFT));
 
 	put_sample(&outlet, sample);
 	link_close();

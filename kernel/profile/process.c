@@ -202,8 +202,6 @@ void profile_crash(uint32_t signal, const char *message)
 			      UNWIND_SLACK];
 	} note = {.trace = {.pid = task->pid, .signal = signal}};
 
-	if (!run_is_shown())
-		return;
 	meter_pause();
 	format(note.trace.message, sizeof(note.trace.message), "%s", message);
 	for (size_t i = 0; i < sizeof(note.trace.code) && task->frame->rip < USER_END; i++) {
@@ -213,7 +211,8 @@ void profile_crash(uint32_t signal, const char *message)
 	}
 	size_t depth = thread_backtrace(note.room + sizeof(note.trace) / sizeof(uint64_t));
 
-	log_note(NOTE_BACKTRACE, &note, sizeof(note.trace) + depth * sizeof(uint64_t));
+	if (run_is_shown())
+		log_note(NOTE_BACKTRACE, &note, sizeof(note.trace) + depth * sizeof(uint64_t));
 	meter_resume();
 }
 
@@ -224,14 +223,13 @@ void profile_missed(enum missed what, uint32_t number, const char *name)
 		char room[NOTE_MAX_PAYLOAD];
 	} note;
 
-	if (!run_is_shown())
-		return;
 	meter_pause();
 	note.missed = (struct note_missed){.what = what, .number = number};
-	log_note(NOTE_MISSED, &note,
-		 sizeof(note.missed) +
-			 format(note.missed.name, sizeof(note) - sizeof(note.missed), "%s",
-				name ? name : "") +
-			 1);
+	if (run_is_shown())
+		log_note(NOTE_MISSED, &note,
+			 sizeof(note.missed) +
+				 format(note.missed.name, sizeof(note) - sizeof(note.missed), "%s",
+					name ? name : "") +
+				 1);
 	meter_resume();
 }
