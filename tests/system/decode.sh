@@ -114,7 +114,7 @@ test_input_that_is_no_stream() {
 	expect_status 1 bareprof decode expected
 	expect_match 'already a profile' err
 	expect_status 1 bareprof decode missing
-	expect_match 'cannot open missing' err
+	expect_equal message 'bareprof: cannot open missing: No such file or directory' "$(<err)"
 	expect_status 1 bareprof decode .
 	expect_match 'Is a directory' err
 	expect_status 2 bareprof decode

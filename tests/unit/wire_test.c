@@ -208,21 +208,32 @@ static void make_event(struct run *run, uint64_t choice)
 	}
 }
 
+static void start_run(struct run *run, struct wire_options options, uint64_t seed)
+{
+	*run = (struct run){.random = 0x9e3779b97f4a7c15 + seed, .pids = {3, 4, 5}};
+	run->encoder = wire_encoder_start(calloc(1, wire_encoder_size()), options, take_wire, run);
+}
+
 /* One step in `rarity` is something other than a sample, and one in `tameness` is a wild one. */
+static void finish_run(struct run *run, size_t steps, size_t rarity, size_t tameness)
+{
+	for (size_t step = 0; step < steps; step++) {
+		if (below(&run->random, rarity) == 0)
+			make_event(run, below(&run->random, rarity == 1 ? 200 : 20));
+		else
+			make_sample(run, below(&run->random, tameness) == 0);
+	}
+	wire_finish(run->encoder);
+	free(run->encoder);
+}
+
 static struct run make_run(struct wire_options options, size_t steps, size_t rarity,
 			   size_t tameness)
 {
-	struct run run = {.random = 0x9e3779b97f4a7c15 + steps, .pids = {3, 4, 5}};
+	struct run run;
 
-	run.encoder = wire_encoder_start(calloc(1, wire_encoder_size()), options, take_wire, &run);
-	for (size_t step = 0; step < steps; step++) {
-		if (below(&run.random, rarity) == 0)
-			make_event(&run, below(&run.random, rarity == 1 ? 200 : 20));
-		else
-			make_sample(&run, below(&run.random, tameness) == 0);
-	}
-	wire_finish(run.encoder);
-	free(run.encoder);
+	start_run(&run, options, steps);
+	finish_run(&run, steps, rarity, tameness);
 	return run;
 }
 
@@ -470,6 +481,27 @@ static void samples_resume_at_the_next_epoch(void **state)
 	free_run(&run);
 }
 
+static void without_a_journal_only_lost_settings_end_the_samples(void **state)
+{
+	static const uint8_t too_much[600 * KIB];
+
+	for (int has_settings = 0; has_settings < 2; has_settings++) {
+		struct run run;
+
+		start_run(&run, (struct wire_options){0}, 0);
+		note_write(put_record, &run, NOTE_ABOUT, 0, too_much, sizeof(too_much));
+		wire_flush(run.encoder);
+		size_t start = arrlenu(run.wire);
+
+		finish_run(&run, 80000, has_settings ? 20 : SIZE_MAX, SIZE_MAX);
+		struct arrival arrival = receive(&run, copy_without(&run, start, start + 30000));
+
+		assert_int_equal(arrival.lost.samples, has_settings ? run.samples : 65536);
+		free_arrival(arrival);
+		free_run(&run);
+	}
+}
+
 static void later_copies_fill_the_holes(void **state)
 {
 	struct run run = make_run((struct wire_options){.repeated = true}, 12000, 100, 150);
@@ -522,6 +554,7 @@ int main(void)
 		cmocka_unit_test(worse_damage_is_counted_and_gives_no_wrong_sample),
 		cmocka_unit_test(a_stream_may_be_cut_anywhere),
 		cmocka_unit_test(samples_resume_at_the_next_epoch),
+		cmocka_unit_test(without_a_journal_only_lost_settings_end_the_samples),
 		cmocka_unit_test(later_copies_fill_the_holes),
 		cmocka_unit_test(a_later_format_is_named),
 		cmocka_unit_test(version_1_is_unchanged),

@@ -40,24 +40,24 @@ static double now(void)
 
 struct source *source_open(const struct source_options *options)
 {
-	struct source *source = allocate(1, sizeof(*source));
 	const char *name = options->name;
+	bool is_input = strcmp(name, "-") == 0;
 	struct stat status;
+	bool is_terminal = !is_input && stat(name, &status) == 0 && S_ISCHR(status.st_mode);
+	struct port port = {.file = STDIN_FILENO};
 
-	source->options = *options;
-	if (strcmp(name, "-") == 0) {
-		source->options.name = "standard input";
-		source->port.file = STDIN_FILENO;
-		return source;
-	}
-	source->is_terminal = stat(name, &status) == 0 && S_ISCHR(status.st_mode);
-	if (source->is_terminal)
-		port_open(&source->port, name, options->baud);
-	else
-		source->port.file = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (source->port.file < 0)
-		fatal("cannot open %s%s: %s", name, source->is_terminal ? " as a serial port" : "",
+	if (is_terminal)
+		port_open(&port, name, options->baud);
+	else if (!is_input)
+		port.file = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (port.file < 0)
+		fatal("cannot open %s%s: %s", name, is_terminal ? " as a serial port" : "",
 		      strerror(errno));
+	struct source *source = allocate(1, sizeof(*source));
+
+	*source = (struct source){.options = *options, .port = port, .is_terminal = is_terminal};
+	if (is_input)
+		source->options.name = "standard input";
 	return source;
 }
 
@@ -100,6 +100,7 @@ static bool user_gives_up(struct source *source, const struct receiver_status *s
 {
 	static const char stop[] = WIRE_REQUEST "s";
 
+	_Static_assert(WIRE_REQUEST_STOP == 's', "the request's letter");
 	if (interruptions != 1 || !source->is_terminal || !status->started)
 		return interruptions;
 	if (!source->stop_sent && write(source->port.file, stop, sizeof(stop) - 1) > 0)
