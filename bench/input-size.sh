@@ -3,13 +3,15 @@
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# measure MEGABYTES: sets time (seconds) and memory (MB, of QEMU, which has the most).
+# measure MEGABYTES: sets time (CPU seconds) and memory (MB, of QEMU), from the fastest of three runs.
 measure() {
 	head -c "$1"MB /dev/urandom >input
-	time=$(seconds bareprof record --machine vpmu -- tail -c 1 input </dev/null)
-	command time -f %M -o peak bareprof record --machine vpmu -- tail -c 1 input \
-		</dev/null >/dev/null 2>&1
-	memory=$(($(<peak) / 1000))
+	rm -f usage
+	for _ in 1 2 3; do
+		command time -f '%U %S %M' -ao usage \
+			bareprof record --machine vpmu -- tail -c 1 input </dev/null >/dev/null 2>&1
+	done
+	read -r time memory < <(awk '{ print $1 + $2, int($3 / 1000) }' usage | sort -n)
 }
 
 measure 0
@@ -19,7 +21,7 @@ for size in 10 100 1000; do
 	measure $size
 	extra_time=$(awk "BEGIN { print $time - $base_time }")
 	extra_memory=$((memory - base_memory))
-	figure "seconds for $size MB" "$extra_time" "${last_time:--}"
+	figure "CPU seconds for $size MB" "$extra_time" "${last_time:--}"
 	figure "MB of memory for $size MB" "$extra_memory" "${last_memory:--}"
 	last_time=$extra_time last_memory=$extra_memory
 done

@@ -198,6 +198,15 @@ test_no_qemu() {
 	expect_match 'qemu-system-x86' err
 }
 
+test_guest_that_kvm_has_paused() {
+	printf '#!/bin/sh\necho "KVM internal error. Suberror: 1" >&2\nexec sleep 60\n' \
+		>qemu-system-x86_64
+	chmod +x qemu-system-x86_64
+	PATH=$PWD:$PATH LIMIT=30 expect_status 125 record -- true
+	expect_match 'Suberror: 1' err
+	expect_match 'KVM cannot run the kernel' err
+}
+
 test_full_disk() {
 	compile command/endings
 	expect_status 125 record -o /dev/full -- ./endings

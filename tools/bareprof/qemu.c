@@ -20,16 +20,15 @@ static void make_pipe(int ends[2])
 	fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
 }
 
-static _Noreturn void become_qemu(const struct qemu_command *command, pid_t parent, int input,
-				  int output)
+static _Noreturn void become_qemu(const struct qemu_command *command, pid_t parent,
+				  const int streams[3])
 {
 	setpgid(0, 0);
-	signal(SIGTTOU, SIG_IGN);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent) /* it died before the line above */
 		_exit(STATUS_FAILED);
-	dup2(input, STDIN_FILENO);
-	dup2(output, STDOUT_FILENO);
+	for (int i = STDIN_FILENO; i <= STDERR_FILENO; i++)
+		dup2(streams[i], i);
 	ARRAY_FOREACH(file, command->files)
 		fcntl(*file, F_SETFD, 0);
 	execvp(command->words[0], command->words);
@@ -40,20 +39,25 @@ static _Noreturn void become_qemu(const struct qemu_command *command, pid_t pare
 
 struct qemu qemu_start(const struct qemu_command *command)
 {
-	int requests[2], stream[2];
+	int requests[2], stream[2], messages[2];
 	pid_t parent = getpid();
 
 	make_pipe(requests);
 	make_pipe(stream);
+	make_pipe(messages);
 	pid_t pid = fork();
 	if (pid < 0)
 		fatal("cannot start QEMU: %s", strerror(errno));
 	if (pid == 0)
-		become_qemu(command, parent, requests[0], stream[1]);
+		become_qemu(command, parent, (int[]){requests[0], stream[1], messages[1]});
 	close(requests[0]);
+	close(messages[1]);
 	fcntl(requests[1], F_SETFL, O_NONBLOCK);
-	return (struct qemu){
-		.pid = pid, .from = stream[0], .to = requests[1], .its_output = stream[1]};
+	return (struct qemu){.pid = pid,
+			     .from = stream[0],
+			     .to = requests[1],
+			     .messages = messages[0],
+			     .its_output = stream[1]};
 }
 
 /*
@@ -82,26 +86,35 @@ void qemu_send(const struct qemu *qemu, const void *bytes, size_t size)
 		say("cannot write to QEMU: %s", strerror(errno));
 }
 
-void qemu_check(struct qemu *qemu)
+/* When KVM cannot go on, QEMU says so and pauses the guest for a debugger, but does not exit. */
+bool qemu_relay(struct qemu *qemu)
 {
-	if (qemu->pid && qemu->its_output >= 0 && waitpid(qemu->pid, &qemu->status, WNOHANG) > 0) {
-		qemu->pid = 0;
+	char text[4096];
+	ssize_t size = read(qemu->messages, text, sizeof(text) - 1);
+
+	if (size <= 0) { /* QEMU has ended, so `from` must reach its end too */
 		release_output(qemu);
+		close(qemu->messages);
+		qemu->messages = -1;
+		return true;
 	}
+	text[size] = '\0';
+	fputs(text, stderr);
+	return !strstr(text, "KVM internal error") && !strstr(text, "KVM: entry failed") &&
+	       !strstr(text, "error: kvm run failed");
 }
 
 void qemu_finish(struct qemu *qemu, int seconds)
 {
-	struct pollfd hang_up = {.fd = qemu->from};
-
 	release_output(qemu);
-	poll(&hang_up, 1, seconds * 1000);
-	if (qemu->pid) {
-		kill(-qemu->pid, SIGKILL); /* the group, for the sake of a wrapper script */
-		kill(qemu->pid, SIGKILL);
-		waitpid(qemu->pid, &qemu->status, 0);
-	}
-	qemu->pid = 0;
+	while (qemu->messages >= 0 && poll(&(struct pollfd){.fd = qemu->messages, .events = POLLIN},
+					   1, seconds * 1000) > 0)
+		qemu_relay(qemu);
+	kill(-qemu->pid, SIGKILL); /* the group, for the sake of a wrapper script */
+	kill(qemu->pid, SIGKILL);
+	waitpid(qemu->pid, &qemu->status, 0);
+	if (qemu->messages >= 0)
+		close(qemu->messages);
 	close(qemu->from);
 	close(qemu->to);
 }

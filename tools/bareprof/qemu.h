@@ -6,9 +6,10 @@
 #include "tools/bareprof/machine.h"
 
 struct qemu {
-	pid_t pid;      /* 0 once it has ended */
-	int status;     /* then as from wait */
+	pid_t pid;
+	int status;     /* as from wait, after qemu_finish */
 	int from, to;   /* the serial port */
+	int messages;   /* its standard error; -1 once that is closed */
 	int its_output; /* its own end of `from`, until it has written */
 };
 
@@ -21,8 +22,8 @@ size_t qemu_read(struct qemu *qemu, void *bytes, size_t size);
 /* Sends a whole request of wire.h. A guest that has not read 256 KiB of earlier ones gets none. */
 void qemu_send(const struct qemu *qemu, const void *bytes, size_t size);
 
-/* Notices a QEMU that ended before it wrote anything; `from` then reaches its end. */
-void qemu_check(struct qemu *qemu);
+/* Call when `messages` is readable, to pass them on. False if they say that the guest is stuck. */
+bool qemu_relay(struct qemu *qemu);
 
 /* Gives it `seconds` to end by itself, and then kills it. */
 void qemu_finish(struct qemu *qemu, int seconds);

@@ -26,6 +26,7 @@
 struct boot {
 	struct qemu qemu;
 	int plan_file;
+	bool stuck;
 	double started, ticked;
 	double heard; /* when a byte last came, or the first request to stop was made */
 };
@@ -146,10 +147,15 @@ static bool exchange(struct session *session, struct boot *boot)
 		{.fd = boot->qemu.from, .events = POLLIN},
 		{.fd = session->input_wanted && !session->stop ? STDIN_FILENO : -1,
 		 .events = POLLIN},
+		{.fd = boot->qemu.messages, .events = POLLIN},
 	};
 
 	if (poll(waits, COUNT_OF(waits), POLL_MS) <= 0)
-		qemu_check(&boot->qemu);
+		return true;
+	if (waits[2].revents) {
+		progress_clear();
+		boot->stuck |= !qemu_relay(&boot->qemu);
+	}
 	if (waits[1].revents)
 		serve_input(session, &boot->qemu);
 	if (!waits[0].revents)
@@ -176,7 +182,7 @@ static bool follow(struct session *session, struct boot *boot)
 			boot->heard = seconds_now();
 			request_stop(boot);
 		}
-		if (session->stop == STOP_INPUT || interrupt_is_urgent())
+		if (boot->stuck || session->stop == STOP_INPUT || interrupt_is_urgent())
 			return false;
 		if (session->stop && seconds_now() - boot->heard > SILENCE_SECONDS) {
 			progress_clear();
@@ -213,6 +219,8 @@ void session_boot(struct session *session)
 	progress_clear();
 	qemu_finish(&boot.qemu, ended ? EXIT_SECONDS : 0);
 	close(boot.plan_file);
+	if (boot.stuck)
+		say("KVM cannot run the kernel on this host; use --machine vpmu or tcg");
 	if (ended && !receiver_status(session->receiver)->finished)
 		explain_early_end(boot.qemu.status);
 }
