@@ -47,6 +47,12 @@ static void probe_cpu(void *unused)
 	pmc_probe(&cpu->pmc, cpu->index);
 }
 
+static void quieten_cpu(void *unused)
+{
+	(void)unused;
+	pmc_clear(&this_cpu()->pmc);
+}
+
 /* A profile that nobody can receive is not worth taking. Other results fit on the screen. */
 static bool machine_suits(const struct plan *plan, const char *link_problem)
 {
@@ -132,6 +138,8 @@ void kernel_start(uint32_t magic, uint32_t information)
 
 	if (machine_suits(plan, link_problem))
 		outcome = carry_out(plan);
+	FOR_EACH_CPU(cpu)
+		cpu_call(cpu, quieten_cpu, NULL);
 	show_outcome(outcome);
 	log_finish((struct note_trailer){.end = outcome.end,
 					 .status = outcome.status,
