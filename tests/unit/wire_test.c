@@ -4,39 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/serial-decode/array.h"
+#include "tests/unit/wire_run.h"
 #include "tools/serial-decode/stream/assembler.h"
 #include "tools/serial-decode/stream/deframer.h"
 
 #include <cmocka.h>
 
-#define CPUS      4
-#define PROCESSES 3
-#define WINDOW    (64 * KIB)
-#define BURST     64
-
-/* What a sample's meaning depends on. */
-struct settings {
-	uint64_t mapping[PROCESSES], period[CPUS];
-};
-
-struct sent {
-	uint64_t tsc; /* rises, and so tells which record this is */
-	size_t offset;
-	uint64_t mapping, period;
-};
-
-struct run {
-	uint64_t random, tsc, samples;
-	struct wire_encoder *encoder;
-	struct settings settings;
-	uint32_t pids[PROCESSES];
-	struct sent *sent;
-	uint8_t *log, *output, *wire;
-};
+#define WINDOW (64 * KIB)
+#define BURST  64
 
 struct arrival {
-	const struct run *run;
+	const struct wire_run *run;
 	struct assembler assembler;
 	struct settings settings;
 	size_t next;
@@ -46,210 +24,11 @@ struct arrival {
 	bool ended;
 };
 
-static uint64_t below(uint64_t *random, uint64_t limit)
-{
-	return (random_next(random) >> 8) % limit;
-}
-
-static void append(uint8_t **array, const void *bytes, size_t size)
-{
-	if (size)
-		memcpy(arraddnptr(*array, size), bytes, size);
-}
-
-static void take_wire(void *context, const uint8_t *bytes, size_t size)
-{
-	append(&((struct run *)context)->wire, bytes, size);
-}
-
-static void apply(struct settings *settings, const struct pmclog_header *record)
-{
-	const struct pmclog_map_in *map = (const void *)record;
-	const struct note_header *note = note_of(record);
-	const struct note_period *period = (const void *)((const struct note_header *)record + 1);
-
-	if (record->type == PMCLOG_MAP_IN)
-		settings->mapping[map->pid % PROCESSES] = map->start;
-	if (note && note->tag == (NOTE_TAG | NOTE_PERIOD))
-		settings->period[period->cpu] = period->period;
-}
-
-static struct sent describe(const struct settings *settings, const struct pmclog_header *record)
-{
-	const struct pmclog_callchain *chain = (const void *)record;
-	struct sent sent = {.tsc = record->tsc};
-
-	if (record->type == PMCLOG_CALLCHAIN) {
-		sent.mapping = settings->mapping[chain->pid % PROCESSES];
-		sent.period = settings->period[chain->flags >> PMCLOG_CHAIN_CPU_SHIFT];
-	}
-	return sent;
-}
-
-static void expect_record(void *context, const struct pmclog_header *record)
-{
-	struct run *run = context;
-	struct sent sent = describe(&run->settings, record);
-
-	sent.offset = arrlenu(run->log);
-	arrput(run->sent, sent);
-	append(&run->log, record, record->length);
-	apply(&run->settings, record);
-}
-
-static void put_record(void *context, const struct pmclog_header *record)
-{
-	expect_record(context, record);
-	wire_put_record(((struct run *)context)->encoder, record);
-}
-
-static void put_sample(struct run *run, const struct sample *sample)
-{
-	uint64_t room[PMCLOG_MAX_RECORD / 8];
-	struct note_sample *note = (void *)room;
-	struct pmclog_callchain *chain = (void *)room;
-	size_t branches = sample->branch_count * sizeof(struct branch);
-
-	*note = (struct note_sample){.end = sample->end, .branch_count = sample->branch_count};
-	memcpy(note->branches, sample_branches(sample), branches);
-	if (sample->end || branches)
-		note_write(expect_record, run, NOTE_SAMPLE, sample->tsc, note, 4 + branches);
-	*chain = (struct pmclog_callchain){
-		pmclog_header(PMCLOG_CALLCHAIN, 32 + 8 * sample->depth, sample->tsc), sample->pid,
-		sample->tid, sample->id, sample->flags};
-	memcpy(chain->frames, sample->frames, 8 * sample->depth);
-	expect_record(run, &chain->header);
-	wire_put_sample(run->encoder, sample);
-	run->samples++;
-}
-
-static uint64_t any_bits(uint64_t *random)
-{
-	uint64_t shift = below(random, 64);
-
-	return random_next(random) >> shift;
-}
-
-static struct branch make_branch(uint64_t *random, size_t i, bool wild)
-{
-	if (wild && below(random, 4) == 0)
-		return (struct branch){.cycles = (uint16_t)below(random, 3)};
-	if (wild)
-		return (struct branch){any_bits(random), any_bits(random),
-				       (uint16_t)any_bits(random), (uint16_t)any_bits(random), 0};
-	return (struct branch){.from = 0x402000 + i % 3 + below(random, 10) / 9,
-			       .to = 0x403000 + i % 3,
-			       .cycles = (uint16_t)(5 + below(random, 20) / 19),
-			       .flags = below(random, 50) ? BRANCH_PREDICTED : BRANCH_MISPREDICTED};
-}
-
-/* Mostly from a small program; when `wild`, with any value in any field. */
-static void make_sample(struct run *run, bool wild)
-{
-	uint64_t room[SAMPLE_MAX_SIZE / 8], *random = &run->random, path = below(random, 40);
-	struct sample *sample = (void *)room;
-
-	run->tsc += wild ? 1 + any_bits(random) % BIT(44) : 1000 + below(random, 50);
-	*sample = (struct sample){.tsc = run->tsc,
-				  .pid = run->pids[run->samples / 50 % PROCESSES],
-				  .tid = wild ? (uint32_t)any_bits(random) : 7,
-				  .id = wild ? (uint32_t)any_bits(random) : 0xfff20700,
-				  .flags = (uint32_t)(run->samples / 20 % CPUS << 16 | 1),
-				  .depth = (uint16_t)(1 + path % 5),
-				  .branch_count = path < 3 ? 32 >> 2 * path : 0};
-	if (wild) {
-		sample->flags ^= below(random, 4);
-		sample->depth = below(random, 2) ? PMCLOG_MAX_FRAMES : 1 + below(random, 20);
-		sample->end = (uint8_t)below(random, CHAIN_ENDS);
-		sample->branch_count = (uint8_t)below(random, SAMPLE_MAX_BRANCHES + 1);
-	}
-	for (size_t i = 0; i < sample->depth; i++)
-		sample->frames[i] = wild ? any_bits(random) : 0x401000 + (path >> i) * 16;
-	for (size_t i = 0; i < sample->branch_count; i++)
-		sample_branches(sample)[i] = make_branch(random, i, wild);
-	put_sample(run, sample);
-}
-
-static void make_process(struct run *run, size_t slot)
-{
-	struct pmclog_value end = {pmclog_header(PMCLOG_SYSEXIT, sizeof(end), ++run->tsc),
-				   run->pids[slot], 0};
-
-	if (below(&run->random, 2)) {
-		put_record(run, &end.header);
-		run->pids[slot] += PROCESSES;
-	}
-	uint64_t room[8] = {0};
-	struct pmclog_map_in *map = (void *)room;
-
-	*map = (struct pmclog_map_in){pmclog_header(PMCLOG_MAP_IN, sizeof(*map) + 1, ++run->tsc),
-				      run->pids[slot], 0, random_next(&run->random)};
-	put_record(run, &map->header);
-}
-
-static void make_event(struct run *run, uint64_t choice)
-{
-	struct note_period period = {1, (uint32_t)below(&run->random, CPUS), run->tsc};
-	uint64_t bytes[1200];
-	size_t size = 1 + below(&run->random, choice % 16 == 2 ? sizeof(bytes) : 40);
-
-	for (size_t i = 0; i <= size / 8 && i < COUNT_OF(bytes); i++)
-		bytes[i] = any_bits(&run->random);
-	if (choice == 0) {
-		make_process(run, below(&run->random, PROCESSES));
-	} else if (choice == 1) {
-		note_write(put_record, run, NOTE_PERIOD, ++run->tsc, &period, sizeof(period));
-	} else if (choice == 2) {
-		note_write(put_record, run, NOTE_TRACE, ++run->tsc, bytes, size);
-	} else {
-		append(&run->output, bytes, size);
-		wire_put_message(run->encoder, WIRE_STDOUT, bytes, size);
-		wire_flush(run->encoder);
-	}
-}
-
-static void start_run(struct run *run, struct wire_options options, uint64_t seed)
-{
-	*run = (struct run){.random = 0x9e3779b97f4a7c15 + seed, .pids = {3, 4, 5}};
-	run->encoder = wire_encoder_start(calloc(1, wire_encoder_size()), options, take_wire, run);
-}
-
-/* One step in `rarity` is something other than a sample, and one in `tameness` is a wild one. */
-static void finish_run(struct run *run, size_t steps, size_t rarity, size_t tameness)
-{
-	for (size_t step = 0; step < steps; step++) {
-		if (below(&run->random, rarity) == 0)
-			make_event(run, below(&run->random, rarity == 1 ? 200 : 20));
-		else
-			make_sample(run, below(&run->random, tameness) == 0);
-	}
-	wire_finish(run->encoder);
-	free(run->encoder);
-}
-
-static struct run make_run(struct wire_options options, size_t steps, size_t rarity,
-			   size_t tameness)
-{
-	struct run run;
-
-	start_run(&run, options, steps);
-	finish_run(&run, steps, rarity, tameness);
-	return run;
-}
-
-static void free_run(struct run *run)
-{
-	arrfree(run->sent);
-	arrfree(run->log);
-	arrfree(run->output);
-	arrfree(run->wire);
-}
-
 /* Each record that arrives is one that was sent, in order, and with the same settings in force. */
 static void take_record(void *context, const struct pmclog_header *record)
 {
 	struct arrival *arrival = context;
-	const struct run *run = arrival->run;
+	const struct wire_run *run = arrival->run;
 	const struct note_header *note = note_of(record);
 	struct sent seen = describe(&arrival->settings, record);
 	size_t from = arrival->next;
@@ -296,7 +75,7 @@ static void take_frame(void *context, const struct frame_header *header, const u
 }
 
 /* Frees `wire`. Whatever is missing must have been counted, or the stream marked as cut. */
-static struct arrival receive(const struct run *run, uint8_t *wire)
+static struct arrival receive(const struct wire_run *run, uint8_t *wire)
 {
 	struct arrival arrival = {.run = run};
 	struct decoder *decoder =
@@ -331,7 +110,7 @@ static bool same(const uint8_t *a, const uint8_t *b)
 	return arrlenu(a) == arrlenu(b) && (!a || memcmp(a, b, arrlenu(a)) == 0);
 }
 
-static void expect_all(const struct run *run, uint8_t *wire)
+static void expect_all(const struct wire_run *run, uint8_t *wire)
 {
 	struct arrival arrival = receive(run, wire);
 
@@ -342,7 +121,7 @@ static void expect_all(const struct run *run, uint8_t *wire)
 	free_arrival(arrival);
 }
 
-static uint8_t *copy_without(const struct run *run, size_t start, size_t end)
+static uint8_t *copy_without(const struct wire_run *run, size_t start, size_t end)
 {
 	uint8_t *wire = NULL;
 
@@ -352,7 +131,7 @@ static uint8_t *copy_without(const struct run *run, size_t start, size_t end)
 }
 
 /* One burst in each `window` bytes. Half of them touch its edge, to meet their neighbours. */
-static uint8_t *damage(const struct run *run, uint64_t seed, size_t window, size_t longest)
+static uint8_t *damage(const struct wire_run *run, uint64_t seed, size_t window, size_t longest)
 {
 	uint64_t random = (seed + 1) * 0x9e3779b97f4a7c15;
 	uint8_t *wire = NULL;
@@ -390,18 +169,19 @@ static void any_values_come_back_exactly(void **state)
 	static const size_t sizes[] = {0, 1, 2, 3, 50, 1500};
 
 	for (size_t i = 0; i < 2 * COUNT_OF(sizes); i++) {
-		struct run run =
-			make_run((struct wire_options){.text_safe = i % 2}, sizes[i / 2], 10, 2);
+		struct wire_run run = wire_run_make((struct wire_options){.text_safe = i % 2},
+						    sizes[i / 2], 10, 2);
 
 		expect_all(&run, copy_without(&run, 0, 0));
-		free_run(&run);
+		wire_run_free(&run);
 	}
 }
 
 static void frames_hold_nothing_that_a_terminal_alters(void **state)
 {
 	for (int text = 0; text < 2; text++) {
-		struct run run = make_run((struct wire_options){.text_safe = text}, 300, 10, 5);
+		struct wire_run run =
+			wire_run_make((struct wire_options){.text_safe = text}, 300, 10, 5);
 		uint8_t *wire = NULL;
 
 		ARRAY_FOREACH(byte, run.wire) {
@@ -414,28 +194,29 @@ static void frames_hold_nothing_that_a_terminal_alters(void **state)
 				arrput(wire, "\r\n\x11\x13\0 "[below(&run.random, 6)]);
 		}
 		expect_all(&run, wire);
-		free_run(&run);
+		wire_run_free(&run);
 	}
 }
 
 static void a_burst_in_each_window_loses_nothing(void **state)
 {
-	struct run runs[] = {make_run((struct wire_options){0}, 14000, 100, 100),
-			     make_run((struct wire_options){.text_safe = true}, 11000, 100, 100),
-			     make_run((struct wire_options){0}, 7000, 1, 1),
-			     make_run((struct wire_options){0}, 5, 2, 100)};
+	struct wire_run runs[] = {
+		wire_run_make((struct wire_options){0}, 14000, 100, 100),
+		wire_run_make((struct wire_options){.text_safe = true}, 11000, 100, 100),
+		wire_run_make((struct wire_options){0}, 7000, 1, 1),
+		wire_run_make((struct wire_options){0}, 5, 2, 100)};
 
 	for (size_t i = 0; i < COUNT_OF(runs); i++) {
 		assert_true(i == 3 || arrlenu(runs[i].wire) > 3 * WINDOW);
 		for (uint64_t seed = 0; seed < patterns(); seed++)
 			expect_all(&runs[i], damage(&runs[i], seed, WINDOW, BURST));
-		free_run(&runs[i]);
+		wire_run_free(&runs[i]);
 	}
 }
 
 static void worse_damage_is_counted_and_gives_no_wrong_sample(void **state)
 {
-	struct run run = make_run((struct wire_options){0}, 3000, 20, 8);
+	struct wire_run run = wire_run_make((struct wire_options){0}, 3000, 20, 8);
 	uint64_t gaps = 0, resumed = 0;
 
 	for (uint64_t seed = 0; seed < patterns(); seed++) {
@@ -447,12 +228,12 @@ static void worse_damage_is_counted_and_gives_no_wrong_sample(void **state)
 		free_arrival(arrival);
 	}
 	assert_true(gaps > 0 && resumed > 0);
-	free_run(&run);
+	wire_run_free(&run);
 }
 
 static void a_stream_may_be_cut_anywhere(void **state)
 {
-	struct run run = make_run((struct wire_options){0}, 3000, 20, 40);
+	struct wire_run run = wire_run_make((struct wire_options){0}, 3000, 20, 40);
 	size_t size = arrlenu(run.wire);
 
 	for (uint64_t seed = 0; seed < patterns(); seed++) {
@@ -464,12 +245,12 @@ static void a_stream_may_be_cut_anywhere(void **state)
 		free_arrival(head);
 		free_arrival(receive(&run, copy_without(&run, 0, at)));
 	}
-	free_run(&run);
+	wire_run_free(&run);
 }
 
 static void samples_resume_at_the_next_epoch(void **state)
 {
-	struct run run = make_run((struct wire_options){0}, 150000, 500, SIZE_MAX);
+	struct wire_run run = wire_run_make((struct wire_options){0}, 150000, 500, SIZE_MAX);
 	struct arrival early = receive(&run, copy_without(&run, 10000, 20000));
 	struct arrival late = receive(&run, copy_without(&run, 0, 20000));
 
@@ -478,7 +259,7 @@ static void samples_resume_at_the_next_epoch(void **state)
 	assert_int_equal(late.lost.samples, 65536);
 	free_arrival(early);
 	free_arrival(late);
-	free_run(&run);
+	wire_run_free(&run);
 }
 
 static void without_a_journal_only_lost_settings_end_the_samples(void **state)
@@ -486,25 +267,26 @@ static void without_a_journal_only_lost_settings_end_the_samples(void **state)
 	static const uint8_t too_much[600 * KIB];
 
 	for (int has_settings = 0; has_settings < 2; has_settings++) {
-		struct run run;
+		struct wire_run run;
 
-		start_run(&run, (struct wire_options){0}, 0);
-		note_write(put_record, &run, NOTE_ABOUT, 0, too_much, sizeof(too_much));
+		wire_run_start(&run, (struct wire_options){0}, 0);
+		note_write(wire_run_put, &run, NOTE_ABOUT, 0, too_much, sizeof(too_much));
 		wire_flush(run.encoder);
 		size_t start = arrlenu(run.wire);
 
-		finish_run(&run, 80000, has_settings ? 20 : SIZE_MAX, SIZE_MAX);
+		wire_run_finish(&run, 80000, has_settings ? 20 : SIZE_MAX, SIZE_MAX);
 		struct arrival arrival = receive(&run, copy_without(&run, start, start + 30000));
 
 		assert_int_equal(arrival.lost.samples, has_settings ? run.samples : 65536);
 		free_arrival(arrival);
-		free_run(&run);
+		wire_run_free(&run);
 	}
 }
 
 static void later_copies_fill_the_holes(void **state)
 {
-	struct run run = make_run((struct wire_options){.repeated = true}, 12000, 100, 150);
+	struct wire_run run =
+		wire_run_make((struct wire_options){.repeated = true}, 12000, 100, 150);
 	size_t size = arrlenu(run.wire);
 	uint8_t *wire = copy_without(&run, 0, size / 2);
 
@@ -512,7 +294,7 @@ static void later_copies_fill_the_holes(void **state)
 	append(&wire, run.wire + size / 4, size - size / 4);
 	append(&wire, run.wire, size / 3);
 	expect_all(&run, wire);
-	free_run(&run);
+	wire_run_free(&run);
 }
 
 static void a_later_format_is_named(void **state)
@@ -536,13 +318,13 @@ static void a_later_format_is_named(void **state)
 /* Saved captures must decode in every later version. So new bytes need a new WIRE_VERSION. */
 static void version_1_is_unchanged(void **state)
 {
-	struct run wild = make_run((struct wire_options){.text_safe = true}, 1500, 10, 2);
-	struct run tame = make_run((struct wire_options){.stream = 7}, 70000, 500, 5000);
+	struct wire_run wild = wire_run_make((struct wire_options){.text_safe = true}, 1500, 10, 2);
+	struct wire_run tame = wire_run_make((struct wire_options){.stream = 7}, 70000, 500, 5000);
 
 	assert_int_equal(frame_checksum(wild.wire, arrlenu(wild.wire)), 0xd154d98e);
 	assert_int_equal(frame_checksum(tame.wire, arrlenu(tame.wire)), 0xf8263445);
-	free_run(&wild);
-	free_run(&tame);
+	wire_run_free(&wild);
+	wire_run_free(&tame);
 }
 
 int main(void)
