@@ -100,13 +100,16 @@ static void add_plugin(struct qemu_command *command, const struct machine *machi
 
 static void add_processor(struct qemu_command *command, const struct run *run)
 {
-	/* Without migratable=no, QEMU hides the LBR format and the invariant TSC. */
+	/*
+	 * Without migratable=no, QEMU hides the LBR format and the invariant TSC.
+	 * On the instruction clock, QEMU 10 aborts when the x2APIC timer is used.
+	 */
 	if (run->machine.kind == MACHINE_KVM)
 		add(command, format_text("-accel kvm -cpu host,migratable=no,pmu=on"));
 	else if (run->machine.parallel)
 		add(command, format_text("-accel tcg,thread=multi -cpu max"));
 	else
-		add(command, format_text("-accel tcg -cpu max -icount shift=0,sleep=off "
+		add(command, format_text("-accel tcg -cpu max,x2apic=off -icount shift=0,sleep=off "
 					 "-rtc clock=vm -seed %" PRIu64,
 					 run->plan.seed));
 	if (run->machine.kind == MACHINE_VPMU)
