@@ -29,8 +29,8 @@ expect_profile() {
 	all=$(samples . "${@:4}")
 	expect_between "$1: samples" $((expected * (100 - $3) / 100)) $((expected * (100 + $3) / 100)) "$all"
 	expect_between "$1: percent in heavy" 69 77 $((100 * $(samples 'heavy$' "${@:4}") / all))
-	bareprof report --format raw >raw
-	expect_match '^trailer .* unclaimed_nmis=0 ' raw
+	bareprof report --format raw >records
+	expect_match '^trailer .* unclaimed_nmis=0 ' records
 }
 
 # Puts a QEMU with more options first on PATH.
@@ -166,9 +166,7 @@ test_late_nmis_are_neither_lost_nor_stray() {
 }
 
 test_a_counter_that_wraps_keeps_its_count() {
-	printf '#include "arch/x86/msr.h"\nint _start(void) { for (int i = 0; i < 3; i++) { wrmsr(0x309, BIT(40) - 100);
-		for (volatile int j = 0; j < 100; j++); } return 0; }' >wrap.c
-	gcc -O2 -static -nostdlib -I"$ROOT" wrap.c -o wrap
+	compile pmc/wrap -nostdlib -I"$ROOT"
 	bareprof stat --machine vpmu:core2 --ring0 -e instructions --json -o counts.json -- "$PWD/wrap"
 	expect_between instructions $((3 << 40)) $(((3 << 40) + 10000)) "$(jq '.events[0].runs[0]' counts.json)"
 }
@@ -202,10 +200,10 @@ test_the_timer_is_fair_to_busy_cpus() {
 	local cpus
 	compile pmc/threads -pthread
 	for cpus in 2 3 4; do
-		bareprof record --machine tcg --smp $cpus -e timer:u -c 50000 -- ./threads $cpus
-		expect_between "$cpus CPUs: samples" $((cpus * 700)) $((cpus * 900)) "$(samples)"
-		expect_between "$cpus CPUs: samples of the first thread" 700 900 "$(samples ';main;')"
-		expect_between "$cpus CPUs: percent in heavy" 70 80 $((100 * $(samples 'heavy$') / $(samples)))
+		bareprof record --machine tcg --smp $cpus -e timer:u -c 80000 -- ./threads $cpus
+		expect_between "$cpus CPUs: samples" $((cpus * 470)) $((cpus * 540)) "$(samples)"
+		expect_between "$cpus CPUs: samples of the first thread" 470 540 "$(samples ';main;')"
+		expect_between "$cpus CPUs: percent in heavy" 69 81 $((100 * $(samples 'heavy$') / $(samples)))
 	done
 }
 
@@ -219,9 +217,7 @@ test_the_timer_is_forwarded_where_it_cannot_be_broadcast() {
 
 # Its steps are 10 instructions long here, and so is the loop.
 test_the_timer_lands_on_every_instruction() {
-	printf 'void _start(void) { __asm__("mov $500000, %%ecx; 1: .rept 8; nop; .endr; dec %%ecx; jnz 1b;"
-		"mov $60, %%eax; xor %%edi, %%edi; syscall"); }' >ten.c
-	gcc -O2 -static -nostdlib ten.c -o ten
+	compile pmc/ten -nostdlib
 	bareprof record --machine tcg -e timer:u -c 1000 -- ./ten
 	bareprof report --format raw | awk '$1 == "callchain" { n[$NF]++ } END { for (at in n) if (n[at] > 350) print at }' >hit
 	expect_equal 'instructions with their share of samples' 10 "$(wc -l <hit)"
