@@ -75,6 +75,25 @@ test_file_option() {
 		"for f in tree/sub/file /opt/moved/sub/file a:b /lib/a:b; do read l <\$f; echo \$l; done"
 }
 
+test_file_option_replaces_and_enters() {
+	mkdir tree
+	echo old >tree/file
+	echo new >other
+	expect_output $'new\nnew' --file tree --file other:tree/file --file other:/usr \
+		-- cat tree/file /usr/other
+}
+
+test_pipe_as_an_argument() {
+	expect_status 1 run -- cat <(echo text)
+	expect_match 'is a pipe, which the program will not find' err
+}
+
+test_input_from_a_terminal() {
+	(sleep 1 && printf 'typed\n\004') |
+		script -qec "'$BUILD/bareprof-sanitized' record --machine tcg --timeout 60 -- tr a-z A-Z" screen
+	expect_match TYPED screen
+}
+
 test_environment_is_small_and_fixed() {
 	PASSED='a b' HIDDEN=1 expect_output \
 		$'PATH=/usr/local/bin:/usr/bin:/bin\nHOME=/root\nPASSED=a b\nA=b=c' \

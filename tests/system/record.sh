@@ -60,6 +60,18 @@ test_capture_decodes_to_the_same_profile() {
 	cmp 'a b,c=d/profile' decoded
 }
 
+test_runs_repeat_and_follow_the_seed() {
+	local seed
+	for seed in 1 1 2; do
+		record --seed $seed -c 5000 -- sh -c 'date +%s.%N; od -N8 /dev/urandom' \
+			/usr/bin/date /usr/bin/od >out 2>err
+		bareprof report --format raw | grep -i '^call\|^sample' >>out
+		expect_between "lines" 50 1000 "$(wc -l <out)"
+		cksum <out
+	done >sums
+	expect_equal "runs alike" "2 1" "$(uniq -c sums | awk '{ print $1 }' | xargs)"
+}
+
 test_programs_that_cannot_run() {
 	compile command/endings
 	echo text >text

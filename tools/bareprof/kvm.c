@@ -122,8 +122,8 @@ void kvm_check(const struct run *run)
 	if (problem)
 		fatal("%s", problem);
 	if (!host.virtualization)
-		say("without VMX or SVM, KVM interprets the kernel very slowly; --machine vpmu and "
-		    "tcg are much faster here");
+		say("without VMX or SVM, KVM interprets the kernel, very slowly or not at all; "
+		    "--machine vpmu and tcg suit this host");
 	if (wants_counters(run))
 		problem = kvm_counter_problem(&host);
 	if (!problem && run->plan.branches)

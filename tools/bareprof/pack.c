@@ -72,26 +72,29 @@ static char *link_target(const char *path)
 	return format_text("%.*s", (int)length, target);
 }
 
-/* The first entry for a path stays. Returns the map's own copy of the path. */
-static const char *add_entry(const char *guest, const char *host, const struct stat *status)
+static bool holds_folder(const char *guest)
 {
+	return !*guest || (holds(guest) && S_ISDIR(shgets(entries, guest).mode));
+}
+
+/* Replaces any entry for the same path. */
+static void put_entry(const char *guest, const char *host, const struct stat *status)
+{
+	struct packed entry = {
+		.key = (char *)guest, .mode = status->st_mode, .modified = status->st_mtime};
+
 	if (!entries)
 		sh_new_strdup(entries);
-	if (!holds(guest)) {
-		struct packed entry = {.key = (char *)guest,
-				       .mode = status->st_mode,
-				       .modified = status->st_mtime};
-
-		if (S_ISREG(entry.mode)) {
-			entry.source = format_text("%s", host);
-			entry.size = (uint64_t)status->st_size;
-			pack_reserve(align_up(entry.size, PLAN_PAGE), host);
-		} else if (S_ISLNK(entry.mode)) {
-			entry.source = link_target(host);
-		}
-		shputs(entries, entry);
+	if (holds(guest))
+		free(shgets(entries, guest).source);
+	if (S_ISREG(entry.mode)) {
+		entry.source = format_text("%s", host);
+		entry.size = (uint64_t)status->st_size;
+		pack_reserve(align_up(entry.size, PLAN_PAGE), host);
+	} else if (S_ISLNK(entry.mode)) {
+		entry.source = link_target(host);
 	}
-	return shgets(entries, guest).key;
+	shputs(entries, entry);
 }
 
 /* Applies one component of a path, of `length` bytes, to `at`. The root is "". */
@@ -117,8 +120,8 @@ static void walk(char at[static PATH_MAX], const char *path, int links)
 		step(at, path, length);
 		if (!*at || lstat(at, &status) != 0)
 			continue;
-		if (!pack_is_generated(at))
-			add_entry(at, at, &status);
+		if (!holds(at) && !pack_is_generated(at))
+			put_entry(at, at, &status);
 		if (S_ISLNK(status.st_mode) && links < MAX_LINKS) {
 			char *target = link_target(at);
 
@@ -186,9 +189,10 @@ static void add_tree_entry(const FTSENT *found, const char *guest, bool in_place
 {
 	if (found->fts_errno)
 		fatal("cannot pack %s: %s", found->fts_path, strerror(found->fts_errno));
-	if (*guest &&
+	bool stays = holds_folder(guest) || (in_place && holds(guest));
+	if (!stays &&
 	    (found->fts_info == FTS_D || found->fts_info == FTS_F || found->fts_info == FTS_SL))
-		add_entry(guest, found->fts_path, found->fts_statp);
+		put_entry(guest, found->fts_path, found->fts_statp);
 	if (found->fts_info == FTS_SL && in_place)
 		pack_path(guest);
 }
@@ -225,6 +229,13 @@ static void pack_folders_above(const char *guest)
 	free(folder);
 }
 
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 void pack_tree(const char *host, const char *guest)
 {
 	char real[PATH_MAX], at[PATH_MAX] = "";
@@ -239,7 +250,7 @@ void pack_tree(const char *host, const char *guest)
 		pack_path(host);
 	resolve_in_guest(at, pack_directory(), 0);
 	resolve_in_guest(at, guest ? guest : real, 0);
-	if (guest && guest[strlen(guest) - 1] == '/')
+	if (guest && (guest[strlen(guest) - 1] == '/' || (holds_folder(at) && !is_folder(real))))
 		step(at, basename(real), strlen(basename(real)));
 	add_tree(real, at, !guest);
 }

@@ -1,6 +1,7 @@
 #include "tools/bareprof/program.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -172,11 +173,23 @@ static void pack_named_file(const char *text)
 	free(folder);
 }
 
+/* What a shell makes of <(COMMAND). The standard streams are the guest's own. */
+static void warn_of_pipe(const char *argument)
+{
+	struct stat status;
+
+	if (fnmatch("/dev/std*", argument, 0) && fnmatch("/*/fd/[012]", argument, 0) &&
+	    stat(argument, &status) == 0 && S_ISFIFO(status.st_mode))
+		say("%s is a pipe, which the program will not find; use a file or standard input",
+		    argument);
+}
+
 /* FILE, --option=FILE, @FILE and -fFILE. */
 static void pack_argument(const char *argument)
 {
 	const char *equals = strchr(argument, '=');
 
+	warn_of_pipe(argument);
 	pack_named_file(argument);
 	if (equals)
 		pack_named_file(equals + 1);
