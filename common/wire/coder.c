@@ -69,6 +69,12 @@ static void decode_parts(struct coder *coder, uint64_t unit, uint64_t start, uin
 unsigned decode_symbol(struct coder *coder, const struct table *table)
 {
 	uint64_t unit = coder->range >> TABLE_BITS;
+
+	/* Where the first symbol is nearly certain, this branch is well predicted. */
+	if (table->start[1] > TABLE_PARTS * 3 / 4 && coder->low < unit * table->start[1]) {
+		decode_parts(coder, unit, 0, table->start[1]);
+		return 0;
+	}
 	int16_t part = (int16_t)min_u64(coder->low / unit, TABLE_PARTS - 1);
 	uint16_t symbol = TABLE_SYMBOLS - 1;
 
