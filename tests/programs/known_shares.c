@@ -10,9 +10,13 @@ SPENDS(half, 5000)
 SPENDS(third, 3000)
 SPENDS(fifth, 2000)
 
+#ifndef ROUNDS
+#define ROUNDS 2000
+#endif
+
 int main(void)
 {
-	for (int i = 0; i < 2000; i++) {
+	for (int i = 0; i < ROUNDS; i++) {
 		half();
 		third();
 		fifth();

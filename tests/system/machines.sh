@@ -9,7 +9,7 @@ UEFI=(-drive 'if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE.fd
 COM1=(-serial file:capture)
 
 make_image() {
-	compile known_shares
+	compile known_shares -DROUNDS="${ROUNDS:-25000}"
 	expect_status 0 bareprof record --image run.iso --then poweroff -F 40000 "$@" -- ./known_shares
 }
 
@@ -65,7 +65,7 @@ test_usb_on_uefi() {
 }
 
 test_neither_pit_nor_hpet() {
-	make_image -F 4000
+	ROUNDS=120000 make_image -F 8000
 	boot -M q35,pit=off -no-hpet -cdrom run.iso "${COM1[@]}"
 	expect_shares 'timer: RTC'
 }
