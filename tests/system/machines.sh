@@ -2,6 +2,8 @@
 # One image, on every machine that can be emulated.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/bochs.bash
+. "$ROOT/tests/bochs.bash"
 
 USB=(-device qemu-xhci -drive 'if=none,id=stick,format=raw,readonly=on,file=run.iso' -device 'usb-storage,drive=stick,bootindex=0')
 UEFI=(-drive 'if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE.fd'
@@ -110,6 +112,18 @@ test_a_full_queue_thins_the_profile_evenly() {
 	expect_match '^Lost:.*thinned' top
 	expect_between early 48 52 "$(awk '$NF == "early" { print $2 + 0 }' top)"
 	expect_between late 48 52 "$(awk '$NF == "late" { print $2 + 0 }' top)"
+}
+
+# Bochs has an x2APIC and AVX-512, and its UART keeps to the baud rate.
+test_bochs() {
+	ROUNDS=8000 make_image -F 80000
+	boot_bochs
+	expect_shares '^Lost: +none'
+	compile kernel/avx512
+	expect_status 0 bareprof record --image run.iso --then poweroff -F 50000 -- ./avx512
+	boot_bochs
+	expect_status 0 bareprof decode capture
+	expect_equal 'AVX-512 state' 'harm 0 0' "$(<out)"
 }
 
 test_a_time_limit_in_the_image() {

@@ -27,6 +27,7 @@
 static const char configuration[] = "insmod all_video\n"
 				    "multiboot2 /boot/kernel\n"
 				    "module2 --nounzip /boot/plan\n"
+				    "if [ $grub_platform = pc ]; then set gfxpayload=text; fi\n"
 				    "boot\n"
 				    "sleep --interruptible 86400\n";
 
@@ -101,7 +102,8 @@ static _Noreturn void become_grub(int log)
 	dup2(log, STDERR_FILENO);
 	if (chdir(workshop) == 0 && setenv("TMPDIR", ".", true) == 0)
 		execlp("grub-mkrescue", "grub-mkrescue",
-		       "--install-modules=multiboot2 normal sleep all_video part_acorn part_amiga "
+		       "--install-modules=multiboot2 normal sleep test all_video part_acorn "
+		       "part_amiga "
 		       "part_apple part_bsd part_dfly part_dvh part_gpt part_msdos part_plan "
 		       "part_sun part_sunpc",
 		       "--fonts=", "--locales=", "--themes=", "-o", "image", "tree", "--", "-volid",
