@@ -24,6 +24,10 @@ uint64_t counters_take(struct pmc *pmc, struct pmc_slot *slot);
 uint64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot);
 void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
 
+#define COUNTERS_OPERATIONS                                                  \
+	.add = counters_add, .clear = counters_clear, .take = counters_take, \
+	.remaining = counters_remaining
+
 /* Writes `list` to the hardware, and turns off the counters that are no longer in it. */
 void counters_program(struct pmc *pmc);
 

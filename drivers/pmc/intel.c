@@ -67,16 +67,9 @@ static void release(struct pmc *pmc)
 }
 
 const struct pmc_backend intel_backend = {
-	.probe = counters_probe,
-	.add = counters_add,
-	.clear = counters_clear,
-	.start = counters_start,
-	.stop = counters_stop,
-	.claim = claim,
-	.release = release,
-	.take = counters_take,
-	.remaining = counters_remaining,
-	.arm = counters_arm,
-	.encode = counters_encode,
+	COUNTERS_OPERATIONS,     .probe = counters_probe,
+	.start = counters_start, .stop = counters_stop,
+	.claim = claim,          .release = release,
+	.arm = counters_arm,     .encode = counters_encode,
 	.prepare = prepare,
 };

@@ -80,16 +80,7 @@ static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 }
 
 const struct pmc_backend netburst_backend = {
-	.probe = probe,
-	.add = counters_add,
-	.clear = counters_clear,
-	.start = polled_start,
-	.stop = polled_stop,
-	.claim = polled_claim,
-	.release = polled_release,
-	.take = counters_take,
-	.remaining = counters_remaining,
-	.arm = arm,
-	.encode = encode,
-	.prepare = prepare,
+	COUNTERS_OPERATIONS, .probe = probe,        .start = polled_start,
+	.stop = polled_stop, .claim = polled_claim, .release = polled_release,
+	.arm = arm,          .encode = encode,      .prepare = prepare,
 };

@@ -49,15 +49,7 @@ void polled_release(struct pmc *pmc)
 }
 
 const struct pmc_backend polled_backend = {
-	.probe = counters_probe,
-	.add = counters_add,
-	.clear = counters_clear,
-	.start = polled_start,
-	.stop = polled_stop,
-	.claim = polled_claim,
-	.release = polled_release,
-	.take = counters_take,
-	.remaining = counters_remaining,
-	.arm = counters_arm,
-	.encode = counters_encode,
+	COUNTERS_OPERATIONS, .probe = counters_probe,   .start = polled_start,
+	.stop = polled_stop, .claim = polled_claim,     .release = polled_release,
+	.arm = counters_arm, .encode = counters_encode,
 };

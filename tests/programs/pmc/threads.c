@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #define MAX_THREADS 16
-#define ALONE       __attribute__((noipa))
+#define ALONE       __attribute__((noinline))
 
 static ALONE void heavy(unsigned long rounds)
 {
