@@ -2,6 +2,8 @@
 # The PMU drivers, `selftest` and `list`, on each model of the emulated PMU and on each timer.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/bochs.bash
+. "$ROOT/tests/bochs.bash"
 
 MODELS=(p4 core2 nehalem haswell skylake alderlake lunarlake k10 zen2 zen4 zen5 kvm-intel kvm-amd)
 ROUNDS=200000
@@ -167,7 +169,7 @@ test_late_nmis_are_neither_lost_nor_stray() {
 
 test_a_counter_that_wraps_keeps_its_count() {
 	compile pmc/wrap -nostdlib -I"$ROOT"
-	bareprof stat --machine vpmu:core2 --ring0 -e instructions --json -o counts.json -- "$PWD/wrap"
+	bareprof stat --machine vpmu:core2 --ring0 -e instructions --json -o counts.json -- ./wrap
 	expect_between instructions $((3 << 40)) $(((3 << 40) + 10000)) "$(jq '.events[0].runs[0]' counts.json)"
 }
 
@@ -254,53 +256,23 @@ test_the_firmware_keeps_its_counters() {
 	printf '%b' "$(<sum)" >>firmware.rom
 	add_qemu_options "-bios bios-256k.bin -option-rom $PWD/firmware.rom"
 	compile pmc/firmware_check -nostdlib -I"$ROOT"
-	expect_status 0 bareprof record --machine vpmu:skylake --ring0 -e cycles,instructions,branches -c 5000 -- "$PWD/firmware_check"
+	expect_status 0 bareprof record --machine vpmu:skylake --ring0 -e cycles,instructions,branches -c 5000 -- ./firmware_check
 	expect_match '3 general counters, 1 fixed counters, 3 counters held by the firmware' err
 	expect_between 'samples of cycles' 380 420 "$(samples . --event cycles)"
-	expect_status 125 bareprof stat --machine vpmu:skylake --ring0 -e ref-cycles -- "$PWD/firmware_check"
+	expect_status 125 bareprof stat --machine vpmu:skylake --ring0 -e ref-cycles -- ./firmware_check
 	expect_match 'free and working' err
 	expect_status 0 bareprof selftest --machine vpmu:skylake
 	expect_match 'counter 0.*SKIP the firmware holds it' out
 }
 
-# Until ./serial holds a whole run. Bochs survives SIGTERM, so timeout has to kill it.
-run_bochs() {
-	rm -f serial
-	TERM=vt100 timeout -k 0.1 100 bochs -q -f bochsrc -rc continue.rc >bochs.out 2>&1 &
-	local bochs=$!
-	until "$BUILD/bareprof" decode serial -o whole 2>/dev/null || ! kill -0 $bochs; do
-		sleep 0.3
-	done
-	kill $bochs || true
-	wait $bochs || true
-}
-
 # Bochs advertises counters that read as zero or, with ignore_bad_msrs=0, fault.
 test_bochs_is_found_out_and_sampled_by_the_timer() {
 	local ignore
-	command -v bochs >/dev/null || skip 'Bochs is not installed'
 	compile_known
 	bareprof record --image run.iso --then poweroff --hold -c 100000 -- ./known
-	echo c >continue.rc
 	for ignore in 1 0; do
-		cat >bochsrc <<-EOF
-			megs: 128
-			cpu: model=corei7_skylake_x, ips=100000000, reset_on_triple_fault=0, ignore_bad_msrs=$ignore
-			romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
-			vgaromimage: file=/usr/share/bochs/VGABIOS-lgpl-latest
-			vga: extension=none
-			display_library: term
-			ata0-master: type=cdrom, path=run.iso, status=inserted
-			boot: cdrom
-			com1: enabled=1, mode=file, dev=serial
-			clock: sync=none
-			speaker: enabled=0
-			sound: driver=dummy
-			panic: action=fatal
-			log: bochs.log
-		EOF
-		run_bochs
-		expect_status 0 bareprof decode serial
+		boot_bochs ignore_bad_msrs=$ignore
+		expect_status 0 bareprof decode capture
 		expect_match '7 counters that do not work' err
 		bareprof report >top
 		expect_match '^Samples: .* of timer' top
