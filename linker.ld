@@ -16,6 +16,10 @@ SECTIONS {
 		KEEP(*(.boot))
 		. = ALIGN(16);
 		KEEP(*(.exceptions))
+		profiler_text_start = .;
+		*kernel/profile/*.o(.text .text.*)
+		*drivers/pmc/*.o(.text .text.*)
+		profiler_text_end = .;
 		*(.text .text.*)
 		kernel_text_end = .;
 	} :text

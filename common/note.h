@@ -82,7 +82,6 @@ enum run_end {
 enum loss {
 	LOSS_RING_FULL,
 	LOSS_THINNED, /* dropped evenly because the send queue was filling; periods allow for it */
-	LOSS_BUSY,    /* the thread already had as many deferred captures as it can hold */
 	LOSS_OUTSIDE, /* the overflow's NMI came when nothing was being measured */
 	LOSS_CAUSES = 8
 };

@@ -3,6 +3,7 @@
 
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
+#include "kernel/profile/branches.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/sampler.h"
@@ -90,7 +91,7 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 	describe(sample, thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, thread, frame);
 	if (meter->has_branches)
-		sample->branch_count = (uint8_t)pmc_branches(&cpu->pmc, sample_branches(sample));
+		sample->branch_count = branches_take(&cpu->pmc, sample_branches(sample));
 	divert |= keep(cpu, sample, frame);
 	pmc_arm(&cpu->pmc, slot, period_next(&sampler->period, sample->tsc));
 	return divert;

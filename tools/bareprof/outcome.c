@@ -87,7 +87,6 @@ static void report_losses(const struct note_trailer *trailer)
 	static const char *const causes[LOSS_CAUSES] = {
 		[LOSS_RING_FULL] = "a CPU's ring was full; sample less often",
 		[LOSS_THINNED] = "the link was too slow, so the profile was thinned evenly",
-		[LOSS_BUSY] = "a thread had too many deferred captures",
 		[LOSS_OUTSIDE] = "they came when nothing was being measured",
 	};
 

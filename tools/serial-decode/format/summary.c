@@ -22,7 +22,6 @@ const struct fact chain_end_names[CHAIN_ENDS] = {
 static const struct loss_count causes[LOSS_CAUSES] = {
 	[LOSS_RING_FULL] = {"ring_full", "to a full ring", 0},
 	[LOSS_THINNED] = {"thinned", "thinned evenly for a slow link", 0},
-	[LOSS_BUSY] = {"busy", "to too many deferred captures", 0},
 	[LOSS_OUTSIDE] = {"outside", "outside the measured program", 0},
 };
 
