@@ -111,10 +111,19 @@ static void list_generic(struct pmc *pmc)
 
 static void list_vendor_lists(const struct pmc *pmc)
 {
-	for (const struct event_list *list = event_lists; list->name; list++)
+	bool found = false;
+
+	for (const struct event_list *list = event_lists; list->name; list++) {
 		if (list->cpu == caps_cpu(&pmc->caps) &&
-		    pmc->working[list->uncore ? UNIT_UNCORE : UNIT_COUNTERS])
+		    pmc->working[list->uncore ? UNIT_UNCORE : UNIT_COUNTERS]) {
 			print(LIST_VENDOR_LINE "%s\n", list->name);
+			found = true;
+		}
+	}
+	if (!found && !pmc->no_counters && pmc->caps.kind != PMU_NETBURST)
+		print("libpfm4 has no list for it; use raw codes%s\n",
+		      caps_amd(&pmc->caps) ? ""
+					   : ", or FILE.json::NAME with Intel's perfmon files");
 }
 
 static void list_core(void *argument)

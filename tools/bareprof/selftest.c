@@ -75,7 +75,7 @@ int selftest_main(int argc, char **argv)
 		       "among its CPUs is tested. Exits 1 if a check fails or no counter works.\v"
 		       "Examples:\n"
 		       "  bareprof selftest --machine kvm --require pmi,lbr\n"
-		       "  bareprof selftest --machine vpmu:alderlake --smp 2\n"
+		       "  bareprof selftest --machine vpmu:alderlake\n"
 		       "  bareprof selftest --image selftest.iso",
 	};
 	static struct selftest_details details;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #define MAX_THREADS 16
-#define ALONE       __attribute__((noinline))
+#define ALONE       __attribute__((noinline, used))
 
 static ALONE void heavy(unsigned long rounds)
 {
