@@ -50,6 +50,16 @@ test_edges_equal_the_oracles_with_signals_and_longjmp() {
 		./flow signals
 }
 
+# More runs than the kernel's table holds, so it is sent in parts and the host adds them up.
+test_many_branches() {
+	printf '%s\n' '.globl main' '.type main, @function' 'main: mov $3, %eax' '2: .rept 60000' 'jmp 1f' \
+		'nop' '1:' '.endr' 'dec %eax' 'jnz 2b' 'ret' '.size main, . - main' >many.s
+	gcc -static -z noexecstack many.s -o many
+	cover --range main -- ./many
+	expect_equal counts '180008 1' "$(row_of main)"
+	expect_equal 'jumps taken 3 times' 60000 "$(bareprof report --format edges | grep -c ' 3 many$')"
+}
+
 # A call of `traced` is 22 instructions.
 test_counts_are_exact_whatever_interrupts_them() {
 	local machine kind

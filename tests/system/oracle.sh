@@ -94,6 +94,13 @@ test_leaves_prologues_glibc_stubs_and_realigned_stacks() {
 	both_ways plain_stacks
 }
 
+# musl has neither call-frame information nor frame pointers.
+test_musl() {
+	COMPILER=musl-gcc compile chains -Wl,--unresolved-symbols=ignore-all
+	record -- -e instructions:u -c 997 -- ./chains leaves library
+	expect_true_chains chains
+}
+
 test_stripped_program() {
 	compile chains
 	strip -o stripped chains
@@ -154,9 +161,11 @@ test_real_programs() {
 	done
 }
 
+# Without symbols no rules are inferred, so the walk must follow RBP.
 test_a_wild_stack_ends_one_chain_and_nothing_else() {
-	compile wild_stacks -Wl,--no-eh-frame-hdr
-	record -- -e instructions:u -c 997 -- ./wild_stacks
+	compile wild_stacks -Wl,--no-eh-frame-hdr 2>linker-complaints
+	strip -o stripped wild_stacks
+	record -- -e instructions:u -c 997 -- ./stripped
 	expect_equal output 749925000 "$(<out)"
 	expect_true_chains wild_stacks 'wild_.*'
 	sed -n 's/^chain //p' samples | in_functions wild_stacks | grep ^wild_ >wild

@@ -99,3 +99,42 @@ struct cursor unwind_image_section(const struct unwind_image *image, const char 
 	*header = (GElf_Shdr){0};
 	return (struct cursor){.bad = true};
 }
+
+static bool is_cold(struct cursor names, uint32_t offset)
+{
+	cursor_take(&names, offset);
+	return !names.bad &&
+	       memmem(names.at, strnlen((const char *)names.at, cursor_size(names)), ".cold", 5);
+}
+
+static void read_symbols(struct cursor table, struct cursor names, seed_sink *sink, void *context)
+{
+	Elf64_Sym symbol;
+
+	while (!table.bad && cursor_size(table) >= sizeof(symbol)) {
+		memcpy(&symbol, cursor_take(&table, sizeof(symbol)).at, sizeof(symbol));
+		if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
+			sink(context, (struct seed){symbol.st_value, symbol.st_size,
+						    is_cold(names, symbol.st_name)});
+	}
+}
+
+void unwind_image_functions(const struct unwind_image *image, seed_sink *sink, void *context)
+{
+	static const char *const sections[][2] = {{".init", ".init_array"},
+						  {".fini", ".fini_array"}};
+	GElf_Shdr header;
+
+	read_symbols(unwind_image_section(image, ".symtab", &header),
+		     unwind_image_section(image, ".strtab", &header), sink, context);
+	read_symbols(unwind_image_section(image, ".dynsym", &header), (struct cursor){.bad = true},
+		     sink, context);
+	for (size_t i = 0; i < COUNT_OF(sections); i++) {
+		if (!unwind_image_section(image, sections[i][0], &header).bad)
+			sink(context, (struct seed){.start = header.sh_addr});
+		struct cursor list = unwind_image_section(image, sections[i][1], &header);
+		while (cursor_has_more(&list))
+			sink(context,
+			     (struct seed){.start = cursor_fixed(&list, sizeof(uint64_t))});
+	}
+}

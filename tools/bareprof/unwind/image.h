@@ -25,3 +25,13 @@ struct cursor unwind_image_at(const struct unwind_image *image, uint64_t address
 /* The contents of a section, or an empty cursor if there is none of that name. */
 struct cursor unwind_image_section(const struct unwind_image *image, const char *name,
 				   GElf_Shdr *header);
+
+struct seed {
+	uint64_t start, size; /* of a function; the size is 0 if unknown */
+	bool is_cold;         /* a part that its function jumps to, with a frame on the stack */
+};
+
+typedef void seed_sink(void *context, struct seed seed);
+
+/* Passes on the functions that symbols and the lists of constructors name, some more than once. */
+void unwind_image_functions(const struct unwind_image *image, seed_sink *sink, void *context);

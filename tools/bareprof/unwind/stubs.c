@@ -1,9 +1,10 @@
 #include "tools/bareprof/unwind/stubs.h"
 
-#include <Zydis/Zydis.h>
+#include "tools/bareprof/unwind/decode.h"
 
 #define WORD           8
 #define MAX_START_CODE 256
+#define MAX_CLONE_EXIT 16
 #define ENDBR64        "\xf3\x0f\x1e\xfa"
 #define PATTERN(text)  .size = sizeof(text) - 1, .bytes = (text)
 
@@ -18,74 +19,33 @@ static const struct trampoline trampolines[] = {
 /* glibc leaves the parent's way out of clone undescribed: syscall; test rax, rax; jl; jz; ret */
 static const char clone_head[] = "\x0f\x05\x48\x85\xc0";
 
-struct instruction {
-	ZydisDecodedInstruction is;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
 static bool starts_with(struct cursor code, const char *bytes, size_t size)
 {
 	return cursor_size(code) >= size && !memcmp(code.at, bytes, size);
 }
 
-static bool decode(struct cursor *code, struct instruction *next)
-{
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!cursor_has_more(code) ||
-	    ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code->at, cursor_size(*code), &next->is,
-					       next->operands)))
-		return false;
-	cursor_take(code, next->is.length);
-	return true;
-}
-
-static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
-}
-
-static int32_t depth_after(const struct instruction *done, int32_t depth)
-{
-	int8_t amount = (int8_t)done->is.raw.imm[0].value.s;
-
-	switch (done->is.mnemonic) {
-	case ZYDIS_MNEMONIC_PUSH:
-		return depth + WORD;
-	case ZYDIS_MNEMONIC_POP:
-		return depth - WORD;
-	case ZYDIS_MNEMONIC_SUB:
-		return is_register(done->operands, ZYDIS_REGISTER_RSP) ? depth + amount : depth;
-	case ZYDIS_MNEMONIC_ADD:
-		return is_register(done->operands, ZYDIS_REGISTER_RSP) ? depth - amount : depth;
-	case ZYDIS_MNEMONIC_JMP:
-	case ZYDIS_MNEMONIC_RET:
-		return WORD;
-	default:
-		return depth;
-	}
-}
-
-void stubs_add_linked(struct rows *rows, struct cursor code, uint64_t start)
+void stubs_add_plt(struct rows *rows, struct cursor code, uint64_t start)
 {
 	/* A lazy PLT starts with `push [GOT + 8]`, reached from an entry that has pushed already.
 	 */
 	int32_t depth = starts_with(code, "\xff\x35", 2) ? 2 * WORD : WORD;
-	struct instruction next;
+	struct decoded next;
 
 	code.end = code.at + min_u64(cursor_size(code), 16 * MIB);
 	for (; decode(&code, &next); start += next.is.length) {
 		struct unwind_rule rule = rule_for_depth(depth);
 
 		rows_add(rows, start, start + next.is.length, &rule);
-		depth = depth_after(&next, depth);
+		if (next.is.mnemonic == ZYDIS_MNEMONIC_PUSH)
+			depth += WORD;
+		else if (ends_path(&next))
+			depth = WORD;
 	}
 }
 
 size_t stubs_start_size(struct cursor code)
 {
-	struct instruction next;
+	struct decoded next;
 	bool called = false;
 	size_t size = 0;
 
@@ -99,8 +59,7 @@ size_t stubs_start_size(struct cursor code)
 			break;
 		size += next.is.length;
 		called |= name == ZYDIS_MNEMONIC_CALL;
-		if (name == ZYDIS_MNEMONIC_JMP || name == ZYDIS_MNEMONIC_RET ||
-		    name == ZYDIS_MNEMONIC_HLT || name == ZYDIS_MNEMONIC_UD2)
+		if (ends_path(&next))
 			break;
 	}
 	return size;
@@ -109,7 +68,7 @@ size_t stubs_start_size(struct cursor code)
 size_t stubs_size_to_pop(struct cursor code)
 {
 	struct cursor rest = code;
-	struct instruction next;
+	struct decoded next;
 
 	while (decode(&rest, &next))
 		if (next.is.mnemonic == ZYDIS_MNEMONIC_LEAVE ||
@@ -127,22 +86,19 @@ const struct trampoline *stubs_trampoline(struct cursor code)
 	return NULL;
 }
 
-void stubs_add_gap(struct rows *rows, struct cursor code, uint64_t start)
+bool stubs_is_clone_exit(struct cursor code)
+{
+	return cursor_size(code) < MAX_CLONE_EXIT &&
+	       starts_with(code, clone_head, sizeof(clone_head) - 1);
+}
+
+struct cursor stubs_find_sigreturn(struct cursor code)
 {
 	const struct trampoline *sigreturn = &trampolines[0];
-	size_t size = cursor_size(code);
+	const uint8_t *found =
+		cursor_size(code) >= sigreturn->size
+			? memmem(code.at, cursor_size(code), sigreturn->bytes, sigreturn->size)
+			: NULL;
 
-	if (size < sigreturn->size)
-		return;
-	if (size < 16 && starts_with(code, clone_head, sizeof(clone_head) - 1)) {
-		struct unwind_rule leaf = rule_for_depth(WORD);
-
-		rows_add(rows, start, start + size, &leaf);
-	}
-	const uint8_t *found = memmem(code.at, size, sigreturn->bytes, sigreturn->size);
-	if (found) {
-		start += (uint64_t)(found - code.at);
-		rows_add(rows, start - 1, start + sigreturn->size + 1,
-			 &(struct unwind_rule){.kind = UNWIND_SIGNAL});
-	}
+	return (struct cursor){.at = found, .end = found ? found + sigreturn->size : NULL};
 }

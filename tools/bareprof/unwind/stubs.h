@@ -4,8 +4,8 @@
 #include "tools/bareprof/unwind/cursor.h"
 #include "tools/bareprof/unwind/rows.h"
 
-/* Straight-line code at `start` that a linker made: PLT entries, _init and _fini. */
-void stubs_add_linked(struct rows *rows, struct cursor code, uint64_t start);
+/* The entries of a procedure linkage table at `start`. */
+void stubs_add_plt(struct rows *rows, struct cursor code, uint64_t start);
 
 /* How many bytes at an entry point belong to the start code. */
 size_t stubs_start_size(struct cursor code);
@@ -23,5 +23,8 @@ struct trampoline {
 /* The trampoline that starts at `code`, or NULL. */
 const struct trampoline *stubs_trampoline(struct cursor code);
 
-/* Whatever can be recognised in code at `start` that lies between the described functions. */
-void stubs_add_gap(struct rows *rows, struct cursor code, uint64_t start);
+/* Whether `code` is the few undescribed bytes by which clone returns in the parent. */
+bool stubs_is_clone_exit(struct cursor code);
+
+/* The first signal trampoline in `code`; empty if there is none. */
+struct cursor stubs_find_sigreturn(struct cursor code);

@@ -1,0 +1,39 @@
+/* Reads instructions from a cursor. */
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include "tools/bareprof/unwind/cursor.h"
+
+struct decoded {
+	ZydisDecodedInstruction is;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* False at the end, or at bytes that are no instruction. */
+static inline bool decode(struct cursor *code, struct decoded *next)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (!cursor_has_more(code) ||
+	    ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code->at, cursor_size(*code), &next->is,
+					       next->operands)))
+		return false;
+	cursor_take(code, next->is.length);
+	return true;
+}
+
+static inline bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
+}
+
+/* Whether the next instruction in memory never runs after this one. */
+static inline bool ends_path(const struct decoded *done)
+{
+	ZydisMnemonic name = done->is.mnemonic;
+
+	return name == ZYDIS_MNEMONIC_JMP || name == ZYDIS_MNEMONIC_RET ||
+	       name == ZYDIS_MNEMONIC_HLT || name == ZYDIS_MNEMONIC_UD2;
+}
