@@ -3,6 +3,7 @@
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 export HOME=$WORK # perf's cache and settings
+PATIENCE=60
 
 # cpu_seconds RUNS COMMAND...: the least user plus system time, children included.
 cpu_seconds() {
@@ -27,14 +28,14 @@ megabytes() {
 
 # record OPTION... -- PROGRAM...: sets `samples`.
 record() {
-	bareprof record -e instructions:u "$@" >/dev/null 2>errors || { cat errors >&2 && exit 1; }
+	bareprof record "$@" >/dev/null 2>errors || { cat errors >&2 && exit 1; }
 	bareprof report --format perf-data -o perf.data
 	samples=$(bareprof report --format json | jq '.events[0].samples')
 }
 
 many_samples() {
 	local format graph script
-	record -c 1000 -- "$BUILD/bench/workloads/sqlite" "${ROUNDS:-29}"
+	record -e instructions:u -c 1000 -- "$BUILD/bench/workloads/sqlite" "${ROUNDS:-29}"
 	command time -f '%U %S %M' -o graph perf report --stdio >/dev/null
 	graph=$(awk '{ print $1 + $2 }' graph)
 	script=$(cpu_seconds 1 perf script)
@@ -60,7 +61,7 @@ many_samples() {
 }
 
 branch_records() {
-	record -b -c 1000 -- "$BUILD/bench/workloads/sqlite" 3
+	record -e instructions:u -b -c 1000 -- "$BUILD/bench/workloads/sqlite" 3
 	heading "Report of $samples samples with branches, CPU seconds"
 	ratio "branches, beside report -b" "$(ours -f branches)" "$(flat 1 -b)" 10
 }
@@ -84,17 +85,23 @@ link_large_program() {
 	gcc -I"$ROOT" -O2 -static all.c "$ROOT/bench/workloads/main.c" copy*.o -lstdc++ -lm -o large
 }
 
-much_debug_information() {
-	link_large_program
-	record -c 200000 -- ./large
-	heading "$samples samples, $(($(debug_bytes large) / 1000000)) MB of DWARF, CPU seconds"
-	ratio "top --lines, beside report --sort srcline" "$(ours --lines)" "$(flat 1 --sort srcline --no-inline)" 10
-	ratio "perf-script --inline, beside script --inline" "$(ours -f perf-script --inline)" \
-		"$(cpu_seconds 1 perf script --inline)" 10
-	figure "pprof --inline" "$(ours -f pprof --inline)" -
-	figure "annotate" "$(cpu_seconds 5 bareprof annotate)" -
+# perf asks addr2line, which takes minutes here. Where it is stopped, the true ratio is smaller.
+patiently() {
+	timeout -s KILL "$PATIENCE" "$@" || (($? == 128 + 9))
 }
 
-for part in ${PARTS:-many_samples branch_records much_debug_information}; do
+much_debug_information() {
+	link_large_program
+	record --machine tcg -c 200000 -- ./large
+	heading "$samples samples, $(($(debug_bytes large) / 1000000)) MB of DWARF, seconds (perf: up to $PATIENCE)"
+	ratio "top --lines, beside report --sort srcline" "$(seconds bareprof report --lines)" \
+		"$(RUNS=1 seconds patiently perf report --stdio -g none --no-children --sort srcline)" 10
+	ratio "perf-script --inline, beside script --inline" "$(seconds bareprof report -f perf-script --inline)" \
+		"$(RUNS=1 seconds patiently perf script --inline)" 10
+	figure "pprof --inline" "$(seconds bareprof report -f pprof --inline)" -
+	figure "annotate" "$(seconds bareprof annotate)" -
+}
+
+for part in ${REPORT_PARTS:-many_samples branch_records much_debug_information}; do
 	"$part"
 done

@@ -5,13 +5,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/serial-decode/array.h"
+
 /* stb_ds's hashes shift bytes into an int's sign bit, which GCC and Clang define. */
+// NOLINTNEXTLINE(readability-redundant-declaration): it adds the attribute
 __attribute__((no_sanitize("shift"))) size_t stbds_hash_bytes(void *p, size_t len, size_t seed);
 __attribute__((no_sanitize("shift"))) static size_t stbds_siphash_bytes(void *p, size_t len,
 									size_t seed);
 
 #define STB_DS_IMPLEMENTATION
-#include "tools/serial-decode/array.h"
+#include <stb/stb_ds.h>
 
 static int fatal_status = EXIT_FAILURE;
 
