@@ -7,6 +7,7 @@
 WORKLOADS='lua sqlite png-fp regex-fp'
 ROUNDS=${ROUNDS:-40}
 PERIOD=50000
+RUNS=9
 
 quotient() {
 	awk -v a="$1" -v b="$2" -v places="${3:-2}" 'BEGIN { printf "%.*f\n", places, a / b }'
