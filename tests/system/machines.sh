@@ -8,18 +8,19 @@
 USB=(-device qemu-xhci -drive 'if=none,id=stick,format=raw,readonly=on,file=run.iso' -device 'usb-storage,drive=stick,bootindex=0')
 UEFI=(-drive 'if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE.fd'
 	-drive 'if=pflash,format=raw,snapshot=on,file=/usr/share/OVMF/OVMF_VARS.fd')
+CLOCK=(-icount 'shift=0,sleep=off' -rtc clock=vm)
 COM1=(-serial file:capture)
 
 make_image() {
 	compile known_shares -DROUNDS="${ROUNDS:-25000}"
-	expect_status 0 bareprof record --image run.iso --then poweroff -F 40000 "$@" -- ./known_shares
+	expect_status 0 bareprof record --image run.iso --then poweroff "${@:--F40000}" -- ./known_shares
 }
 
 # The machine must switch itself off.
 boot() {
 	rm -f capture
 	expect_status 0 timeout -k 1 200 qemu-system-x86_64 -nodefaults -display none -no-reboot -cpu max -m 256 \
-		-icount shift=0,sleep=off -rtc clock=vm "$@"
+		"${CLOCK[@]}" "$@"
 }
 
 # expect_shares PATTERN: the capture has the known shares, and the pattern in its report.
@@ -60,10 +61,14 @@ test_usb_on_bios() {
 	expect_shares 'timer: HPET'
 }
 
+# OVMF's delays would take minutes on the instruction clock, so here it is counters that sample.
 test_usb_on_uefi() {
-	make_image
-	boot -M q35 -vga std "${UEFI[@]}" "${USB[@]}" "${COM1[@]}"
-	expect_shares '^Lost: +none'
+	CLOCK=(-plugin "$BUILD/vpmu/plugin.so")
+	make_image -e cycles -c 25000
+	for machine in pc q35; do
+		boot -M $machine -vga std "${UEFI[@]}" "${USB[@]}" "${COM1[@]}"
+		expect_shares '^Lost: +none'
+	done
 }
 
 test_neither_pit_nor_hpet() {
@@ -74,7 +79,7 @@ test_neither_pit_nor_hpet() {
 
 # Of the 8 GiB, only the first 64 MiB lie below 4 GiB. The APIC IDs are 0, 1, 2, 4, 5 and 6.
 test_high_memory_and_sparse_apic_ids() {
-	make_image --cpu 5
+	make_image -F 40000 --cpu 5
 	boot -M pc,max-ram-below-4g=64M -m 8G -smp 6,sockets=2,cores=3 -plugin "$BUILD/vpmu/plugin.so" \
 		-drive format=raw,snapshot=on,file=run.iso "${COM1[@]}"
 	expect_shares 'of cycles'
@@ -82,7 +87,7 @@ test_high_memory_and_sparse_apic_ids() {
 }
 
 test_pci_uart() {
-	make_image --hold
+	make_image -F 40000 --hold
 	boot -M q35 -cdrom run.iso -chardev file,id=cable,path=capture -device pci-serial,chardev=cable
 	expect_shares '^Lost: +none'
 }
@@ -97,7 +102,7 @@ test_the_uart_that_acpi_names_or_the_user_does() {
 	} >spcr
 	boot -cdrom run.iso -acpitable sig=SPCR,rev=2,data=spcr -serial null "${COM1[@]}"
 	expect_shares '^Lost: +none'
-	make_image --uart com3 --baud 57600
+	make_image -F 40000 --uart com3 --baud 57600
 	boot -cdrom run.iso -serial null -serial null "${COM1[@]}"
 	expect_shares '^Lost: +none'
 }
