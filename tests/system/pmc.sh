@@ -76,6 +76,16 @@ test_every_core_samples_with_its_branch_records() {
 	done < <(each_core)
 }
 
+# The period is so short that the records reach back past the last NMI.
+test_records_hold_each_branch_once_and_none_of_the_handler() {
+	ROUNDS=20000
+	compile_known
+	bareprof record --machine vpmu:skylake -b -e instructions:u -c 100 -- ./known
+	bareprof report --format branches --percent-limit 0 >pairs
+	expect_between 'returns from heavy' $((ROUNDS - 10)) $ROUNDS "$(awk '$3 ~ /^heavy/ && $4 ~ /^_start/ { print $2 }' pairs)"
+	expect_no_match 'nmi_entry|release' pairs
+}
+
 test_branch_filters_keep_their_types() {
 	local model
 	compile_known
