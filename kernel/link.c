@@ -13,7 +13,7 @@
 
 #define PROGRESS_STEP (16 * KIB)
 
-static struct cpu *_Atomic owner;
+static struct cpu *_Atomic owner, *_Atomic seized_by;
 
 /* Under `owner`. */
 static bool interrupts_were_on;
@@ -52,6 +52,10 @@ struct wire_encoder *link_open(void)
 	for (struct cpu *none = NULL; !atomic_compare_exchange_strong(&owner, &none, this_cpu());
 	     none = NULL)
 		spin_pause();
+	if (unlikely(seized_by) && seized_by != this_cpu()) {
+		owner = NULL;
+		cpu_halt();
+	}
 	interrupts_were_on = were_on;
 	return encoder;
 }
@@ -92,8 +96,14 @@ void link_close(void)
 	interrupts_restore(were_on);
 }
 
-bool link_can_open(void)
+bool link_is_open(void)
 {
+	return owner;
+}
+
+bool link_seize(void)
+{
+	seized_by = this_cpu();
 	for (uint64_t deadline = tsc_deadline(NS_PER_SECOND);
 	     owner && owner != this_cpu() && rdtsc() < deadline;)
 		spin_pause();
@@ -135,6 +145,8 @@ void link_send(enum wire_channel channel, const void *data, size_t size)
 		screen_write(data, size);
 	if (channel == WIRE_NOTICE)
 		screen_write("\n", 1);
+	if (channel == WIRE_NOTICE || !this_cpu()->task)
+		screen_paint();
 	if (encoder) {
 		wire_put_message(encoder, channel, data, size);
 		must_flush |= channel != WIRE_FILE && channel != WIRE_FILE_DATA;
@@ -199,8 +211,8 @@ static void drain_with_progress(void)
 		char text[64];
 		uint64_t left = queue.head - queue.tail;
 
-		screen_write(text,
-			     format(text, sizeof(text), "\rSending: %lu KiB to go ", left / KIB));
+		format(text, sizeof(text), "\rSending: %lu KiB to go ", left / KIB);
+		screen_print(text);
 		queue_drain(&queue, left - min_u64(left, PROGRESS_STEP));
 	}
 	for (uint64_t deadline = tsc_deadline(NS_PER_SECOND);

@@ -30,10 +30,13 @@ bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t pati
  */
 struct wire_encoder *link_open(void);
 void link_close(void);
+bool link_is_open(void); /* on any CPU */
 
-/* For a panic: false if there is no encoder, or this CPU or a stuck one was in the middle of using
- * it. */
-bool link_can_open(void);
+/*
+ * For a panic: any other CPU halts when it next opens the link. Returns false if there is no
+ * encoder, or this CPU or a stuck one was in the middle of using it.
+ */
+bool link_seize(void);
 
 /* While open: 0 until the queue is half full, then one more each time that its free room halves. */
 unsigned link_pressure(void);

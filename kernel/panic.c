@@ -100,7 +100,7 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 
 	size_t depth = (size_t)(chain_walk(this_cpu(), NULL, frame, frames).end - frames);
 
-	if (!link_can_open()) {
+	if (!link_seize()) {
 		show_trace(link_send_raw, &note.trace, depth);
 		stop_machine();
 	}

@@ -116,8 +116,8 @@ void run_request_end(enum run_end end)
 {
 	uint32_t none = NO_REQUEST;
 
-	if (atomic_compare_exchange_strong(&requested_end, &none, end))
-		cpu_wake(this_cpu());
+	atomic_compare_exchange_strong(&requested_end, &none, end);
+	cpu_wake(this_cpu());
 }
 
 bool run_end_is_requested(void)

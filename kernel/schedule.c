@@ -157,6 +157,15 @@ static void finish_switch(void)
 	interrupts_on();
 }
 
+/* With interrupts off: whether this CPU has been woken, and has yet to look why. */
+static bool take_wake_up(struct cpu *cpu)
+{
+	if (!cpu->task)
+		return atomic_exchange(&cpu->woken, false);
+	return cpu->task->attention & ATTEND_YIELD &&
+	       atomic_fetch_and(&cpu->task->attention, ~ATTEND_YIELD);
+}
+
 /* NULL stands for the idle loop. */
 static void switch_to(struct task *next)
 {
@@ -177,10 +186,8 @@ static void switch_to(struct task *next)
 		fpu_save(previous->fpu);
 	}
 	/* A wake-up is meant for the CPU, whichever task it finds there. */
-	if (previous && next && unlikely(previous->attention & ATTEND_YIELD)) {
-		previous->attention &= ~ATTEND_YIELD;
+	if (next && unlikely(take_wake_up(cpu)))
 		next->attention |= ATTEND_YIELD;
-	}
 	cpu->switched_at = now;
 	load(cpu, next);
 	context_switch(previous ? &previous->context : &cpu->idle,

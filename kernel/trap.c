@@ -72,9 +72,7 @@ static void ring_alarms(const struct trap_frame *frame)
 static void interrupt(const struct trap_frame *frame)
 {
 	this_cpu()->meter.totals.interrupts++;
-	if (frame->vector < VECTOR_WAKE || frame->vector == VECTOR_SPURIOUS)
-		return;
-	apic_write(APIC_EOI, 0);
+	apic_write(APIC_EOI, 0); /* also for a stray one, which firmware may have left pending */
 	if (frame->vector == VECTOR_WORKER)
 		log_work();
 	else if (frame->vector == VECTOR_WAKE)

@@ -127,7 +127,7 @@ static void add_cpu(uint64_t id, uint64_t flags)
 
 static void read_madt_entry(const uint8_t *entry)
 {
-	if (entry[0] == MADT_APIC && entry[2] != UINT8_MAX) {
+	if (entry[0] == MADT_APIC && entry[3] != UINT8_MAX) {
 		add_cpu(entry[3], field(entry, 4, 4));
 	} else if (entry[0] == MADT_X2APIC) {
 		add_cpu(field(entry, 4, 4), field(entry, 8, 4));

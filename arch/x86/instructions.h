@@ -11,6 +11,7 @@
 #define RFLAGS_RF     BIT(16)
 #define RFLAGS_AC     BIT(18)
 
+#define CR4_MCE        BIT(6)
 #define CR4_PGE        BIT(7)
 #define CR4_PCE        BIT(8)
 #define CR4_OSFXSR     BIT(9)

@@ -1,7 +1,4 @@
-/*
- * Video memory is slow to read, so the text is also kept here. Scrolling goes a third of the screen
- * at a time, and draws only the cells that change.
- */
+/* Video memory is slow, so text is laid out here, and only the cells that changed are painted. */
 #include <string.h>
 
 #include "arch/x86/paging.h"
@@ -22,7 +19,7 @@ static struct {
 	volatile uint8_t *pixels; /* NULL in text mode */
 	uint32_t pitch, bytes_per_pixel, scale;
 	uint32_t columns, rows, column, row;
-	char cells[MAX_ROWS][MAX_COLUMNS];
+	char cells[MAX_ROWS][MAX_COLUMNS], painted[MAX_ROWS][MAX_COLUMNS];
 } screen;
 
 /* All ones is white and all zeros black, whatever the order of the colours. */
@@ -49,9 +46,7 @@ static void draw_glyph(uint32_t row, uint32_t column, char c)
 
 static void draw(uint32_t row, uint32_t column, char c)
 {
-	if (screen.cells[row][column] == c)
-		return;
-	screen.cells[row][column] = c;
+	screen.painted[row][column] = c;
 	if (screen.pixels)
 		draw_glyph(row, column, c);
 	else
@@ -59,20 +54,19 @@ static void draw(uint32_t row, uint32_t column, char c)
 			(uint16_t)(GREY_ON_BLACK | (uint8_t)c);
 }
 
-static void scroll(uint32_t lines)
+void screen_paint(void)
 {
 	for (uint32_t row = 0; row < screen.rows; row++)
 		for (uint32_t column = 0; column < screen.columns; column++)
-			draw(row, column,
-			     (char)(row + lines < screen.rows ? screen.cells[row + lines][column]
-							      : ' '));
+			if (screen.cells[row][column] != screen.painted[row][column])
+				draw(row, column, screen.cells[row][column]);
 }
 
 void screen_start_text(void)
 {
 	screen.columns = VGA_COLUMNS;
 	screen.rows = VGA_ROWS;
-	scroll(screen.rows);
+	memset(screen.cells, ' ', sizeof(screen.cells));
 }
 
 void screen_start_graphics(uint64_t address, uint32_t pitch, uint32_t width, uint32_t height,
@@ -86,15 +80,20 @@ void screen_start_graphics(uint64_t address, uint32_t pitch, uint32_t width, uin
 	screen.rows = (uint32_t)min_u64(height / (CELL_HEIGHT * screen.scale), MAX_ROWS);
 	memset((void *)screen.pixels, 0, (size_t)pitch * height);
 	memset(screen.cells, ' ', sizeof(screen.cells));
+	memset(screen.painted, ' ', sizeof(screen.painted));
 }
 
+/* Scrolls a third of the screen at a time, so that most lines cost no repainting. */
 static void new_line(void)
 {
+	size_t lines = screen.rows / 3 + 1;
+
 	screen.column = 0;
 	if (++screen.row < screen.rows)
 		return;
-	screen.row -= screen.rows / 3 + 1;
-	scroll(screen.rows / 3 + 1);
+	screen.row -= (uint32_t)lines;
+	memmove(screen.cells, screen.cells[lines], screen.row * sizeof(screen.cells[0]));
+	memset(screen.cells[screen.row], ' ', lines * sizeof(screen.cells[0]));
 }
 
 static void put(char c)
@@ -106,7 +105,7 @@ static void put(char c)
 	else if (c == '\t')
 		screen.column = (uint32_t)align_up(screen.column + 1, 8);
 	else if (c != '\n')
-		draw(screen.row, screen.column++, (char)(c >= ' ' && c <= '~' ? c : '?'));
+		screen.cells[screen.row][screen.column++] = (char)(c >= ' ' && c <= '~' ? c : '?');
 }
 
 void screen_write(const char *text, size_t size)
@@ -118,4 +117,5 @@ void screen_write(const char *text, size_t size)
 void screen_print(const char *text)
 {
 	screen_write(text, strlen(text));
+	screen_paint();
 }

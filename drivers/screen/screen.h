@@ -10,4 +10,9 @@ void screen_start_graphics(uint64_t address, uint32_t pitch, uint32_t width, uin
 
 /* Knows '\n', '\r' and '\t'. Shows other control bytes, and those above ASCII, as '?'. */
 void screen_write(const char *text, size_t size);
+
+/* Makes what has been written appear. It can take a good part of a second. */
+void screen_paint(void);
+
+/* Writes and paints. */
 void screen_print(const char *text);

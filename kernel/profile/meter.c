@@ -105,8 +105,7 @@ static void load_periods(struct cpu *cpu, struct thread_profile *thread)
 		struct period *period = &meter->slot_samplers[slot]->period;
 		uint32_t remaining = thread->remaining[meter->slot_events[slot]];
 
-		pmc_arm(&cpu->pmc, (unsigned)slot,
-			remaining ? max_u64(remaining, period->lowest) : period_first(period));
+		pmc_arm(&cpu->pmc, (unsigned)slot, remaining ? remaining : period_first(period));
 	}
 }
 

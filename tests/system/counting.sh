@@ -72,6 +72,13 @@ test_processes_that_share_a_cpu_count_as_they_do_alone() {
 	expect_equal 'sum over switches' "$(field count count | tail -1)" "$(field cswval count | awk '{ sum += $1 } END { print sum }')"
 }
 
+test_threads_that_switch_often_are_sampled_in_full() {
+	compile kernel/turns
+	expect_status 0 bareprof record -e cycles -c 10000 -p instructions -- ./turns
+	expect_between 'percent of the events that samples stand for' 95 105 \
+		$((100 * 10000 * $(field callchain cpu | wc -l) / $(field count count)))
+}
+
 test_children_can_be_left_out() {
 	compile kernel/sharing
 	expect_status 0 bareprof stat --no-inherit -r 1 --json -o counts -e instructions:u -- ./sharing 5000000
