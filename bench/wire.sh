@@ -48,6 +48,11 @@ output() {
 	"$BUILD/wire/send" <script >capture
 	figure "output: bytes a byte" "$(quotient "$(wc -c <capture)" 10000000)" -
 	figure "output: instructions a byte" "$(quotient "$(encoder_instructions script)" 10000000 1)" -
+	printf 'out %09d\n' {1..20000} >script
+	"$BUILD/wire/send" <script >capture
+	figure "a flushed write of 10 bytes: bytes" "$(quotient "$(wc -c <capture)" 20000 0)" -
+	figure "a flushed write of 10 bytes: instructions" \
+		"$(quotient "$(encoder_instructions script)" 20000 0)" -
 }
 
 run_perf() {
