@@ -142,9 +142,19 @@ test_input_from_a_pipe() {
 	seq 200000 | expect_output "$(seq 200000 | cksum)" -- cksum
 }
 
-test_slow_pipe_is_not_cut_short() {
-	(echo early && sleep 2 && seq 20000) |
-		expect_output "$( (echo early && seq 20000) | cksum)" -- cksum
+# Over the serial port this would take minutes.
+test_late_pipe_is_packed_in_another_boot() {
+	(sleep 3 && seq 2000000) | LIMIT=60 expect_output "$(seq 2000000 | cksum)" -- cksum
+	expect_equal "lines of messages" 1 "$(grep -c 'samples\? from' err)"
+	[[ ! -e bareprof.pmclog.old ]] || fail "the first boot left a profile"
+}
+
+test_pipe_is_served_once_the_program_has_printed() {
+	mkfifo answers
+	exec 3<>answers
+	(echo question && read -r <&3 && seq 8000) |
+		run -- sh -c 'read line; echo answer; cksum' /usr/bin/cksum 2>err | tee answers >out
+	expect_equal output "answer $(seq 8000 | cksum)" "$(xargs <out)"
 }
 
 test_pipe_that_never_closes() {

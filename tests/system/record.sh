@@ -223,13 +223,19 @@ test_full_disk() {
 	compile command/endings
 	expect_status 125 record -o /dev/full -- ./endings
 	expect_match 'No space left' err
-	record -- ./endings 2>err
-	cp bareprof.pmclog earlier
-	(
-		ulimit -f 8
-		expect_status 125 record -c 2000 -- ./endings
-	)
-	cmp earlier bareprof.pmclog || cmp earlier bareprof.pmclog.old
+	unshare -rm true || skip "a small disk needs a mount namespace"
+	mkdir disk
+	cat >script <<-EOF
+		mount -t tmpfs -o size=64k none disk && echo earlier >disk/profile
+		"$BUILD/bareprof-sanitized" record --machine vpmu -c 2000 -o disk/profile -- ./endings
+		echo "status \$?" && cp -a disk after
+	EOF
+	timeout 120 unshare -rm sh script >out 2>err
+	expect_match '^status 125$' out
+	expect_match 'No space left' err
+	expect_equal "the earlier profile" earlier "$(<after/profile)"
+	bareprof report after/profile.partial --format folded >stacks 2>err
+	expect_match 'quarter\S* [0-9]{3}$' stacks
 }
 
 test_truncated_log() {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,7 +28,7 @@ static bool input_is_ready(int milliseconds)
 	return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, milliseconds) > 0;
 }
 
-size_t input_read(struct input *input, void *bytes, size_t size, bool keep)
+static size_t input_read(struct input *input, void *bytes, size_t size, bool keep)
 {
 	ssize_t count = read(STDIN_FILENO, bytes, size);
 
@@ -52,6 +53,16 @@ static void gather_chunk(struct input *input)
 	input_read(input, chunk, sizeof(chunk), true);
 }
 
+void input_gather_more(struct input *input, double seconds)
+{
+	double deadline = seconds_now() + fmax(seconds, GATHER_SECONDS);
+	uint64_t limit = input->size + GATHER_LIMIT;
+
+	while (input->kind == PLAN_INPUT_STREAM && input->size < limit &&
+	       seconds_now() < deadline && !interrupt_signal() && input_is_ready(LATER_WAIT_MS))
+		gather_chunk(input);
+}
+
 struct input input_gather(bool terminal)
 {
 	struct stat status, null;
@@ -69,17 +80,13 @@ struct input input_gather(bool terminal)
 		uint64_t size = offset < status.st_size ? (uint64_t)(status.st_size - offset) : 0;
 
 		pack_reserve(size, "standard input");
-		return (struct input){PLAN_INPUT_FILE, STDIN_FILENO, offset, size};
+		return (struct input){PLAN_INPUT_FILE, STDIN_FILENO, offset, .size = size};
 	}
 
 	struct input input = {.kind = PLAN_INPUT_STREAM, .file = memory_file()};
-	double deadline = seconds_now() + GATHER_SECONDS;
-	if (isatty(STDIN_FILENO))
-		return input;
-	while (input.kind == PLAN_INPUT_STREAM && input.size < GATHER_LIMIT &&
-	       seconds_now() < deadline &&
-	       input_is_ready(input.size ? LATER_WAIT_MS : FIRST_WAIT_MS))
-		gather_chunk(&input);
+
+	if (!isatty(STDIN_FILENO) && input_is_ready(FIRST_WAIT_MS))
+		input_gather_more(&input, 0);
 	return input;
 }
 
@@ -92,4 +99,23 @@ bool input_gather_rest(struct input *input, double deadline)
 			gather_chunk(input);
 	}
 	return true;
+}
+
+bool input_is_pending(const struct input *input)
+{
+	return input->given < input->size || input->kind != PLAN_INPUT_STREAM;
+}
+
+size_t input_serve(struct input *input, void *bytes, size_t size, bool keep)
+{
+	if (!input_is_pending(input)) {
+		size = input_read(input, bytes, size, keep);
+		input->given = input->size;
+		return size;
+	}
+	ssize_t count = pread(input->file, bytes, size, (off_t)input->given);
+	if (count < 0)
+		fatal("cannot read standard input back from memory: %s", strerror(errno));
+	input->given += (uint64_t)count;
+	return (size_t)count;
 }

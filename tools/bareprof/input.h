@@ -11,6 +11,7 @@ struct input {
 	int file;
 	off_t offset;
 	uint64_t size;
+	uint64_t given; /* how much of it the running guest has, by its plan or on request */
 };
 
 /*
@@ -19,9 +20,14 @@ struct input {
  */
 struct input input_gather(bool terminal);
 
+/* Packs more of a stream: up to a pause, a size limit, or `seconds` if over a few. */
+void input_gather_more(struct input *input, double seconds);
+
 /* Waits for the end of a PLAN_INPUT_STREAM, and packs it. False if `deadline` or a signal came. */
 bool input_gather_rest(struct input *input, double deadline);
 
-/* Reads once from a stream; 0 is its end. With `keep`, the bytes are also packed for later boots.
- */
-size_t input_read(struct input *input, void *bytes, size_t size, bool keep);
+/* Whether input_serve would not wait, even if standard input is not readable. */
+bool input_is_pending(const struct input *input);
+
+/* The guest's next bytes; 0 is the end. With `keep`, they are also packed for later boots. */
+size_t input_serve(struct input *input, void *bytes, size_t size, bool keep);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/bareprof/events.h"
 #include "tools/bareprof/image.h"
@@ -31,57 +32,53 @@ static double deadline_of(const struct run *run)
 	return run->timeout > 0 ? seconds_now() + run->timeout : INFINITY;
 }
 
-/* Whether a boot may turn out to need repeating, so that nothing of it may be shown at once. */
+/*
+ * Whether a boot may turn out to need repeating, so that it starts in silence. A pipe's writer may
+ * be late, and the serial port is no way to bring in much. A live view cannot wait for that.
+ */
 static bool may_repeat(const struct run *run, const struct input *input)
 {
 	return run->auto_files ||
-	       (run->plan.command == PLAN_STAT && input->kind == PLAN_INPUT_STREAM);
+	       (input->kind == PLAN_INPUT_STREAM && !isatty(STDIN_FILENO) && !run->hooks.tick);
 }
 
 /* Adds what a tentative boot lacked. False if it lacked nothing, or must be the last. */
 static bool prepare_repeat(struct session *trial)
 {
-	if (trial->stop == STOP_INPUT && !input_gather_rest(trial->input, trial->deadline))
+	if (trial->stop == STOP_INPUT && trial->run->plan.command == PLAN_STAT &&
+	    !input_gather_rest(trial->input, trial->deadline))
 		trial->stop = interrupt_signal() ? STOP_SIGNAL : STOP_TIMEOUT;
 	if (trial->stop == STOP_INPUT)
 		return true;
 	return !trial->stop && trial->run->auto_files && missed_pack(&trial->outcome.missed);
 }
 
-static void replay(struct session *session, FILE *spool)
-{
-	static char bytes[64 * KIB];
-
-	if (fflush(spool) != 0 || ferror(spool))
-		fatal("cannot keep the run's output in a temporary file: %s", strerror(errno));
-	rewind(spool);
-	for (size_t size; (size = fread(bytes, 1, sizeof(bytes), spool));)
-		session_feed(session, bytes, size);
-}
-
 /* Boots in silence until nothing is lacking, and then shows the last boot from its bytes. */
 static void boot_until_settled(struct session *session)
 {
+	struct run *run = session->run;
+	bool shows_early = !run->auto_files && run->plan.command != PLAN_STAT;
 	bool again = true;
 
 	for (int boots = 1; again; boots++) {
-		struct session trial = {.run = session->run,
+		struct session trial = {.run = run,
 					.input = session->input,
+					.copy = fdopen(memory_file(), "w+"),
+					.deadline = run->auto_files ? deadline_of(run)
+								    : session->deadline,
 					.tentative = true,
-					.copy = tmpfile(),
-					.deadline = deadline_of(session->run)};
+					.heir = shows_early ? session : NULL};
 
 		if (!trial.copy)
-			fatal("cannot make a temporary file: %s", strerror(errno));
+			fatal("cannot make a file in memory: %s", strerror(errno));
 		session_open(&trial);
 		session_boot(&trial);
 		receiver_close(trial.receiver);
-		again = boots < MAX_TENTATIVE_BOOTS && prepare_repeat(&trial);
+		again = !trial.is_handed_over && boots < MAX_TENTATIVE_BOOTS &&
+			prepare_repeat(&trial);
 		missed_free(&trial.outcome.missed);
-		if (!again) {
-			session->stop = trial.stop;
-			replay(session, trial.copy);
-		}
+		if (!again && !trial.is_handed_over)
+			session_hand_over(&trial, session);
 		fclose(trial.copy);
 	}
 }

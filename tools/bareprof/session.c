@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -22,6 +23,10 @@
 
 /* QEMU writes each byte by itself. Letting them gather costs it far less than waking a reader. */
 #define GATHER_US 1000
+
+/* About what the serial port carries to the guest, and the least that a boot takes. */
+#define INPUT_BYTES_PER_SECOND 50000
+#define BOOT_SECONDS           0.2
 
 struct boot {
 	struct qemu qemu;
@@ -56,6 +61,7 @@ static void on_message(void *context, enum wire_channel channel, const void *dat
 	const struct run_hooks *hooks = &session->run->hooks;
 
 	session->input_wanted |= channel == WIRE_INPUT_WANTED;
+	session->has_printed |= channel == WIRE_STDOUT || channel == WIRE_STDERR;
 	if (session->tentative)
 		return;
 	progress_make_way(channel, data, size);
@@ -77,14 +83,41 @@ void session_open(struct session *session)
 	});
 }
 
-void session_feed(struct session *session, const void *bytes, size_t size)
+static void session_feed(struct session *session, const void *bytes, size_t size)
 {
 	if (session->copy)
 		fwrite(bytes, 1, size, session->copy);
 	receiver_feed(session->receiver, bytes, size);
 }
 
-static void serve_input(struct session *session, const struct qemu *qemu)
+void session_hand_over(struct session *trial, struct session *heir)
+{
+	static char bytes[64 * KIB];
+
+	if (fflush(trial->copy) != 0 || ferror(trial->copy))
+		fatal("cannot keep the run's output in memory: %s", strerror(errno));
+	rewind(trial->copy);
+	for (size_t size; (size = fread(bytes, 1, sizeof(bytes), trial->copy));)
+		session_feed(heir, bytes, size);
+	heir->input_wanted = trial->input_wanted;
+	heir->stop = trial->stop;
+	trial->is_handed_over = true;
+}
+
+/* Packs what a pipe has to give now. True if booting again with it is quicker than sending it. */
+static bool gather_for_new_boot(const struct session *session, const struct boot *boot)
+{
+	struct input *input = session->input;
+	double elapsed = seconds_now() - boot->started;
+
+	if (isatty(STDIN_FILENO) || input_is_pending(input))
+		return false;
+	input_gather_more(input, fmin(elapsed, session->deadline - seconds_now()));
+	return (double)(input->size - input->given) >
+	       INPUT_BYTES_PER_SECOND * (elapsed + BOOT_SECONDS);
+}
+
+static void send_input(struct session *session, const struct qemu *qemu)
 {
 	static struct __attribute__((packed)) {
 		char request[sizeof(WIRE_REQUEST) - 1], letter;
@@ -93,10 +126,18 @@ static void serve_input(struct session *session, const struct qemu *qemu)
 	} message = {.letter = WIRE_REQUEST_INPUT};
 
 	memcpy(message.request, WIRE_REQUEST, sizeof(message.request));
-	message.length = (uint16_t)input_read(session->input, message.bytes, sizeof(message.bytes),
-					      session->tentative);
+	message.length = (uint16_t)input_serve(session->input, message.bytes, sizeof(message.bytes),
+					       session->tentative);
 	qemu_send(qemu, &message, offsetof(typeof(message), bytes) + message.length);
 	session->input_wanted = false;
+}
+
+static void serve_input(struct session *session, const struct boot *boot)
+{
+	if (session->tentative && gather_for_new_boot(session, boot))
+		session->stop = STOP_INPUT;
+	else
+		send_input(session, &boot->qemu);
 }
 
 static enum stop cause_to_stop(const struct session *session)
@@ -143,21 +184,22 @@ static void tick(const struct session *session, struct boot *boot)
 static bool exchange(struct session *session, struct boot *boot)
 {
 	static uint8_t bytes[64 * KIB];
+	bool owes_input = session->input_wanted && !session->stop;
+	bool has_input = owes_input && input_is_pending(session->input);
 	struct pollfd waits[] = {
 		{.fd = boot->qemu.from, .events = POLLIN},
-		{.fd = session->input_wanted && !session->stop ? STDIN_FILENO : -1,
-		 .events = POLLIN},
+		{.fd = owes_input ? STDIN_FILENO : -1, .events = POLLIN},
 		{.fd = boot->qemu.messages, .events = POLLIN},
 	};
 
-	if (poll(waits, COUNT_OF(waits), POLL_MS) <= 0)
+	if (poll(waits, COUNT_OF(waits), has_input ? 0 : POLL_MS) < 0)
 		return true;
 	if (waits[2].revents) {
 		progress_clear();
 		boot->stuck |= !qemu_relay(&boot->qemu);
 	}
-	if (waits[1].revents)
-		serve_input(session, &boot->qemu);
+	if (has_input || waits[1].revents)
+		serve_input(session, boot);
 	if (!waits[0].revents)
 		return true;
 
@@ -178,6 +220,10 @@ static bool exchange(struct session *session, struct boot *boot)
 static bool follow(struct session *session, struct boot *boot)
 {
 	while (exchange(session, boot)) {
+		if (session->heir && session->has_printed && session->stop != STOP_INPUT) {
+			session_hand_over(session, session->heir);
+			return follow(session->heir, boot);
+		}
 		if (!session->stop && (session->stop = cause_to_stop(session))) {
 			boot->heard = seconds_now();
 			request_stop(boot);
@@ -212,6 +258,7 @@ void session_boot(struct session *session)
 	uint64_t size = plan_write(boot.plan_file, session->run, session->input);
 	struct qemu_command command = machine_command(session->run, boot.plan_file, size);
 
+	session->input->given = session->input->size;
 	boot.qemu = qemu_start(&command);
 	machine_command_free(&command);
 	boot.started = boot.ticked = seconds_now();
@@ -221,6 +268,8 @@ void session_boot(struct session *session)
 	close(boot.plan_file);
 	if (boot.stuck)
 		say("KVM cannot run the kernel on this host; use --machine vpmu or tcg");
+	if (session->is_handed_over)
+		session = session->heir;
 	if (ended && !receiver_status(session->receiver)->finished)
 		explain_early_end(boot.qemu.status);
 }

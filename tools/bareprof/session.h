@@ -13,26 +13,33 @@ enum stop {
 	STOP_SIGNAL,
 	STOP_TIMEOUT,
 	STOP_OUTPUT, /* it is closed, or cannot be written */
-	STOP_INPUT,  /* `stat` must have all of its input before it begins */
+	STOP_INPUT,  /* another boot will have more of standard input packed */
 };
 
 struct session {
 	struct run *run;
 	struct input *input;
-	bool tentative; /* nothing is shown or kept but the bytes in `copy` */
-	FILE *copy;     /* gets the raw stream; may be NULL */
+	FILE *copy; /* gets the raw stream; may be NULL */
 	double deadline;
+
+	/*
+	 * A tentative session shows and keeps nothing but `copy`, so that its boot can be repeated.
+	 * If it has an `heir`, that takes over the boot as soon as the program prints.
+	 */
+	bool tentative;
+	struct session *heir;
 
 	struct receiver *receiver;
 	struct outcome outcome;
-	bool input_wanted;
+	bool input_wanted, has_printed, is_handed_over;
 	enum stop stop;
 };
 
-/* The caller has set the first group of fields, and zeroed the rest. */
+/* The caller has set the first two groups of fields, and zeroed the rest. */
 void session_open(struct session *session);
 
 /* Writes the plan and runs QEMU to its end. */
 void session_boot(struct session *session);
 
-void session_feed(struct session *session, const void *bytes, size_t size);
+/* Gives all that a tentative session has received to one that shows and keeps it. */
+void session_hand_over(struct session *trial, struct session *heir);
