@@ -1,6 +1,6 @@
 # What the report formats need beyond their C sources. Included after command.mk.
 PACKAGES += libprotobuf-c-dev protobuf-c-compiler
-TEST_PACKAGES += libxml2-utils
+TEST_PACKAGES += libxml2-utils linux-perf valgrind
 HOST_LIBS += -lprotobuf-c
 FORMATS := tools/serial-decode/format
 

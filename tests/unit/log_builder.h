@@ -37,3 +37,10 @@ const char *log_report(const char *name, struct profile_options options);
 
 /* What the last of those two said on standard error. */
 const char *log_messages(void);
+
+/* Whether a format takes a log of plain samples, without branch records or coverage. */
+static inline bool log_suits(const struct format *format)
+{
+	return format->write == write_raw ||
+	       !(format->flags & (FORMAT_BRANCHES | FORMAT_READS_ITSELF));
+}

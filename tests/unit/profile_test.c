@@ -257,7 +257,7 @@ TEST(names_stay_text)
 	expect_text("svg", "&#60;/script&#62;;\"&#38;\\x0a");
 	expect_text("html", "\\u003c/script>;\\\"&");
 	for (const struct format *format = formats; format->name; format++)
-		if (!(format->flags & (FORMAT_BINARY | FORMAT_BRANCHES)))
+		if (log_suits(format) && !(format->flags & FORMAT_BINARY))
 			assert_null(strpbrk(log_report(format->name, OPTIONS(0)), "\033\xff\x9b"));
 }
 

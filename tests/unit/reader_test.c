@@ -204,7 +204,7 @@ TEST(nonsense_harms_no_format)
 		for (int i = 0; i < 100; i++)
 			log_nonsense(&seed);
 		for (const struct format *format = formats; format->name; format++)
-			if (!(format->flags & FORMAT_BRANCHES))
+			if (log_suits(format))
 				assert_true(*log_report(format->name, (struct profile_options){0}));
 	}
 }
