@@ -159,8 +159,8 @@ test_unknown_system_call() {
 
 test_timeout() {
 	compile command/endings
-	expect_status 124 record --timeout 3 -- ./endings loop
-	expect_match 'stopped by the time-out of 3 s' err
+	expect_status 124 record --timeout 5 -- ./endings loop
+	expect_match 'stopped by the time-out of 5 s' err
 	expect_no_match 'incomplete' err
 	expect_samples_kept
 }

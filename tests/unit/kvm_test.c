@@ -28,6 +28,7 @@ static void explains_counters(void **state)
 	SAYS(kvm_counter_problem(HOST(.hybrid = true, .pmu_disabled = true)), "hybrid");
 	SAYS(kvm_counter_problem(HOST(.pmu_disabled = true)), "this host has no counters");
 	SAYS(kvm_counter_problem(HOST(.has_pmu = true, .pmu_disabled = true)), "enable_pmu=1");
+	SAYS(kvm_counter_problem(HOST(.has_pmu = true, .watchdog = true)), "nmi_watchdog=0");
 	assert_null(kvm_counter_problem(HOST(.has_pmu = true)));
 }
 

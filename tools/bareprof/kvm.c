@@ -38,14 +38,14 @@ static int open_error(void)
 	return device < 0 ? errno : close(device);
 }
 
-static bool pmu_is_disabled(void)
+static bool setting_is(const char *path, char value)
 {
-	FILE *parameter = fopen("/sys/module/kvm/parameters/enable_pmu", "re");
-	bool disabled = parameter && fgetc(parameter) == 'N';
+	FILE *setting = fopen(path, "re");
+	bool matches = setting && fgetc(setting) == value;
 
-	if (parameter)
-		fclose(parameter);
-	return disabled;
+	if (setting)
+		fclose(setting);
+	return matches;
 }
 
 static struct kvm_host probe(void)
@@ -57,7 +57,8 @@ static struct kvm_host probe(void)
 		.hybrid = read_leaf(7).edx & LEAF7_EDX_HYBRID,
 		.architectural_lbr = read_leaf(7).edx & LEAF7_EDX_ARCH_LBR,
 		.has_pmu = access("/sys/bus/event_source/devices/cpu", F_OK) == 0,
-		.pmu_disabled = pmu_is_disabled(),
+		.pmu_disabled = setting_is("/sys/module/kvm/parameters/enable_pmu", 'N'),
+		.watchdog = setting_is("/proc/sys/kernel/nmi_watchdog", '1'),
 	};
 }
 
@@ -88,6 +89,9 @@ const char *kvm_counter_problem(const struct kvm_host *host)
 	if (host->pmu_disabled)
 		return "KVM offers no counters because of kvm.enable_pmu=0; load the kvm module "
 		       "with enable_pmu=1, or " ELSEWHERE;
+	if (host->watchdog)
+		return "the host's NMI watchdog holds a counter, which KVM may also offer to the "
+		       "guest; free it with: sudo sysctl kernel.nmi_watchdog=0";
 	return NULL;
 }
 
@@ -124,10 +128,8 @@ void kvm_check(const struct run *run)
 	if (!host.virtualization)
 		say("without VMX or SVM, KVM interprets the kernel, very slowly or not at all; "
 		    "--machine vpmu and tcg suit this host");
-	if (wants_counters(run))
-		problem = kvm_counter_problem(&host);
-	if (!problem && run->plan.branches)
-		problem = kvm_branch_problem(&host);
-	if (problem)
-		say("%s", problem);
+	if (wants_counters(run) && kvm_counter_problem(&host))
+		say("%s", kvm_counter_problem(&host));
+	if (run->plan.branches && kvm_branch_problem(&host))
+		say("%s", kvm_branch_problem(&host));
 }

@@ -9,6 +9,7 @@ struct kvm_host {
 	bool intel, hybrid, architectural_lbr;
 	bool has_pmu;      /* the host's own kernel drives one */
 	bool pmu_disabled; /* kvm.enable_pmu=0 */
+	bool watchdog;     /* kernel.nmi_watchdog=1 */
 };
 
 /* Each returns the cause and its remedy, or NULL if nothing is known to be in the way. */
