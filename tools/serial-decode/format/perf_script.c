@@ -6,6 +6,8 @@
 #include "tools/serial-decode/format/summary.h"
 #include "tools/serial-decode/profile/call_tree.h"
 
+#define FLUSH_SIZE (128 * KIB)
+
 /* Text that is made once, and then only copied. */
 struct text {
 	const char *bytes;
@@ -15,6 +17,7 @@ struct text {
 struct writer {
 	const struct report *report;
 	struct text *locations, *origins;
+	char *pending; /* a call of fwrite for each line would take most of the time */
 };
 
 /* Firefox Profiler drops a frame whose name starts with '(', or whose path has a space. */
@@ -55,7 +58,23 @@ static struct text origin_text(const struct origin *origin)
 	return (struct text){text, strlen(text)};
 }
 
-/* printf would take most of the time. Writes backwards from `end`, with at least `digits`. */
+ALWAYS_INLINE void put(struct writer *writer, const char *bytes, size_t size)
+{
+	memcpy(arraddnptr(writer->pending, size), bytes, size);
+}
+
+ALWAYS_INLINE void put_string(struct writer *writer, const char *text)
+{
+	put(writer, text, strlen(text));
+}
+
+static void flush(struct writer *writer)
+{
+	fwrite(writer->pending, 1, arrlenu(writer->pending), writer->report->out);
+	arrdeln(writer->pending, 0, arrlenu(writer->pending));
+}
+
+/* Writes backwards from `end`, with at least `digits`. */
 static char *put_decimal(char *end, uint64_t value, int digits)
 {
 	for (; value || digits > 0; value /= 10, digits--)
@@ -63,7 +82,7 @@ static char *put_decimal(char *end, uint64_t value, int digits)
 	return end;
 }
 
-static void put_time_and_period(FILE *out, const struct visit *visit)
+static void put_time_and_period(struct writer *writer, const struct visit *visit)
 {
 	char buffer[64], *at = buffer + sizeof(buffer);
 
@@ -74,30 +93,31 @@ static void put_time_and_period(FILE *out, const struct visit *visit)
 	at = put_decimal(at, visit->nanoseconds % NS_PER_SECOND, 9);
 	*--at = '.';
 	at = put_decimal(at, visit->nanoseconds / NS_PER_SECOND, 1);
-	fwrite_unlocked(at, 1, (size_t)(buffer + sizeof(buffer) - at), out);
+	put(writer, at, (size_t)(buffer + sizeof(buffer) - at));
 }
 
 static void put_sample(void *context, const struct visit *visit)
 {
-	const struct writer *writer = context;
+	struct writer *writer = context;
 	const struct profile *profile = writer->report->profile;
 	const uint32_t *locations = stack_locations(profile, visit->stack);
 	const struct text *text = &writer->origins[visit->origin - profile->origins];
-	FILE *out = writer->report->out;
 
 	if (!report_shows(writer->report, visit->stack->event))
 		return;
-	fwrite_unlocked(text->bytes, 1, text->size, out);
-	put_time_and_period(out, visit);
-	fputs_unlocked(profile->events[visit->stack->event].name, out);
-	fputs_unlocked(": \n", out);
+	put(writer, text->bytes, text->size);
+	put_time_and_period(writer, visit);
+	put_string(writer, profile->events[visit->stack->event].name);
+	put_string(writer, ": \n");
 	for (size_t i = 0; i < visit->stack->depth; i++) {
 		text = &writer->locations[locations[i]];
-		fwrite_unlocked(text->bytes, 1, text->size, out);
+		put(writer, text->bytes, text->size);
 	}
 	if (visit->stack->end == CHAIN_CUT)
-		fputs_unlocked("\t               0 " TREE_CUT "+0x0 ([unknown])\n", out);
-	putc_unlocked('\n', out);
+		put_string(writer, "\t               0 " TREE_CUT "+0x0 ([unknown])\n");
+	put_string(writer, "\n");
+	if (arrlenu(writer->pending) >= FLUSH_SIZE)
+		flush(writer);
 }
 
 void write_perf_script(const struct report *report)
@@ -112,7 +132,10 @@ void write_perf_script(const struct report *report)
 	fputs("# ========\n", report->out);
 	summary_print(report->out, "# ", summary_of(profile, report->event));
 	fputs("# ========\n#\n", report->out);
+	arrsetcap(writer.pending, 2 * FLUSH_SIZE);
 	profile_replay(profile, put_sample, &writer);
+	flush(&writer);
+	arrfree(writer.pending);
 	arrfree(writer.locations);
 	arrfree(writer.origins);
 }
