@@ -11,7 +11,8 @@ as_on_linux() {
 	done
 	shift
 	bareprof record --machine "${MACHINE:-tcg}" "${options[@]}" -- "$@" >out 2>err || observed=$?
-	env -i PATH=/usr/local/bin:/usr/bin:/bin HOME=/ "$@" >expected 2>/dev/null || expected=$?
+	timeout -k 5 60 env -i PATH=/usr/local/bin:/usr/bin:/bin HOME=/ "$@" >expected 2>/dev/null ||
+		expected=$?
 	[[ -s expected ]] || fail "$1 printed nothing on the host, and ended with status $expected"
 	diff -a expected out | head -20 || fail "$1: the output differs from Linux's: $(tail -5 err)"
 	expect_equal "status of $1" "$expected" "$observed"

@@ -30,6 +30,8 @@ static const struct call optional_calls[] = {
 	CALL_AS(rseq, call_absent),
 	CALL_AS(pidfd_open, call_absent),
 	CALL_AS(openat2, call_absent),
+	CALL_AS(capget, call_absent),
+	CALL_AS(pkey_alloc, call_absent),
 	CALL_AS(splice, call_absent),
 	CALL_AS(get_mempolicy, call_absent),
 	CALL_AS(set_mempolicy, call_absent),
@@ -50,12 +52,12 @@ static const struct call optional_calls[] = {
 };
 
 static const struct call *const lists[] = {
-	clock_calls,  descriptor_calls,   epoll_calls,      eventfd_calls,  exec_calls,
-	exit_calls,   fork_calls,         futex_calls,      identity_calls, io_calls,
-	lock_calls,   mapping_calls,      name_calls,       open_calls,     optional_calls,
-	pipe_calls,   poll_calls,         protection_calls, reap_calls,     schedule_calls,
-	signal_calls, signal_frame_calls, socket_calls,     status_calls,   system_calls,
-	timer_calls,
+	alarm_calls,    clock_calls,  counter_calls,      descriptor_calls, epoll_calls,
+	exec_calls,     exit_calls,   fork_calls,         futex_calls,      identity_calls,
+	io_calls,       lock_calls,   mapping_calls,      name_calls,       open_calls,
+	optional_calls, pipe_calls,   poll_calls,         protection_calls, reap_calls,
+	schedule_calls, signal_calls, signal_frame_calls, socket_calls,     status_calls,
+	system_calls,
 };
 
 void calls_start(void)

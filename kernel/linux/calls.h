@@ -22,11 +22,11 @@ struct call {
 #define END_OF_CALLS           {0, NULL}
 // clang-format on
 
-extern const struct call clock_calls[], descriptor_calls[], epoll_calls[], eventfd_calls[],
-	exec_calls[], exit_calls[], fork_calls[], futex_calls[], identity_calls[], io_calls[],
-	lock_calls[], mapping_calls[], name_calls[], open_calls[], pipe_calls[], poll_calls[],
-	protection_calls[], reap_calls[], schedule_calls[], signal_calls[], signal_frame_calls[],
-	socket_calls[], status_calls[], system_calls[], timer_calls[];
+extern const struct call alarm_calls[], clock_calls[], counter_calls[], descriptor_calls[],
+	epoll_calls[], exec_calls[], exit_calls[], fork_calls[], futex_calls[], identity_calls[],
+	io_calls[], lock_calls[], mapping_calls[], name_calls[], open_calls[], pipe_calls[],
+	poll_calls[], protection_calls[], reap_calls[], schedule_calls[], signal_calls[],
+	signal_frame_calls[], socket_calls[], status_calls[], system_calls[];
 
 void calls_start(void);
 

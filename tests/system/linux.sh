@@ -50,9 +50,9 @@ test_processes_on_three_cpus() {
 	as_on_linux --smp 3 -- ./processes
 }
 
-test_processes_with_musl() {
-	COMPILER=musl-gcc compile linux/processes
-	as_on_linux -- ./processes
+test_memory_with_musl() {
+	COMPILER=musl-gcc compile linux/memory
+	as_on_linux -- ./memory
 }
 
 test_signals() {
@@ -114,6 +114,23 @@ test_children_may_finish_but_not_hold_the_run() {
 	scene 0 -- SCENE leave_children
 	expect_match '= 0, errno 0' out
 	expect_match 'left behind' err
+}
+
+test_silent_input_holds_up_only_its_reader() {
+	local line output
+	compile linux/scenes
+	mkfifo input output
+	bareprof record --machine tcg -- ./scenes await_input <input >output 2>err &
+	exec 3>input 4<output
+	for _ in 1 2; do
+		read -r line <&4
+		[[ $line == *' = 0, errno 0' ]] || fail "a wait did not time out: $line"
+	done
+	printf A >&3
+	exec 3>&-
+	output=$(cat <&4)
+	wait $!
+	expect_equal 'the late input' 'byte = 65, errno 0' "$output"
 }
 
 test_sockets_fail_quietly() {

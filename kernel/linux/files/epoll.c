@@ -47,7 +47,7 @@ void epoll_forget(struct file *file)
 static unsigned watch_poll(const struct watch *watch, uint64_t *changes)
 {
 	*changes = 0;
-	unsigned events = file_poll(watch->file, changes) & watch->event.events;
+	unsigned events = file_poll(watch->file, watch->event.events, changes);
 
 	return watch->event.events & EPOLLET && *changes == watch->changes_seen ? 0 : events;
 }

@@ -18,6 +18,7 @@ struct file_operations {
 	void (*close)(struct file *file); /* also after an `open` that failed */
 	long (*read)(struct file *file, struct transfer *transfer);
 	long (*write)(struct file *file, struct transfer *transfer);
+	void (*fetch)(void); /* before a poll for reading, where input comes only when asked for */
 	/* The POLL bits that hold now. Adds to `changes` how often they may have changed. */
 	unsigned (*poll)(struct file *file, uint64_t *changes);
 	size_t (*unread)(struct file *file);
@@ -112,7 +113,8 @@ static inline long channel_wait(struct channel *channel, const struct transfer *
 	return transfer->never_wait ? -EAGAIN : wait_on(&channel->waiters, TASK_FOREVER);
 }
 
-unsigned file_poll(struct file *file, uint64_t *changes);
+/* Those of the `wanted` POLL bits that hold. */
+unsigned file_poll(struct file *file, unsigned wanted, uint64_t *changes);
 
 /* Calls `scan` until it returns other than 0, with the program's signal mask if there is one. */
 long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
@@ -127,5 +129,10 @@ long lock_control(struct file *file, int command, uint64_t address);
 /* `owner` is a process or an open file. */
 void locks_release(struct node *node, const void *owner);
 
-/* stdio.c: opens descriptors 0 to 2. */
+/* stdio.c */
+
+/* Opens descriptors 0 to 2. */
 void stdio_start(void);
+
+/* The deadline by which whoever waits for standard input should look again. */
+uint64_t input_next_look(void);

@@ -8,10 +8,22 @@
 
 struct wait_queue pollers;
 
-unsigned file_poll(struct file *file, uint64_t *changes)
+unsigned file_poll(struct file *file, unsigned wanted, uint64_t *changes)
 {
-	return file->operations->poll ? file->operations->poll(file, changes)
-				      : POLL_READABLE | POLL_WRITABLE;
+	const struct file_operations *operations = file->operations;
+
+	if (operations->fetch && wanted & POLL_READABLE)
+		operations->fetch();
+	return wanted &
+	       (operations->poll ? operations->poll(file, changes) : POLL_READABLE | POLL_WRITABLE);
+}
+
+static long wait_for_change(uint64_t deadline)
+{
+	uint64_t look = input_next_look();
+	long error = wait_on(&pollers, min_u64(deadline, look));
+
+	return error == -ETIMEDOUT && look < deadline ? 0 : error;
 }
 
 long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
@@ -20,19 +32,19 @@ long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
 	long result = mask_address ? signal_borrow_mask(mask_address) : 0;
 
 	while (!result)
-		result = scan(context) ?: wait_on(&pollers, deadline);
+		result = scan(context) ?: wait_for_change(deadline);
 	if (result == -ERESTART_IF_ASKED)
 		return -ERESTART_IF_UNHANDLED;
 	signal_return_mask();
 	return result == -ETIMEDOUT ? 0 : result;
 }
 
-static unsigned descriptor_poll(int number)
+static unsigned descriptor_poll(int number, unsigned wanted)
 {
 	struct file *file = descriptor_file(number);
 	uint64_t changes = 0;
 
-	return file ? file_poll(file, &changes) : POLLNVAL;
+	return file ? file_poll(file, wanted, &changes) : POLLNVAL;
 }
 
 struct poll_list {
@@ -50,9 +62,9 @@ static long scan_list(void *context)
 
 		if (copy_in(&item, address, sizeof(item)))
 			return -EFAULT;
-		unsigned wanted = (uint16_t)item.events | POLLERR | POLLHUP | POLLNVAL;
+		unsigned wanted = (uint16_t)item.events | POLLERR | POLLHUP;
 
-		item.revents = (short)(item.fd < 0 ? 0 : descriptor_poll(item.fd) & wanted);
+		item.revents = (short)(item.fd < 0 ? 0 : descriptor_poll(item.fd, wanted));
 		ready += item.revents != 0;
 		if (copy_out(address, &item, sizeof(item)))
 			return -EFAULT;
@@ -101,13 +113,14 @@ static long scan_sets(void *context)
 			*found = 0;
 			FOR_EACH_BIT(bit, selection->wanted[set][first / WORD_BITS]) {
 				unsigned events = first + bit < selection->count
-							  ? descriptor_poll((int)(first + bit))
+							  ? descriptor_poll((int)(first + bit),
+									    set_events[set])
 							  : 0;
 
 				if (events & POLLNVAL)
 					return -EBADF;
-				*found |= events & set_events[set] ? BIT(bit) : 0;
-				ready += (events & set_events[set]) != 0;
+				*found |= events ? BIT(bit) : 0;
+				ready += events != 0;
 			}
 		}
 	}

@@ -1,5 +1,6 @@
 /* Standard input from the plan or the host, and output to the host. All look like pipes. */
 #include "kernel/link.h"
+#include "kernel/linux/clock.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/profile/profile.h"
@@ -7,20 +8,49 @@
 
 #define OUTPUT_STEP (8 * KIB)
 
+/*
+ * Nothing wakes a thread when the host answers, so it looks again after each nap. A prompt answer
+ * is waited for in place, where the wait is not measured and changes no thread's turn.
+ */
+#define INPUT_PATIENCE_NS (50 * NS_PER_MILLISECOND)
+#define INPUT_NAP_NS      (10 * NS_PER_MILLISECOND)
+
 static struct {
 	const uint8_t *next;
 	size_t left;
-	bool open; /* the host may have more */
+	bool open;  /* the host may have more */
+	bool asked; /* and has yet to answer */
+	uint64_t answers;
 	uint8_t buffer[WIRE_MAX_INPUT];
 } input;
+
+static void input_fetch(void)
+{
+	if (input.left || !input.open)
+		return;
+	input.asked = !link_poll_input(input.buffer, &input.left,
+				       input.asked && others_are_busy() ? 0 : INPUT_PATIENCE_NS);
+	if (input.asked)
+		return;
+	input.next = input.buffer;
+	input.open = input.left;
+	input.answers++;
+	wake_all(&pollers);
+}
+
+uint64_t input_next_look(void)
+{
+	return input.asked ? deadline_after(INPUT_NAP_NS) : TASK_FOREVER;
+}
 
 static long input_read(struct file *file, struct transfer *transfer)
 {
 	(void)file;
-	if (!input.left && input.open) {
-		input.left = link_read_input(input.buffer);
-		input.next = input.buffer;
-		input.open = input.left;
+	for (input_fetch(); input.asked; input_fetch()) {
+		long error = transfer->never_wait ? -EAGAIN : wait_on(&pollers, input_next_look());
+
+		if (error && error != -ETIMEDOUT)
+			return error;
 	}
 	size_t given = transfer_give(transfer, input.next, input.left);
 
@@ -29,11 +59,11 @@ static long input_read(struct file *file, struct transfer *transfer)
 	return 0;
 }
 
-/* Only asking the host would tell whether a read has to wait, and asking is itself a wait. */
 static unsigned input_poll(struct file *file, uint64_t *changes)
 {
-	*changes += file->position;
-	return (input.left || input.open ? POLL_READABLE : 0U) | (input.open ? 0U : POLLHUP);
+	(void)file;
+	*changes += input.answers;
+	return input.left ? POLL_READABLE : input.open ? 0U : POLLHUP;
 }
 
 static size_t input_unread(struct file *file)
@@ -77,8 +107,10 @@ static unsigned output_poll(struct file *file, uint64_t *changes)
 
 void stdio_start(void)
 {
-	static const struct file_operations for_input = {
-		.read = input_read, .poll = input_poll, .unread = input_unread};
+	static const struct file_operations for_input = {.read = input_read,
+							 .fetch = input_fetch,
+							 .poll = input_poll,
+							 .unread = input_unread};
 	static const struct file_operations for_output = {.write = output_write,
 							  .poll = output_poll};
 	static const struct file_operations for_errors = {.write = errors_write,

@@ -40,20 +40,6 @@ void thread_leave_memory(void)
 	}
 }
 
-static bool others_are_busy(void)
-{
-	const struct process *process;
-	const struct thread *thread;
-
-	LIST_FOREACH(process, &all_processes, in_all) {
-		TAILQ_FOREACH(thread, &process->threads, in_process) {
-			if (thread != current_thread() && thread->task.state == TASK_READY)
-				return true;
-		}
-	}
-	return false;
-}
-
 /*
  * As under perf, the run ends with the first process. But what it leaves behind is often a filter
  * that has only now seen the end of its input, and whose output would be lost.
@@ -64,10 +50,12 @@ static void let_others_finish(void)
 
 	while (others_are_busy() && rdtsc() < deadline)
 		task_sleep(deadline_after(GRACE_STEP_NS));
+	profile_pause();
 	if (thread_count() > 1 && run_is_shown())
 		notice("the run ends with the program; %u thread(s) of processes that it left "
 		       "behind had not finished",
 		       thread_count() - 1);
+	profile_resume();
 }
 
 static void disown_children(struct process *process)

@@ -155,6 +155,20 @@ unsigned thread_count(void)
 	return threads_alive;
 }
 
+bool others_are_busy(void)
+{
+	const struct process *process;
+	const struct thread *thread;
+
+	LIST_FOREACH(process, &all_processes, in_all) {
+		TAILQ_FOREACH(thread, &process->threads, in_process) {
+			if (thread != current_thread() && thread->task.state == TASK_READY)
+				return true;
+		}
+	}
+	return false;
+}
+
 uint64_t thread_cpu_time(const struct thread *thread)
 {
 	return tsc_to_ns(task_ticks(&thread->task));

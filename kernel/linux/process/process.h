@@ -66,7 +66,7 @@ struct process {
 	int exit_signal;
 
 	struct process_signals signals;
-	LIST_HEAD(, timer) timers;
+	LIST_HEAD(, signal_timer) timers;
 	struct usage usage, children_usage; /* the CPU time of live threads is not in the first */
 };
 
@@ -113,6 +113,10 @@ struct thread *thread_find(int id);
 struct process *process_find(int id);
 
 unsigned thread_count(void);
+
+/* Whether any thread but the current one is running or ready to. */
+bool others_are_busy(void);
+
 uint64_t thread_cpu_time(const struct thread *thread);
 uint64_t process_cpu_time(const struct process *process);
 struct usage process_usage(struct process *process);
@@ -159,7 +163,7 @@ void exec_first(void);
 void futex_clear_and_wake(uint64_t address);
 void futex_release_robust(uint64_t list);
 
-/* timer.c: with `all` false, the interval timers stay, as they do across exec. */
+/* alarm.c: with `all` false, the interval timers stay, as they do across exec. */
 void timers_remove(struct process *process, bool all);
 
 /* schedule.c: moves the current thread off a CPU that it has forbidden. */

@@ -1,4 +1,5 @@
 /* Short scenes, chosen by the first argument, whose outcome the tests know. */
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/auxv.h>
@@ -133,6 +134,26 @@ static void leave_children(void)
 	}
 }
 
+static void *echo_input(void *unused)
+{
+	char byte;
+
+	while (read(STDIN_FILENO, &byte, 1) == 1)
+		SHOW(byte);
+	return unused;
+}
+
+/* Standard input says nothing until the test has seen the first two lines. */
+static void await_input(void)
+{
+	pthread_t thread;
+
+	SHOW(poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 5));
+	pthread_create(&thread, NULL, echo_input, NULL);
+	SHOW(usleep(20000));
+	pthread_join(thread, NULL);
+}
+
 static void ask_too_much(void)
 {
 	SHOW(syscall(SYS_io_uring_setup, 1, NULL));
@@ -175,10 +196,10 @@ static const struct {
 	const char *name;
 	void (*play)(void);
 } scenes[] = {
-	SCENE(recurse),     SCENE(thread_recurse), SCENE(write_pages),  SCENE(read_pages),
-	SCENE(huge_pages),  SCENE(wild_write),     SCENE(fork_many),    SCENE(churn),
-	SCENE(deadlock),    SCENE(leave_children), SCENE(ask_too_much), SCENE(identify),
-	SCENE(read_clocks), SCENE(visit_cpus),     SCENE(abort),
+	SCENE(recurse),    SCENE(thread_recurse), SCENE(write_pages),    SCENE(read_pages),
+	SCENE(huge_pages), SCENE(wild_write),     SCENE(fork_many),      SCENE(churn),
+	SCENE(deadlock),   SCENE(await_input),    SCENE(leave_children), SCENE(ask_too_much),
+	SCENE(identify),   SCENE(read_clocks),    SCENE(visit_cpus),     SCENE(abort),
 };
 
 int main(int count, char **arguments)

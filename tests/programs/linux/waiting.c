@@ -1,10 +1,11 @@
-/* Pipes, socket pairs, eventfd, and poll, select and epoll on them. */
+/* Pipes, socket pairs, eventfd, timerfd, and poll, select and epoll on them. */
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/timerfd.h>
 
 #include "show.h"
 
@@ -100,6 +101,22 @@ static void epolling(void)
 	SHOW(eventfd_write(counter, 1) ?: close(counter) ?: next_event(set));
 }
 
+static void timing(void)
+{
+	int set = epoll_create1(0), timer = timerfd_create(CLOCK_MONOTONIC, 0);
+	struct itimerspec setting = {{0, 1000000}, {0, 1000000}};
+	struct epoll_event event;
+	uint64_t periods = 0;
+
+	SHOW(events_of(timer));
+	SHOW(timerfd_settime(timer, 0, &setting, NULL)
+		     ?: watch(set, EPOLL_CTL_ADD, timer, EPOLLIN));
+	SHOW(epoll_wait(set, &event, 1, -1));
+	SHOW(usleep(5000) ?: read(timer, &periods, sizeof(periods)) * 10 + (periods >= 5));
+	SHOW(timerfd_gettime(timer, &setting) ?: setting.it_interval.tv_nsec);
+	SHOW(close(timer));
+}
+
 static void sockets(void)
 {
 	SHOW(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
@@ -117,6 +134,7 @@ int main(void)
 	pipes();
 	selecting();
 	epolling();
+	timing();
 	sockets();
 	return 0;
 }

@@ -1,6 +1,7 @@
-/* A counter that threads wake each other with. */
+/* eventfd and timerfd: counters that threads or a timer add to, and that a read empties. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
+#include "kernel/linux/timer.h"
 
 #define EFD_SEMAPHORE 1
 #define MAX_COUNT     (UINT64_MAX - 1)
@@ -9,6 +10,7 @@ struct counter {
 	struct channel channel;
 	uint64_t count;
 	bool semaphore;
+	struct timer timer;
 };
 
 static long counter_read(struct file *file, struct transfer *transfer)
@@ -64,7 +66,10 @@ static long counter_open(struct file *file)
 
 static void counter_close(struct file *file)
 {
-	heap_free(file->state);
+	struct counter *counter = file->state;
+
+	timer_set(&counter->timer, 0, 0);
+	heap_free(counter);
 }
 
 static const struct file_operations counter_operations = {
@@ -93,4 +98,68 @@ static long sys_eventfd(unsigned count)
 	return sys_eventfd2(count, 0);
 }
 
-const struct call eventfd_calls[] = {CALL(eventfd), CALL(eventfd2), END_OF_CALLS};
+static unsigned timed_poll(struct file *file, uint64_t *changes)
+{
+	return counter_poll(file, changes) & POLL_READABLE;
+}
+
+static const struct file_operations timed_operations = {
+	.open = counter_open,
+	.close = counter_close,
+	.read = counter_read,
+	.poll = timed_poll,
+};
+
+static void count_periods(struct timer *timer, uint64_t count)
+{
+	struct counter *counter = CONTAINER_OF(timer, struct counter, timer);
+
+	counter->count += count;
+	channel_changed(&counter->channel);
+}
+
+static struct counter *timed_counter(int number)
+{
+	struct file *file = descriptor_file(number);
+
+	return file && file->operations == &timed_operations ? file->state : NULL;
+}
+
+static long sys_timerfd_create(int clock, int flags)
+{
+	uint64_t now;
+
+	if (flags & ~(O_CLOEXEC | O_NONBLOCK) || clock_counts_cpu_time(clock) ||
+	    clock_read(clock, &now))
+		return -EINVAL;
+	long number = descriptor_open_unnamed(&timed_operations, 0, O_RDWR | flags);
+
+	if (number >= 0)
+		timed_counter((int)number)->timer =
+			(struct timer){.ring = count_periods, .clock = clock};
+	return number;
+}
+
+static long sys_timerfd_settime(int number, int flags, uint64_t address, uint64_t old_address)
+{
+	struct counter *counter = timed_counter(number);
+
+	if (!counter)
+		return descriptor_file(number) ? -EINVAL : -EBADF;
+	counter->count = 0;
+	return timer_setting_in(&counter->timer, flags & TIMER_ABSTIME, address, old_address);
+}
+
+static long sys_timerfd_gettime(int number, uint64_t address)
+{
+	const struct counter *counter = timed_counter(number);
+
+	if (!counter)
+		return descriptor_file(number) ? -EINVAL : -EBADF;
+	return timer_setting_out(&counter->timer, address);
+}
+
+const struct call counter_calls[] = {
+	CALL(eventfd),         CALL(eventfd2),        CALL(timerfd_create),
+	CALL(timerfd_settime), CALL(timerfd_gettime), END_OF_CALLS,
+};
