@@ -49,7 +49,7 @@ unsigned cpu_count(void);
 struct cpu *cpu_at(unsigned index);
 
 #define FOR_EACH_CPU(each) \
-	for (struct cpu *each = cpu_at(0); (each); (each) = cpu_at((each)->index + 1))
+	for (struct cpu * (each) = cpu_at(0); (each); (each) = cpu_at((each)->index + 1))
 
 /* Boot only: first the boot CPU's tables, and once ACPI and the TSC are known up to `limit` CPUs.
  */

@@ -77,7 +77,7 @@ static uint64_t measure(struct reference reference)
 	uint64_t start = 0, end = 0, counted = 0;
 	uint32_t last = read_both(&reference, &start);
 
-	while (counted < reference.hz / CALIBRATIONS_PER_SECOND) {
+	while (counted <= reference.hz / CALIBRATIONS_PER_SECOND) {
 		uint32_t now = read_both(&reference, &end);
 
 		counted += (now - last) & reference.mask;

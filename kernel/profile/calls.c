@@ -31,9 +31,9 @@ static void read_name(char name[BAREPROF_MAX_NAME + 1], uint64_t address)
 		 BAREPROF_MAX_NAME);
 }
 
-static char lower(char c)
+static int lower(char c)
 {
-	return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
+	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
 static bool names_event(const char *name, const struct event *event)

@@ -6,7 +6,7 @@
 /* Declares `name`, pointing to room for any sample. */
 #define SAMPLE_BUFFER(name)                                       \
 	uint64_t name##_room[SAMPLE_MAX_SIZE / sizeof(uint64_t)]; \
-	struct sample *name = (struct sample *)name##_room
+	struct sample *(name) = (struct sample *)name##_room
 
 /* Boot only, once on each CPU. */
 void chain_start(struct cpu *cpu);

@@ -128,7 +128,7 @@ static unsigned step_over_signal(struct walk *walk)
 {
 	uint64_t registers = walk->at.sp + UCONTEXT_GREGS;
 
-	if (!walk_window_end(walk->unwinder, registers, sizeof(signal_layout) * sizeof(uint64_t)))
+	if (!walk_window_end(walk->unwinder, registers, (SAVED_RIP + 1) * sizeof(uint64_t)))
 		return CHAIN_NO_STACK;
 	walk->saved = (const stack_word *)registers;
 	walk->layout = signal_layout;
