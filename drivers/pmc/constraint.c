@@ -132,7 +132,7 @@ static const char *refusal(const struct pmu_caps *caps, uint64_t code)
 		return "its code sets bits that this PMU does not have";
 	if (caps->core >= CORE_ZEN && event_number(code) == ZEN_PAIRED_EVENT)
 		return "event 003 needs a merged pair of counters, which is not supported";
-	if (caps->core == CORE_BULLDOZER && (code & SELECT_EVENT) >= 0xe0)
+	if (BIT(caps->core) & FROM(K8, JAGUAR) && (code & SELECT_EVENT) >= 0xe0)
 		return "northbridge events are not supported";
 	return NULL;
 }

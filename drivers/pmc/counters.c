@@ -6,6 +6,9 @@
 
 #define LATE_NMI_NS 50000
 
+/* Intel's event lists warn that it can overflow again just after it has been armed. */
+#define REFERENCE_COUNTER (FIRST_FIXED + 2)
+
 static uint64_t fixed_nibble(const struct pmc_counter *counter)
 {
 	uint64_t select = counter->select;
@@ -28,7 +31,7 @@ static void note_sampled(struct pmc *pmc, const struct pmc_counter *counter)
 	slot->arm_mask = align_down(caps_count_mask(&pmc->caps, counter->number), step);
 	counters->several_sampled = counters->sampled;
 	counters->sampled |= BIT(counter->number);
-	if (!counters->several_sampled) {
+	if (!counters->several_sampled && counter->number != REFERENCE_COUNTER) {
 		counters->first_sampled = BIT(counter->number);
 		counters->first_sampled_slot = pmc_slot_bit(pmc, slot);
 	}
@@ -120,7 +123,31 @@ uint64_t counters_take(struct pmc *pmc, struct pmc_slot *slot)
 	return (uint64_t)(total - slot->balance);
 }
 
-/* An overflow just before the stop belongs to this thread, so its NMI is waited for. */
+static bool has_overflowed(const struct pmc *pmc, const struct pmc_counter *counter)
+{
+	return !counters_top_bit(rdmsr(counter->count_msr),
+				 caps_count_mask(&pmc->caps, counter->number));
+}
+
+/* Withdraws an overflow whose NMI has not come, and lets it happen again at once. */
+static void repeat_overflow(struct pmc *pmc, const struct pmc_counter *counter)
+{
+	const struct pmc_slot *slot = &pmc->slots[counter->slot];
+
+	pmc_excuse(pmc);
+	slot->arm(pmc, slot, slot->min_period);
+	if (pmc->caps.registers.clear)
+		wrmsr(pmc->caps.registers.clear, BIT(counter->number));
+}
+
+void counters_recover(struct pmc *pmc)
+{
+	FOR_EACH_COUNTER(counter, pmc)
+		if (pmc->counters.sampled & BIT(counter->number) && has_overflowed(pmc, counter))
+			repeat_overflow(pmc, counter);
+}
+
+/* The NMI of an overflow just before the stop is waited for, or it would strike the next thread. */
 uint64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
 {
 	uint8_t number = pmc->counters.list[slot->first].number;
@@ -134,12 +161,7 @@ uint64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
 	}
 	if (counters_top_bit(value, mask))
 		return max_u64(-value & mask, slot->min_period);
-
-	/* It is later still. Withdraw the overflow, and let it happen again at once. */
-	pmc_excuse(pmc);
-	slot->arm(pmc, slot, slot->min_period);
-	if (pmc->caps.registers.clear)
-		wrmsr(pmc->caps.registers.clear, BIT(number));
+	repeat_overflow(pmc, &pmc->counters.list[slot->first]);
 	return slot->min_period;
 }
 
@@ -152,6 +174,8 @@ static inline void set_control(struct pmc *pmc, uint64_t control)
 
 void counters_start(struct pmc *pmc)
 {
+	if (unlikely(pmc->caps.hypervisor))
+		counters_recover(pmc);
 	set_control(pmc, pmc->counters.idle_control | pmc->counters.in_use);
 }
 
@@ -168,10 +192,12 @@ uint32_t counters_claim_status(struct pmc *pmc)
 	if (!overflowed)
 		return pmc_causeless(pmc);
 	FOR_EACH_COUNTER(counter, pmc) {
-		if (overflowed & pmc->counters.sampled & BIT(counter->number))
-			slots |= 1U << counter->slot;
-		else if (overflowed & BIT(counter->number))
+		if (!(overflowed & BIT(counter->number)))
+			continue;
+		if (!(pmc->counters.sampled & BIT(counter->number)))
 			counter->wraps++;
+		else if (counter->number != REFERENCE_COUNTER || has_overflowed(pmc, counter))
+			slots |= 1U << counter->slot;
 	}
 	pmc_excuse(pmc);
 	return slots ? slots : PMC_EXPECTED;

@@ -31,6 +31,9 @@ void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 /* Writes `list` to the hardware, and turns off the counters that are no longer in it. */
 void counters_program(struct pmc *pmc);
 
+/* Before a start: KVM can drop the PMI of an overflow that races with a stop. */
+void counters_recover(struct pmc *pmc);
+
 /* For PMUs with global registers. The claim turns `status` into slots, and counts wraps. */
 void counters_start(struct pmc *pmc);
 void counters_stop(struct pmc *pmc);

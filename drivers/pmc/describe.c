@@ -49,6 +49,7 @@ static void add_counters(struct text *text, const struct pmc *pmc)
 	add_count(text, ", ", counters->usable & GENERAL_COUNTERS, " general counters");
 	add_count(text, ", ", counters->usable & ~GENERAL_COUNTERS, " fixed counters");
 	add_count(text, ", ", counters->firmware, " counters held by the firmware");
+	add_count(text, ", ", counters->starved, " taken by the host (try kernel.nmi_watchdog=0)");
 	add_count(text, ", ", pmc->caps.unsafe, " counter left to TSX");
 	add_count(text, ", ", counters->dead, " counters that do not work");
 	if (counters->usable && !counters->interrupts_work)
@@ -84,7 +85,7 @@ const char *pmc_trouble(const struct pmc *pmc)
 {
 	const struct pmc_counters *counters = &pmc->counters;
 
-	if (counters->dead || counters->firmware ||
+	if (counters->dead || counters->firmware || counters->starved ||
 	    (counters->usable && !counters->interrupts_work))
 		return pmc->description;
 	return NULL;

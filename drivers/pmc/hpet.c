@@ -14,7 +14,7 @@
 #define SHORTEST_TICK_NS    10 /* so that the longest period fits in 31 bits */
 #define LONGEST_TICK_NS     100
 #define MAX_TICKS           BIT(30)
-#define MAX_MARGIN          128
+#define CHIPSET_MARGIN      128
 #define NEAR_WRAP           0x10000U
 
 static struct hpet hpet;
@@ -61,7 +61,8 @@ static uint64_t open(uint64_t *lead_ns)
 	uint32_t first = hpet.registers[HPET_MAIN_COUNTER],
 		 access = hpet.registers[HPET_MAIN_COUNTER] - first;
 
-	hpet.margin = (int32_t)min_u64(1 + 4 * (uint64_t)(access > 1 ? access : 0), MAX_MARGIN);
+	/* A device that answers within a tick is no chipset, and applies writes at once. */
+	hpet.margin = access > 1 ? CHIPSET_MARGIN : 1;
 	*lead_ns = (uint64_t)(hpet.margin + 2) * tick / FEMTOSECONDS_PER_NS;
 	tsc_delay(10 * LONGEST_TICK_NS);
 	return hpet.registers[HPET_MAIN_COUNTER] == first

@@ -37,20 +37,31 @@ static void set_filter(struct pmc *pmc)
 		wrmsr(MSR_LBR_SELECT, pmc->records.select);
 }
 
-/* KVM gives the registers back to the host when recording has been off for a while. */
-static void start(struct pmc *pmc)
-{
-	if (pmc->caps.hypervisor && pmc->caps.records.filters_types)
-		wrmsr(MSR_LBR_SELECT, pmc->records.select);
-	lbr_start(pmc);
-}
-
 static void forget(struct pmc *pmc)
 {
 	uint32_t from = first_from(pmc);
 
 	for (uint32_t i = 0; i < pmc->caps.records.depth; i++)
 		wrmsr(from + i, 0);
+}
+
+/* KVM gives the registers back to the host if it preempts this CPU while recording is off. */
+static void restore_filter(const struct pmc *pmc)
+{
+	if (pmc->caps.hypervisor && pmc->caps.records.filters_types)
+		wrmsr(MSR_LBR_SELECT, pmc->records.select);
+}
+
+static void start(struct pmc *pmc)
+{
+	restore_filter(pmc);
+	lbr_start(pmc);
+}
+
+static void release(struct pmc *pmc)
+{
+	restore_filter(pmc);
+	lbr_release(pmc);
 }
 
 ALWAYS_INLINE unsigned read_format(const struct pmc *pmc, struct branch *branches, unsigned limit,
@@ -85,7 +96,7 @@ const struct pmc_backend legacy_lbr_backend = {
 	.probe = probe,
 	.start = start,
 	.stop = lbr_stop,
-	.release = lbr_release,
+	.release = release,
 	.set_filter = set_filter,
 	.forget = forget,
 	.read = read,

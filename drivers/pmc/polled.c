@@ -12,6 +12,8 @@ static void write_selects(struct pmc *pmc, uint64_t enable)
 
 void polled_start(struct pmc *pmc)
 {
+	if (unlikely(pmc->caps.hypervisor))
+		counters_recover(pmc);
 	pmc->counters.started = true;
 	write_selects(pmc, pmc->caps.registers.enable);
 }

@@ -8,6 +8,7 @@
 /* A busy host can hold an NMI back for long. Only a source that is broken uses all of this up. */
 #define PATIENCE_NS    UINT64_C(50000000)
 #define PATIENCE_SPINS 100000
+#define BRIEF_NS       2000 /* many steps of the reference counter */
 #define PROBE_PERIOD   5000
 #define PROBE_NMIS     2 /* the second shows that the first was acknowledged */
 
@@ -45,7 +46,7 @@ const struct pmc_backend *pmc_records_backend(const struct pmu_caps *caps)
 
 static void work_briefly(void)
 {
-	for (unsigned i = 0; i < 16; i++)
+	for (uint64_t end = tsc_deadline(BRIEF_NS); rdtsc() < end;)
 		compiler_barrier();
 }
 
@@ -91,22 +92,39 @@ static bool add_common_event(struct pmc *pmc, uint32_t flags, struct pmc_slot_in
 	return false;
 }
 
-/* A fixed counter of some rare event is trusted. */
-static bool counts(struct pmc *pmc, uint64_t number)
+/* Whether these counters all count at once. A fixed counter of some rare event is trusted. */
+static bool all_count(struct pmc *pmc, uint64_t counters)
 {
 	struct pmc_slot_info info;
+	bool all = true;
 
-	pmc->counters.usable = BIT(number);
-	if (!add_common_event(pmc, 0, &info))
-		return number >= FIRST_FIXED;
+	FOR_EACH_BIT(number, counters) {
+		pmc->counters.usable = BIT(number);
+		all &= add_common_event(pmc, 0, &info) || number >= FIRST_FIXED;
+	}
 	pmc_start(pmc);
 	work_briefly();
 	pmc_stop(pmc);
-
-	uint64_t count = pmc_take(pmc, 0);
-
+	for (unsigned slot = 0; slot < pmc->slot_count; slot++)
+		all &= pmc_take(pmc, slot) != 0;
 	pmc_clear(pmc);
-	return count;
+	return all;
+}
+
+/* A guest's counter reads 0 when the host, for its NMI watchdog say, has no real one left for it.
+ */
+static void sort_counters(struct pmc *pmc)
+{
+	struct pmc_counters *counters = &pmc->counters;
+	uint64_t usable = 0;
+
+	FOR_EACH_BIT(number, counters->responding)
+		*(all_count(pmc, BIT(number)) ? &usable : &counters->dead) |= BIT(number);
+	while (pmc->caps.hypervisor && usable & GENERAL_COUNTERS && !all_count(pmc, usable)) {
+		counters->starved |= BIT(31 - __builtin_clz((uint32_t)usable));
+		usable &= ~counters->starved;
+	}
+	counters->usable = usable;
 }
 
 static const char *probe_counters(struct pmc *pmc)
@@ -128,10 +146,7 @@ static const char *probe_counters(struct pmc *pmc)
 		return counters->dead ? "this CPU's counters do not respond" TRY_INSTEAD
 				      : "the firmware holds every counter" TRY_INSTEAD;
 	pmc->working[UNIT_COUNTERS] = backend;
-
-	FOR_EACH_BIT(number, counters->responding)
-		counters->dead |= counts(pmc, number) ? 0 : BIT(number);
-	counters->usable = counters->responding & ~counters->dead;
+	sort_counters(pmc);
 	counters->interrupts_work = true;
 	if (add_common_event(pmc, EVENT_SAMPLED, &info)) {
 		counters->interrupts_work = fires(pmc, &info, 0);

@@ -59,6 +59,7 @@ struct pmc_counters {
 	bool started;
 	bool interrupts_work;
 	uint64_t responding;             /* counters that keep a value, whether or not they count */
+	uint64_t starved;                /* counters given up, because the host had too few */
 	uint64_t usable, firmware, dead; /* by counter number */
 	uint64_t firmware_fixed_control;
 	uint32_t count;

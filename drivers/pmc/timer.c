@@ -44,10 +44,8 @@ static __attribute__((noinline)) void insist(struct pmc *pmc, uint64_t device_ti
 		device_ticks = 2 * device_ticks + 1;
 }
 
-ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due)
+ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due, uint64_t ticks)
 {
-	uint64_t ticks = pmc->timer.left;
-
 	if (unlikely(pmc->timer.aimed <= due))
 		return;
 	pmc->timer.aimed = due;
@@ -61,9 +59,16 @@ ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due)
 		insist(pmc, device_ticks);
 }
 
+/* A fixed wait could keep step with two threads' turns, and always end in the wrong one. */
+static uint64_t soon_after(struct pmc_timer *timer, uint64_t ticks)
+{
+	return ticks + random_next(&timer->random) % ticks;
+}
+
 /*
  * The handler leaves the device alone while `due` is TIMER_NEVER. If the shot is spent by the time
- * that changes, nothing would aim it again.
+ * that changes, nothing would aim it again. Only the shot waits for the device, not `due`, or a
+ * thread with short turns would never reach it.
  */
 static void start(struct pmc *pmc)
 {
@@ -73,13 +78,13 @@ static void start(struct pmc *pmc)
 	timer->period = timer->kept_period;
 	do {
 		set_due(timer, TIMER_NEVER);
-		timer->left = max_u64(timer->left, lead);
 
-		uint64_t now = rdtsc();
+		uint64_t now = rdtsc(),
+			 ticks = timer->left > lead ? timer->left : soon_after(timer, lead);
 
 		/* Replacing a shot that is about to fire would leave its NMI without a cause. */
 		if (timer->aimed > now + 2 * lead)
-			aim_by(pmc, now + timer->left);
+			aim_by(pmc, now + ticks, ticks);
 		set_due(timer, now + timer->left);
 		lead *= 2;
 	} while (unlikely(timer->aimed == TIMER_NEVER));
@@ -133,7 +138,7 @@ static void release(struct pmc *pmc)
 	uint64_t due = rdtsc() + pmc->timer.left;
 
 	pmc->timer.due = due;
-	aim_by(pmc, due);
+	aim_by(pmc, due, pmc->timer.left);
 }
 
 const struct pmc_backend timer_backend = {

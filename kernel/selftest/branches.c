@@ -82,6 +82,13 @@ static unsigned known_that_fit(const struct pmc *pmc)
 	return (unsigned)min_u64(KNOWN, pmc->caps.records.depth);
 }
 
+/* LbrExtV2 also spends entries on wrong paths and on erratum 1452, and those are dropped. */
+static int64_t fewest_of_a_full_stack(const struct pmc *pmc, int64_t foreign)
+{
+	return caps_amd(&pmc->caps) ? pmc->caps.records.depth / 2
+				    : pmc->caps.records.depth - foreign;
+}
+
 void check_lbr_addresses(struct pmc *pmc)
 {
 	if (pmc_records_backend(&pmc->caps))
@@ -113,7 +120,8 @@ void check_lbr_depth(struct pmc *pmc)
 	read_records(pmc);
 	expect("emptied", 0, record_count);
 	record_loop(pmc, plain_loop);
-	expect("after a long loop", pmc->caps.records.depth, record_count);
+	expect_between("after a long loop", fewest_of_a_full_stack(pmc, 0), pmc->caps.records.depth,
+		       record_count);
 }
 
 void check_lbr_types(struct pmc *pmc)
@@ -163,7 +171,7 @@ void check_lbr_rings(struct pmc *pmc)
 		skip(NULL, "this CPU cannot filter its branch records by ring");
 	} else if (record_known(pmc, BRANCHES_USER | BRANCHES_ANY_TYPE)) {
 		expect("user filter, ring 0", 0, record_count);
-		expect_between("user filter, ring 3", depth - 1, depth,
+		expect_between("user filter, ring 3", fewest_of_a_full_stack(pmc, 1), depth,
 			       records_in_user_loop(pmc, BRANCHES_USER));
 		expect("kernel filter, ring 3", 0, records_in_user_loop(pmc, BRANCHES_KERNEL));
 	}
@@ -203,8 +211,10 @@ void check_lbr_freeze(struct pmc *pmc)
 	nmis_release(pmc);
 
 	/* Under KVM the way into the NMI can be recorded before the freeze. */
-	expect_between("records from before the PMI", depth - 1, depth, in_loop[0]);
-	expect_between("and from before the next", depth - 1, depth, in_loop[1]);
+	expect_between("records from before the PMI", fewest_of_a_full_stack(pmc, 1), depth,
+		       in_loop[0]);
+	expect_between("and from before the next", fewest_of_a_full_stack(pmc, 1), depth,
+		       in_loop[1]);
 }
 
 static struct {

@@ -114,6 +114,12 @@ test_several_sources_sample_together() {
 	done
 }
 
+test_reference_cycles_are_sampled() {
+	compile_known
+	bareprof record --machine vpmu:skylake -e ref-cycles:u -c 2500 -- ./known
+	expect_profile ref-cycles 2500 2
+}
+
 test_more_events_than_counters() {
 	local events=r00c0:u,r00c4:u,branches:u,branch-instructions:u,inst_retired.any:u,core::br_inst_retired.any:u
 	compile_known
@@ -233,6 +239,19 @@ test_the_timer_lands_on_every_instruction() {
 	bareprof record --machine tcg -e timer:u -c 1000 -- ./ten
 	bareprof report --format raw | awk '$1 == "callchain" { n[$NF]++ } END { for (at in n) if (n[at] > 350) print at }' >hit
 	expect_equal 'instructions with their share of samples' 10 "$(wc -l <hit)"
+}
+
+# Their turns are shorter than the PIT can be aimed at.
+test_the_timer_samples_threads_that_switch_often() {
+	local options counted
+	compile pmc/rally
+	for options in '' '-machine hpet=off'; do
+		add_qemu_options "$options"
+		bareprof stat --machine tcg -e timer --json -o counts.json -- ./rally
+		counted=$(($(jq '.events[0].runs[0]' counts.json) / 100000))
+		bareprof record --machine tcg -c 100000 -- ./rally
+		expect_between "samples $options" $((counted * 8 / 10)) $((counted * 13 / 10)) "$(samples)"
+	done
 }
 
 test_the_timer_keeps_to_a_ring() {

@@ -126,6 +126,7 @@ static void codes_keep_to_their_counters(void **state)
 	assert_int_equal(counters_for(CORE_GOLDEN_COVE, 0x0151), 0xf);
 	assert_int_equal(counters_for(CORE_GOLDEN_COVE, 0x412e), 0xff);
 	assert_int_equal(counters_for(CORE_BULLDOZER, 0x0076), 0x7);
+	assert_int_equal(counters_for(CORE_K10, 0x07e0), 0);
 	assert_int_equal(counters_for(CORE_ZEN2, 0xff03), 0);
 	assert_int_equal(counters_for(CORE_ZEN2, 0x0300), 0x3f);
 }
