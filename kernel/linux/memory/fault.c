@@ -170,7 +170,9 @@ void vm_populate(struct vm *vm, uint64_t start, uint64_t end, bool writing)
 		uint64_t address = max_u64(start, area->start);
 
 		while (area->protection && address < min_u64(end, area->end) &&
-		       fill(vm, area, address, writing && area->protection & PROT_WRITE))
+		       fill(vm, area, address,
+			    writing && area->protection & PROT_WRITE &&
+				    !(area->flags & AREA_SHARED)))
 			address += PAGE_SIZE;
 	}
 }

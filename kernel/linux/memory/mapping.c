@@ -121,7 +121,7 @@ static long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t
 	vm_map(vm, &area);
 	node_put(unnamed);
 	if (flags & (MAP_POPULATE | MAP_LOCKED))
-		vm_populate(vm, area.start, area.end, !shared);
+		vm_populate(vm, area.start, area.end, true);
 	return start;
 }
 

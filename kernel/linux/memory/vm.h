@@ -137,7 +137,7 @@ bool tables_have_page(struct vm *vm, uint64_t address);
 /* A page that stays zero. */
 const void *zero_page(void);
 
-/* Brings in the pages of a range, as if the program had touched them. */
+/* Brings in the pages of a range, as if the program had touched them. Shared ones are only read. */
 void vm_populate(struct vm *vm, uint64_t start, uint64_t end, bool writing);
 
 /* code.c */

@@ -71,10 +71,9 @@ static long futex_wait(struct key key, uint32_t bits, uint64_t deadline)
 
 		TAILQ_REMOVE(bucket, &waiter, in_bucket);
 	}
-	// NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): whoever wakes a waiter unlinks
-	// it.
-	return error == -ERESTART_IF_ASKED && deadline != TASK_FOREVER ? -ERESTART_IF_UNHANDLED
-								       : error;
+	if (error == -ERESTART_IF_ASKED && deadline != TASK_FOREVER)
+		error = -ERESTART_IF_UNHANDLED;
+	return error; // NOLINT(clang-analyzer-core.StackAddressEscape): its waker has unlinked it.
 }
 
 /* Wakes up to `limit` waiters, or moves them to the key `to`. Returns how many. */

@@ -14,6 +14,7 @@
 #define MEMORY_PER_THREAD (512 * KIB)
 
 struct process_list all_processes;
+static LIST_HEAD(, process) processes_by_id[BUCKETS];
 static LIST_HEAD(, thread) threads_by_id[BUCKETS];
 static unsigned threads_alive;
 
@@ -32,6 +33,7 @@ static struct process *process_new(void)
 	TAILQ_INIT(&process->threads);
 	TAILQ_INIT(&process->signals.pending.queue);
 	LIST_INSERT_HEAD(&all_processes, process, in_all);
+	LIST_INSERT_HEAD(&processes_by_id[process->id % BUCKETS], process, in_table);
 	return process;
 }
 
@@ -57,6 +59,7 @@ void process_free(struct process *process)
 	if (process->parent)
 		LIST_REMOVE(process, in_parent);
 	LIST_REMOVE(process, in_all);
+	LIST_REMOVE(process, in_table);
 	heap_free(process);
 }
 
@@ -143,7 +146,7 @@ struct process *process_find(int id)
 
 	if (thread)
 		return thread->process;
-	LIST_FOREACH(process, &all_processes, in_all) {
+	LIST_FOREACH(process, &processes_by_id[(unsigned)id % BUCKETS], in_table) {
 		if (process->id == id)
 			break;
 	}

@@ -52,7 +52,7 @@ struct process {
 	int id, group, session;
 	struct process *parent; /* NULL for INIT_ID */
 	LIST_HEAD(, process) children;
-	LIST_ENTRY(process) in_parent, in_all;
+	LIST_ENTRY(process) in_parent, in_all, in_table;
 	struct wait_queue events; /* a child has news */
 	struct thread *lender;    /* waits in vfork */
 

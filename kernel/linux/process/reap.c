@@ -72,28 +72,39 @@ static long take_news(struct process *child, int options, struct news *news)
 	return news->info.si_pid;
 }
 
+/* A child that `kind` and `id` select: one with news if there is one. */
+static struct process *choose_child(int kind, int id, int options)
+{
+	struct process *parent = current_process(), *child, *any = NULL;
+
+	if (kind == P_PID) {
+		child = process_find(id);
+		return child && child->id == id && child->parent == parent ? child : NULL;
+	}
+	LIST_FOREACH(child, &parent->children, in_parent) {
+		if (kind == P_PGID && child->group != (id ?: parent->group))
+			continue;
+		if (has_wanted_news(child, options))
+			return child;
+		any = child;
+	}
+	return any;
+}
+
 /* Returns the child's ID, or 0 for WNOHANG. */
 static long await_child(int kind, int id, int options, struct news *news)
 {
-	struct process *parent = current_process(), *child;
-	long error = 0;
+	for (struct process *child; (child = choose_child(kind, id, options));) {
+		if (has_wanted_news(child, options))
+			return take_news(child, options, news);
+		if (options & WNOHANG)
+			return 0;
+		long error = wait_on(&current_process()->events, TASK_FOREVER);
 
-	while (!error) {
-		bool any = false;
-
-		LIST_FOREACH(child, &parent->children, in_parent) {
-			if ((kind == P_PID && child->id != id) ||
-			    (kind == P_PGID && child->group != (id ?: parent->group)))
-				continue;
-			if (has_wanted_news(child, options))
-				return take_news(child, options, news);
-			any = true;
-		}
-		if (!any || options & WNOHANG)
-			return any ? 0 : -ECHILD;
-		error = wait_on(&parent->events, TASK_FOREVER);
+		if (error)
+			return error;
 	}
-	return error;
+	return -ECHILD;
 }
 
 static long sys_wait4(int id, uint64_t status_address, int options, uint64_t usage_address)

@@ -81,7 +81,15 @@ static long sys_rt_sigtimedwait(uint64_t set_address, uint64_t info_address, uin
 	return copy_out_optional(info_address, &info, sizeof(info)) ?: info.si_signo;
 }
 
-/* `id` is as for kill. Signal 0 only asks whether there is a receiver. */
+/* Signal 0 only asks whether there is a receiver. */
+static long send_to_process(struct process *process, const siginfo_t *info)
+{
+	if (process && info->si_signo)
+		signal_process(process, info);
+	return process ? 0 : -ESRCH;
+}
+
+/* `id` is as for kill. */
 static long send_to_processes(int id, const siginfo_t *info)
 {
 	struct process *self = current_process(), *process;
@@ -89,14 +97,11 @@ static long send_to_processes(int id, const siginfo_t *info)
 
 	if ((unsigned)info->si_signo > SIGNALS)
 		return -EINVAL;
+	if (id > 0)
+		return send_to_process(process_find(id), info);
 	LIST_FOREACH(process, &all_processes, in_all) {
-		if (id > 0     ? process->id != id
-		    : id == -1 ? process == self
-			       : -process->group != (id ?: -self->group))
-			continue;
-		if (info->si_signo)
-			signal_process(process, info);
-		result = 0;
+		if (id == -1 ? process != self : -process->group == (id ?: -self->group))
+			result = send_to_process(process, info);
 	}
 	return result;
 }

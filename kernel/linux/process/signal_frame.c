@@ -14,12 +14,12 @@
 #define RFLAGS_ARITHMETIC 0x8d5
 #define RFLAGS_PROGRAMS   (RFLAGS_ARITHMETIC | RFLAGS_TF | RFLAGS_DF | RFLAGS_RF | RFLAGS_AC)
 
-#define SAVED_REGISTERS(X)                                                                         \
-	X(r8)                                                                                      \
-	X(r9)                                                                                      \
-	X(r10)                                                                                     \
-	X(r11) X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) X(rcx) X(rsp) \
-		X(rip)
+#define SAVED_REGISTERS(X) \
+	X(r8)              \
+	X(r9)              \
+	X(r10)             \
+	X(r11)             \
+	X(r12) X(r13) X(r14) X(r15) X(rdi) X(rsi) X(rbp) X(rbx) X(rdx) X(rax) X(rcx) X(rsp) X(rip)
 
 struct signal_frame {
 	uint64_t return_address;
