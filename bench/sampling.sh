@@ -70,6 +70,8 @@ heading "Chains equal to the oracle's, %"
 rows chains figure '>=' 99.9
 heading 'Instructions per sample, entry to return'
 rows handler ratio 5
+[[ -n ${ONLY:-} ]] ||
+	ratio 'phrases, beside --call-graph dwarf' "$(value phrases.handler ours)" "$(value phrases.dwarf)"
 heading 'The same with encoding and sending' 'perf -z'
 rows total ratio 3
 [[ -z ${ONLY:-} ]] || exit 0

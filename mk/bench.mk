@@ -43,13 +43,9 @@ demo: all
 	$(B)/bareprof report $(B)/demo.pmclog --format svg -o $(B)/demo.svg
 	@echo "The flame graph is $(B)/demo.svg"
 
-.PHONY: bench-parts
-bench-parts:
-	@$(SUBMAKE) $(BENCH_PARTS)
-
 # BENCHES=bench/NAME.sh runs only that one.
 bench: all
 	@scripts/install-packages $(BENCH_PACKAGES)
-	@$(SUBMAKE) bench-parts
+	@$(SUBMAKE) -s $(BENCH_PARTS)
 	@for script in $(or $(BENCHES),$(filter-out bench/lib.sh,$(sort $(wildcard bench/*.sh)))); do \
 		BUILD=$(abspath $(B)) $$script || exit; done

@@ -90,6 +90,7 @@ static struct trap *leave_trap(const struct instruction *now)
 		return NULL;
 	if (!is_kernel(trap->last->address) && is_kernel(now->address) &&
 	    !starts_trap(now->address)) {
+		sampled_in = NULL;
 		stack_trap(trap, false);
 		return NULL;
 	}

@@ -217,7 +217,7 @@ static void trace_function(struct tracer *tracer, struct seed function)
 
 static int16_t slot(int32_t distance)
 {
-	return distance > INT16_MAX ? UNWIND_LOST : (int16_t)-distance;
+	return (int16_t)(distance > INT16_MAX ? UNWIND_LOST : -distance);
 }
 
 static struct unwind_rule rule_of(struct state state)

@@ -94,7 +94,11 @@ static int compare_rows(const void *left, const void *right)
 
 static void print_part(FILE *out, struct part part)
 {
-	fprintf(out, " %6" PRIu64 "/%-6" PRIu64 " %5.1f%%", part.hit, part.all, share(part));
+	if (part.all)
+		fprintf(out, " %6" PRIu64 "/%-6" PRIu64 " %5.1f%%", part.hit, part.all,
+			share(part));
+	else
+		fprintf(out, " %20s", "-");
 }
 
 void write_coverage(const struct report *report)
