@@ -25,6 +25,13 @@ struct wire_file {
 #define WIRE_REQUEST_INPUT 'i' /* a 16-bit length, 0 at the end of input, then the bytes */
 #define WIRE_MAX_INPUT     32768
 
+/*
+ * Under bareprof's own QEMU the stream goes on through a virtio console after this many bytes,
+ * since the UART manages only 1 MB/s. It is more than the host's pipe holds, so the host has begun
+ * to read.
+ */
+#define WIRE_UART_BYTES (512 * KIB)
+
 struct wire_options {
 	uint32_t stream; /* tells this boot from others in one capture */
 	bool text_safe;  /* printable characters only */

@@ -154,26 +154,6 @@ void link_send(enum wire_channel channel, const void *data, size_t size)
 	link_close();
 }
 
-/* Interrupts are on between polls, and the answer is taken in by link_service. */
-size_t link_read_input(uint8_t buffer[WIRE_MAX_INPUT])
-{
-	meter_pause();
-	request_expect_input(&request, buffer);
-	link_send(WIRE_INPUT_WANTED, "", 1);
-	wire_flush(link_open());
-	queue_drain(&queue, 0);
-	link_close();
-	while (!request_has_input(&request) && !run_end_is_requested() && !queue.is_dead)
-		link_service();
-	link_open();
-
-	size_t size = request_take_input(&request);
-
-	link_close();
-	meter_resume();
-	return size;
-}
-
 static void ask_for_input(uint8_t buffer[WIRE_MAX_INPUT])
 {
 	link_open();

@@ -13,10 +13,6 @@ void link_listen(void);
 /* `data` is kernel memory. Output is never dropped: this waits when the queue is full. */
 void link_send(enum wire_channel channel, const void *data, size_t size);
 
-/* Asks the host for more standard input, and waits. Returns up to WIRE_MAX_INPUT bytes; 0 at the
- * end. */
-size_t link_read_input(uint8_t buffer[WIRE_MAX_INPUT]);
-
 /*
  * Asks the host for more standard input, unless that question is open, and waits up to
  * `patience_ns`. Returns true once the answer is in `buffer`, which must be the same each time; a

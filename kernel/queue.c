@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "arch/x86/tsc.h"
+#include "drivers/serial/virtio.h"
 #include "kernel/memory.h"
 #include "kernel/queue.h"
 
@@ -81,11 +82,18 @@ void queue_drain(struct queue *queue, uint64_t left)
 	}
 }
 
-/* The one wait without a deadline: only a reader that has stalled holds up an emulated UART. */
-static void send_now(const struct uart *uart, const uint8_t *bytes, size_t size)
+/* These waits have no deadline: only a reader that has stalled holds up an emulated device. */
+static void send_now(struct queue *queue, const uint8_t *bytes, size_t size)
 {
+	queue->tail = queue->head += size;
+	if (queue->has_console) {
+		virtio_console_send(bytes, size);
+		return;
+	}
 	for (const uint8_t *end = bytes + size; bytes < end;)
-		bytes += uart_send(uart, bytes, (size_t)(end - bytes));
+		bytes += uart_send(&queue->uart, bytes, (size_t)(end - bytes));
+	if (queue->head >= WIRE_UART_BYTES && queue->head - size < WIRE_UART_BYTES)
+		queue->has_console = virtio_console_open();
 }
 
 void queue_put(void *context, const uint8_t *bytes, size_t size)
@@ -93,7 +101,7 @@ void queue_put(void *context, const uint8_t *bytes, size_t size)
 	struct queue *queue = context;
 
 	if (queue->is_unpaced && !queue->is_dead) {
-		send_now(&queue->uart, bytes, size);
+		send_now(queue, bytes, size);
 		return;
 	}
 	while (size && !queue->is_dead) {

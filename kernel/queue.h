@@ -7,8 +7,9 @@
 
 struct queue {
 	struct uart uart;
-	bool is_dead;    /* there is no UART, or it has stopped; bytes are discarded */
-	bool is_unpaced; /* the UART waits only for the host, so there is no buffer */
+	bool is_dead;     /* there is no UART, or it has stopped; bytes are discarded */
+	bool is_unpaced;  /* the UART waits only for the host, so there is no buffer */
+	bool has_console; /* and QEMU's virtio console has taken over from it */
 	uint8_t *bytes;
 	uint64_t size;       /* a power of two */
 	uint64_t head, tail; /* totals put and sent */

@@ -1,31 +1,14 @@
 /* Where a machine's UART is. */
 #include "arch/x86/acpi.h"
-#include "arch/x86/instructions.h"
+#include "drivers/serial/pci.h"
 #include "drivers/serial/uart.h"
 
 #define PC_CLOCK     1843200
 #define DEFAULT_BAUD 115200
 #define PORTS_END    0x10000
 
-#define PCI_ADDRESS_PORT  0xcf8
-#define PCI_DATA_PORT     0xcfc
-#define PCI_ENABLE        0x80000000U
-#define PCI_FUNCTIONS     0x10000 /* bus, device and function as one number */
-#define PCI_CLASS_SERIAL  0x0700
-#define PCI_16950         6 /* the highest programming interface that is a 16550 */
-#define PCI_MULTIFUNCTION 0x800000U
-#define PCI_DECODE        0x3U /* I/O and memory */
-#define BAR_IO            0x1U
-#define BAR_64            0x4U
-
-enum pci_register {
-	PCI_ID = 0x00,
-	PCI_COMMAND = 0x04,
-	PCI_CLASS = 0x08,
-	PCI_HEADER = 0x0c,
-	PCI_BAR0 = 0x10,
-	PCI_BARS_END = 0x28
-};
+#define PCI_CLASS_SERIAL 0x0700
+#define PCI_16950        6 /* the highest programming interface that is a 16550 */
 
 struct spcr {
 	struct acpi_header header;
@@ -84,42 +67,22 @@ static bool try_spcr(struct uart *uart)
 	return true;
 }
 
-static uint32_t pci_read(uint32_t function, uint32_t offset)
-{
-	out32(PCI_ADDRESS_PORT, PCI_ENABLE | function << 8 | offset);
-	return in32(PCI_DATA_PORT);
-}
-
 /* The first base address register in use holds the UART. */
-static bool try_pci_function(struct uart *uart, uint32_t function)
+static bool try_pci_function(void *uart, uint32_t function)
 {
 	uint32_t class = pci_read(function, PCI_CLASS) >> 8;
 
 	if (class >> 8 != PCI_CLASS_SERIAL || (class & 0xff) > PCI_16950)
 		return false;
-	out16(PCI_DATA_PORT, (uint16_t)(pci_read(function, PCI_COMMAND) | PCI_DECODE));
+	pci_enable(function, PCI_DECODE);
 	for (uint32_t offset = PCI_BAR0; offset < PCI_BARS_END; offset += 4) {
 		uint32_t bar = pci_read(function, offset);
-		uint64_t address = align_down(bar, bar & BAR_IO ? 4 : 16);
+		uint64_t address = align_down(bar, bar & PCI_BAR_IO ? 4 : 16);
 
-		if ((bar & (BAR_IO | BAR_64)) == BAR_64)
+		if ((bar & (PCI_BAR_IO | PCI_BAR_64)) == PCI_BAR_64)
 			address |= (uint64_t)pci_read(function, offset += 4) << 32;
 		if (address)
 			return try_address(uart, address);
-	}
-	return false;
-}
-
-static bool try_pci(struct uart *uart)
-{
-	for (uint32_t device = 0; device < PCI_FUNCTIONS; device += 8) {
-		if (pci_read(device, PCI_ID) == UINT32_MAX)
-			continue;
-		uint32_t functions = pci_read(device, PCI_HEADER) & PCI_MULTIFUNCTION ? 8 : 1;
-
-		for (uint32_t i = 0; i < functions; i++)
-			if (try_pci_function(uart, device + i))
-				return true;
 	}
 	return false;
 }
@@ -131,7 +94,7 @@ static bool try_all(struct uart *uart)
 	for (size_t i = 0; i < COUNT_OF(legacy); i++)
 		if (try_port(uart, legacy[i].port))
 			return true;
-	return try_pci(uart);
+	return pci_search(try_pci_function, uart);
 }
 
 const char *uart_find(struct uart *uart, uint64_t address, uint32_t baud)

@@ -247,6 +247,11 @@ test_truncated_log() {
 	expect_samples_kept
 }
 
+test_large_output_survives_the_change_from_uart_to_console() {
+	head -c 4000000 /dev/urandom >data
+	bareprof record -- cat data | { sleep 1 && cmp - data; }
+}
+
 test_stalled_pipe_loses_nothing() {
 	compile command/endings
 	record -- ./endings print 150000 2>err | (read -r first && sleep 2 && echo "$first" && cat) >out

@@ -125,6 +125,13 @@ struct qemu_command machine_command(const struct run *run, int plan_file, uint64
 				  "-no-reboot -machine pc,smm=off -bios qboot.rom "
 				  "-device isa-debug-exit,iobase=0xf4,iosize=4 "
 				  "-chardev stdio,id=link,signal=off -serial chardev:link"));
+	/* A second way into the same pipe: see WIRE_UART_BYTES. */
+	command.output_copy = inherit(&command, open_or_fail("/dev/null", O_RDONLY));
+	add(&command,
+	    format_text("-add-fd fd=%d,set=1 -chardev file,id=bulk,path=/dev/fdset/1,append=on "
+			"-device virtio-serial-pci,ioeventfd=off,max_ports=1 -device "
+			"virtconsole,chardev=bulk",
+			command.output_copy));
 	add(&command, format_text("-smp %u -m %" PRIu64, run->plan.cpus,
 				  align_up(run->machine.memory + plan_size, 2 * MIB) / MIB));
 	add_processor(&command, run);

@@ -11,8 +11,9 @@ bool machine_is_hybrid(const struct machine *machine);
 
 /* QEMU's command line, which holds no text of the user's: files are named by descriptor. */
 struct qemu_command {
-	char **words; /* an array of array.h, up to a NULL */
-	int *files;   /* an array of the descriptors that QEMU must inherit */
+	char **words;    /* an array of array.h, up to a NULL */
+	int *files;      /* an array of the descriptors that QEMU must inherit */
+	int output_copy; /* one of them, which is to become a copy of its standard output */
 };
 
 struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size);

@@ -9,9 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/wire.h"
 #include "tools/serial-decode/array.h"
 
-#define PIPE_SIZE ((int)(256 * KIB))
+#define PIPE_SIZE ((int)WIRE_UART_BYTES / 2)
 
 static void make_pipe(int ends[2])
 {
@@ -29,6 +30,7 @@ static _Noreturn void become_qemu(const struct qemu_command *command, pid_t pare
 		_exit(STATUS_FAILED);
 	for (int i = STDIN_FILENO; i <= STDERR_FILENO; i++)
 		dup2(streams[i], i);
+	dup2(STDOUT_FILENO, command->output_copy);
 	ARRAY_FOREACH(file, command->files)
 		fcntl(*file, F_SETFD, 0);
 	execvp(command->words[0], command->words);
