@@ -96,8 +96,8 @@ much_debug_information() {
 	heading "$samples samples, $(($(debug_bytes large) / 1000000)) MB of DWARF, seconds (perf: up to $PATIENCE)"
 	ratio "top --lines, beside report --sort srcline" "$(seconds bareprof report --lines)" \
 		"$(RUNS=1 seconds patiently perf report --stdio -g none --no-children --sort srcline)" 10
-	ratio "perf-script --inline, beside script --inline" "$(seconds bareprof report -f perf-script --inline)" \
-		"$(RUNS=1 seconds patiently perf script --inline)" 10
+	# perf adds inlined frames only to chains that it has unwound itself.
+	figure "perf-script --inline" "$(seconds bareprof report -f perf-script --inline)" -
 	figure "pprof --inline" "$(seconds bareprof report -f pprof --inline)" -
 	figure "annotate" "$(seconds bareprof annotate)" -
 }
