@@ -66,10 +66,12 @@ static int64_t evaluate(const struct recipe *recipe)
 static void a_share_that_is_the_rest_completes_the_slots(void **state)
 {
 	(void)state;
-	for (enum core core = CORE_SANDY_BRIDGE; core <= CORE_LION_COVE; core++) {
+	for (enum core core = CORE_SANDY_BRIDGE; core <= CORE_GRACEMONT; core++) {
 		struct pmu_caps caps = caps_of(core);
 		int64_t balance = 0;
 
+		if (core > CORE_LION_COVE && core < CORE_GRACEMONT)
+			continue;
 		for (enum generic_event event = GENERIC_SLOTS; event < GENERIC_EVENTS; event++) {
 			struct recipe recipe;
 
@@ -123,6 +125,7 @@ static void codes_keep_to_their_counters(void **state)
 	assert_int_equal(counters_for(CORE_SKYLAKE, 0x0700), 0);
 	assert_int_equal(counters_for(CORE_SKYLAKE, 0x5300c0), 0);
 	assert_int_equal(counters_for(CORE_SKYLAKE, 0x2000c0), 0);
+	assert_int_equal(counters_for(CORE_HASWELL, 0x019c), 0xf);
 	assert_int_equal(counters_for(CORE_GOLDEN_COVE, 0x0151), 0xf);
 	assert_int_equal(counters_for(CORE_GOLDEN_COVE, 0x412e), 0xff);
 	assert_int_equal(counters_for(CORE_BULLDOZER, 0x0076), 0x7);
