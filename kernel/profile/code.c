@@ -66,11 +66,26 @@ struct builder {
 	char *text;
 };
 
+/* Adjacent pieces of generated code become one, or a compiler at run time would make thousands. */
+static bool extend_last(const struct builder *builder, uint64_t start, uint64_t end)
+{
+	size_t last = builder->count - 1;
+
+	if (!builder->count || builder->map->codes[last].path ||
+	    builder->map->codes[last].end != start)
+		return false;
+	builder->map->codes[last].end =
+		((struct unwind_code *)builder->map->unwind.codes)[last].end = end;
+	return true;
+}
+
 static void add(struct builder *builder, struct code code, uint64_t start, uint64_t end)
 {
 	size_t text_size = code.path && !code.image ? strlen(code.path) + 1 : 0;
 
 	if (start >= end)
+		return;
+	if (builder->map && !code.path && extend_last(builder, start, end))
 		return;
 	if (builder->map) {
 		code.start = start;
@@ -116,8 +131,11 @@ static struct code_map *build(const struct code_map *old, const struct code *cha
 		return NULL;
 	map->unwind =
 		(struct unwind_map){sizes.count, (struct unwind_code *)&map->codes[sizes.count]};
-	add_all(&(struct builder){.map = map, .text = (char *)&map->unwind.codes[sizes.count]}, old,
-		change, is_code);
+
+	struct builder builder = {.map = map, .text = (char *)&map->unwind.codes[sizes.count]};
+
+	add_all(&builder, old, change, is_code);
+	map->unwind.count = builder.count;
 	return map;
 }
 

@@ -82,6 +82,13 @@ test_ring0_keeps_its_red_zone() {
 	expect_status 42 bareprof record --ring0 -c 1000 -e instructions,CLOCK.PROF -- ./ring0
 }
 
+test_an_unclaimed_nmi_is_counted() {
+	compile_ring0 stray_nmis
+	expect_status 0 bareprof record --ring0 -- ./ring0
+	bareprof report --format raw >raw
+	expect_match 'unclaimed_nmis=3 ' raw
+}
+
 test_ring0_has_regions() {
 	compile_ring0 region
 	expect_status 0 bareprof stat --ring0 -e instructions --json -o counts -- ./ring0

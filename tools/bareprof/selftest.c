@@ -1,6 +1,7 @@
 /* `bareprof selftest` and `bareprof list`. The kernel writes their output. */
 #include "common/selftest.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,7 +143,7 @@ int list_main(int argc, char **argv)
 	fclose(run.hooks.context);
 	print_vendor_events(text, details.pattern);
 	free(text);
-	if (fflush(stdout) || ferror(stdout))
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		fatal("cannot write the list: %m");
 	return status;
 }

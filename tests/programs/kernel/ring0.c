@@ -56,6 +56,16 @@ ALONE int fault(void)
 	return *(volatile int *)0x1234;
 }
 
+/* Sends itself three NMIs through the xAPIC, which nobody asked for. */
+ALONE int stray_nmis(void)
+{
+	for (int i = 0; i < 3; i++) {
+		*(volatile unsigned *)0xffff8000fee00300 = 0x4400;
+		spin(1000000);
+	}
+	return 0;
+}
+
 ALONE int endless(void)
 {
 	__asm__ volatile("cli");
