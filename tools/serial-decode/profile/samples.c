@@ -2,6 +2,8 @@
  * The path that every sample takes. Its record is hashed whole, and a cache says which stack and
  * origin that hash stands for; only a miss looks at the addresses.
  */
+#include <assert.h>
+
 #include "tools/serial-decode/profile/state.h"
 
 #define XXH_INLINE_ALL
@@ -171,6 +173,7 @@ static void visit_sample(struct profile *profile, const struct cached_chain *cac
 		.branch_count = state->branch_count,
 	};
 
+	assert(profile->stacks && profile->origins);
 	/* If the file has grown since it was loaded, the rest has no names. */
 	if (visit.stack->functions && visit.origin->tally.samples)
 		state->visit(state->visit_context, &visit);
