@@ -70,6 +70,12 @@ test_bad_pointers_and_lengths() {
 	as_on_linux -- ./mistakes
 }
 
+test_random_calls_never_harm_the_kernel() {
+	compile linux/random_calls
+	expect_status 0 bareprof record --machine tcg --memory 256M -- ./random_calls 300
+	expect_between 'calls that succeeded' 1000 90000 "$(<out)"
+}
+
 test_each_fresh_page_is_one_fault() {
 	expect_more PAGE_FAULT.WRITE write_pages 1234 1234
 	expect_more PAGE_FAULT.READ read_pages 1234 1234
