@@ -93,6 +93,9 @@ test_crashes_say_which() {
 	expect_match 'segmentation fault: write to 0xffffffff80100000' err
 	scene 134 -- SCENE abort
 	expect_match 'aborted' err
+	expect_status 132 bareprof record --machine tcg -- busybox sh -c 'kill -ILL $$'
+	expect_match 'signal sent by process 100' err
+	expect_no_match 'CPU feature' err
 }
 
 test_stack_grows_to_its_limit() {

@@ -28,7 +28,9 @@ void outcome_note(struct outcome *outcome, enum note_kind kind, const void *payl
 	} else if (kind == NOTE_MISSED) {
 		missed_add(&outcome->missed, payload, size);
 	} else if (kind == NOTE_BACKTRACE && backtrace->signal == SIGILL) {
-		outcome->illegal = true;
+		/* A SIGILL that came from kill or raise says nothing of the instruction. */
+		outcome->illegal = !memmem(backtrace->message, sizeof(backtrace->message),
+					   "sent by", strlen("sent by"));
 		memcpy(outcome->code, backtrace->code, sizeof(outcome->code));
 	}
 }
