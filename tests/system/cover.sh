@@ -52,7 +52,7 @@ test_edges_equal_the_oracles_with_signals_and_longjmp() {
 
 # More runs than the kernel's table holds, so it is sent in parts and the host adds them up.
 test_many_branches() {
-	printf '%s\n' '.globl main' '.type main, @function' 'main: mov $3, %eax' '2: .rept 60000' 'jmp 1f' \
+	printf '%s\n' '.globl main' '.type main, @function' "main: mov \$3, %eax" '2: .rept 60000' 'jmp 1f' \
 		'nop' '1:' '.endr' 'dec %eax' 'jnz 2b' 'ret' '.size main, . - main' >many.s
 	gcc -static -z noexecstack many.s -o many
 	cover --range main -- ./many

@@ -101,6 +101,14 @@ test_musl() {
 	expect_true_chains chains
 }
 
+# With neither symbols nor call-frame information, only RBP and the fix-ups are left.
+test_frame_pointers_alone() {
+	compile chains -O0 -g0 -fcf-protection -fno-asynchronous-unwind-tables
+	strip -o stripped chains
+	record -- -e instructions:u -c 997 -- ./stripped leaves deep
+	expect_true_chains chains
+}
+
 test_stripped_program() {
 	compile chains
 	strip -o stripped chains
