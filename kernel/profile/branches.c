@@ -9,7 +9,8 @@ static bool is_profiler(uint64_t address)
 {
 	if (likely(address < KERNEL_BASE))
 		return false;
-	return (address >= (uint64_t)profiler_text_start && address < (uint64_t)profiler_text_end) ||
+	return (address >= (uint64_t)profiler_text_start &&
+		address < (uint64_t)profiler_text_end) ||
 	       (address >= (uint64_t)nmi_entry && address < (uint64_t)context_begin);
 }
 

@@ -104,8 +104,8 @@ test_idle_time_is_sampled_system_wide() {
 test_software_events_sample_beside_hardware() {
 	compile kernel/entries
 	expect_status 0 bareprof record -e instructions -c 10000 -p syscalls,PAGE_FAULT.WRITE -- ./entries 1000
-	expect_between 'system calls' 3000 3030 "$(field count count | sed -n 2p)"
-	expect_between 'write faults' 1000 1030 "$(field count count | sed -n 4p)"
+	expect_between 'system calls' 3000 3030 "$(field count count | sed -n 1p)"
+	expect_between 'write faults' 1000 1030 "$(field count count | sed -n 2p)"
 
 	expect_status 0 bareprof record -e page-faults,syscalls -c 1 -- ./entries 1000
 	bareprof report --event page-faults --format folded >folded

@@ -7,10 +7,10 @@ static volatile uint64_t sink;
 	case n:           \
 		sink = n; \
 		break;
-#define CASES(n)                                                                            \
-	CASE(n)                                                                             \
-	CASE((n) + 1) CASE((n) + 2) CASE((n) + 3) CASE((n) + 4) CASE((n) + 5) CASE((n) + 6) \
-		CASE((n) + 7)
+#define CASES(n)      \
+	CASE(n)       \
+	CASE((n) + 1) \
+	CASE((n) + 2) CASE((n) + 3) CASE((n) + 4) CASE((n) + 5) CASE((n) + 6) CASE((n) + 7)
 
 static __attribute__((noipa, optimize("no-tree-switch-conversion"))) void wander(void)
 {
