@@ -94,10 +94,16 @@ ALWAYS_INLINE void walk_advance(struct cursor *at, unsigned frames)
 	at->out += frames;
 }
 
-/* [sp, top) is readable. Returns false at the window's end or the limit, true at another sort. */
+/*
+ * [sp, top) is readable. Returns false at the window's end or the limit, true at another sort.
+ * The stack pointer is kept as a distance below the top, so that its sign is the bounds check.
+ */
 ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
 			      const uint64_t *limit)
 {
+	uint64_t above = top + 1, distance = at->sp - above;
+	bool is_other = false;
+
 	do {
 #pragma GCC unroll 8
 		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
@@ -105,22 +111,25 @@ ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct cursor *at
 
 			if (unwinder->plain[slot] != at->frame) {
 				walk_advance(at, i);
-				return true;
+				is_other = true;
+				goto done;
 			}
-			at->sp += unwinder->size[slot];
-			if (unlikely(at->sp > top)) {
+			distance += unwinder->size[slot];
+			if (unlikely((int64_t)distance >= 0)) {
+				OPAQUE(distance);
 				walk_advance(at, i);
-				OPAQUE(at->sp);
 				OPAQUE(slot);
-				at->sp -= unwinder->size[slot];
-				return false;
+				distance -= unwinder->size[slot];
+				goto done;
 			}
 			at->out[i] = at->frame;
-			at->frame = ((const stack_word *)at->sp)[-1];
+			at->frame = ((const stack_word *)(above + distance))[-1];
 		}
 		at->out += UNWIND_SLACK;
 	} while (at->out < limit);
-	return false;
+done:
+	at->sp = above + distance;
+	return is_other;
 }
 
 /* Goes back over plain frames to the last that saved RBP. False if one has left the cache since. */
