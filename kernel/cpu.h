@@ -27,6 +27,7 @@ struct cpu {
 	/* Under the kernel lock. */
 	TAILQ_HEAD(task_queue, task) ready, asleep; /* the sleepers in order of deadline */
 	uint32_t task_count;
+	uint32_t full_turns; /* cut short by the timer, since a task last slept */
 	struct task *dead;   /* has exited, but its stack was still in use */
 	struct space *space; /* whose tables are loaded */
 	struct context *idle;

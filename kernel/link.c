@@ -110,6 +110,16 @@ bool link_seize(void)
 	return encoder && !owner;
 }
 
+void link_keep_fresh(void)
+{
+	static uint64_t due;
+
+	if (rdtsc() < due)
+		return;
+	must_flush = true;
+	due = tsc_deadline(queue.is_unpaced ? NS_PER_SECOND / 10 : NS_PER_SECOND);
+}
+
 unsigned link_pressure(void)
 {
 	uint64_t room = queue.size - (queue.head - queue.tail);

@@ -34,6 +34,9 @@ bool link_is_open(void); /* on any CPU */
  */
 bool link_seize(void);
 
+/* While open: lets a live view see the samples put so far, unless it saw some a moment ago. */
+void link_keep_fresh(void);
+
 /* While open: 0 until the queue is half full, then one more each time that its free room halves. */
 unsigned link_pressure(void);
 

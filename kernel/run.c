@@ -243,6 +243,11 @@ struct run_outcome run_all(void)
 	     number < plan->warm_ups + max_u64(plan->runs, 1) && run_passes(number);)
 		number++;
 	alarm_set(ALARM_TIME_LIMIT, ALARM_NEVER);
+	if (plan->flags & PLAN_START_PAUSED && program_has_finished() && !meter_was_resumed()) {
+		notice("nothing was measured: the run started paused, and the program never called "
+		       "bareprof_resume");
+		run.outcome.end = RUN_FAILED;
+	}
 	if (covering)
 		cover_finish();
 	return run.outcome;

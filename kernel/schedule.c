@@ -66,7 +66,7 @@ void task_wake(struct task *task)
 	make_ready(task);
 }
 
-/* Said for a thread that has to share a CPU, but for a process only once it has had to wait. */
+/* Said for a thread that has to share a CPU, but for processes only once they take turns. */
 static void tell_of_turns(void)
 {
 	static bool told;
@@ -209,7 +209,8 @@ void task_yield(void)
 
 	run_poll();
 	keep_time(cpu);
-	if (!TAILQ_EMPTY(&cpu->ready) && rdtsc() - cpu->switched_at >= slice_ticks)
+	if (!TAILQ_EMPTY(&cpu->ready) && rdtsc() - cpu->switched_at >= slice_ticks &&
+	    ++cpu->full_turns > 1)
 		tell_of_turns();
 	TAILQ_INSERT_TAIL(&cpu->ready, cpu->task, in_queue);
 	switch_to(take_next(cpu));
@@ -234,6 +235,7 @@ bool task_sleep(uint64_t deadline)
 	struct cpu *cpu = this_cpu();
 	struct task *task = cpu->task;
 
+	cpu->full_turns = 0;
 	task->state = TASK_ASLEEP;
 	task->deadline = max_u64(deadline, 1);
 	if (deadline == TASK_FOREVER)

@@ -5,7 +5,7 @@
 race() {
 	expect_status 0 bareprof record --machine "$1" --seed "$2" --smp 4 -c "${3:-1500}" -- ./race 40
 	expect_equal "output with seed $2" finished "$(<out)"
-	bareprof report --format raw >raw
+	bareprof report --format raw >records
 	awk '$1 == "callchain" { reported++; if ($4 in gone) late++ }
 		$1 == "exit" { gone[$3] = 1 }
 		$1 == "create" { delete gone[$3] }
@@ -14,7 +14,7 @@ race() {
 			for (n = split(substr($NF, 6), lost, ","); n; n--)
 				reported += lost[n]
 		}
-		END { print taken, reported, late + 0 }' raw >sums
+		END { print taken, reported, late + 0 }' records >sums
 	local taken accounted late
 	read -r taken accounted late <sums
 	expect_between "samples with seed $2" 50 10000000 "$taken"

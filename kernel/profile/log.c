@@ -75,6 +75,7 @@ void log_work(void)
 
 	drain(link_open(), cpu);
 	cpu->meter.worker_is_woken = false;
+	link_keep_fresh();
 	link_close();
 }
 

@@ -10,7 +10,7 @@
 
 #define CALIBRATIONS 5
 
-static _Atomic bool is_suspended;
+static _Atomic bool is_suspended, was_resumed;
 
 /* Stands for the idle loop, as pid 0. Nothing in it is read back, so all CPUs share it. */
 static struct thread_profile idle_thread;
@@ -228,9 +228,16 @@ bool meter_calibrate_call(void)
 /* The worker pauses and resumes, which is all that it takes. */
 void meter_suspend(bool suspended)
 {
+	if (!suspended)
+		was_resumed = true;
 	if (atomic_exchange(&is_suspended, suspended) == suspended)
 		return;
 	FOR_EACH_CPU(cpu)
 		if (cpu != this_cpu() && (cpu->task || session.is_system_wide))
 			apic_send(cpu->apic_id, VECTOR_WORKER);
+}
+
+bool meter_was_resumed(void)
+{
+	return was_resumed;
 }

@@ -95,3 +95,4 @@ bool meter_is_wanted(void);
 
 /* Stops or restarts measuring on every CPU, as the program asks. */
 void meter_suspend(bool suspended);
+bool meter_was_resumed(void);

@@ -7,6 +7,7 @@
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/process.h"
+#include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
 #include "kernel/run.h"
@@ -179,6 +180,8 @@ void profile_exit(bool last)
 	bool were_on = interrupts_save();
 
 	meter_detach();
+	while (thread->region_depth)
+		regions_leave(0);
 	thread->has_exited = true;
 	FOR_EACH_BIT(index, session.counted_events)
 		thread->process->counts[index] += thread->counts[index];

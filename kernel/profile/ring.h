@@ -9,7 +9,7 @@
 #include "common/sample.h"
 
 #define RING_SIZE      (256 * KIB)
-#define RING_WATERMARK (64 * KIB)
+#define RING_WATERMARK (16 * KIB)
 #define CACHE_LINE     64
 
 struct ring {

@@ -39,15 +39,15 @@ test_regions_count_exactly_and_without_the_kernels_part() {
 test_marks_in_a_profile() {
 	compile kernel/marks
 	expect_status 0 bareprof record -e instructions -c 10000 -- ./marks
-	bareprof report --format folded >folded
-	expect_match ';measured [0-9]+$' folded
-	expect_no_match hidden folded
+	bareprof report --format folded >stacks
+	expect_match ';measured [0-9]+$' stacks
+	expect_no_match hidden stacks
 	expect_equal 'entries and exits of regions' 16 "$(field scope entered | wc -l)"
 	expect_equal 'user data' $((0xc0ffee)) $(($(field userdata value)))
 
 	expect_status 0 bareprof record -e user.tick -c 1 -- ./marks
-	bareprof report --format folded >folded
-	expect_match '^_start;.*;main;announce(;bareprof_[a-z]+)* 25$' folded
+	bareprof report --format folded >stacks
+	expect_match '^_start;.*;main;announce(;bareprof_[a-z]+)* 25$' stacks
 }
 
 test_misused_marks_are_explained() {
@@ -56,6 +56,22 @@ test_misused_marks_are_explained() {
 	expect_match 'name given to bareprof.h, at 0x10, cannot be read' err
 	expect_status 125 bareprof record -- ./marks unclosed
 	expect_match 'is a bareprof_end missing' err
+	expect_status 125 bareprof stat --start-paused -- ./marks open
+	expect_match 'never called bareprof_resume' err
+}
+
+test_a_region_ends_with_its_thread() {
+	compile kernel/marks
+	expect_status 0 bareprof stat -r 1 --json -o counts -e instructions:u -- ./marks open
+	expect_between 'the open region' 600000 605000 "$(count instructions:u open)"
+}
+
+test_turns_are_told_only_when_taken() {
+	compile kernel/sharing
+	expect_status 0 bareprof stat --file sharing -- sh -c './sharing 9000000; echo'
+	expect_no_match 'take turns' err
+	expect_status 0 bareprof stat -- ./sharing 9000000 9000000
+	expect_match 'take turns' err
 }
 
 test_processes_that_share_a_cpu_count_as_they_do_alone() {
@@ -97,8 +113,8 @@ test_system_wide_on_chosen_cpus() {
 
 test_idle_time_is_sampled_system_wide() {
 	expect_status 0 bareprof record --machine tcg -a -F 1000 -- sleep 0.2
-	bareprof report --format folded >folded
-	expect_between 'idle samples' 190 210 "$(awk '/cpu_sleep/ { sum += $NF } END { print sum }' folded)"
+	bareprof report --format folded >stacks
+	expect_between 'idle samples' 190 210 "$(awk '/cpu_sleep/ { sum += $NF } END { print sum }' stacks)"
 }
 
 test_software_events_sample_beside_hardware() {
@@ -108,10 +124,10 @@ test_software_events_sample_beside_hardware() {
 	expect_between 'write faults' 1000 1030 "$(field count count | sed -n 2p)"
 
 	expect_status 0 bareprof record -e page-faults,syscalls -c 1 -- ./entries 1000
-	bareprof report --event page-faults --format folded >folded
-	expect_match '^_start;.*;main;by_page_fault 1000$' folded
-	bareprof report --event syscalls --format folded >folded
-	expect_match '^_start;.*;main;by_system_call 1000$' folded
+	bareprof report --event page-faults --format folded >stacks
+	expect_match '^_start;.*;main;by_page_fault 1000$' stacks
+	bareprof report --event syscalls --format folded >stacks
+	expect_match '^_start;.*;main;by_system_call 1000$' stacks
 }
 
 test_clocks_switches_and_the_lock() {
@@ -125,8 +141,8 @@ test_clocks_switches_and_the_lock() {
 
 	compile kernel/race
 	expect_status 0 bareprof record --smp 4 -e LOCK.FAILED,CLOCK.PROF -c 1 -- ./race 100
-	bareprof report --event LOCK.FAILED --format folded >folded
-	expect_match ';work;.*kernel_lock_contended [0-9]+$' folded
+	bareprof report --event LOCK.FAILED --format folded >stacks
+	expect_match ';work;.*kernel_lock_contended [0-9]+$' stacks
 }
 
 test_no_interrupt_while_counting() {

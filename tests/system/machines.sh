@@ -122,11 +122,11 @@ test_a_full_queue_thins_the_profile_evenly() {
 # Bochs has an x2APIC and AVX-512, and its UART keeps to the baud rate.
 test_bochs() {
 	ROUNDS=8000 make_image -F 80000
-	boot_bochs
+	boot_bochs ignore_bad_msrs=1
 	expect_shares '^Lost: +none'
 	compile kernel/avx512
 	expect_status 0 bareprof record --image run.iso --then poweroff -F 50000 -- ./avx512
-	boot_bochs
+	boot_bochs ignore_bad_msrs=1
 	expect_status 0 bareprof decode capture
 	expect_equal 'AVX-512 state' 'harm 0 0' "$(<out)"
 }

@@ -24,9 +24,9 @@ test_truly_parallel() {
 test_runs_repeat() {
 	compile kernel/race
 	race vpmu 5
-	grep callchain raw >first
+	grep callchain records >first
 	race vpmu 5
-	grep callchain raw | cmp - first
+	grep callchain records | cmp - first
 }
 
 run_tests

@@ -247,6 +247,34 @@ test_truncated_log() {
 	expect_samples_kept
 }
 
+test_no_output_replaces_an_input() {
+	cp /usr/bin/wc wc
+	echo words >data
+	for outputs in 'record --capture wc' 'record --capture ./data' 'record -o wc' 'record --image wc' \
+		'stat -o data' 'record --capture same -o same'; do
+		# shellcheck disable=SC2086 # several words
+		expect_status 125 bareprof $outputs -- ./wc data
+		expect_match 'the output would replace' err
+	done
+	cmp wc /usr/bin/wc
+	expect_equal data words "$(<data)"
+}
+
+test_diff_and_formats_refuse_what_they_cannot_compare_or_filter() {
+	compile known_shares
+	bareprof record -e instructions -o both -- ./known_shares
+	bareprof record -e instructions:u -o user -- ./known_shares
+	expect_status 1 bareprof diff both user
+	expect_match 'both samples instructions, and user does not' err
+	bareprof cover --range main -- ./known_shares
+	expect_status 2 bareprof report --pid 5
+}
+
+test_a_passing_selftest_passes_in_a_closed_pipe() {
+	bareprof selftest | head -1 >first
+	bareprof list | head -1 >first
+}
+
 test_large_output_survives_the_change_from_uart_to_console() {
 	head -c 4000000 /dev/urandom >data
 	bareprof record -- cat data | { sleep 1 && cmp - data; }

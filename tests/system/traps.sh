@@ -85,8 +85,8 @@ test_ring0_keeps_its_red_zone() {
 test_an_unclaimed_nmi_is_counted() {
 	compile_ring0 stray_nmis
 	expect_status 0 bareprof record --ring0 -- ./ring0
-	bareprof report --format raw >raw
-	expect_match 'unclaimed_nmis=3 ' raw
+	bareprof report --format raw >records
+	expect_match 'unclaimed_nmis=3 ' records
 }
 
 test_ring0_has_regions() {

@@ -17,14 +17,17 @@ struct figure {
 	char text[48];
 };
 
-/* With commas between thousands, and two decimals if it is not whole. */
+/* With commas between thousands, and two decimals if it is not whole, or more if it is small. */
 static struct figure figure_of(double value)
 {
 	struct figure figure = {0};
 	char plain[32];
 	char *end = figure.text;
 
-	snprintf(plain, sizeof(plain), "%.*f", value == floor(value) ? 0 : 2, value);
+	if (fabs(value) < 0.1)
+		snprintf(plain, sizeof(plain), "%.3g", value);
+	else
+		snprintf(plain, sizeof(plain), "%.*f", value == floor(value) ? 0 : 2, value);
 	size_t digits = strspn(plain, "0123456789");
 	for (size_t i = 0; plain[i]; i++) {
 		if (i && i < digits && (digits - i) % 3 == 0)

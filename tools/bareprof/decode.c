@@ -176,6 +176,7 @@ int decode_main(int argc, char **argv)
 					       .tick = show_progress}};
 
 	argp_parse(&syntax, argc, argv, 0, NULL, &decoding);
+	output_protect(decoding.output, decoding.source.name, STATUS_USAGE);
 	signal(SIGPIPE, SIG_IGN);
 	decoding.counts = counts_open();
 	struct source *source = source_open(&decoding.source);

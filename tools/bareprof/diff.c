@@ -58,6 +58,20 @@ static error_t parse(int key, char *text, struct argp_state *state)
 	return 0;
 }
 
+/* Exactly the same: a count of one ring says nothing about a count of both. */
+static uint32_t same_event(const struct comparison *comparison)
+{
+	const char *name =
+		comparison->profiles[SIDE_OLD]->events[comparison->events[SIDE_OLD]].name;
+	const struct profile *profile = comparison->profiles[SIDE_NEW];
+
+	ARRAY_FOREACH(event, profile->events)
+		if (strcasecmp(event->name, name) == 0)
+			return (uint32_t)(event - profile->events);
+	fatal("%s samples %s, and %s does not", comparison->paths[SIDE_OLD], name,
+	      comparison->paths[SIDE_NEW]);
+}
+
 /* A function that one side lacks is a finding, so only the old side must have the filter's. */
 static void load(struct comparison *comparison, const struct reading *reading)
 {
@@ -65,13 +79,12 @@ static void load(struct comparison *comparison, const struct reading *reading)
 	const char *machines[SIDES];
 
 	for (int side = 0; side < SIDES; side++) {
-		reading_protect(reading, comparison->paths[side]);
+		output_protect(reading->output, comparison->paths[side], STATUS_USAGE);
 		profiles[side] = profile_load(comparison->paths[side], &reading->options);
 		machines[side] = summary_machine(profiles[side]);
 	}
 	comparison->events[SIDE_OLD] = reading_event(reading, profiles[SIDE_OLD]);
-	comparison->events[SIDE_NEW] = profile_event(
-		profiles[SIDE_NEW], profiles[SIDE_OLD]->events[comparison->events[SIDE_OLD]].name);
+	comparison->events[SIDE_NEW] = same_event(comparison);
 	if (strcmp(machines[SIDE_OLD], machines[SIDE_NEW]) != 0)
 		say("the profiles come from different machines, which may explain a change");
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/bareprof/values.h"
@@ -170,13 +169,13 @@ void reading_finish(struct reading *reading, FILE *out)
 	arrfree(reading->options.filter.cpus);
 }
 
-void reading_protect(const struct reading *reading, const char *path)
+void reading_refuse_filters(const struct reading *reading, const char *format)
 {
-	struct stat input, output;
+	const struct filter *filter = &reading->options.filter;
 
-	if (reading->output && stat(path, &input) == 0 && stat(reading->output, &output) == 0 &&
-	    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-		fatal_with(STATUS_USAGE, "the output would replace the profile %s", path);
+	if (reading->event || filter->pids || filter->tids || filter->cpus || filter->command ||
+	    filter->region || filter->function || filter->from > 0 || filter->to > 0)
+		fatal_with(STATUS_USAGE, "the format %s takes no --event and no filters", format);
 }
 
 /* A name that holds the one asked for, such as parse.isra.0 for parse. */

@@ -33,8 +33,8 @@ FILE *reading_open(const struct reading *reading);
 /* Closes the output and frees the options. */
 void reading_finish(struct reading *reading, FILE *out);
 
-/* Fails if the output would replace the profile at `path`. */
-void reading_protect(const struct reading *reading, const char *path);
+/* For a format that would ignore them. */
+void reading_refuse_filters(const struct reading *reading, const char *format);
 
 /* The event to show. Says so if it has no samples, and fails if --function names none of them. */
 uint32_t reading_event(const struct reading *reading, const struct profile *profile);

@@ -109,7 +109,7 @@ int report_main(int argc, char **argv)
 	struct reading *reading = &arguments.reading;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
-	reading_protect(reading, arguments.path);
+	output_protect(reading->output, arguments.path, STATUS_USAGE);
 	struct report report = {
 		.path = arguments.path,
 		.options = reading->options,
@@ -125,6 +125,8 @@ int report_main(int argc, char **argv)
 		report.row_limit = SCREEN_ROWS;
 	if (!(arguments.format->flags & FORMAT_READS_ITSELF))
 		arguments.format = load(&report, &arguments);
+	if (arguments.format->flags & FORMAT_READS_ITSELF)
+		reading_refuse_filters(reading, arguments.format->name);
 	arguments.format->write(&report);
 	reading_finish(reading, report.out);
 	if (report.profile)

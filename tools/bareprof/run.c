@@ -27,6 +27,16 @@ void run_prepare(struct run *run)
 	run->libraries = program->libraries;
 }
 
+void run_protect(struct run *run, const char *output)
+{
+	run_prepare(run);
+	if (!run->program)
+		return;
+	output_protect(output, run->program, STATUS_FAILED);
+	for (char **argument = run->arguments + 1; *argument; argument++)
+		output_protect(output, *argument, STATUS_FAILED);
+}
+
 static double deadline_of(const struct run *run)
 {
 	return run->timeout > 0 ? seconds_now() + run->timeout : INFINITY;
@@ -101,7 +111,7 @@ static int finish(struct session *session)
 		output_close(session->copy, false);
 	if (status.failed)
 		return STATUS_FAILED;
-	if (status.output_closed)
+	if (status.output_closed && plan_runs_program(&run->plan))
 		return STATUS_SIGNALLED + SIGPIPE;
 	if (stopped && session->stop == STOP_SIGNAL)
 		return STATUS_SIGNALLED + interrupt_signal();
@@ -144,7 +154,10 @@ static int run_in_qemu(struct run *run)
 
 int run_execute(struct run *run)
 {
-	run_prepare(run);
+	run_protect(run, run->capture);
+	run_protect(run, run->image);
+	output_protect(run->output, run->program, STATUS_FAILED);
+	output_protect(run->capture, run->output, STATUS_FAILED);
 	if (run->image) {
 		image_write(run);
 		return 0;

@@ -84,6 +84,10 @@ void run_parse(struct run *run, enum plan_command command, const struct argp *ow
 /* Finds the program and all that it needs. run_execute does this if the command has not. */
 void run_prepare(struct run *run);
 
+/* Fails if writing `output`, which may be NULL, would replace the program or one of its arguments.
+ */
+void run_protect(struct run *run, const char *output);
+
 /*
  * Boots the machine and passes the program's output through, or with --image writes the image.
  * Returns the command's exit status: for RUN_EXITED, the trailer's.

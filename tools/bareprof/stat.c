@@ -100,8 +100,10 @@ static void add_default_events(struct run *run, const json_t *baseline)
 }
 
 /* Finds before a long run what would otherwise be found after it. */
-static void check_ahead(const struct run *run, const struct results *results)
+static void check_ahead(struct run *run, const struct results *results)
 {
+	run_protect(run, results->path);
+	output_protect(results->path, run->capture, STATUS_FAILED);
 	if (results->path)
 		output_discard(output_open(results->path));
 	if (!results->baseline)

@@ -36,3 +36,6 @@ FILE *output_open(const char *path);
 /* With `keep_old`, a file that is replaced stays as PATH.old. */
 void output_close(FILE *stream, bool keep_old);
 void output_discard(FILE *stream);
+
+/* Fails with `status` if writing `output` would replace the file `other`. Either may be NULL. */
+void output_protect(const char *output, const char *other, int status);

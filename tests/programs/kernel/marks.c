@@ -41,6 +41,11 @@ int main(int argc, char **argv)
 		bareprof_begin((const char *)16);
 	while (argc > 1 && strcmp(argv[1], "unclosed") == 0)
 		bareprof_begin("again");
+	if (argc > 1 && strcmp(argv[1], "open") == 0) {
+		bareprof_begin("open");
+		SPIN(300000);
+		return 0;
+	}
 	pthread_create(&thread, NULL, measured, NULL);
 	measured(NULL);
 	pthread_join(thread, NULL);

@@ -200,7 +200,7 @@ static void pass_output(struct delivery *delivery, enum wire_channel channel, co
 	if (errno == EPIPE) {
 		delivery->status->output_closed = true;
 	} else {
-		say("cannot write the program's output: %s", strerror(errno));
+		say("cannot write the run's output: %s", strerror(errno));
 		delivery->status->failed = true;
 	}
 }
