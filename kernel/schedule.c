@@ -209,7 +209,7 @@ void task_yield(void)
 
 	run_poll();
 	keep_time(cpu);
-	if (!TAILQ_EMPTY(&cpu->ready) && rdtsc() - cpu->switched_at >= slice_ticks &&
+	if (!TAILQ_EMPTY(&cpu->ready) && rdtsc() - cpu->switched_at >= slice_ticks / 2 &&
 	    ++cpu->full_turns > 1)
 		tell_of_turns();
 	TAILQ_INSERT_TAIL(&cpu->ready, cpu->task, in_queue);
