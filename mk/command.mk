@@ -20,6 +20,6 @@ $(B)/gen/system_call_names.h:
 		sed -n 's/^.define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1"$(COMMA)/p' >$@)
 COMMA := ,
 
-$(foreach flavour,host sanitized,$(call objects,$(flavour),tools/bareprof/missed.c)) \
-	$(B)/tidy/tools/bareprof/missed.c.ok: $(B)/gen/system_call_names.h
+$(foreach flavour,host sanitized,$(call objects,$(flavour),tools/bareprof/pack/missed.c)) \
+	$(B)/tidy/tools/bareprof/pack/missed.c.ok: $(B)/gen/system_call_names.h
 PARTS += $(B)/bareprof

@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
-#include "tools/bareprof/baseline.h"
-#include "tools/bareprof/counts.h"
-#include "tools/bareprof/series.h"
+#include "tools/bareprof/counts/baseline.h"
+#include "tools/bareprof/counts/counts.h"
+#include "tools/bareprof/counts/series.h"
 
 #define RUNS 5
 

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "common/cores.h"
-#include "tools/bareprof/events.h"
+#include "tools/bareprof/events/events.h"
 
 #define BOTH (EVENT_USER | EVENT_KERNEL)
 

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "tools/bareprof/kvm.h"
+#include "tools/bareprof/run/kvm.h"
 
 #define HOST(...)            (&(struct kvm_host){__VA_ARGS__})
 #define SAYS(problem, words) assert_non_null(strstr((problem) ?: "", words))

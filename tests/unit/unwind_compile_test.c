@@ -12,8 +12,8 @@
 #include <sys/stat.h>
 #include <ucontext.h>
 
+#include "tools/bareprof/unwind/compile.h"
 #include "tools/bareprof/unwind/image.h"
-#include "tools/bareprof/unwind_compile.h"
 
 #include <cmocka.h>
 

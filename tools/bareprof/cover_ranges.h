@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/cover.h"
-#include "tools/bareprof/run.h"
+#include "tools/bareprof/run/run.h"
 
 /*
  * `texts` is an array (array.h); none means the executable. A value that names nothing is a usage

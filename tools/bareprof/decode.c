@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/counts.h"
-#include "tools/bareprof/outcome.h"
-#include "tools/bareprof/progress.h"
+#include "tools/bareprof/counts/counts.h"
+#include "tools/bareprof/counts/results.h"
 #include "tools/bareprof/reading.h"
-#include "tools/bareprof/results.h"
+#include "tools/bareprof/run/outcome.h"
+#include "tools/bareprof/run/progress.h"
 #include "tools/bareprof/system.h"
 #include "tools/bareprof/values.h"
 #include "tools/serial-decode/host.h"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/interrupt.h"
-#include "tools/bareprof/run.h"
+#include "tools/bareprof/run/interrupt.h"
+#include "tools/bareprof/run/run.h"
 #include "tools/bareprof/version.h"
 #include "tools/serial-decode/host.h"
 

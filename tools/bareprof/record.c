@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/sampling.h"
+#include "tools/bareprof/run/sampling.h"
 #include "tools/bareprof/values.h"
 
 static const struct argp_option options[] = {

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/events.h"
-#include "tools/bareprof/run.h"
+#include "tools/bareprof/events/events.h"
+#include "tools/bareprof/run/run.h"
 #include "tools/serial-decode/host.h"
 
 #define OPTION_REQUIRE 0x400

@@ -1,9 +1,9 @@
 /* bareprof stat */
-#include "tools/bareprof/baseline.h"
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/results.h"
-#include "tools/bareprof/sampling.h"
-#include "tools/bareprof/series.h"
+#include "tools/bareprof/counts/baseline.h"
+#include "tools/bareprof/counts/results.h"
+#include "tools/bareprof/counts/series.h"
+#include "tools/bareprof/run/sampling.h"
 #include "tools/bareprof/values.h"
 #include "tools/serial-decode/host.h"
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/progress.h"
-#include "tools/bareprof/sampling.h"
+#include "tools/bareprof/run/progress.h"
+#include "tools/bareprof/run/sampling.h"
 #include "tools/bareprof/values.h"
 #include "tools/serial-decode/format/format.h"
 #include "tools/serial-decode/format/summary.h"

@@ -1,0 +1,102 @@
+#include "tools/bareprof/counts/metrics.h"
+
+#include "tools/bareprof/counts/series.h"
+#include "tools/bareprof/counts/statistics.h"
+#include "tools/bareprof/events/events.h"
+#include "tools/serial-decode/array.h"
+
+static const struct ratio {
+	const char *name, *unit;
+	enum generic_event part, whole;
+} ratios[] = {
+	{"instructions per cycle", "", GENERIC_INSTRUCTIONS, GENERIC_CYCLES},
+	{"branches missed", "%", GENERIC_BRANCH_MISSES, GENERIC_BRANCHES},
+	{"cache references missed", "%", GENERIC_CACHE_MISSES, GENERIC_CACHE_REFERENCES},
+	{"retiring", "%", GENERIC_RETIRING, GENERIC_SLOTS},
+	{"bad speculation", "%", GENERIC_BAD_SPECULATION, GENERIC_SLOTS},
+	{"front-end bound", "%", GENERIC_FRONT_END_BOUND, GENERIC_SLOTS},
+	{"back-end bound", "%", GENERIC_BACK_END_BOUND, GENERIC_SLOTS},
+};
+
+/* A ratio is only of two events that count in the same rings. */
+static const struct rings {
+	uint32_t flags;
+	const char *suffix;
+} rings[] = {
+	{EVENT_USER | EVENT_KERNEL, ""},
+	{EVENT_USER, " (user)"},
+	{EVENT_KERNEL, " (kernel)"},
+};
+
+static void add(json_t *metrics, const char *name, const char *suffix, double value,
+		const char *unit)
+{
+	json_array_append_new(metrics, json_pack("{s:s+, s:f, s:s}", "name", name, suffix, "value",
+						 value, "unit", unit));
+}
+
+/* The series of a generic event under any of its spellings, or NULL. */
+static json_t *find_generic(const json_t *document, enum generic_event generic, uint32_t flags)
+{
+	static struct event parsed[PLAN_MAX_EVENTS];
+	struct events_error error;
+	size_t i;
+	json_t *series;
+
+	json_array_foreach(json_object_get(document, "events"), i, series) {
+		size_t count = 0;
+
+		if (events_parse(field_text(series, "name"), parsed, &count, &error) &&
+		    parsed->source == EVENT_GENERIC && parsed->config == generic &&
+		    (parsed->flags & (EVENT_USER | EVENT_KERNEL)) == flags)
+			return series;
+	}
+	return NULL;
+}
+
+static void add_ratios(json_t *metrics, const json_t *document, const struct rings *in)
+{
+	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
+		const json_t *part = find_generic(document, ratio->part, in->flags);
+		double whole =
+			field_number(find_generic(document, ratio->whole, in->flags), "median");
+
+		if (part && whole > 0)
+			add(metrics, ratio->name, in->suffix,
+			    (*ratio->unit ? 100 : 1) * field_number(part, "median") / whole,
+			    ratio->unit);
+	}
+}
+
+static void add_timing(json_t *metrics, const struct note_count *passes, double tsc_hz)
+{
+	double *seconds = NULL, actual = 0, reference = 0, smis = 0;
+	bool smis_known = true;
+
+	ARRAY_FOREACH(pass, passes) {
+		arrput(seconds, (double)pass->ticks / tsc_hz);
+		actual += (double)pass->actual_cycles;
+		reference += (double)pass->reference_cycles;
+		smis += (double)pass->smis;
+		smis_known &= pass->smis != UINT64_MAX;
+	}
+	add(metrics, "elapsed", "", 1000 * median_of(seconds), "ms");
+	if (reference > 0) /* MPERF ticks at the TSC's rate */
+		add(metrics, "effective clock", "", tsc_hz * actual / reference / 1e9, "GHz");
+	if (smis_known)
+		add(metrics, "SMIs in all runs", "", smis, "");
+	arrfree(seconds);
+}
+
+void metrics_add(json_t *document, const struct note_count *passes, uint64_t tsc_hz)
+{
+	json_t *metrics = json_array();
+
+	json_object_set_new(document, "metrics", metrics);
+	if (is_emulated(document))
+		return;
+	for (size_t i = 0; i < COUNT_OF(rings); i++)
+		add_ratios(metrics, document, &rings[i]);
+	if (tsc_hz && passes)
+		add_timing(metrics, passes, (double)tsc_hz);
+}

@@ -1,0 +1,208 @@
+/* A document of counts.h as a table or as CSV. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/bareprof/counts/counts.h"
+#include "tools/bareprof/counts/series.h"
+#include "tools/serial-decode/host.h"
+
+#define NAME_WIDTH 32
+
+static const struct part {
+	const char *list, *label;
+} parts[] = {{"regions", "region"}, {"cpus", "cpu"}, {"processes", "pid"}};
+
+struct figure {
+	char text[48];
+};
+
+/* With commas between thousands, and two decimals if it is not whole, or more if it is small. */
+static struct figure figure_of(double value)
+{
+	struct figure figure = {0};
+	char plain[32];
+	char *end = figure.text;
+
+	if (fabs(value) < 0.1)
+		snprintf(plain, sizeof(plain), "%.3g", value);
+	else
+		snprintf(plain, sizeof(plain), "%.*f", value == floor(value) ? 0 : 2, value);
+	size_t digits = strspn(plain, "0123456789");
+	for (size_t i = 0; plain[i]; i++) {
+		if (i && i < digits && (digits - i) % 3 == 0)
+			*end++ = ',';
+		*end++ = plain[i];
+	}
+	return figure;
+}
+
+static void print_heading(FILE *stream, const json_t *document, size_t runs)
+{
+	static const char *const details[] = {"cpu", "core"};
+	size_t i;
+	json_t *word;
+
+	fputs("\nCounts of", stream);
+	json_array_foreach(json_object_get(document, "command"), i, word)
+		fprintf(stream, " %s", json_string_value(word));
+	fprintf(stream, "\non %s", field_text(document, "machine"));
+	for (i = 0; i < COUNT_OF(details); i++)
+		if (*field_text(document, details[i]) && (i || !is_emulated(document)))
+			fprintf(stream, ", %s", field_text(document, details[i]));
+	fprintf(stream, ", %zu run%s\n", runs, runs == 1 ? "" : "s");
+	if (*field_text(document, "clock"))
+		fputs("Emulated: a cycle, a TSC tick and a nanosecond are each one instruction.\n",
+		      stream);
+	fprintf(stream, "\n%-*s %20s%s\n", NAME_WIDTH, "event", runs > 1 ? "median" : "count",
+		runs > 1 ? "   spread" : "");
+}
+
+static void print_series(FILE *stream, const char *name, const json_t *series)
+{
+	json_t *runs = json_object_get(series, "runs"), *run;
+	double spread = field_number(series, "spread_percent");
+	size_t i;
+
+	fprintf(stream, "%-*s %20s", NAME_WIDTH, name,
+		figure_of(field_number(series, "median")).text);
+	if (json_array_size(runs) > 1)
+		fprintf(stream, spread > 0 ? " %7.2f%%" : " %7.0f%%", spread);
+	if (json_object_get(series, "per_iteration"))
+		fprintf(stream, "   %s per iteration",
+			figure_of(field_number(series, "per_iteration")).text);
+	if (spread > 0)
+		json_array_foreach(runs, i, run)
+			fprintf(stream, "%s %lld",
+				i ? "" : "\n      runs:", json_integer_value(run));
+	fputc('\n', stream);
+}
+
+static char *part_name(const struct part *part, const json_t *series)
+{
+	if (part == parts)
+		return format_text("%s", field_text(series, "name"));
+	return format_text("%.0f%s%s", field_number(series, part->label),
+			   json_object_get(series, "name") ? " " : "",
+			   basename(field_text(series, "name")));
+}
+
+static void print_event(FILE *stream, const json_t *event)
+{
+	size_t i;
+	json_t *series;
+
+	print_series(stream, field_text(event, "name"), event);
+	for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
+		json_array_foreach(json_object_get(event, part->list), i, series) {
+			char *name = part_name(part, series);
+			char *label = format_text("  %s %s", part->label, name);
+
+			print_series(stream, label, series);
+			free(label);
+			free(name);
+		}
+	}
+}
+
+static void print_change(FILE *stream, const json_t *row)
+{
+	const char *verdict = field_text(row, "verdict");
+	bool red = wants_color(stream) && !strcmp(verdict, "fail");
+	char *region = safe_text(field_text(row, "region"));
+
+	if (*region)
+		fprintf(stream, "  region %-*s", NAME_WIDTH - (int)strlen("  region "), region);
+	else
+		fprintf(stream, "%-*s", NAME_WIDTH, field_text(row, "event"));
+	if (json_object_get(row, "before"))
+		fprintf(stream, " %20s -> %s", figure_of(field_number(row, "before")).text,
+			figure_of(field_number(row, "after")).text);
+	if (json_is_number(json_object_get(row, "change_percent")))
+		fprintf(stream, "  %+.3f%%", field_number(row, "change_percent"));
+	if (field_number(row, "margin_percent") > 0)
+		fprintf(stream, " +/- %.3f%%", field_number(row, "margin_percent"));
+	if (*verdict)
+		fprintf(stream, red ? "  \033[1;31m%s\033[m" : "  %s", verdict);
+	fputc('\n', stream);
+	free(region);
+}
+
+static void print_table(FILE *stream, const json_t *document)
+{
+	json_t *events = json_object_get(document, "events"), *item;
+	size_t i;
+
+	print_heading(stream, document,
+		      json_array_size(json_object_get(json_array_get(events, 0), "runs")));
+	json_array_foreach(events, i, item)
+		print_event(stream, item);
+	json_array_foreach(json_object_get(document, "metrics"), i, item)
+		fprintf(stream, "%s%-*s %20s%s%s\n", i ? "" : "\n", NAME_WIDTH,
+			field_text(item, "name"), figure_of(field_number(item, "value")).text,
+			*field_text(item, "unit") ? " " : "", field_text(item, "unit"));
+	json_array_foreach(json_object_get(document, "comparison"), i, item) {
+		if (i == 0)
+			fputs("\nAgainst the baseline (means, regions per iteration, 95% "
+			      "interval)\n\n",
+			      stream);
+		print_change(stream, item);
+	}
+}
+
+/* A leading apostrophe keeps a spreadsheet from taking the text for a formula. */
+static void print_cell(FILE *stream, const char *text)
+{
+	fputs(*text && strchr("=+-@", *text) ? "\"'" : "\"", stream);
+	for (; *text; text++)
+		fputs(*text == '"' ? "\"\"" : (char[]){*text, '\0'}, stream);
+	fputs("\",", stream);
+}
+
+static void print_rows(FILE *stream, const json_t *document, const json_t *event,
+		       const struct part *part, const json_t *series)
+{
+	char *name = part ? part_name(part, series) : format_text("%s", "");
+	size_t i;
+	json_t *run;
+
+	json_array_foreach(json_object_get(series, "runs"), i, run) {
+		json_t *iterations = json_array_get(json_object_get(series, "iterations"), i);
+
+		print_cell(stream, field_text(document, "machine"));
+		print_cell(stream, field_text(event, "name"));
+		fprintf(stream, "%s,", part ? part->label : "total");
+		print_cell(stream, name);
+		fprintf(stream, "%zu,%lld,", i + 1, json_integer_value(run));
+		if (iterations)
+			fprintf(stream, "%lld", json_integer_value(iterations));
+		fputc('\n', stream);
+	}
+	free(name);
+}
+
+static void print_csv(FILE *stream, const json_t *document)
+{
+	size_t i, j;
+	json_t *event, *series;
+
+	fputs("machine,event,scope,name,run,count,iterations\n", stream);
+	json_array_foreach(json_object_get(document, "events"), i, event) {
+		print_rows(stream, document, event, NULL, event);
+		for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
+			json_array_foreach(json_object_get(event, part->list), j, series)
+				print_rows(stream, document, event, part, series);
+	}
+}
+
+void counts_print(FILE *stream, const json_t *document, enum counts_format format)
+{
+	if (format == COUNTS_TABLE) {
+		print_table(stream, document);
+	} else if (format == COUNTS_CSV) {
+		print_csv(stream, document);
+	} else {
+		json_dumpf(document, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+		fputc('\n', stream);
+	}
+}

@@ -1,0 +1,76 @@
+#include "tools/bareprof/counts/series.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "tools/bareprof/counts/statistics.h"
+#include "tools/serial-decode/array.h"
+
+const char *field_text(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
+
+double field_number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+json_t *series_named(const json_t *array, const char *name)
+{
+	size_t i;
+	json_t *series;
+
+	json_array_foreach(array, i, series)
+		if (strcasecmp(field_text(series, "name"), name) == 0)
+			return series;
+	return NULL;
+}
+
+static double *quotients(const json_t *runs, const json_t *divisors)
+{
+	double *values = NULL;
+	size_t i;
+	json_t *run;
+
+	json_array_foreach(runs, i, run) {
+		if (!json_is_number(run) || json_number_value(run) < 0) {
+			arrfree(values);
+			return NULL;
+		}
+		arrput(values, json_number_value(run) /
+				       fmax(json_number_value(json_array_get(divisors, i)), 1));
+	}
+	return values;
+}
+
+double *series_values(const json_t *series)
+{
+	return quotients(json_object_get(series, "runs"), json_object_get(series, "iterations"));
+}
+
+void series_summarize(json_t *series)
+{
+	double *totals = quotients(json_object_get(series, "runs"), NULL);
+	double *values = series_values(series);
+	double median = totals ? median_of(totals) : 0;
+
+	json_object_set_new(series, "median",
+			    median == floor(median) && median < 0x1p63
+				    ? json_integer((json_int_t)median)
+				    : json_real(median));
+	json_object_set_new(series, "spread_percent", json_real(values ? spread_of(values) : 0));
+	if (values && json_object_get(series, "iterations"))
+		json_object_set_new(series, "per_iteration", json_real(median_of(values)));
+	arrfree(totals);
+	arrfree(values);
+}
+
+bool is_emulated(const json_t *document)
+{
+	const char *machine = field_text(document, "machine");
+
+	return !strncmp(machine, "vpmu", strlen("vpmu")) || !strncmp(machine, "tcg", strlen("tcg"));
+}

@@ -1,0 +1,26 @@
+/* What the files behind events.h share. */
+#pragma once
+
+#include "tools/bareprof/events/events.h"
+
+/* Always returns false. */
+bool events_fail(struct events_error *error, const char *pattern, ...) PRINTF(2, 3);
+
+/* Fills in `source` and `config` for a name that means the same on every CPU. */
+bool events_find_portable(const char *name, struct event *event);
+
+/* Between the path of a perfmon file, less its extension, and a name in it. */
+#define EVENTS_IN_FILE ".json::"
+
+/* These fill in `source` and `codes`: from libpfm4, and from FILE.json::NAME. */
+bool events_find_vendor(const char *name, struct event *event, struct events_error *error);
+bool events_find_in_file(const char *spelling, struct event *event, struct events_error *error);
+
+/* Sets a field of `config` that has this name in perf. */
+bool events_set_field(const char *name, uint64_t value, uint64_t *config,
+		      struct events_error *error);
+
+/* Does nothing if `codes` is full. */
+void events_add_code(struct event *event, struct event_code code);
+
+#define EVENTS_NEEDS_MSR "'%.100s' needs a second register, which bareprof does not program"

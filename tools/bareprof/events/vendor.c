@@ -1,0 +1,174 @@
+/*
+ * Vendors' names, from libpfm4. The host cannot know which CPU will run the plan, so a name is
+ * looked up in every list, and the kernel picks the code that is for its own core.
+ */
+#include <perfmon/pfmlib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/cores.h"
+#include "tools/bareprof/events/parts.h"
+#include "tools/serial-decode/host.h"
+
+/* The ring, interrupt and enable bits, which the kernel sets itself. */
+#define CONTROL_BITS  UINT64_C(0x530000)
+#define MAX_REGISTERS 8
+
+/* Intel's names for its fixed counters, which libpfm4 has for few cores. */
+static const struct {
+	const char *name;
+	uint64_t config;
+} fixed_events[] = {
+	{"INST_RETIRED.ANY", 0x0100},
+	{"CPU_CLK_UNHALTED.THREAD", 0x0200},
+	{"CPU_CLK_UNHALTED.CORE", 0x0200},
+	{"CPU_CLK_UNHALTED.REF_TSC", 0x0300},
+};
+
+static void start_library(void)
+{
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+
+	int result = pfm_initialize();
+
+	if (result != PFM_SUCCESS)
+		fatal("libpfm4 cannot start: %s", pfm_strerror(result));
+}
+
+void events_add_code(struct event *event, struct event_code code)
+{
+	for (size_t i = 0; i < EVENT_MAX_CODES; i++) {
+		if (!event->codes[i].cpu) {
+			event->codes[i] = code;
+			return;
+		}
+	}
+}
+
+/* Returns a PFM_ result; PFM_ERR_TOOMANY for an event that needs more than its select. */
+static int add_from_list(const struct event_list *list, const char *name, struct event *event)
+{
+	char *qualified = format_text("%s::%s", list->name, name);
+	uint64_t registers[MAX_REGISTERS];
+	pfm_pmu_encode_arg_t encoding = {
+		.size = sizeof(encoding), .codes = registers, .count = MAX_REGISTERS};
+	int result =
+		pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &encoding);
+
+	free(qualified);
+	if (result != PFM_SUCCESS)
+		return result;
+	if (encoding.count > 1)
+		return PFM_ERR_TOOMANY;
+	if (!list->uncore && (registers[0] & CONTROL_BITS) != CONTROL_BITS)
+		return PFM_ERR_ATTR_SET;
+	event->source = list->uncore ? EVENT_UNCORE : EVENT_RAW;
+	events_add_code(event, (struct event_code){.cpu = list->cpu,
+						   .config = registers[0] & ~CONTROL_BITS});
+	return PFM_SUCCESS;
+}
+
+static bool add_fixed(const char *name, uint32_t cpu, struct event *event)
+{
+	for (size_t i = 0; i < COUNT_OF(fixed_events); i++) {
+		if (!strcasecmp(name, fixed_events[i].name)) {
+			events_add_code(
+				event,
+				(struct event_code){.cpu = cpu, .config = fixed_events[i].config});
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool explain(int result, const char *name, struct events_error *error)
+{
+	if (result == PFM_ERR_TOOMANY)
+		return events_fail(error, EVENTS_NEEDS_MSR, name);
+	if (result == PFM_ERR_NOTFOUND)
+		return events_fail(error, "unknown event '%.100s'; try 'bareprof list'", name);
+	return events_fail(error, "event '%.100s': %s; try 'bareprof list %.*s'", name,
+			   pfm_strerror(result), (int)min_u64(strcspn(name, ".:"), 64), name);
+}
+
+bool events_find_vendor(const char *name, struct event *event, struct events_error *error)
+{
+	const char *colons = strstr(name, "::"), *bare = colons ? colons + 2 : name;
+	int failure = PFM_ERR_NOTFOUND;
+
+	if (!colons && add_fixed(name, CORE_ANY_INTEL, event))
+		return true;
+	start_library();
+	for (const struct event_list *list = event_lists; list->name; list++) {
+		if (colons && (strlen(list->name) != (size_t)(colons - name) ||
+			       strncasecmp(name, list->name, strlen(list->name)) != 0))
+			continue;
+		if (!list->uncore && (list->cpu & ~CORE_SERVER) < CORE_K8 &&
+		    add_fixed(bare, list->cpu, event))
+			continue;
+
+		int result = add_from_list(list, bare, event);
+
+		if (result != PFM_SUCCESS && result != PFM_ERR_NOTFOUND &&
+		    failure != PFM_ERR_TOOMANY)
+			failure = result;
+	}
+	return event->codes[0].cpu || explain(failure, name, error);
+}
+
+static int first_event(const char *list)
+{
+	for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
+		pfm_pmu_info_t info = {.size = sizeof(info)};
+
+		if (pfm_get_pmu_info(pmu, &info) == PFM_SUCCESS && !strcmp(info.name, list))
+			return info.first_event;
+	}
+	return -1;
+}
+
+/* Takes `name`. Returns whether it can be used. */
+static bool print_name(const char *list, char *name, const char *meaning, const char *pattern)
+{
+	struct event event = {.source = EVENT_RAW};
+	bool usable = add_from_list(&(struct event_list){list, 1, strstr(list, "_unc")}, name,
+				    &event) == PFM_SUCCESS;
+
+	if (usable && *pattern && strcasestr(name, pattern))
+		printf("  %s\n      %s\n", name, meaning);
+	free(name);
+	return usable;
+}
+
+static unsigned print_event(const char *list, int index, const char *pattern)
+{
+	pfm_event_info_t event = {.size = sizeof(event)};
+	unsigned usable = 0;
+
+	if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+		return 0;
+	for (int i = 0; i < event.nattrs; i++) {
+		pfm_event_attr_info_t mask = {.size = sizeof(mask)};
+
+		if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    mask.type == PFM_ATTR_UMASK)
+			usable += print_name(list, format_text("%s.%s", event.name, mask.name),
+					     mask.desc, pattern);
+	}
+	return usable ? usable
+		      : print_name(list, format_text("%s", event.name), event.desc, pattern);
+}
+
+void events_print_vendor(const char *list, const char *pattern)
+{
+	unsigned usable = 0;
+
+	start_library();
+	printf("\nVendor events (%s):\n", list);
+	for (int index = first_event(list); index >= 0; index = pfm_get_event_next(index))
+		usable += print_event(list, index, pattern);
+	if (!*pattern)
+		printf("  %u names; 'bareprof list PATTERN' shows those that contain PATTERN\n",
+		       usable);
+}

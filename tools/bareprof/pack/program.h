@@ -1,0 +1,16 @@
+/* Finds the program, and packs it with all that can be known to belong to it. */
+#pragma once
+
+#include "tools/bareprof/run/run.h"
+
+struct program {
+	char *path;             /* what the guest executes */
+	const char *executable; /* the ELF file that this comes down to, through no link */
+	const char **libraries; /* up to a NULL */
+};
+
+/* Exits with status 126 or 127 if `arguments[0]` cannot run. The result stays valid. */
+const struct program *program_pack(char **arguments, bool ring0);
+
+/* Packs the interpreters and libraries of whatever has been packed since the last call. */
+void program_pack_dependencies(void);

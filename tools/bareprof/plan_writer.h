@@ -1,8 +1,0 @@
-/* Lays out the boot module. */
-#pragma once
-
-#include "tools/bareprof/input.h"
-#include "tools/bareprof/run.h"
-
-/* Writes the run and all that is packed to an empty file, and returns its size. */
-uint64_t plan_write(int file, const struct run *run, const struct input *input);

@@ -1,0 +1,196 @@
+#include "tools/bareprof/run/image.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <math.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tools/bareprof/pack/pack.h"
+#include "tools/bareprof/run/interrupt.h"
+#include "tools/bareprof/run/plan_writer.h"
+#include "tools/bareprof/system.h"
+#include "tools/serial-decode/host.h"
+
+#define PACKAGES "grub-common, grub-pc-bin, grub-efi-amd64-bin, xorriso and mtools"
+
+/* How long a silent pipe on standard input gets before the image is made without it. */
+#define SILENT_INPUT_SECONDS 1
+
+/* Should loading fail, the sleep keeps GRUB's prompt from wiping its message off the screen. */
+static const char configuration[] = "insmod all_video\n"
+				    "multiboot2 /boot/kernel\n"
+				    "module2 --nounzip /boot/plan\n"
+				    "if [ $grub_platform = pc ]; then set gfxpayload=text; fi\n"
+				    "boot\n"
+				    "sleep --interruptible 86400\n";
+
+static char *workshop; /* a temporary folder */
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	return remove(path);
+}
+
+static void remove_workshop(void)
+{
+	nftw(workshop, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void make_workshop(void)
+{
+	static const char *const folders[] = {"tree", "tree/boot", "tree/boot/grub"};
+	const char *place = getenv("TMPDIR");
+
+	workshop = format_text("%s/bareprof-XXXXXX", place && *place ? place : "/var/tmp");
+	if (!mkdtemp(workshop))
+		fatal("cannot make the folder %s: %s", workshop, strerror(errno));
+	atexit(remove_workshop);
+	for (size_t i = 0; i < COUNT_OF(folders); i++) {
+		char *path = format_text("%s/%s", workshop, folders[i]);
+
+		mkdir(path, ACCESSPERMS);
+		free(path);
+	}
+}
+
+static int open_in_workshop(const char *name, int flags)
+{
+	char *path = format_text("%s/%s", workshop, name);
+	int file = open_or_fail(path, flags);
+
+	free(path);
+	return file;
+}
+
+/* Closes `from`. */
+static uint64_t copy_whole(int to, int from, const char *what)
+{
+	uint64_t size = copy_bytes(to, from, 0, UINT64_MAX, what);
+
+	close(from);
+	return size;
+}
+
+static void fill_tree(const struct run *run, const struct input *input)
+{
+	char *kernel_path = part_path("kernel.elf");
+	int kernel = open_in_workshop("tree/boot/kernel", O_WRONLY | O_CREAT);
+	int plan = open_in_workshop("tree/boot/plan", O_WRONLY | O_CREAT);
+	int script = open_in_workshop("tree/boot/grub/grub.cfg", O_WRONLY | O_CREAT);
+
+	copy_whole(kernel, open_or_fail(kernel_path, O_RDONLY), kernel_path);
+	plan_write(plan, run, input);
+	write_all(script, configuration, strlen(configuration), "GRUB's configuration");
+	close(kernel);
+	close(plan);
+	close(script);
+	free(kernel_path);
+}
+
+/* GRUB tries to load every partition scheme, and complains on the screen of any that it lacks. */
+static _Noreturn void become_grub(int log)
+{
+	dup2(log, STDOUT_FILENO);
+	dup2(log, STDERR_FILENO);
+	if (chdir(workshop) == 0 && setenv("TMPDIR", ".", true) == 0)
+		execlp("grub-mkrescue", "grub-mkrescue",
+		       "--install-modules=multiboot2 normal sleep test all_video part_acorn "
+		       "part_amiga "
+		       "part_apple part_bsd part_dfly part_dvh part_gpt part_msdos part_plan "
+		       "part_sun part_sunpc",
+		       "--fonts=", "--locales=", "--themes=", "-o", "image", "tree", "--", "-volid",
+		       "BAREPROF", (char *)NULL);
+	perror("grub-mkrescue");
+	_exit(STATUS_NOT_FOUND);
+}
+
+static void run_grub(void)
+{
+	int log = memory_file(), status = 0;
+	pid_t pid = fork();
+	char text[4096];
+
+	if (pid == 0)
+		become_grub(log);
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		fatal("cannot run grub-mkrescue: %s", strerror(errno));
+	if (interrupt_signal())
+		exit(STATUS_SIGNALLED + interrupt_signal());
+	if (status) {
+		ssize_t size = pread(log, text, sizeof(text), 0);
+
+		fwrite(text, 1, size > 0 ? (size_t)size : 0, stderr);
+		fatal("grub-mkrescue failed; on Debian it needs the packages " PACKAGES);
+	}
+	close(log);
+}
+
+static struct input gather_input(const struct run *run)
+{
+	if (!plan_runs_program(&run->plan))
+		return (struct input){.kind = PLAN_INPUT_NULL};
+	struct input input = input_gather(false);
+	if (!input_gather_rest(&input, seconds_now() + SILENT_INPUT_SECONDS) && !input.size) {
+		say("standard input is open but silent, so the image has none");
+		return (struct input){.kind = PLAN_INPUT_NULL};
+	}
+	input_gather_rest(&input, INFINITY);
+	return input;
+}
+
+/* grub-mkrescue leaves out, without a word, a firmware whose files are not installed. */
+static void warn_of_missing_firmware(void)
+{
+	if (access("/usr/lib/grub/i386-pc", F_OK) != 0)
+		say("this image will not boot on BIOS; on Debian, install grub-pc-bin");
+	if (access("/usr/lib/grub/x86_64-efi", F_OK) != 0)
+		say("this image will not boot on UEFI; on Debian, install grub-efi-amd64-bin");
+}
+
+static void describe(const struct run *run, const struct input *input, uint64_t size)
+{
+	char baud[32] = "";
+
+	say("wrote %s (%.1f MiB)%s", run->image, (double)size / (double)MIB,
+	    pack_count() ? "; anyone who has it can read these files:" : "");
+	for (size_t i = 0; i < pack_count(); i++)
+		if (S_ISREG(pack_entry(i)->mode))
+			say("  %10" PRIu64 "  %s", pack_entry(i)->size, pack_entry(i)->key);
+	if (input->size)
+		say("  %10" PRIu64 "  standard input", input->size);
+	warn_of_missing_firmware();
+	if (run->plan.uart.baud)
+		snprintf(baud, sizeof(baud), " --baud %u", run->plan.uart.baud);
+	say("to copy it to a USB stick, which erases the stick (lsblk shows its name):");
+	say("  sudo dd if=IMAGE of=/dev/sdX bs=4M conv=fsync");
+	say("Secure Boot must be off. Turning it off can make BitLocker ask for its recovery key, "
+	    "so have that key at hand.");
+	say("before you boot it, listen on the serial cable: bareprof decode /dev/ttyUSB0%s", baud);
+}
+
+void image_write(const struct run *run)
+{
+	struct stat status;
+
+	if (!strcmp(run->image, "-") ||
+	    (stat(run->image, &status) == 0 && !S_ISREG(status.st_mode)))
+		fatal("%s is not a regular file; write the image to one, and copy that with dd",
+		      run->image);
+	struct input input = gather_input(run);
+	interrupt_catch();
+	FILE *output = output_open(run->image);
+	make_workshop();
+	fill_tree(run, &input);
+	run_grub();
+	uint64_t size = copy_whole(fileno(output), open_in_workshop("image", O_RDONLY), run->image);
+	output_close(output, false);
+	describe(run, &input, size);
+}

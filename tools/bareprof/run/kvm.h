@@ -1,0 +1,24 @@
+/* What this host's KVM can offer a guest, and what to do where it cannot. */
+#pragma once
+
+#include "tools/bareprof/run/run.h"
+
+struct kvm_host {
+	int open_error;      /* of /dev/kvm; 0 if it opens */
+	bool virtualization; /* VMX or SVM */
+	bool intel, hybrid, architectural_lbr;
+	bool has_pmu;      /* the host's own kernel drives one */
+	bool pmu_disabled; /* kvm.enable_pmu=0 */
+	bool watchdog;     /* kernel.nmi_watchdog=1 */
+};
+
+/* Each returns the cause and its remedy, or NULL if nothing is known to be in the way. */
+const char *kvm_access_problem(const struct kvm_host *host);
+const char *kvm_counter_problem(const struct kvm_host *host);
+const char *kvm_branch_problem(const struct kvm_host *host);
+
+/* Whether KVM opens and runs guests at full speed. */
+bool kvm_is_usable(void);
+
+/* Fails if KVM does not open, and says which of the things that the run wants it will lack. */
+void kvm_check(const struct run *run);

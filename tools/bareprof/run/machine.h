@@ -1,0 +1,20 @@
+/* Which machine a run uses, and how QEMU is told so. */
+#pragma once
+
+#include "tools/bareprof/run/run.h"
+
+/* Takes the value of --machine, or NULL for this host's default. */
+void machine_choose(struct machine *machine, const char *text);
+
+/* Whether it is a model of the emulated PMU with two core types. */
+bool machine_is_hybrid(const struct machine *machine);
+
+/* QEMU's command line, which holds no text of the user's: files are named by descriptor. */
+struct qemu_command {
+	char **words;    /* an array of array.h, up to a NULL */
+	int *files;      /* an array of the descriptors that QEMU must inherit */
+	int output_copy; /* one of them, which is to become a copy of its standard output */
+};
+
+struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size);
+void machine_command_free(struct qemu_command *command);

@@ -1,0 +1,8 @@
+/* Lays out the boot module. */
+#pragma once
+
+#include "tools/bareprof/pack/input.h"
+#include "tools/bareprof/run/run.h"
+
+/* Writes the run and all that is packed to an empty file, and returns its size. */
+uint64_t plan_write(int file, const struct run *run, const struct input *input);

@@ -1,0 +1,122 @@
+#include "tools/bareprof/run/qemu.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/wire.h"
+#include "tools/serial-decode/array.h"
+
+#define PIPE_SIZE ((int)WIRE_UART_BYTES / 2)
+
+static void make_pipe(int ends[2])
+{
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		fatal("cannot make a pipe: %s", strerror(errno));
+	fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
+}
+
+static _Noreturn void become_qemu(const struct qemu_command *command, pid_t parent,
+				  const int streams[3])
+{
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent) /* it died before the line above */
+		_exit(STATUS_FAILED);
+	for (int i = STDIN_FILENO; i <= STDERR_FILENO; i++)
+		dup2(streams[i], i);
+	dup2(STDOUT_FILENO, command->output_copy);
+	ARRAY_FOREACH(file, command->files)
+		fcntl(*file, F_SETFD, 0);
+	execvp(command->words[0], command->words);
+	say("cannot run %s: %s; on Debian it is in the package qemu-system-x86", command->words[0],
+	    strerror(errno));
+	_exit(STATUS_NOT_FOUND);
+}
+
+struct qemu qemu_start(const struct qemu_command *command)
+{
+	int requests[2], stream[2], messages[2];
+	pid_t parent = getpid();
+
+	make_pipe(requests);
+	make_pipe(stream);
+	make_pipe(messages);
+	pid_t pid = fork();
+	if (pid < 0)
+		fatal("cannot start QEMU: %s", strerror(errno));
+	if (pid == 0)
+		become_qemu(command, parent, (int[]){requests[0], stream[1], messages[1]});
+	close(requests[0]);
+	close(messages[1]);
+	fcntl(requests[1], F_SETFL, O_NONBLOCK);
+	return (struct qemu){.pid = pid,
+			     .from = stream[0],
+			     .to = requests[1],
+			     .messages = messages[0],
+			     .its_output = stream[1]};
+}
+
+/*
+ * QEMU makes its output non-blocking at start-up, and its UART then drops or delays bytes when the
+ * pipe is full. With the flag taken back, a slow reader stops the guest's clock instead.
+ */
+static void release_output(struct qemu *qemu)
+{
+	if (qemu->its_output < 0)
+		return;
+	fcntl(qemu->its_output, F_SETFL, 0);
+	close(qemu->its_output);
+	qemu->its_output = -1;
+}
+
+size_t qemu_read(struct qemu *qemu, void *bytes, size_t size)
+{
+	release_output(qemu);
+	ssize_t count = read(qemu->from, bytes, size);
+	return count < 0 ? 0 : (size_t)count;
+}
+
+void qemu_send(const struct qemu *qemu, const void *bytes, size_t size)
+{
+	if (write(qemu->to, bytes, size) < 0 && errno != EPIPE && errno != EAGAIN)
+		say("cannot write to QEMU: %s", strerror(errno));
+}
+
+/* When KVM cannot go on, QEMU says so and pauses the guest for a debugger, but does not exit. */
+bool qemu_relay(struct qemu *qemu)
+{
+	char text[4096];
+	ssize_t size = read(qemu->messages, text, sizeof(text) - 1);
+
+	if (size <= 0) { /* QEMU has ended, so `from` must reach its end too */
+		release_output(qemu);
+		close(qemu->messages);
+		qemu->messages = -1;
+		return true;
+	}
+	text[size] = '\0';
+	fputs(text, stderr);
+	return !strstr(text, "KVM internal error") && !strstr(text, "KVM: entry failed") &&
+	       !strstr(text, "error: kvm run failed");
+}
+
+void qemu_finish(struct qemu *qemu, int seconds)
+{
+	release_output(qemu);
+	while (qemu->messages >= 0 && poll(&(struct pollfd){.fd = qemu->messages, .events = POLLIN},
+					   1, seconds * 1000) > 0)
+		qemu_relay(qemu);
+	kill(-qemu->pid, SIGKILL); /* the group, for the sake of a wrapper script */
+	kill(qemu->pid, SIGKILL);
+	waitpid(qemu->pid, &qemu->status, 0);
+	if (qemu->messages >= 0)
+		close(qemu->messages);
+	close(qemu->from);
+	close(qemu->to);
+}

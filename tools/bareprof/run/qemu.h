@@ -1,0 +1,29 @@
+/* The QEMU process, whose standard input and output are the guest's serial port. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "tools/bareprof/run/machine.h"
+
+struct qemu {
+	pid_t pid;
+	int status;     /* as from wait, after qemu_finish */
+	int from, to;   /* the serial port */
+	int messages;   /* its standard error; -1 once that is closed */
+	int its_output; /* its own end of `from`, until it has written */
+};
+
+/* It does not get the terminal's signals, and dies with this process, however that ends. */
+struct qemu qemu_start(const struct qemu_command *command);
+
+/* Call when `from` is readable. Returns 0 at the end. */
+size_t qemu_read(struct qemu *qemu, void *bytes, size_t size);
+
+/* Sends a whole request of wire.h. A guest that has not read 256 KiB of earlier ones gets none. */
+void qemu_send(const struct qemu *qemu, const void *bytes, size_t size);
+
+/* Call when `messages` is readable, to pass them on. False if they say that the guest is stuck. */
+bool qemu_relay(struct qemu *qemu);
+
+/* Gives it `seconds` to end by itself, and then kills it. */
+void qemu_finish(struct qemu *qemu, int seconds);

@@ -1,0 +1,167 @@
+/* From a parsed run to its exit status. */
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/bareprof/events/events.h"
+#include "tools/bareprof/pack/program.h"
+#include "tools/bareprof/run/image.h"
+#include "tools/bareprof/run/interrupt.h"
+#include "tools/bareprof/run/kvm.h"
+#include "tools/bareprof/run/session.h"
+#include "tools/bareprof/system.h"
+#include "tools/serial-decode/host.h"
+
+#define MAX_TENTATIVE_BOOTS 200
+
+void run_prepare(struct run *run)
+{
+	if (run->program || !plan_runs_program(&run->plan))
+		return;
+	const struct program *program = program_pack(run->arguments, run->plan.flags & PLAN_RING0);
+	run->program = run->plan.flags & PLAN_RING0 ? program->executable : program->path;
+	run->executable = program->executable;
+	run->libraries = program->libraries;
+}
+
+void run_protect(struct run *run, const char *output)
+{
+	run_prepare(run);
+	if (!run->program)
+		return;
+	output_protect(output, run->program, STATUS_FAILED);
+	for (char **argument = run->arguments + 1; *argument; argument++)
+		output_protect(output, *argument, STATUS_FAILED);
+}
+
+static double deadline_of(const struct run *run)
+{
+	return run->timeout > 0 ? seconds_now() + run->timeout : INFINITY;
+}
+
+/*
+ * Whether a boot may turn out to need repeating, so that it starts in silence. A pipe's writer may
+ * be late, and the serial port is no way to bring in much. A live view cannot wait for that.
+ */
+static bool may_repeat(const struct run *run, const struct input *input)
+{
+	return run->auto_files ||
+	       (input->kind == PLAN_INPUT_STREAM && !isatty(STDIN_FILENO) && !run->hooks.tick);
+}
+
+/* Adds what a tentative boot lacked. False if it lacked nothing, or must be the last. */
+static bool prepare_repeat(struct session *trial)
+{
+	if (trial->stop == STOP_INPUT && trial->run->plan.command == PLAN_STAT &&
+	    !input_gather_rest(trial->input, trial->deadline))
+		trial->stop = interrupt_signal() ? STOP_SIGNAL : STOP_TIMEOUT;
+	if (trial->stop == STOP_INPUT)
+		return true;
+	return !trial->stop && trial->run->auto_files && missed_pack(&trial->outcome.missed);
+}
+
+/* Boots in silence until nothing is lacking, and then shows the last boot from its bytes. */
+static void boot_until_settled(struct session *session)
+{
+	struct run *run = session->run;
+	bool shows_early = !run->auto_files && run->plan.command != PLAN_STAT;
+	bool again = true;
+
+	for (int boots = 1; again; boots++) {
+		struct session trial = {.run = run,
+					.input = session->input,
+					.copy = fdopen(memory_file(), "w+"),
+					.deadline = run->auto_files ? deadline_of(run)
+								    : session->deadline,
+					.tentative = true,
+					.heir = shows_early ? session : NULL};
+
+		if (!trial.copy)
+			fatal("cannot make a file in memory: %s", strerror(errno));
+		session_open(&trial);
+		session_boot(&trial);
+		receiver_close(trial.receiver);
+		again = !trial.is_handed_over && boots < MAX_TENTATIVE_BOOTS &&
+			prepare_repeat(&trial);
+		missed_free(&trial.outcome.missed);
+		if (!again && !trial.is_handed_over)
+			session_hand_over(&trial, session);
+		fclose(trial.copy);
+	}
+}
+
+static int finish(struct session *session)
+{
+	struct run *run = session->run;
+	struct receiver_status status = receiver_close(session->receiver);
+	bool stopped = !status.has_trailer || status.trailer.end == RUN_STOPPED;
+
+	run->complete = status.has_trailer;
+	run->trailer = status.trailer;
+	missed_report_paths(&session->outcome.missed);
+	if (stopped && session->stop == STOP_TIMEOUT)
+		say("the run was stopped by the time-out of %g s", run->timeout);
+	if (stopped && session->stop == STOP_SIGNAL)
+		say("the run was stopped by SIG%s", sigabbrev_np(interrupt_signal()));
+	int result = outcome_finish(&session->outcome, &status, run->output);
+	if (session->copy)
+		output_close(session->copy, false);
+	if (status.failed)
+		return STATUS_FAILED;
+	if (status.output_closed && plan_runs_program(&run->plan))
+		return STATUS_SIGNALLED + SIGPIPE;
+	if (stopped && session->stop == STOP_SIGNAL)
+		return STATUS_SIGNALLED + interrupt_signal();
+	return stopped && session->stop == STOP_TIMEOUT ? STATUS_TIMED_OUT : result;
+}
+
+/* An event that the emulated PMU does not model would read as a false zero. */
+static void check_modelled(const struct run *run)
+{
+	for (const struct event *event = run->events; event < run->events + run->event_count;
+	     event++) {
+		const char *problem = events_unmodelled(event, run->machine.model);
+
+		if (problem)
+			fatal("%s: %s", event->name, problem);
+	}
+}
+
+static int run_in_qemu(struct run *run)
+{
+	struct input input = {.kind = PLAN_INPUT_NULL};
+	struct session session = {.run = run, .input = &input};
+
+	if (run->machine.kind == MACHINE_KVM)
+		kvm_check(run);
+	if (run->machine.kind == MACHINE_VPMU)
+		check_modelled(run);
+	if (plan_runs_program(&run->plan))
+		input = input_gather(run->plan.command != PLAN_STAT);
+	interrupt_catch();
+	session.copy = run->capture ? output_open(run->capture) : NULL;
+	session.deadline = deadline_of(run);
+	session_open(&session);
+	if (may_repeat(run, &input))
+		boot_until_settled(&session);
+	else
+		session_boot(&session);
+	return finish(&session);
+}
+
+int run_execute(struct run *run)
+{
+	run_protect(run, run->capture);
+	run_protect(run, run->image);
+	output_protect(run->output, run->program, STATUS_FAILED);
+	output_protect(run->capture, run->output, STATUS_FAILED);
+	if (run->image) {
+		image_write(run);
+		return 0;
+	}
+	int status = run_in_qemu(run);
+	return plan_runs_program(&run->plan) ? status : status != 0;
+}
