@@ -28,7 +28,7 @@ ratio() {
 figure() {
 	awk -v label="$1" -v ours="$2" -v theirs="$3" -v operator="${4:-}" -v target="${5:-}" 'BEGIN {
 		met = operator == ">=" ? ours + 0 >= target + 0 : ours + 0 <= target + 0
-		share = theirs + 0 >= 1 || ours + 0 < 100 * theirs ? sprintf("%.2fx", ours / theirs) : ""
+		share = theirs + 0 > 0 && (theirs >= 1 || ours < 100 * theirs) ? sprintf("%.2fx", ours / theirs) : ""
 		verdict = operator == "" ? "" : operator " " target (met ? " met" : " MISSED")
 		printf "  %-50s %11s %11s %9s  %s\n", label, ours, theirs, share, verdict
 	}'
