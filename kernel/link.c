@@ -20,7 +20,8 @@ static bool interrupts_were_on;
 static struct wire_encoder *encoder;
 static struct queue queue;
 static struct request request;
-static bool is_held;
+static bool is_held;    /* nothing leaves until the end */
+static bool is_waiting; /* everything leaves at once */
 static bool must_flush; /* the encoder holds text, which should not wait for its frame to fill */
 static const struct cpu *pumper; /* the CPU whose alarm keeps the UART fed, if any */
 
@@ -28,7 +29,9 @@ const char *link_start(const struct plan *plan)
 {
 	const char *problem = queue_start(&queue, plan);
 
-	is_held = plan->flags & PLAN_HOLD;
+	/* Exact counts and the self-test cannot have the interrupts that feed the UART. */
+	is_held = plan->flags & PLAN_HOLD || plan->command == PLAN_STAT;
+	is_waiting = !plan_runs_program(plan);
 	encoder = wire_encoder_start(memory_keep(wire_encoder_size()), queue.options, queue_put,
 				     &queue);
 	return problem;
@@ -89,6 +92,8 @@ void link_close(void)
 		must_flush = false;
 		wire_flush(encoder);
 	}
+	if (is_waiting)
+		queue_drain(&queue, 0);
 	if (queue.head != queue.tail && !pumper && !is_held && cpu_all_started())
 		pump();
 	owner = NULL;

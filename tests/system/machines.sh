@@ -131,6 +131,19 @@ test_bochs() {
 	expect_equal 'AVX-512 state' 'harm 0 0' "$(<out)"
 }
 
+test_a_paced_link_disturbs_neither_counts_nor_the_selftest() {
+	CLOCK+=(-plugin "$BUILD/vpmu/plugin.so")
+	expect_status 0 bareprof stat --image run.iso --then poweroff -r 3 --warm-up 0 -e instructions -- \
+		awk 'BEGIN { for (i = 0; i < 20000; i++) if (i % 20 == 0) { print i; fflush() } }'
+	boot -cdrom run.iso "${COM1[@]}"
+	expect_status 0 bareprof decode capture --json -o counts
+	expect_equal 'different counts' 1 "$(jq '.events[0].runs | unique | length' counts)"
+	expect_status 0 bareprof selftest --image run.iso --then poweroff
+	boot -cdrom run.iso "${COM1[@]}"
+	expect_status 0 bareprof decode capture
+	expect_match '^ok .*pmi.nmi' out
+}
+
 test_a_time_limit_in_the_image() {
 	expect_status 0 bareprof record --image run.iso --then poweroff --timeout 1 -- sleep 100
 	boot -cdrom run.iso "${COM1[@]}"
