@@ -158,6 +158,7 @@ const char *log_report(const char *name, struct profile_options options)
 		format++;
 	free(text);
 	options.branches = format->flags & FORMAT_BRANCHES;
+	options.leaves_only = format->flags & FORMAT_LEAVES_ONLY;
 	struct report report = {.path = log_path(log_size()),
 				.options = options,
 				.all_events = true,

@@ -223,6 +223,28 @@ TEST(the_timeline_names_each_phase)
 		    " 1        10           1000  ########################   80% leaf\n");
 }
 
+TEST(a_timeline_of_one_function_still_looks_at_callers)
+{
+	start_program();
+	LOG_SAMPLE(LOG_PID, LEAF, MAIN);
+	LOG_SAMPLE(LOG_PID, LEAF, WORK, MAIN);
+	assert_non_null(strstr(log_report("timeline", OPTIONS(.filter.function = "work")),
+			       "Samples: 1 of"));
+}
+
+/* Enough chains to make the cache grow, and enough changes of mapping to make it start again. */
+TEST(many_chains_and_mappings_keep_their_counts)
+{
+	start_program();
+	for (uint64_t round = 0; round < 40; round++) {
+		log_image(LOG_PID, LEAF, round % 2 ? "/odd" : "/even",
+			  round % 2 ? NAMES("odd") : NAMES("even"));
+		for (uint64_t i = 0; i < (round == 20 ? 3000 : 300); i++)
+			LOG_SAMPLE(LOG_PID, LEAF + i % 0x100, MAIN + i / 0x100);
+	}
+	expect_folded("main;even 8700\nmain;odd 6000\n");
+}
+
 TEST(names_are_demangled)
 {
 	log_start();
@@ -310,6 +332,8 @@ int main(void)
 		cmocka_unit_test(the_first_event_with_samples_is_the_default),
 		cmocka_unit_test(branches_show_mispredicts_and_blocks_cycles),
 		cmocka_unit_test(the_timeline_names_each_phase),
+		cmocka_unit_test(a_timeline_of_one_function_still_looks_at_callers),
+		cmocka_unit_test(many_chains_and_mappings_keep_their_counts),
 		cmocka_unit_test(names_are_demangled),
 		cmocka_unit_test(long_template_arguments_are_cut),
 		cmocka_unit_test(names_stay_text),

@@ -86,7 +86,7 @@ static void annotate_row(const struct report *report, const struct row *row)
 		      function->image->label);
 	struct marks marks = {function->start, allocate(size, sizeof(struct mark))};
 	ARRAY_FOREACH(stack, profile->stacks)
-		if (stack_counts(stack, report->event))
+		if (stack_counts(report->profile, stack, report->event))
 			mark_stack(&marks, profile, stack, function);
 	fprintf(report->out,
 		"\n%s in %s: self %.2f%%, total %.2f%%. Shares below are of that total.\n",

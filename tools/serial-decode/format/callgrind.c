@@ -152,7 +152,7 @@ void write_callgrind(const struct report *report)
 
 	find_homes(&writer);
 	ARRAY_FOREACH(stack, report->profile->stacks)
-		if (stack_counts(stack, report->event))
+		if (stack_counts(report->profile, stack, report->event))
 			add_stack(&writer, stack);
 	ARRAY_SORT(writer.costs, by_place);
 	put_header(report);

@@ -12,7 +12,7 @@
 struct pair {
 	const char *name;
 	struct tally tally[SIDES];
-	const struct stack *counted; /* the last one added */
+	const struct path *counted; /* the last one added */
 };
 
 struct pairing {
@@ -54,15 +54,15 @@ static void add_side(struct pairing *pairing, const struct comparison *compariso
 
 	ARRAY_FOREACH(function, profile->functions)
 		arrput(indices, find_pair(pairing, source_name(function->name)));
-	ARRAY_FOREACH(stack, profile->stacks) {
-		if (!indices || !stack_counts(stack, comparison->events[side]))
+	ARRAY_FOREACH(path, profile->paths) {
+		if (!indices || !path_counts(path, comparison->events[side]))
 			continue;
-		for (size_t i = 0; i < (pairing->by_total ? arrlenu(stack->functions) : 1); i++) {
-			struct pair *pair = &pairing->pairs[indices[stack->functions[i]]];
+		for (size_t i = 0; i < (pairing->by_total ? arrlenu(path->functions) : 1); i++) {
+			struct pair *pair = &pairing->pairs[indices[path->functions[i]]];
 
-			if (pair->counted != stack)
-				tally_add(&pair->tally[side], stack->tally);
-			pair->counted = stack;
+			if (pair->counted != path)
+				tally_add(&pair->tally[side], path->tally);
+			pair->counted = path;
 		}
 	}
 	pairing->all.tally[side] = profile->events[comparison->events[side]].total;

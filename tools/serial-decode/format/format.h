@@ -23,6 +23,7 @@ struct report {
 #define FORMAT_BINARY       0x8U  /* not for a terminal */
 #define FORMAT_BARE         0x10U /* has no place for the summary */
 #define FORMAT_FULL_NAMES   0x20U /* its readers merge functions of one name */
+#define FORMAT_LEAVES_ONLY  0x40U /* shows no callers */
 
 struct format {
 	const char *name;

@@ -80,44 +80,21 @@ static json_t *functions_json(const struct profile *profile, uint32_t event, jso
 	return list;
 }
 
-/* Stacks that differ only in their addresses become one. */
-static struct stack *merge_stacks(const struct profile *profile, uint32_t event)
-{
-	struct intern chains = {0}, keys = {0};
-	struct stack *merged = NULL;
-
-	ARRAY_FOREACH(stack, profile->stacks) {
-		if (!stack_counts(stack, event))
-			continue;
-		size_t size = arrlenu(stack->functions) * sizeof(*stack->functions);
-		uint32_t key[] = {intern(&chains, stack->functions, size), stack->end};
-		uint32_t index = intern(&keys, key, sizeof(key));
-
-		if (index < arrlenu(merged))
-			tally_add(&merged[index].tally, stack->tally);
-		else
-			arrput(merged, *stack);
-	}
-	intern_free(&chains);
-	intern_free(&keys);
-	return merged;
-}
-
 static json_t *stacks_json(const struct profile *profile, uint32_t event, json_t *const *indices)
 {
-	struct stack *stacks = merge_stacks(profile, event);
 	json_t *list = json_array();
 
-	ARRAY_FOREACH(stack, stacks) {
-		json_t *object = tally_json(stack->tally), *functions = json_array();
+	ARRAY_FOREACH(path, profile->paths) {
+		if (!path_counts(path, event))
+			continue;
+		json_t *object = tally_json(path->tally), *functions = json_array();
 
-		for (size_t i = arrlenu(stack->functions); i-- > 0;)
-			json_array_append(functions, indices[stack->functions[i]]);
-		json_object_set_new(object, "end", json_string(chain_end_names[stack->end].key));
+		for (size_t i = arrlenu(path->functions); i-- > 0;)
+			json_array_append(functions, indices[path->functions[i]]);
+		json_object_set_new(object, "end", json_string(chain_end_names[path->end].key));
 		json_object_set_new(object, "functions", functions);
 		json_array_append_new(list, object);
 	}
-	arrfree(stacks);
 	return list;
 }
 

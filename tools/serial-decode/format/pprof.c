@@ -185,7 +185,7 @@ void write_pprof(const struct report *report)
 		put_location(&writer, i, &profile->locations[i]);
 	put_location(&writer, count, NULL);
 	ARRAY_FOREACH(stack, profile->stacks)
-		if (stack_counts(stack, report->event))
+		if (stack_counts(report->profile, stack, report->event))
 			put_sample(&writer, stack);
 	write_compressed(report->out, writer.bytes, arrlenu(writer.bytes));
 	arrfree(writer.bytes);

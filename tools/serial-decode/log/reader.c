@@ -117,10 +117,13 @@ struct reader *reader_open(const char *path)
 	return reader;
 }
 
-static bool is_framed(const struct reader *reader, const struct pmclog_header *record)
+static size_t header_size(const struct reader *reader)
 {
-	size_t least = reader->layout == LAYOUT_SHORT ? LEGACY_HEADER_SIZE : sizeof(*record);
+	return reader->layout == LAYOUT_SHORT ? LEGACY_HEADER_SIZE : sizeof(struct pmclog_header);
+}
 
+static bool is_framed(const struct pmclog_header *record, size_t least)
+{
 	return record->magic == PMCLOG_MAGIC && record->length >= least &&
 	       record->length <= PMCLOG_MAX_RECORD && record->length % 4 == 0;
 }
@@ -130,7 +133,8 @@ ALWAYS_INLINE bool is_whole(const struct reader *reader)
 	const struct pmclog_header *record = (const void *)&reader->buffer[reader->used];
 	size_t rest = reader->filled - reader->used;
 
-	return rest >= FIRST_WORD && (record->length <= rest || !is_framed(reader, record));
+	return rest >= FIRST_WORD &&
+	       (record->length <= rest || !is_framed(record, header_size(reader)));
 }
 
 /* Reads on from the first byte not used. False at the end of the file. */
@@ -149,7 +153,7 @@ static bool refill(struct reader *reader)
 static const struct pmclog_header *take_record(struct reader *reader)
 {
 	const struct pmclog_header *stored = (const void *)&reader->buffer[reader->used];
-	const struct pmclog_header *record = is_framed(reader, stored) ? stored : NULL;
+	const struct pmclog_header *record = is_framed(stored, header_size(reader)) ? stored : NULL;
 
 	if (record && reader->layout != LAYOUT_CURRENT)
 		record = legacy_convert(reader->layout, stored, reader->converted);
@@ -161,6 +165,24 @@ static const struct pmclog_header *take_record(struct reader *reader)
 		format_text("the file is damaged at byte %" PRIu64 ", and was read up to there",
 			    reader->offset + reader->used);
 	return NULL;
+}
+
+/* The short way of take_record, for as many samples as come in a row. */
+static size_t take_samples(struct reader *reader, const struct pmclog_header **records)
+{
+	const uint8_t *at = &reader->buffer[reader->used], *end = &reader->buffer[reader->filled];
+	size_t count = 0;
+
+	for (; count < READER_BATCH && end - at >= PMCLOG_MAX_RECORD; count++) {
+		const struct pmclog_header *record = records[count] = (const void *)at;
+
+		if (record->type != PMCLOG_CALLCHAIN ||
+		    !is_framed(record, sizeof(struct pmclog_callchain)))
+			break;
+		at += record->length;
+	}
+	reader->used = (size_t)(at - reader->buffer);
+	return count;
 }
 
 void reader_read_batches(struct reader *reader, batch_sink *sink, void *context)
@@ -176,6 +198,8 @@ void reader_read_batches(struct reader *reader, batch_sink *sink, void *context)
 	while (!ended && (is_whole(reader) || refill(reader))) {
 		size_t count = 0;
 
+		if (reader->layout == LAYOUT_CURRENT)
+			count = take_samples(reader, records);
 		while (!ended && count < most && is_whole(reader)) {
 			const struct pmclog_header *record = records[count] = take_record(reader);
 

@@ -14,32 +14,32 @@ static uint32_t find_node(struct call_tree *tree, uint32_t parent, const char *n
 	return index;
 }
 
-static void add_stack(struct call_tree *tree, const struct profile *profile,
-		      const struct stack *stack, bool invert)
+static void add_path(struct call_tree *tree, const struct profile *profile, const struct path *path,
+		     bool invert)
 {
-	size_t known = arrlenu(stack->functions), depth = known + (stack->end == CHAIN_CUT);
+	size_t known = arrlenu(path->functions), depth = known + (path->end == CHAIN_CUT);
 	uint32_t node = 0;
 
-	tally_add(&tree->nodes[node].total, stack->tally);
+	tally_add(&tree->nodes[node].total, path->tally);
 	for (size_t step = 0; step < depth; step++) {
 		size_t i = invert ? step : depth - 1 - step;
 		const struct function *function =
-			i < known ? &profile->functions[stack->functions[i]] : NULL;
+			i < known ? &profile->functions[path->functions[i]] : NULL;
 
 		node = find_node(tree, node, function ? function->name : intern_text(TREE_CUT),
 				 function);
-		tally_add(&tree->nodes[node].total, stack->tally);
+		tally_add(&tree->nodes[node].total, path->tally);
 	}
-	tally_add(&tree->nodes[node].self, stack->tally);
+	tally_add(&tree->nodes[node].self, path->tally);
 }
 
 void call_tree_add(struct call_tree *tree, const struct profile *profile, uint32_t event,
 		   bool invert)
 {
 	find_node(tree, NO_INDEX, intern_text("all"), NULL);
-	ARRAY_FOREACH(stack, profile->stacks)
-		if (stack_counts(stack, event))
-			add_stack(tree, profile, stack, invert);
+	ARRAY_FOREACH(path, profile->paths)
+		if (path_counts(path, event))
+			add_path(tree, profile, path, invert);
 }
 
 static int by_name(const void *left, const void *right, void *context)

@@ -1,21 +1,29 @@
 #include "tools/serial-decode/profile/chain_cache.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/serial-decode/host.h"
 
-#define FIRST_SIZE 1024
+#define FIRST_SIZE 2048
+#define GROWTH     4
 
+static void clear(struct chain_cache *cache)
+{
+	memset(cache->entries, 0, (cache->mask + 1) * sizeof(*cache->entries));
+}
+
+/* Fresh pages that are first read and then written fault twice, so they are cleared by hand. */
 static void resize(struct chain_cache *cache, size_t size)
 {
 	struct chain_cache old = *cache;
 
-	cache->entries = allocate(size, sizeof(*cache->entries));
+	cache->entries = reallocate(NULL, size, sizeof(*cache->entries));
 	cache->mask = size - 1;
-	for (size_t i = 0; old.live && i <= old.mask; i++)
-		if (old.entries[i].generation == old.generation)
-			*chain_cache_find(cache, old.entries[i].hash, old.generation) =
-				old.entries[i];
+	clear(cache);
+	for (size_t i = 0; old.used && i <= old.mask; i++)
+		if (old.entries[i].key)
+			*chain_cache_find(cache, old.entries[i].key) = old.entries[i];
 	free(old.entries);
 }
 
@@ -25,16 +33,24 @@ void chain_cache_start(struct chain_cache *cache)
 	resize(cache, FIRST_SIZE);
 }
 
-struct cached_chain *chain_cache_add(struct chain_cache *cache, struct cached_chain entry)
+static void make_room(struct chain_cache *cache)
 {
-	if (cache->generation != entry.generation)
-		cache->live = 0;
-	cache->generation = entry.generation;
-	if (cache->live > cache->mask / 2)
-		resize(cache, 2 * (cache->mask + 1));
-	struct cached_chain *place = chain_cache_find(cache, entry.hash, entry.generation);
+	if (cache->live > cache->used / 2) {
+		resize(cache, GROWTH * (cache->mask + 1));
+		return;
+	}
+	clear(cache);
+	cache->used = cache->live = 0;
+}
 
-	*place = entry;
+void chain_cache_add(struct chain_cache *cache, struct cached_chain entry, uint32_t generation)
+{
+	if (cache->generation != generation)
+		cache->live = 0;
+	cache->generation = generation;
+	if (cache->used > cache->mask / 2)
+		make_room(cache);
+	*chain_cache_find(cache, entry.key) = entry;
+	cache->used++;
 	cache->live++;
-	return place;
 }

@@ -1,47 +1,46 @@
-/* Which stack and origin a sample's bytes stand for, found by their hash alone. */
+/*
+ * Which stack and origin a sample's bytes stand for, found by their hash alone. Among a million
+ * distinct chains, the odds that any two share a key are one in ten million.
+ */
 #pragma once
 
-#include "common/pmclog.h"
-
-/* At 128 bits, two samples that differ do not share a hash. */
-struct chain_hash {
-	uint64_t low, high;
-};
+#include "tools/serial-decode/intern.h"
 
 struct cached_chain {
-	struct chain_hash hash;
-	uint32_t generation;
+	uint64_t key;           /* 0 in a free entry */
 	uint32_t stack, origin; /* `stack` is NO_INDEX if the filter drops the origin */
 };
 
-/* Entries of another generation count as free. */
 struct chain_cache {
 	struct cached_chain *entries;
-	size_t mask, live;
-	uint32_t generation; /* of the `live` entries */
+	size_t mask, used;
+	size_t live; /* entries of the latest generation; no key leads to the others any more */
+	uint32_t generation;
 };
 
-/* Where the search for a hash starts. */
-static inline struct cached_chain *chain_cache_home(const struct chain_cache *cache,
-						    struct chain_hash hash)
+static inline uint64_t chain_key(uint64_t hash, uint32_t generation, uint16_t end)
 {
-	return &cache->entries[hash.low & cache->mask];
+	return (hash + ((uint64_t)generation << 16 | end) * GOLDEN_RATIO) | BIT(63);
 }
 
-/* The entry with this hash or, with another generation, the free one where it would go. */
-static inline struct cached_chain *chain_cache_find(const struct chain_cache *cache,
-						    struct chain_hash hash, uint32_t generation)
+/* Where the search for a key starts. */
+static inline struct cached_chain *chain_cache_home(const struct chain_cache *cache, uint64_t key)
 {
-	for (uint64_t at = hash.low;; at++) {
-		struct cached_chain *entry = &cache->entries[at & cache->mask];
+	return &cache->entries[key & cache->mask];
+}
 
-		if (entry->generation != generation ||
-		    (entry->hash.high == hash.high && entry->hash.low == hash.low))
+/* The entry with this key, or the free one where it would go. */
+static inline struct cached_chain *chain_cache_find(const struct chain_cache *cache, uint64_t key)
+{
+	for (uint64_t at = key;; at++) {
+		struct cached_chain *entry = chain_cache_home(cache, at);
+
+		if (likely(entry->key == key) || !entry->key)
 			return entry;
 	}
 }
 
 void chain_cache_start(struct chain_cache *cache);
 
-/* Adds an entry that is not there, and whose generation is not 0. Others may move. */
-struct cached_chain *chain_cache_add(struct chain_cache *cache, struct cached_chain entry);
+/* Adds an entry that is not there. Others may move, or be dropped. */
+void chain_cache_add(struct chain_cache *cache, struct cached_chain entry, uint32_t generation);

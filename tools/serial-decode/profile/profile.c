@@ -10,6 +10,7 @@ struct profile *profile_new(const struct profile_options *options)
 	struct profile *profile = allocate(1, sizeof(*profile));
 
 	profile->options = *options;
+	profile->options.leaves_only &= !options->filter.function;
 	profile->run.tsc_hz = NS_PER_SECOND;
 	profile->run.first_sample_tsc = UINT64_MAX;
 	profile->state = allocate(1, sizeof(*profile->state));
@@ -176,14 +177,14 @@ static void add_other(struct profile *profile, const struct pmclog_header *recor
 
 static void add_batch(void *profile, const struct pmclog_header *const *records, size_t count)
 {
-	struct chain_hash hashes[READER_BATCH];
+	uint64_t hashes[READER_BATCH];
 
 	samples_prepare(profile, records, count, hashes);
-	for (size_t i = 0; i < count; i++)
-		if (likely(records[i]->type == PMCLOG_CALLCHAIN))
-			sample_add(profile, (const void *)records[i], hashes[i]);
+	for (size_t i = 0; i < count;)
+		if (records[i]->type == PMCLOG_CALLCHAIN)
+			i += samples_add(profile, records + i, hashes + i, count - i);
 		else
-			add_other(profile, records[i]);
+			add_other(profile, records[i++]);
 }
 
 void profile_add(struct profile *profile, const struct pmclog_header *record)
@@ -260,6 +261,7 @@ static void free_state(struct profile_state *state)
 		&state->location_keys, &state->stack_keys,  &state->branch_keys,
 		&state->block_keys,    &state->origin_keys, &state->counter_keys,
 		&state->process_keys,  &state->thread_keys, &state->symbol_keys,
+		&state->path_keys,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
@@ -283,14 +285,15 @@ void profile_free(struct profile *profile)
 		image_free(*image);
 	ARRAY_FOREACH(location, profile->locations)
 		arrfree(location->frames);
-	ARRAY_FOREACH(stack, profile->stacks)
-		arrfree(stack->functions);
+	ARRAY_FOREACH(path, profile->paths)
+		arrfree(path->functions);
 	arrfree(profile->run.about);
 	arrfree(profile->events);
 	arrfree(profile->images);
 	arrfree(profile->functions);
 	arrfree(profile->locations);
 	arrfree(profile->stacks);
+	arrfree(profile->paths);
 	arrfree(profile->branches);
 	arrfree(profile->blocks);
 	arrfree(profile->origins);

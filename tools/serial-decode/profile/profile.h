@@ -28,6 +28,7 @@ struct filter {
 struct profile_options {
 	const char *root;
 	struct filter filter;
+	bool leaves_only;  /* callers are of no use, so they may be left out */
 	bool branches;     /* tally the branch records */
 	bool sources;      /* give each frame its file and line */
 	bool inlines;      /* give inlined calls frames of their own */
@@ -73,12 +74,22 @@ struct location {
 	struct frame *frames; /* innermost first */
 };
 
+/* A call chain, as addresses. */
 struct stack {
 	uint32_t event;
 	uint16_t end; /* enum chain_end */
 	uint16_t depth;
 	struct tally tally;
-	uint32_t *functions; /* innermost first; NULL if the filter leaves the stack out */
+	uint32_t path; /* NO_INDEX until it is resolved */
+};
+
+/* A call chain, as functions. Several stacks share one. */
+struct path {
+	uint32_t event;
+	uint16_t end;
+	bool is_kept; /* by the filter */
+	struct tally tally;
+	uint32_t *functions; /* innermost first */
 };
 
 /* A taken branch, or the straight run of code between two: a block. */
@@ -146,6 +157,7 @@ struct profile {
 	struct function *functions;
 	struct location *locations;
 	struct stack *stacks;
+	struct path *paths;
 	struct span *branches, *blocks;
 	struct origin *origins;
 	struct count *counts;
@@ -244,7 +256,13 @@ static inline bool function_is_named(const struct function *function, const char
 	return strcmp(function->short_name, name) == 0 || strcmp(function->name, name) == 0;
 }
 
-static inline bool stack_counts(const struct stack *stack, uint32_t event)
+static inline bool path_counts(const struct path *path, uint32_t event)
 {
-	return stack->event == event && stack->functions;
+	return path->event == event && path->is_kept;
+}
+
+static inline bool stack_counts(const struct profile *profile, const struct stack *stack,
+				uint32_t event)
+{
+	return stack->path != NO_INDEX && path_counts(&profile->paths[stack->path], event);
 }

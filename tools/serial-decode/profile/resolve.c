@@ -69,46 +69,73 @@ void location_resolve(struct profile *profile, struct location *location)
 	arrfree(sources);
 }
 
-static bool passes_through(const struct profile *profile, const struct stack *stack,
-			   const char *name)
+static bool passes_through(const struct profile *profile, const struct path *path, const char *name)
 {
-	ARRAY_FOREACH(function, stack->functions)
+	ARRAY_FOREACH(function, path->functions)
 		if (function_is_named(&profile->functions[*function], name))
 			return true;
 	return false;
 }
 
-static void resolve_stack(struct profile *profile, struct stack *stack)
+/* `key` is an array to work in. */
+static uint32_t find_path(struct profile *profile, const struct stack *stack, uint32_t **key)
 {
 	const uint32_t *locations = stack_locations(profile, stack);
 	const char *wanted = profile->options.filter.function;
+	struct path path = {.event = stack->event, .end = stack->end};
 
-	arrsetcap(stack->functions, stack->depth);
+	arrsetlen(*key, 0);
 	for (size_t i = 0; i < stack->depth; i++)
 		ARRAY_FOREACH(frame, profile->locations[locations[i]].frames)
-			arrput(stack->functions, frame->function);
-	if (wanted && !passes_through(profile, stack, wanted))
-		arrfree(stack->functions);
+			arrput(*key, frame->function);
+	size_t depth = arrlenu(*key);
+
+	arrput(*key, path.event);
+	arrput(*key, path.end);
+	uint32_t index = intern(&profile->state->path_keys, *key, arrlenu(*key) * sizeof(**key));
+	if (index < arrlenu(profile->paths))
+		return index;
+	memcpy(arraddnptr(path.functions, depth), *key, depth * sizeof(**key));
+	path.is_kept = !wanted || passes_through(profile, &path, wanted);
+	arrput(profile->paths, path);
+	return index;
+}
+
+static void sum_paths(struct profile *profile)
+{
+	uint32_t *key = NULL;
+
+	ARRAY_FOREACH(path, profile->paths)
+		path->tally = (struct tally){0};
+	ARRAY_FOREACH(stack, profile->stacks) {
+		if (!stack->tally.samples)
+			continue;
+		if (stack->path == NO_INDEX)
+			stack->path = find_path(profile, stack, &key);
+		tally_add(&profile->paths[stack->path].tally, stack->tally);
+	}
+	arrfree(key);
+}
+
+static void sum_events(struct profile *profile)
+{
+	ARRAY_FOREACH(event, profile->events) {
+		event->total = (struct tally){0};
+		memset(event->ends, 0, sizeof(event->ends));
+	}
+	ARRAY_FOREACH(path, profile->paths) {
+		if (!path->is_kept)
+			continue;
+		assert(profile->events);
+		tally_add(&profile->events[path->event].total, path->tally);
+		profile->events[path->event].ends[path->end] += path->tally.samples;
+	}
 }
 
 void profile_resolve(struct profile *profile)
 {
 	ARRAY_FOREACH(location, profile->locations)
 		location_resolve(profile, location);
-	ARRAY_FOREACH(event, profile->events) {
-		event->total = (struct tally){0};
-		memset(event->ends, 0, sizeof(event->ends));
-	}
-	ARRAY_FOREACH(stack, profile->stacks) {
-		assert(profile->events && profile->locations);
-		struct sampled_event *event = &profile->events[stack->event];
-
-		if (!stack->functions && stack->tally.samples)
-			resolve_stack(profile, stack);
-		if (!stack->functions)
-			continue;
-		tally_add(&event->total, stack->tally);
-		event->ends[stack->end] += stack->tally.samples;
-		event->has_callers |= stack->depth > 1 || stack->end != CHAIN_COMPLETE;
-	}
+	sum_paths(profile);
+	sum_events(profile);
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 struct sums {
-	struct row *rows;             /* one for each function */
-	const struct stack **counted; /* the last stack that was added to each */
+	struct row *rows;            /* one for each function */
+	const struct path **counted; /* the last path that was added to each */
 };
 
 static struct sums sums_new(const struct profile *profile)
@@ -14,11 +14,11 @@ static struct sums sums_new(const struct profile *profile)
 	return (struct sums){allocate(count, sizeof(struct row)), allocate(count, sizeof(void *))};
 }
 
-static void add_once(struct sums *sums, uint32_t function, const struct stack *stack)
+static void add_once(struct sums *sums, uint32_t function, const struct path *path)
 {
-	if (sums->counted[function] != stack)
-		tally_add(&sums->rows[function].total, stack->tally);
-	sums->counted[function] = stack;
+	if (sums->counted[function] != path)
+		tally_add(&sums->rows[function].total, path->tally);
+	sums->counted[function] = path;
 }
 
 static int by_weight(const void *left, const void *right)
@@ -57,12 +57,12 @@ struct row *profile_rows(const struct profile *profile, uint32_t event)
 {
 	struct sums sums = sums_new(profile);
 
-	ARRAY_FOREACH(stack, profile->stacks) {
-		if (!stack_counts(stack, event))
+	ARRAY_FOREACH(path, profile->paths) {
+		if (!path_counts(path, event))
 			continue;
-		tally_add(&sums.rows[stack->functions[0]].self, stack->tally);
-		ARRAY_FOREACH(function, stack->functions)
-			add_once(&sums, *function, stack);
+		tally_add(&sums.rows[path->functions[0]].self, path->tally);
+		ARRAY_FOREACH(function, path->functions)
+			add_once(&sums, *function, path);
 	}
 	return sums_finish(profile, &sums, false);
 }
@@ -72,13 +72,12 @@ struct row *profile_neighbours(const struct profile *profile, uint32_t event, co
 {
 	struct sums sums = sums_new(profile);
 
-	ARRAY_FOREACH(stack, profile->stacks)
-		for (size_t i = 1; stack_counts(stack, event) && i < arrlenu(stack->functions);
-		     i++) {
-			uint32_t callee = stack->functions[i - 1], caller = stack->functions[i];
+	ARRAY_FOREACH(path, profile->paths)
+		for (size_t i = 1; path_counts(path, event) && i < arrlenu(path->functions); i++) {
+			uint32_t callee = path->functions[i - 1], caller = path->functions[i];
 
 			if (function_is_named(&profile->functions[callers ? callee : caller], name))
-				add_once(&sums, callers ? caller : callee, stack);
+				add_once(&sums, callers ? caller : callee, path);
 		}
 	return sums_finish(profile, &sums, true);
 }

@@ -17,7 +17,7 @@ struct thread {
 
 struct profile_state {
 	struct reader *reader;
-	struct intern event_keys, image_keys, function_keys, location_keys, stack_keys;
+	struct intern event_keys, image_keys, function_keys, location_keys, stack_keys, path_keys;
 	struct intern branch_keys, block_keys, origin_keys;
 	struct intern counter_keys, process_keys, thread_keys, symbol_keys;
 	struct function *described;
@@ -35,6 +35,12 @@ struct profile_state {
 	uint16_t end;
 	uint16_t branch_count;
 	struct branch branches[SAMPLE_MAX_BRANCHES];
+
+	/* The origin last looked up, which is mostly the next one too. */
+	struct {
+		uint32_t pid, tid, id, cpu, generation;
+	} last_key;
+	uint32_t last_origin;
 
 	struct chain_cache chains;
 	struct cached_branch *branch_cache;
@@ -61,14 +67,28 @@ void processes_forget(struct profile *profile);
 void freebsd_map_in(struct profile *profile, uint32_t pid, const char *path, uint64_t start);
 void freebsd_exec(struct profile *profile, const struct pmclog_exec *record);
 
+/* The addresses of a sample, which are aligned to 4 only. */
+struct chain {
+	const struct pmclog_callchain *record;
+	size_t first, depth; /* within record->frames */
+};
+
+/* multipart.c: leaves only addresses in the chain, and keeps its branches in the state. */
+void sample_take_parts(struct profile_state *state, struct chain *chain);
+
+/* stacks.c: adds the sample to the cache of chains. */
+struct cached_chain stack_learn(struct profile *profile, struct chain chain, uint64_t key);
+
 /* samples.c */
 void sample_add_note(struct profile_state *state, const struct note *note);
-void sample_add(struct profile *profile, const struct pmclog_callchain *record,
-		struct chain_hash hash);
 
-/* Hashes the samples among the records, and has the memory fetched that sample_add will touch. */
+/* Adds records as long as they are samples, and returns how many were. */
+size_t samples_add(struct profile *profile, const struct pmclog_header *const *records,
+		   const uint64_t *hashes, size_t count);
+
+/* Hashes the samples among the records, and has the memory fetched that samples_add will touch. */
 void samples_prepare(const struct profile *profile, const struct pmclog_header *const *records,
-		     size_t count, struct chain_hash *hashes);
+		     size_t count, uint64_t *hashes);
 
 /* branches.c: those of the current sample. */
 void branches_add(struct profile *profile, uint32_t origin);

@@ -20,7 +20,7 @@ static void add_sample(void *context, const struct visit *visit)
 {
 	struct slicer *slicer = context;
 	size_t index = (visit->nanoseconds - slicer->timeline.start) / slicer->timeline.step;
-	uint32_t function = visit->stack->functions[0];
+	uint32_t function = slicer->profile->paths[visit->stack->path].functions[0];
 
 	if (visit->stack->event != slicer->event || index >= slicer->timeline.count)
 		return;
