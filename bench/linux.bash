@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Boots Debian's Linux, with perf and the benchmarks' programs, in the QEMU that bareprof uses.
+ICOUNT=(-icount 'shift=0,sleep=off')
 
 # linux_pack: the shell script on standard input becomes ./initrd. It starts in /out, whose files
 # come back to the current folder.

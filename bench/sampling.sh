@@ -32,23 +32,30 @@ last_tick() {
 }
 
 # How much later the log closes shows all that sampling took, the last flush too.
+# measure_total NAME [-b]
 measure_total() {
 	local alone
-	record 1000000000 -- "$PROGRAMS/$1" $ROUNDS
+	record 1000000000 "${@:2}" -- "$PROGRAMS/$1" $ROUNDS
 	alone=$(last_tick)
-	record $PERIOD -- "$PROGRAMS/$1" $ROUNDS
-	echo "$1.total $((($(last_tick) - alone) / $(grep -c ^chain samples)))"
+	record $PERIOD "${@:2}" -- "$PROGRAMS/$1" $ROUNDS
+	echo "$1.total${2:-} $((($(last_tick) - alone) / $(grep -c ^chain samples)))"
 }
 
+# measure_handler NAME [-b]
 measure_handler() {
-	watched record $PERIOD -- "$PROGRAMS/$1" $ROUNDS
-	"$ROOT/tests/oracle/compare" -v wrong="$BUILD/bench/$1.wrong" oracle samples |
-		awk -v name="$1" '{ printf "%s.chains %.2f\n", name, 100 * $1 / $2 }'
+	watched record $PERIOD "${@:2}" -- "$PROGRAMS/$1" $ROUNDS
 	awk '$1 == "count" && $4 { print $2, $4 }' oracle | in_functions "$BUILD/kernel.elf" |
 		awk -v samples="$(grep -c ^chain samples)" '{ sum[$1] += $2 / samples }
 			END { for (name in sum) printf "%8.1f %s\n", sum[name], name }' |
-		sort -rn >"$BUILD/bench/$1.nmi"
-	awk -v name="$1" '{ sum += $1 } END { printf "%s.handler %.0f\n", name, sum }' "$BUILD/bench/$1.nmi"
+		sort -rn >"$BUILD/bench/$1${2:-}.nmi"
+	awk -v key="$1.handler${2:-}" '{ sum += $1 } END { printf "%s %.0f\n", key, sum }' \
+		"$BUILD/bench/$1${2:-}.nmi"
+}
+
+# Of the last run that the oracle watched.
+measure_chains() {
+	"$ROOT/tests/oracle/compare" -v wrong="$BUILD/bench/$1.wrong" oracle samples |
+		awk -v name="$1" '{ printf "%s.chains %.2f\n", name, 100 * $1 / $2 }'
 	awk -v name="$1" '$1 == "chain" { frames += NF - 1; count++ }
 		END { printf "%s.frames %.0f\n", name, frames / count }' samples
 }
@@ -56,6 +63,9 @@ measure_handler() {
 for name in "${NAMES[@]}"; do
 	measure_total "$name"
 	measure_handler "$name"
+	measure_chains "$name"
+	measure_total "$name" -b
+	measure_handler "$name" -b
 done >ours
 
 # rows KEY COMMAND TARGET...
@@ -74,6 +84,10 @@ rows handler ratio 5
 	ratio 'phrases, beside --call-graph dwarf' "$(value phrases.handler ours)" "$(value phrases.dwarf)"
 heading 'The same with encoding and sending' 'perf -z'
 rows total ratio 3
+heading 'With 32 branch records, entry to return' 'perf -b'
+rows handler-b ratio 5
+heading 'The same with encoding and sending' 'perf -b -z'
+rows total-b ratio 3
 [[ -z ${ONLY:-} ]] || exit 0
 
 highest_rate() {

@@ -41,9 +41,25 @@ struct sample {
 	uint16_t depth; /* 1 to PMCLOG_MAX_FRAMES */
 	uint8_t end;    /* enum chain_end */
 	uint8_t branch_count;
-	uint32_t pad;
+	uint32_t dither; /* what chose the period that this sample ends, or 0 */
 	uint64_t frames[];
 };
+
+/*
+ * Periods are drawn from a few around their mean, by a sequence that both ends of the link can
+ * follow. So the variety costs nothing on the wire.
+ */
+#define DITHER_CHOICES 4
+
+static inline uint32_t dither_next(uint32_t dither)
+{
+	return dither * 0x915f77f5U;
+}
+
+static inline unsigned dither_choice(uint32_t dither)
+{
+	return dither >> 30;
+}
 
 #define SAMPLE_MAX_SIZE                                                 \
 	(sizeof(struct sample) + PMCLOG_MAX_FRAMES * sizeof(uint64_t) + \

@@ -10,9 +10,12 @@
 #define NEWS_FRESH_SHIFT 3
 #define NEWS_MAX_FRESH   7U
 
+#define SHAPE_NEW_DITHER 0x10000U /* the sample is not the next of its sequence */
+
 /* A sample as the model sees it. The decoder's starts out empty. */
 struct outline {
-	uint64_t counter, thread, shape;
+	uint64_t counter, thread;
+	uint32_t shape, dither;
 	struct node *stack; /* the outer frames, as far as they are known */
 	size_t fresh;       /* how many more frames lie between those and frames[0] */
 };
@@ -76,10 +79,21 @@ ALWAYS_INLINE size_t news_of(struct model *model, const struct outline *outline)
 		clock = clock_of(model, outline->counter);
 		news |= NEWS_COUNTER;
 	}
-	if (unlikely(outline->thread != clock->thread || outline->shape != clock->shape))
-		news |= (outline->thread != clock->thread ? NEWS_THREAD : 0) |
-			(outline->shape != clock->shape ? NEWS_SHAPE : 0);
+	if (unlikely(outline->thread != clock->thread))
+		news |= NEWS_THREAD;
+	if (unlikely(outline->shape != clock->shape || outline->dither != clock->dither))
+		news |= NEWS_SHAPE;
 	return news;
+}
+
+static void code_shape(struct model *model, struct clock *clock, const struct outline *outline)
+{
+	uint64_t shape = code_number(&model->coder, &model->state.shape,
+				     outline->shape | (outline->dither != clock->dither ? SHAPE_NEW_DITHER : 0));
+
+	clock->shape = (uint16_t)shape;
+	if (shape & SHAPE_NEW_DITHER)
+		clock->dither = (uint32_t)code_long_bits(&model->coder, 32, outline->dither);
 }
 
 static void code_changes(struct model *model, size_t news, struct outline outline)
@@ -98,7 +112,7 @@ static void code_changes(struct model *model, size_t news, struct outline outlin
 					   &tree->nodes[ROOT_THREADS], outline.thread)
 					->value;
 	if (news & NEWS_SHAPE)
-		clock->shape = code_number(coder, &model->state.shape, outline.shape);
+		code_shape(model, clock, &outline);
 }
 
 static bool within_half(uint64_t value, uint64_t of)
@@ -109,12 +123,13 @@ static bool within_half(uint64_t value, uint64_t of)
 /* The usual interval ignores a lone pause, but follows a change of period at once. */
 ALWAYS_INLINE uint64_t code_interval(struct model *model, struct clock *clock, uint64_t interval)
 {
-	interval = code_near(&model->coder, &model->state.new_interval, clock->usual_interval,
-			     interval);
-	if (within_half(interval, clock->usual_interval))
-		clock->usual_interval += interval / 16 - clock->usual_interval / 16;
+	uint64_t *usual = &clock->usual_intervals[dither_choice(clock->dither)];
+
+	interval = code_near(&model->coder, &model->state.new_interval, *usual, interval);
+	if (within_half(interval, *usual))
+		*usual += interval / 16 - *usual / 16;
 	else if (within_half(interval, clock->interval))
-		clock->usual_interval = interval;
+		*usual = interval;
 	return interval;
 }
 
@@ -123,7 +138,7 @@ ALWAYS_INLINE uint64_t code_listed_interval(struct model *model, struct clock *c
 					    uint64_t interval)
 {
 	struct tree *tree = &model->tree;
-	struct node *intervals = &tree->nodes[ROOT_INTERVALS];
+	struct node *intervals = &tree->nodes[ROOT_INTERVALS + dither_choice(clock->dither)];
 	struct node *known =
 		is_decoding(&model->coder) ? NULL : tree_find(tree, intervals, interval);
 
@@ -145,6 +160,7 @@ ALWAYS_INLINE void code_time(struct model *model, struct clock *clock, uint64_t 
 	else
 		clock->interval = code_interval(model, clock, tsc - clock->tsc);
 	clock->tsc += clock->interval;
+	clock->dither = dither_next(clock->dither);
 }
 
 /* Codes frames[fresh] to frames[1], each among the addresses seen under its caller. */
@@ -195,7 +211,8 @@ void model_encode(struct model *model, const struct sample *sample)
 	struct outline outline = {
 		.counter = (uint64_t)sample->id << 32 | (sample->flags ^ implied_flags(sample)),
 		.thread = (uint64_t)sample->tid << 32 | sample->pid,
-		.shape = (uint64_t)sample->branch_count << 8 | sample->end,
+		.shape = (uint32_t)sample->branch_count << 8 | sample->end,
+		.dither = sample->dither,
 	};
 
 	find_stack(&model->tree, sample, &outline);

@@ -10,14 +10,15 @@
 
 /* No sample adds more nodes, or more bytes of code, than these. */
 #define MODEL_SAMPLE_NODES (3 * PMCLOG_MAX_FRAMES + 4 * MODEL_MAX_RUNS + 16)
-#define MODEL_SAMPLE_BYTES (13 * (PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 8))
+#define MODEL_SAMPLE_BYTES (13 * (PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 9))
 
 /* The last sample of one event on one CPU. */
 struct clock {
 	uint64_t tsc;
-	uint64_t interval, usual_interval;
+	uint64_t interval, usual_intervals[DITHER_CHOICES];
 	uint64_t thread;
-	uint64_t shape;
+	uint32_t shape;
+	uint32_t dither; /* of the next sample */
 };
 
 /* The branch that last came before a certain three others, and the details of the oldest of those.
@@ -57,7 +58,7 @@ static inline bool model_full(const struct model *model)
 	return model->tree.node_count > TREE_NODES - 1 - MODEL_SAMPLE_NODES;
 }
 
-/* For both, the model is not full and its coder is started. `period` and padding do not travel. */
+/* For both, the model is not full and its coder is started. The decoder fills in neither `period` nor `dither`. */
 void model_encode(struct model *model, const struct sample *sample);
 
 /* `sample` has SAMPLE_MAX_SIZE bytes. Returns false if the code is not that of any sample. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/sample.h"
 #include "common/wire/coder.h"
 
 #define TREE_NODES     65536
@@ -18,8 +19,8 @@ enum tree_root {
 	ROOT_TARGETS,    /* addresses; under each, those that branched to it */
 	ROOT_COUNTERS,
 	ROOT_THREADS,
-	ROOT_INTERVALS,
-	TREE_ROOTS
+	ROOT_INTERVALS, /* one for each choice of period */
+	TREE_ROOTS = ROOT_INTERVALS + DITHER_CHOICES
 };
 
 struct node {

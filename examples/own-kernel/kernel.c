@@ -57,7 +57,8 @@ static void take_sample(const struct trap_frame *frame)
 	*sample = (struct sample){.tsc = rdtsc(),
 				  .id = event_id,
 				  .depth = (uint16_t)(chain.end - sample->frames),
-				  .end = (uint8_t)chain.why};
+				  .end = (uint8_t)chain.why,
+.dither = period.dither};
 	sample->frames[0] = frame->rip;
 	ring_commit(&ring, sample_size(sample));
 }
@@ -84,7 +85,7 @@ static void send_bytes(void *context, const uint8_t *bytes, size_t size)
 		sent += uart_send(context, bytes + sent, size - sent);
 }
 
-static void send_sample(void *context, const struct sample *sample)
+static void send_sample(void *context, struct sample *sample)
 {
 	wire_put_sample(context, sample);
 }

@@ -25,7 +25,7 @@ static void put_record(void *encoder, const struct pmclog_header *record)
 }
 
 /* When the queue is filling, fewer samples are kept and each stands for more. */
-static void put_sample(void *context, const struct sample *sample)
+static void put_sample(void *context, struct sample *sample)
 {
 	const struct outlet *outlet = context;
 	struct sampler *sampler = &outlet->meter->samplers[(uint8_t)sample->id];
@@ -43,6 +43,8 @@ static void put_sample(void *context, const struct sample *sample)
 		note_write(put_record, outlet->encoder, NOTE_PERIOD, sample->tsc, &note,
 			   sizeof(note));
 	}
+	if (unlikely(outlet->thinning))
+		sample->dither = 0; /* it no longer tells the time since the last sample kept */
 	wire_put_sample(outlet->encoder, sample);
 }
 
@@ -79,7 +81,7 @@ void log_work(void)
 	link_close();
 }
 
-void log_sample(const struct sample *sample)
+void log_sample(struct sample *sample)
 {
 	struct outlet outlet =
 		outlet_for(open_after_samples(), cpu_at(sample->flags >> PMCLOG_CHAIN_CPU_SHIFT));

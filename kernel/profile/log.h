@@ -15,7 +15,7 @@ void log_record(struct pmclog_header *header, enum pmclog_type type, size_t leng
 void log_note(enum note_kind kind, const void *payload, size_t size);
 
 /* For a sample that was finished outside NMI. */
-void log_sample(const struct sample *sample);
+void log_sample(struct sample *sample);
 
 /* The worker: empties this CPU's ring. */
 void log_work(void);

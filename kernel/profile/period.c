@@ -15,7 +15,7 @@ static uint32_t common_divisor(uint32_t a, uint32_t b)
 }
 
 /*
- * A fixed period locks on to loops, but each bit of variety costs a bit per sample on the wire.
+ * A fixed period locks on to loops, but the encoder must learn the interval of each other one.
  * Four periods are enough if their differences have no common divisor and no simple ratio: samples
  * then wander over every instruction of a loop of any length.
  */
@@ -38,8 +38,11 @@ static void set_mean(struct period *period, uint64_t wanted)
 uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64_t max,
 		      uint64_t seed)
 {
+	uint32_t random = (uint32_t)(seed * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+
 	*period = (struct period){
-		.random = (uint32_t)(seed * UINT64_C(0x9e3779b97f4a7c15) >> 32),
+		.dither = random | 1,
+		.random = random,
 		.until_tuning = TUNING_SAMPLES,
 		.lowest = max_u64(min + min / 3, 1),
 		.highest = min_u64(max, PERIOD_MAX) / 5 * 4,

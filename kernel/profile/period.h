@@ -1,14 +1,15 @@
 /* How many events pass between the samples of one event on one CPU. All of it is safe in NMI. */
 #pragma once
 
-#include "common/base.h"
+#include "common/sample.h"
 
 #define PERIOD_MAX INT32_MAX
 
 struct period {
 	uint64_t mean;
-	uint32_t choices[4]; /* they average `mean` */
-	uint32_t random;
+	uint32_t choices[DITHER_CHOICES]; /* they average `mean` */
+	uint32_t dither; /* odd */
+	uint32_t random; /* for first periods */
 	uint32_t until_tuning; /* samples */
 	uint64_t lowest, highest;
 	uint64_t ticks_per_sample; /* to steer towards, or 0 to keep the mean */
@@ -24,21 +25,18 @@ uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64
 
 void period_tune(struct period *period, uint64_t now);
 
-static inline uint32_t period_random(struct period *period)
-{
-	return period->random = period->random * 1664525 + 1013904223;
-}
-
 /* The period that follows a sample taken at `now`. It may change the mean. */
 static inline uint32_t period_next(struct period *period, uint64_t now)
 {
 	if (unlikely(--period->until_tuning == 0))
 		period_tune(period, now);
-	return period->choices[period_random(period) >> 30];
+	period->dither = dither_next(period->dither);
+	return period->choices[dither_choice(period->dither)];
 }
 
 /* A thread's first period is any part of a whole one, so that short threads get their share. */
 static inline uint32_t period_first(struct period *period)
 {
-	return (uint32_t)max_u64((period_random(period) * period->mean >> 32) + 1, period->lowest);
+	period->random = period->random * 1664525 + 1013904223;
+	return (uint32_t)max_u64((period->random * period->mean >> 32) + 1, period->lowest);
 }

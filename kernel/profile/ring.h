@@ -45,14 +45,14 @@ static inline void ring_commit(struct ring *ring, size_t size)
 
 /* Passes on the samples that are in the ring now, oldest first, and frees their room. */
 ALWAYS_INLINE void ring_drain(struct ring *ring,
-			      void (*take)(void *context, const struct sample *sample),
+			      void (*take)(void *context, struct sample *sample),
 			      void *context)
 {
 	uint64_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
 	uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
 
 	while (tail != head) {
-		const struct sample *sample = (const struct sample *)&ring->bytes[tail % RING_SIZE];
+		struct sample *sample = (struct sample *)&ring->bytes[tail % RING_SIZE];
 
 		tail += sample_size(sample);
 		take(context, sample);

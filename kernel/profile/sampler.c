@@ -20,6 +20,7 @@ ALWAYS_INLINE void describe(struct sample *sample, const struct thread_profile *
 	sample->id = sampler->id;
 	sample->flags = sampler->flags | (from_user ? PMCLOG_CHAIN_USER : 0);
 	sample->branch_count = 0;
+	sample->dither = sampler->period.dither;
 }
 
 static void take_chain(struct sample *sample, struct cpu *cpu, const struct thread_profile *thread,

@@ -9,7 +9,7 @@
 #include "kernel/profile/ring.h"
 #include "kernel/request.h"
 
-static void check_sample(void *context, const struct sample *sample)
+static void check_sample(void *context, struct sample *sample)
 {
 	uint64_t *next = context;
 

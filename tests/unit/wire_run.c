@@ -76,6 +76,9 @@ static void make_sample(struct wire_run *run, bool wild)
 				  .flags = (uint32_t)(run->samples / 20 % CPUS << 16 | 1),
 				  .depth = (uint16_t)(1 + path % 5),
 				  .branch_count = path < 3 ? 32 >> 2 * path : 0};
+	uint32_t *dither = &run->dithers[sample->flags >> PMCLOG_CHAIN_CPU_SHIFT];
+
+	sample->dither = *dither = wild ? (uint32_t)any_bits(random) : dither_next(*dither);
 	if (wild) {
 		sample->flags ^= below(random, 4);
 		sample->depth = below(random, 2) ? PMCLOG_MAX_FRAMES : 1 + below(random, 20);

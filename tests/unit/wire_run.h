@@ -25,7 +25,7 @@ struct wire_run {
 	uint64_t random, tsc, samples;
 	struct wire_encoder *encoder;
 	struct settings settings;
-	uint32_t pids[PROCESSES];
+	uint32_t pids[PROCESSES], dithers[CPUS];
 	struct sent *sent;
 	uint8_t *log, *output, *wire;
 };
