@@ -22,6 +22,17 @@ static inline uint64_t rdmsr(uint32_t msr)
 	return high << 32 | low;
 }
 
+/* Stores the halves without joining them, and says whether any bit is set. */
+static inline bool rdmsr_into(uint32_t msr, void *value)
+{
+	uint32_t low, high;
+
+	__asm__ volatile("rdmsr" : "=a"(low), "=d"(high) : "c"(msr));
+	((volatile uint32_t *)value)[0] = low;
+	((volatile uint32_t *)value)[1] = high;
+	return low | high;
+}
+
 static inline void wrmsr(uint32_t msr, uint64_t value)
 {
 	__asm__ volatile("wrmsr" : : "c"(msr), "a"(value), "d"(value >> 32) : "memory");

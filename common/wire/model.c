@@ -88,8 +88,9 @@ ALWAYS_INLINE size_t news_of(struct model *model, const struct outline *outline)
 
 static void code_shape(struct model *model, struct clock *clock, const struct outline *outline)
 {
-	uint64_t shape = code_number(&model->coder, &model->state.shape,
-				     outline->shape | (outline->dither != clock->dither ? SHAPE_NEW_DITHER : 0));
+	uint64_t shape = code_number(
+		&model->coder, &model->state.shape,
+		outline->shape | (outline->dither != clock->dither ? SHAPE_NEW_DITHER : 0));
 
 	clock->shape = (uint16_t)shape;
 	if (shape & SHAPE_NEW_DITHER)

@@ -58,7 +58,8 @@ static inline bool model_full(const struct model *model)
 	return model->tree.node_count > TREE_NODES - 1 - MODEL_SAMPLE_NODES;
 }
 
-/* For both, the model is not full and its coder is started. The decoder fills in neither `period` nor `dither`. */
+/* For both, the model is not full and its coder is started. The decoder fills in neither `period`
+ * nor `dither`. */
 void model_encode(struct model *model, const struct sample *sample);
 
 /* `sample` has SAMPLE_MAX_SIZE bytes. Returns false if the code is not that of any sample. */

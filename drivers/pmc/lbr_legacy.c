@@ -64,32 +64,45 @@ static void release(struct pmc *pmc)
 	lbr_release(pmc);
 }
 
-ALWAYS_INLINE unsigned read_format(const struct pmc *pmc, struct branch *branches, unsigned limit,
-				   uint8_t format)
+static __attribute__((noinline)) unsigned read_packed(const struct pmc *pmc,
+						      struct branch *branches, unsigned limit)
 {
-	uint32_t depth = pmc->caps.records.depth, from = first_from(pmc), to = first_to(pmc);
+	uint32_t last = pmc->caps.records.depth - 1U, from = first_from(pmc), to = first_to(pmc);
 	uint32_t newest = (uint32_t)rdmsr(MSR_LBR_TOS), count = 0;
+	uint8_t format = pmc->caps.records.format;
 
 	for (; count < limit; count++) {
-		uint32_t at = (newest - count) & (depth - 1);
+		uint32_t at = (newest - count) & last;
 		struct raw_record raw = {.from = rdmsr(from + at)};
 
 		if (!raw.from)
 			break;
 		raw.to = format ? rdmsr(to + at) : 0;
-		raw.info = records_have_info(format) ? rdmsr(MSR_LBR_INFO0 + at) : 0;
 		branches[count] = records_decode_legacy(format, raw);
 	}
 	return count;
 }
 
-/* The deepest stacks are in format 5 or 7, and get a loop of their own. */
+/* The deepest stacks have plain addresses, which go straight to their place. */
+static unsigned read_with_info(const struct pmc *pmc, struct branch *branches, unsigned limit)
+{
+	uint32_t last = pmc->caps.records.depth - 1U, at = (uint32_t)rdmsr(MSR_LBR_TOS);
+	struct branch *branch = branches;
+
+	for (; branch != branches + limit; branch++, at--) {
+		at &= last;
+		if (!rdmsr_into(MSR_LBR_FROM0 + at, &branch->from))
+			break;
+		rdmsr_into(MSR_LBR_TO0 + at, &branch->to);
+		records_decode_info(branch, rdmsr(MSR_LBR_INFO0 + at));
+	}
+	return (unsigned)(branch - branches);
+}
+
 static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned limit)
 {
-	uint8_t format = pmc->caps.records.format;
-
-	return records_have_info(format) ? read_format(pmc, branches, limit, 5)
-					 : read_format(pmc, branches, limit, format);
+	return records_have_info(pmc->caps.records.format) ? read_with_info(pmc, branches, limit)
+							   : read_packed(pmc, branches, limit);
 }
 
 const struct pmc_backend legacy_lbr_backend = {

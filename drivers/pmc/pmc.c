@@ -46,6 +46,7 @@ static uint32_t claim_all(struct pmc *pmc, const struct trap_frame *frame)
 
 static void release_all(struct pmc *pmc)
 {
+#pragma GCC unroll 8
 	FOR_EACH_UNIT(unit)
 		if (pmc->active[unit] && pmc->active[unit]->release)
 			pmc->active[unit]->release(pmc);
@@ -56,19 +57,28 @@ static void do_nothing(struct pmc *pmc)
 	(void)pmc;
 }
 
-/* A back end that is alone is called directly. */
-static void connect(struct pmc *pmc)
+/* The one back end in use, apart from that of unit `except`; else one that stands for all. */
+static const struct pmc_backend *sole_backend(const struct pmc *pmc, unsigned except)
 {
 	static const struct pmc_backend none = {.start = do_nothing, .stop = do_nothing};
 	static const struct pmc_backend several = {.start = start_all, .stop = stop_all};
 	const struct pmc_backend *backend = &none;
 
 	FOR_EACH_UNIT(unit)
-		if (pmc->active[unit])
+		if (pmc->active[unit] && unit != except)
 			backend = backend == &none ? pmc->active[unit] : &several;
+	return backend;
+}
+
+/* A back end that is alone is called directly. Branch records raise no NMI. */
+static void connect(struct pmc *pmc)
+{
+	const struct pmc_backend *backend = sole_backend(pmc, UNITS),
+				 *source = sole_backend(pmc, UNIT_RECORDS);
+
 	pmc->start = backend->start;
 	pmc->stop = backend->stop;
-	pmc->claim = backend->claim ? backend->claim : claim_all;
+	pmc->claim = source->claim ? source->claim : claim_all;
 	pmc->release = backend->release ? backend->release : release_all;
 }
 
@@ -194,7 +204,8 @@ unsigned pmc_branches(struct pmc *pmc, struct branch *branches)
 		 kept = 0;
 	uint32_t filter = pmc->records.filter;
 
-	if (filter & BRANCHES_USER && filter & BRANCHES_KERNEL)
+	if (filter & BRANCHES_USER &&
+	    (filter & BRANCHES_KERNEL || records_are_user(branches, count, true)))
 		return count;
 	for (unsigned i = 0; i < count; i++)
 		if (records_keep(&pmc->caps.records, filter, &branches[i]))

@@ -5,7 +5,6 @@
 #include "common/sample.h"
 #include "drivers/pmc/caps.h"
 
-#define RECORD_MISPREDICTED     BIT(63)
 #define RECORD_CYCLES_VALID     BIT(60)
 #define AMD_RECORD_VALID        BIT(63)
 #define AMD_RECORD_DAMAGED      BIT(61) /* erratum 1452 */
@@ -26,19 +25,26 @@ static inline uint64_t sign_extend(uint64_t value, unsigned bits)
 	return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
 }
 
+/* The word's top bit says that the branch was mispredicted. */
 static inline uint16_t records_prediction(uint64_t word)
 {
-	return word & RECORD_MISPREDICTED ? BRANCH_MISPREDICTED : BRANCH_PREDICTED;
+	_Static_assert(BRANCH_MISPREDICTED == BRANCH_PREDICTED - 1, "that bit is subtracted");
+	return (uint16_t)(BRANCH_PREDICTED + ((int64_t)word >> 63));
 }
 
+/* For the legacy formats that have a register for it. */
+static inline void records_decode_info(struct branch *branch, uint64_t info)
+{
+	branch->cycles = (uint16_t)info;
+	branch->flags = records_prediction(info);
+}
+
+/* For the others. */
 static inline struct branch records_decode_legacy(uint8_t format, struct raw_record raw)
 {
 	struct branch branch = {.from = raw.from, .to = raw.to};
 
-	if (records_have_info(format)) {
-		branch.flags = records_prediction(raw.info);
-		branch.cycles = (uint16_t)raw.info;
-	} else if (format == 0) {
+	if (format == 0) {
 		branch.from = sign_extend(raw.from, 32);
 		branch.to = sign_extend(raw.from >> 32, 32);
 	} else if (format >= 3) {
@@ -85,6 +91,18 @@ const char *records_fit_filter(const struct pmu_caps *caps, bool frozen, uint32_
 /* For MSR_LBR_SELECT and AMD's copy of it, and for IA32_LBR_CTL. */
 uint64_t records_suppress_bits(uint32_t filter);
 uint64_t records_admit_bits(const struct records_caps *caps, uint32_t filter);
+
+/* Whether all their sources, and perhaps targets, lie in user mode: the usual case, and quick to
+ * tell. */
+ALWAYS_INLINE bool records_are_user(const struct branch *branches, size_t count, bool with_targets)
+{
+	uint64_t bits = 0;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		bits |= branches[i].from | (with_targets ? branches[i].to : 0);
+	return (int64_t)bits >= 0;
+}
 
 /*
  * The hardware filters by the ring that a branch ends in, if at all. So this drops the returns

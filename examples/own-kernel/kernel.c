@@ -58,7 +58,7 @@ static void take_sample(const struct trap_frame *frame)
 				  .id = event_id,
 				  .depth = (uint16_t)(chain.end - sample->frames),
 				  .end = (uint8_t)chain.why,
-.dither = period.dither};
+				  .dither = period.dither};
 	sample->frames[0] = frame->rip;
 	ring_commit(&ring, sample_size(sample));
 }

@@ -1,6 +1,7 @@
 #include "kernel/profile/branches.h"
 #include "arch/x86/entry.h"
 #include "arch/x86/paging.h"
+#include "drivers/pmc/records.h"
 
 /* The code of kernel/profile and drivers/pmc, gathered by linker.ld. */
 extern const char profiler_text_start[], profiler_text_end[];
@@ -22,6 +23,8 @@ uint8_t branches_take(struct pmc *pmc, struct branch *branches)
 {
 	unsigned count = pmc_branches(pmc, branches), kept = 0;
 
+	if (likely(records_are_user(branches, count, false)))
+		return (uint8_t)count;
 	while (kept < count && !is_profiler(branches[kept].from))
 		kept++;
 	if (kept < count)

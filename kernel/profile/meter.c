@@ -187,8 +187,7 @@ void meter_reset(void)
 	meter->pauses = 1;
 	meter->thread = &idle_thread;
 	meter->is_usual = meter->sampling_slots & 1 && meter->slot_events[0] == 0 &&
-			  session.events[0].flags & EVENT_USER && session.takes_chains &&
-			  !meter->has_branches;
+			  session.events[0].flags & EVENT_USER && session.takes_chains;
 	meter->call_calibrations = 0;
 	memset(meter->costs, 0, sizeof(meter->costs));
 	if (meter->counting_slots && !session.sampled_events)

@@ -8,9 +8,9 @@
 struct period {
 	uint64_t mean;
 	uint32_t choices[DITHER_CHOICES]; /* they average `mean` */
-	uint32_t dither; /* odd */
-	uint32_t random; /* for first periods */
-	uint32_t until_tuning; /* samples */
+	uint32_t dither;                  /* odd */
+	uint32_t random;                  /* for first periods */
+	uint32_t until_tuning;            /* samples */
 	uint64_t lowest, highest;
 	uint64_t ticks_per_sample; /* to steer towards, or 0 to keep the mean */
 	uint64_t tuned_at;

@@ -44,8 +44,7 @@ static inline void ring_commit(struct ring *ring, size_t size)
 }
 
 /* Passes on the samples that are in the ring now, oldest first, and frees their room. */
-ALWAYS_INLINE void ring_drain(struct ring *ring,
-			      void (*take)(void *context, struct sample *sample),
+ALWAYS_INLINE void ring_drain(struct ring *ring, void (*take)(void *context, struct sample *sample),
 			      void *context)
 {
 	uint64_t head = atomic_load_explicit(&ring->head, memory_order_acquire);

@@ -58,9 +58,11 @@ static bool hasten_capture(struct cpu *cpu, const struct trap_frame *frame)
 	return false;
 }
 
-/* Passes on a sample that lies at the ring's head. */
-static bool keep(struct cpu *cpu, const struct sample *sample, const struct trap_frame *frame)
+/* Adds any branch records to the sample that lies at the ring's head, and passes it on. */
+static bool keep(struct cpu *cpu, struct sample *sample, const struct trap_frame *frame)
 {
+	if (cpu->meter.has_branches)
+		sample->branch_count = branches_take(&cpu->pmc, sample_branches(sample));
 	if (sample->end == CHAIN_NO_STACK && thread_defer(cpu->meter.active, sample))
 		return hasten_capture(cpu, frame);
 	ring_commit(&cpu->meter.ring, sample_size(sample));
@@ -91,8 +93,6 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 	}
 	describe(sample, thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, thread, frame);
-	if (meter->has_branches)
-		sample->branch_count = branches_take(&cpu->pmc, sample_branches(sample));
 	divert |= keep(cpu, sample, frame);
 	pmc_arm(&cpu->pmc, slot, period_next(&sampler->period, sample->tsc));
 	return divert;
@@ -131,7 +131,7 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *f
 
 	sample->frames[0]--;
 	chain_finish(sample, chain);
-	if (likely(chain.why == CHAIN_COMPLETE))
+	if (likely(chain.why == CHAIN_COMPLETE && !meter->has_branches))
 		ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
 	else
 		divert = keep(cpu, sample, frame);

@@ -60,6 +60,19 @@ test_capture_decodes_to_the_same_profile() {
 	cmp 'a b,c=d/profile' decoded
 }
 
+# Four periods in a random order would take two bits each, were the order not known to the decoder.
+test_the_dither_of_periods_is_not_sent() {
+	local rounds words
+	gcc -O2 -static -xc - -o spin <<<'int main(int n, char **v) { for (long i = n * 2000000; i--;) __asm__(""); }'
+	for rounds in 1 21; do
+		mapfile -t words < <(seq "$rounds")
+		record -e instructions:u -c 2000 --capture "bytes$rounds" -- ./spin "${words[@]}" 2>err
+		echo "$(wc -c <"bytes$rounds") $(bareprof report --format raw | grep -c ^callchain)"
+	done >sizes
+	expect_between "bits for 100 samples" 100 250 \
+		"$(awk '{ bytes = $1 - bytes; count = $2 - count } END { print int(800 * bytes / count) }' sizes)"
+}
+
 test_runs_repeat_and_follow_the_seed() {
 	local seed
 	for seed in 1 1 2; do

@@ -219,7 +219,12 @@ static void assert_branch(struct branch branch, uint64_t from, uint64_t to, unsi
 
 static struct branch legacy(uint8_t format, uint64_t from, uint64_t to, uint64_t info)
 {
-	return records_decode_legacy(format, (struct raw_record){from, to, info});
+	struct branch branch = {.from = from, .to = to};
+
+	if (!records_have_info(format))
+		return records_decode_legacy(format, (struct raw_record){from, to, 0});
+	records_decode_info(&branch, info);
+	return branch;
 }
 
 static void every_legacy_format_decodes(void **state)
