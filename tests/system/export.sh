@@ -47,7 +47,7 @@ test_perf_names_the_kernel() {
 
 test_bolt_rebuilds_from_branch_records() {
 	local bolt
-	bolt=$(compgen -c llvm-bolt- | grep -m1 '^llvm-bolt-[0-9]*$') || skip "BOLT is not installed"
+	bolt=$(compgen -c llvm-bolt- | grep -x 'llvm-bolt-[0-9]*' | sort -V | tail -1) || skip "BOLT is not installed"
 	need perf
 	LINK=-no-pie compile report/shapes -Wl,--emit-relocs
 	record_shapes -b --no-chains
