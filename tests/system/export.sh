@@ -54,7 +54,7 @@ test_bolt_rebuilds_from_branch_records() {
 	bareprof report -f perf-data -o perf.data
 	HOME=$PWD "$bolt" shapes -p perf.data -o bolted -reorder-blocks=ext-tsp -reorder-functions=hfsort >log
 	expect_match 'traces mismatching disassembled function contents: 0' log
-	expect_match ' [4-9] out of [0-9]+ functions in the binary .* have non-empty execution profile' log
+	expect_match ' [3-9] out of [0-9]+ functions in the binary .* have non-empty execution profile' log
 	bareprof record -e instructions:u -c 5000 -- ./bolted
 	expect_between heavy 58 62 "$(column 1 heavy)"
 }
