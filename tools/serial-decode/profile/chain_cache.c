@@ -35,22 +35,21 @@ void chain_cache_start(struct chain_cache *cache)
 
 static void make_room(struct chain_cache *cache)
 {
-	if (cache->live > cache->used / 2) {
+	if (!cache->has_stale) {
 		resize(cache, GROWTH * (cache->mask + 1));
 		return;
 	}
 	clear(cache);
-	cache->used = cache->live = 0;
+	cache->used = 0;
+	cache->has_stale = false;
 }
 
 void chain_cache_add(struct chain_cache *cache, struct cached_chain entry, uint32_t generation)
 {
-	if (cache->generation != generation)
-		cache->live = 0;
+	cache->has_stale |= cache->used && cache->generation != generation;
 	cache->generation = generation;
 	if (cache->used > cache->mask / 2)
 		make_room(cache);
 	*chain_cache_find(cache, entry.key) = entry;
 	cache->used++;
-	cache->live++;
 }

@@ -14,8 +14,8 @@ struct cached_chain {
 struct chain_cache {
 	struct cached_chain *entries;
 	size_t mask, used;
-	size_t live; /* entries of the latest generation; no key leads to the others any more */
-	uint32_t generation;
+	uint32_t generation; /* of the last entry */
+	bool has_stale;      /* entries of earlier ones, to which no key leads any more */
 };
 
 static inline uint64_t chain_key(uint64_t hash, uint32_t generation, uint16_t end)
