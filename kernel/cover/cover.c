@@ -6,6 +6,7 @@
 #include "kernel/cover/fence.h"
 #include "kernel/cover/tally.h"
 #include "kernel/cover/targets.h"
+#include "kernel/memory.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
 
@@ -13,17 +14,21 @@
 
 bool covering;
 
-static bool by_branch;
-static enum {
-	UNWATCHED,
-	FENCED,
-	STEPPING
-} state;
+/* One for each CPU, which alone uses it. */
+static struct tracer {
+	bool by_branch;
+	enum {
+		UNWATCHED,
+		FENCED,
+		STEPPING
+	} state;
+	struct fence fence;
 
-/* While stepping. */
-static struct place place;
-static uint64_t run_start; /* the program has run straight on from here */
-static uint64_t last;      /* where it was at the last step */
+	/* While stepping. */
+	struct place place;
+	uint64_t run_start; /* the program has run straight on from here */
+	uint64_t last;      /* where it was at the last step */
+} * tracers;
 
 static struct cover_step probed;
 
@@ -59,10 +64,21 @@ static bool branches_trap(void)
 	return probed.from == from && probed.to == to;
 }
 
+static void probe_cpu(void *tracer)
+{
+	((struct tracer *)tracer)->by_branch = branches_trap();
+}
+
 void cover_start(void)
 {
+	bool by_branch = true;
+
 	covering = true;
-	by_branch = branches_trap();
+	tracers = memory_keep(cpu_count() * sizeof(*tracers));
+	FOR_EACH_CPU(cpu) {
+		cpu_call(cpu, probe_cpu, &tracers[cpu->index]);
+		by_branch &= tracers[cpu->index].by_branch;
+	}
 	fence_start();
 	tally_start(by_branch ? COVER_BY_BRANCH : COVER_BY_INSTRUCTION);
 	log_note(NOTE_COVERAGE, targets(), run_plan()->details.size);
@@ -73,123 +89,130 @@ void cover_finish(void)
 	tally_finish();
 }
 
-static void end_run(uint64_t end, uint64_t to, bool branched)
+/* The next run starts at `to`. */
+static void end_run(struct tracer *tracer, uint64_t end, uint64_t to, bool branched)
 {
-	if (place.file && (branched || end != run_start))
-		tally_run(&(struct cover_run){.start = run_start - place.bias,
-					      .end = end - place.bias,
-					      .to = branched ? to - place.bias : 0,
-					      .file = (uint32_t)(place.file - targets()->files),
+	const struct place *place = &tracer->place;
+
+	if (place->file && (branched || end != tracer->run_start))
+		tally_run(&(struct cover_run){.start = tracer->run_start - place->bias,
+					      .end = end - place->bias,
+					      .to = branched ? to - place->bias : 0,
+					      .file = (uint32_t)(place->file - targets()->files),
 					      .branched = branched});
+	tracer->run_start = to;
 }
 
-static void step_on(struct trap_frame *frame)
+static void step_on(struct tracer *tracer, struct trap_frame *frame)
 {
-	last = frame->rip;
+	tracer->last = frame->rip;
 	frame->rflags |= RFLAGS_TF;
-	if (by_branch)
+	if (tracer->by_branch)
 		pmc_step(&this_cpu()->pmc, true);
 }
 
-static void load_own_tables(void)
+static void load_own_tables(const struct tracer *tracer)
 {
-	if (state == FENCED)
+	if (tracer->state == FENCED)
 		write_cr3(to_physical(current_task()->space->root));
 }
 
-/* `place` is that of the frame's instruction. */
-static void start_stepping(struct trap_frame *frame)
+/* The tracer's place is that of the frame's instruction. */
+static void start_stepping(struct tracer *tracer, struct trap_frame *frame)
 {
-	load_own_tables();
-	state = STEPPING;
-	run_start = frame->rip;
-	if (place.size && current_task()->profile->traced_until != frame->rip)
+	load_own_tables(tracer);
+	tracer->state = STEPPING;
+	tracer->run_start = frame->rip;
+	if (tracer->place.size && current_task()->profile->traced_until != frame->rip)
 		tally_step(0, frame->rip);
-	step_on(frame);
+	step_on(tracer, frame);
 }
 
-static void stop_stepping(struct trap_frame *frame)
+static void stop_stepping(struct tracer *tracer, struct trap_frame *frame)
 {
-	end_run(frame->rip, 0, false);
+	end_run(tracer, frame->rip, frame->rip, false);
 	current_task()->profile->traced_until = frame->rip;
 	frame->rflags &= ~RFLAGS_TF;
 	if (frame->vector == VECTOR_SYSTEM_CALL)
 		frame->r11 &= ~RFLAGS_TF;
-	state = UNWATCHED;
+	tracer->state = UNWATCHED;
 }
 
-static void raise_fence(void)
+static void raise_fence(struct tracer *tracer)
 {
-	write_cr3(fence_root());
-	state = FENCED;
+	write_cr3(fence_root(&tracer->fence));
+	tracer->state = FENCED;
 }
 
-static void step(struct trap_frame *frame)
+static void step(struct tracer *tracer, struct trap_frame *frame)
 {
-	uint64_t to = frame->rip, from = by_branch ? pmc_step_source(&this_cpu()->pmc, to) : last;
+	uint64_t to = frame->rip;
+	uint64_t from = tracer->by_branch ? pmc_step_source(&this_cpu()->pmc, to) : tracer->last;
 
 	if (from && branch_was_taken((const uint8_t *)from, (int64_t)(to - from))) {
-		end_run(from, to, true);
-		run_start = to;
-		if (place_holds(&place, from) || place_at(from).size)
+		end_run(tracer, from, to, true);
+		if (place_holds(&tracer->place, from) || place_at(from).size)
 			tally_step(from, to);
 	}
-	if (!place_holds(&place, to)) {
-		end_run(to, 0, false);
-		run_start = to;
-		place = place_at(to);
+	if (!place_holds(&tracer->place, to)) {
+		end_run(tracer, to, to, false);
+		tracer->place = place_at(to);
 	}
-	if (place.size) {
-		step_on(frame);
+	if (tracer->place.size) {
+		step_on(tracer, frame);
 	} else {
-		stop_stepping(frame);
-		raise_fence();
+		stop_stepping(tracer, frame);
+		raise_fence(tracer);
 	}
 }
 
 /* A fault or INT3 that is the program's own happens again once the fence is down. */
-static bool hit_fence(struct trap_frame *frame)
+static bool hit_fence(struct tracer *tracer, struct trap_frame *frame)
 {
 	if (frame->vector == VECTOR_PAGE_FAULT && (frame->error & BARRED) == BARRED) {
-		place = place_at(frame->rip);
+		tracer->place = place_at(frame->rip);
 		return true;
 	}
 	if (frame->vector != VECTOR_BREAKPOINT)
 		return false;
-	place = place_at(frame->rip - 1);
-	frame->rip -= place.size != 0;
-	return place.size;
+	tracer->place = place_at(frame->rip - 1);
+	frame->rip -= tracer->place.size != 0;
+	return tracer->place.size;
 }
 
 bool cover_trap(struct trap_frame *frame)
 {
+	struct tracer *tracer = &tracers[this_cpu()->index];
+
 	if (frame->vector == VECTOR_DEBUG) {
 		/* Elsewhere, the flag has come from a PUSHF that ran while stepping. */
-		if (state == STEPPING)
-			step(frame);
+		if (tracer->state == STEPPING)
+			step(tracer, frame);
 		else
 			frame->rflags &= ~RFLAGS_TF;
 		return true;
 	}
-	if (state == FENCED && hit_fence(frame)) {
-		start_stepping(frame);
+	if (tracer->state == FENCED && hit_fence(tracer, frame)) {
+		start_stepping(tracer, frame);
 		return true;
 	}
-	if (state == STEPPING)
-		stop_stepping(frame);
-	load_own_tables();
-	state = UNWATCHED;
-	fence_forget();
+	if (tracer->state == STEPPING)
+		stop_stepping(tracer, frame);
+	load_own_tables(tracer);
+	tracer->state = UNWATCHED;
+	fence_forget(&tracer->fence);
 	return false;
 }
 
 void cover_return(struct trap_frame *frame)
 {
+	struct tracer *tracer = &tracers[this_cpu()->index];
+
 	if (!meter_is_wanted())
 		return;
-	place = place_at(frame->rip);
-	if (place.size)
-		start_stepping(frame);
+	tracer->place = place_at(frame->rip);
+	if (tracer->place.size)
+		start_stepping(tracer, frame);
 	else
-		raise_fence();
+		raise_fence(tracer);
 }

@@ -1,5 +1,5 @@
 /*
- * Exact branch tracing of the program, on one CPU. Inside the ranges it runs with the trap flag.
+ * Exact branch tracing of the program. Inside the ranges it runs with the trap flag.
  * Outside them it runs freely, under page tables in which any way into a range traps. The rest of
  * the kernel sees neither: both are undone as the kernel is entered.
  */

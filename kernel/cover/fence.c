@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "arch/x86/instructions.h"
 #include "kernel/cover/fence.h"
 #include "kernel/cover/targets.h"
 #include "kernel/lock.h"
@@ -14,30 +15,30 @@ struct patched_page {
 	uint8_t *bytes;
 };
 
-struct table {
+struct fence_table {
 	uint64_t *entries;
-	struct table *next;
+	struct fence_table *next;
 };
 
 /* The range being fenced. */
 struct stretch {
 	const struct cover_range *range, *ranges_end;
 	uint64_t bias;
-	struct patched_page *patches; /* for its first page and its last */
+	size_t index; /* among the ranges of all files */
 };
 
-static struct patched_page *patches;
-static struct table *tables, **next_table;
-static uint64_t *root; /* NULL if it must be built again */
+/* Under the kernel lock. */
+static struct patched_page *patches; /* for each range, its first page and its last, each CPU */
+static struct fence_table **next_table;
 
 void fence_start(void)
 {
-	patches = memory_keep(2 * targets()->range_count * sizeof(*patches));
+	patches = memory_keep(2 * targets()->range_count * (cpu_count() * sizeof(*patches)));
 }
 
-void fence_forget(void)
+void fence_forget(struct fence *fence)
 {
-	root = NULL;
+	fence->root = NULL;
 }
 
 static void *needed(void *memory)
@@ -50,10 +51,10 @@ static void *needed(void *memory)
 static uint64_t *copy_table(const uint64_t *entries)
 {
 	if (!*next_table) {
-		*next_table = needed(heap_alloc(sizeof(struct table)));
+		*next_table = needed(heap_alloc(sizeof(struct fence_table)));
 		(*next_table)->entries = needed(pages_alloc(0));
 	}
-	struct table *table = *next_table;
+	struct fence_table *table = *next_table;
 
 	next_table = &table->next;
 	return memcpy(table->entries, entries, PAGE_SIZE);
@@ -83,10 +84,13 @@ static void fill_patch(struct patched_page *patch, const struct stretch *stretch
 static void fence_shared_page(uint64_t *entry, const struct stretch *stretch, uint64_t address)
 {
 	uint64_t page = address - stretch->bias;
-	struct patched_page *patch = &stretch->patches[page > stretch->range->start];
+	struct patched_page *copies =
+		&patches[(2 * stretch->index + (page > stretch->range->start)) * cpu_count()];
+	struct patched_page *patch = &copies[this_cpu()->index];
 
 	if (*entry & PTE_WRITABLE) {
-		patch->source = 0;
+		FOR_EACH_CPU(cpu)
+			copies[cpu->index].source = 0;
 		*entry |= PTE_NO_EXECUTE;
 	} else if (!(*entry & PTE_FENCE)) {
 		if (patch->source != (*entry & PTE_ADDRESS)) {
@@ -119,13 +123,13 @@ static void fence_table(uint64_t *table, unsigned level, const struct stretch *s
 	}
 }
 
-static void fence_code(const struct code *code, const struct cover_file *file)
+static void fence_code(uint64_t *root, const struct code *code, const struct cover_file *file)
 {
 	const struct cover_range *ranges = cover_ranges(targets(), file);
 
 	for (uint32_t i = 0; i < file->range_count; i++) {
 		struct stretch stretch = {&ranges[i], ranges + file->range_count, code->bias,
-					  &patches[2 * (file->first_range + i)]};
+					  file->first_range + i};
 		uint64_t start = max_u64(ranges[i].start + code->bias, code->start);
 		uint64_t end = min_u64(ranges[i].end + code->bias, code->end);
 
@@ -134,19 +138,29 @@ static void fence_code(const struct code *code, const struct cover_file *file)
 	}
 }
 
-uint64_t fence_root(void)
+/* The lock's holder may be waiting for this CPU to flush, and the interrupt cannot come in. */
+static void lock_without_interrupts(void)
+{
+	while (kernel_locked || atomic_exchange(&kernel_locked, true)) {
+		if (this_cpu()->must_flush)
+			space_answer_flush();
+		spin_pause();
+	}
+}
+
+uint64_t fence_root(struct fence *fence)
 {
 	const struct space *space = current_task()->space;
 	const struct code *code;
 
-	if (root)
-		return to_physical(root);
-	kernel_lock();
-	next_table = &tables;
-	root = copy_table(space->root);
+	if (fence->root)
+		return to_physical(fence->root);
+	lock_without_interrupts();
+	next_table = &fence->tables;
+	fence->root = copy_table(space->root);
 	for (size_t i = 0; (code = code_at_index(space, i)); i++)
 		if (target_of(code))
-			fence_code(code, target_of(code));
+			fence_code(fence->root, code, target_of(code));
 	kernel_unlock();
-	return to_physical(root);
+	return to_physical(fence->root);
 }

@@ -7,11 +7,17 @@
 
 #include "common/base.h"
 
+/* One for each CPU. All zeros at first. */
+struct fence {
+	uint64_t *root; /* NULL if it must be built again */
+	struct fence_table *tables;
+};
+
 /* Before the run. */
 void fence_start(void);
 
 /* The current task, its page tables or its code may have changed. */
-void fence_forget(void);
+void fence_forget(struct fence *fence);
 
-/* The physical address of the root. Ends the run if memory is exhausted. */
-uint64_t fence_root(void);
+/* The physical address of the root. Interrupts are off. Ends the run if memory is exhausted. */
+uint64_t fence_root(struct fence *fence);

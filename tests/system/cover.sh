@@ -72,6 +72,38 @@ test_counts_are_exact_whatever_interrupts_them() {
 	done
 }
 
+test_counts_are_exact_on_several_cpus() {
+	local machine kind
+	LINK='-pie' compile cover/flow
+	for machine in vpmu:alderlake tcg:parallel; do
+		for kind in threads:8000 unmaps:1000 processes:70 resumes:6; do
+			cover --smp 3 --cpu 1 --trace --range traced -- ./flow "${kind%:*}"
+			expect_no_match 'take turns' err
+			expect_equal "$kind on $machine" "$((22 * ${kind#*:})) ${kind#*:}" "$(row_of traced)"
+			expect_equal "steps of $kind on $machine" $((11 * ${kind#*:})) "$(bareprof report --format trace | wc -l)"
+		done
+	done
+}
+
+# Both libraries are loaded at one address. A call is 22 instructions.
+test_libraries_that_are_loaded_unloaded_and_loaded_again() {
+	local machine name range
+	for name in first other; do
+		LINK=-shared compile cover/plugin -DWORK=$name
+		mv plugin $name
+	done
+	LINK='-pie' compile linux/plugins
+	for machine in "${MACHINES[@]}"; do
+		for range in ./first ./first:first; do
+			cover --range $range -- ./plugins ./first ./other ./first
+			expect_equal addresses 1 "$(uniq out | wc -l)"
+			expect_equal "$range on $machine" '44 2' "$(row_of first)"
+		done
+		cover --range ./first:first --range ./other:other -- ./plugins ./first ./other ./first
+		expect_equal "both on $machine" '44 2 22 1' "$(row_of first) $(row_of other)"
+	done
+}
+
 test_a_crash_keeps_the_counts() {
 	compile cover/flow
 	STATUS=132 cover -- ./flow crash
@@ -129,8 +161,8 @@ test_bad_options_are_refused() {
 	expect_match 'START below END' err
 	STATUS=125 cover --range "$(printf '%#x-%#x' $((start + 1)) $((start + 8)))" -- ./flow
 	expect_match 'no instruction starts' err
-	STATUS=125 cover --smp 2 -- ./flow
-	expect_match 'one CPU' err
+	STATUS=125 cover -a -- ./flow
+	expect_match 'not whole CPUs' err
 }
 
 test_ring0() {
@@ -144,6 +176,14 @@ test_ring0() {
 	done
 	expect_equal 'different results' 1 "$(sort -u rows | wc -l)"
 	expect_match ' 7$' rows
+}
+
+test_a_jump_to_a_functions_start_is_no_call() {
+	printf '%s\n' '.globl main' '.type main, @function' 'main: dec %edi' 'jg main' 'js 1f' 'jmp main' \
+		'1: xor %eax, %eax' 'ret' '.size main, . - main' >loop.s
+	gcc -static -z noexecstack loop.s -o loop
+	cover --range main -- ./loop a b
+	expect_equal counts '13 1' "$(row_of main)"
 }
 
 test_trace_in_order_and_as_umka() {

@@ -37,6 +37,16 @@ test_counts_from_a_raw_disk() {
 		"$(jq -c '.events[0].runs' booted.json)"
 }
 
+test_coverage_on_a_machine_with_several_cpus() {
+	compile cover/flow
+	bareprof cover --range traced --image run.iso --then poweroff -- ./flow threads
+	boot -smp 4 -cdrom run.iso
+	expect_status 0 bareprof decode serial
+	expect_no_match 'take turns' err
+	bareprof report >table
+	expect_match '^ +176000 +8000 .* traced$' table
+}
+
 test_it_says_what_it_holds() {
 	echo secret >notes
 	mkdir temporary

@@ -46,8 +46,7 @@ static const struct argp syntax = {
 	.options = options,
 	.parser = parse_option,
 	.args_doc = "-- PROGRAM [ARG...]",
-	.doc = "Run PROGRAM on one CPU, and count exactly how often each of its branches is "
-	       "taken.\v"
+	.doc = "Run PROGRAM, and count exactly how often each of its branches is taken.\v"
 	       "Examples:\n"
 	       "  bareprof cover -- ./tests && bareprof report\n"
 	       "  bareprof report --format lcov -o tests.info && genhtml tests.info\n"
@@ -57,11 +56,10 @@ static const struct argp syntax = {
 
 static void check_options(struct run *run, const struct arguments *arguments)
 {
-	if (run->plan.cpus > 1 || run->plan.first_cpu || run->plan.flags & PLAN_SYSTEM_WIDE)
-		usage_error("cover runs all threads on one CPU; leave out --smp, --cpu, -a and -C");
+	if (run->plan.flags & PLAN_SYSTEM_WIDE)
+		usage_error("cover follows the program, not whole CPUs; leave out -a and -C");
 	if (run->image && arguments->output)
 		usage_error("--image runs nothing here; give -o to 'bareprof decode' instead");
-	run->plan.cpus = 1;
 	run->output = arguments->output ?: DEFAULT_PROFILE;
 }
 

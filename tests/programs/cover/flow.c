@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -71,14 +72,56 @@ static void timers(void)
 		abort();
 }
 
-static void threads(void)
+static void run_twice_at_once(void *(*work)(void *), long times)
 {
 	pthread_t others[2];
 
 	for (int i = 0; i < 2; i++)
-		pthread_create(&others[i], NULL, repeat, (void *)4000);
+		pthread_create(&others[i], NULL, work, (void *)times);
 	for (int i = 0; i < 2; i++)
 		pthread_join(others[i], NULL);
+}
+
+static void threads(void)
+{
+	run_twice_at_once(repeat, 4000);
+}
+
+/* Each unmapping makes the other thread's CPU flush its TLB. */
+static void *repeat_and_unmap(void *times)
+{
+	for (long i = 0; i < (long)times; i++) {
+		munmap(mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+		       1);
+		traced();
+	}
+	return NULL;
+}
+
+static void unmaps(void)
+{
+	run_twice_at_once(repeat_and_unmap, 500);
+}
+
+static void *repeat_once_told(void *times)
+{
+	for (ticks = 1; ticks == 1;)
+		continue;
+	return repeat(times);
+}
+
+/* The other thread starts while tracing is paused, and makes no system call to learn of its end. */
+static void resumes(void)
+{
+	pthread_t other;
+
+	bareprof_pause();
+	pthread_create(&other, NULL, repeat_once_told, (void *)6);
+	while (!ticks)
+		continue;
+	bareprof_resume();
+	ticks = 2;
+	pthread_join(other, NULL);
 }
 
 static void processes(void)
@@ -121,7 +164,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} kinds[] = {{"signals", signals},     {"timers", timers}, {"threads", threads},
 		     {"processes", processes}, {"pauses", pauses}, {"outside", outside},
-		     {"crash", crash}};
+		     {"crash", crash},         {"unmaps", unmaps}, {"resumes", resumes}};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(kinds) / sizeof(kinds[0]); i++)
 		if (!strcmp(argv[1], kinds[i].name))

@@ -4,6 +4,14 @@
 
 #define MAX_RANGE (2 * GIB) /* a longer one is damage */
 
+/* A loop may begin at a function's first instruction, and Go restarts one after growing the stack.
+ */
+static bool jumps_to(const ZydisDecodedInstruction *decoded, uint64_t address, uint64_t target)
+{
+	return decoded->raw.imm[0].is_relative && decoded->mnemonic != ZYDIS_MNEMONIC_CALL &&
+	       address + decoded->length + decoded->raw.imm[0].value.u == target;
+}
+
 static void list_instructions(struct covered_function *function, uint64_t start, uint64_t end)
 {
 	const struct covered_file *file = function->file;
@@ -28,6 +36,8 @@ static void list_instructions(struct covered_function *function, uint64_t start,
 								     ZYDIS_CATEGORY_COND_BR};
 
 		next.taken = next.is_conditional ? coverage_taken(file, address) : 0;
+		if (jumps_to(&decoded, address, function->symbol.start))
+			function->calls -= min_u64(coverage_taken(file, address), function->calls);
 		if (next.count || (decoded.mnemonic != ZYDIS_MNEMONIC_NOP &&
 				   decoded.mnemonic != ZYDIS_MNEMONIC_INT3))
 			arrput(function->instructions, next);
