@@ -49,13 +49,22 @@ static bool is_known(struct symbol symbol)
 	return symbol.name || symbol.end > symbol.start + 1;
 }
 
+/* The unwind table has the whole PLT as one function, but its stubs have names. */
+static struct symbol up_to_next_name(const struct covered_file *file, struct symbol symbol, uint64_t address)
+{
+	while (!symbol.name && ++address < symbol.end)
+		if (image_function(file->image, address).name)
+			symbol.end = address;
+	return symbol;
+}
+
 /* Bytes outside every function may be data, so only what ran there is taken for code. */
 static struct symbol function_at(const struct covered_file *file, uint64_t address, uint64_t end)
 {
 	struct symbol symbol = image_function(file->image, address);
 
 	if (is_known(symbol))
-		return symbol;
+		return up_to_next_name(file, symbol, address);
 	for (symbol.end = address; symbol.end < end && coverage_count(file, symbol.end) &&
 				   !is_known(image_function(file->image, symbol.end));)
 		symbol.end++;
