@@ -1,11 +1,13 @@
 #include "kernel/cover/cover.h"
 
+#include "arch/x86/copy.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
 #include "kernel/cover/branch.h"
 #include "kernel/cover/fence.h"
 #include "kernel/cover/tally.h"
 #include "kernel/cover/targets.h"
+#include "kernel/lock.h"
 #include "kernel/memory.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
@@ -144,12 +146,21 @@ static void raise_fence(struct tracer *tracer)
 	tracer->state = FENCED;
 }
 
+/* Another CPU may have taken the instruction's page away since it ran. */
+static bool has_branched(uint64_t from, uint64_t to)
+{
+	uint8_t code[BRANCH_BYTES] = {0};
+
+	copy_checked(code, (const void *)from, sizeof(code));
+	return branch_was_taken(code, (int64_t)(to - from));
+}
+
 static void step(struct tracer *tracer, struct trap_frame *frame)
 {
 	uint64_t to = frame->rip;
 	uint64_t from = tracer->by_branch ? pmc_step_source(&this_cpu()->pmc, to) : tracer->last;
 
-	if (from && branch_was_taken((const uint8_t *)from, (int64_t)(to - from))) {
+	if (from && has_branched(from, to)) {
 		end_run(tracer, from, to, true);
 		if (place_holds(&tracer->place, from) || place_at(from).size)
 			tally_step(from, to);
@@ -180,16 +191,11 @@ static bool hit_fence(struct tracer *tracer, struct trap_frame *frame)
 	return tracer->place.size;
 }
 
-bool cover_trap(struct trap_frame *frame)
+/* Returns true if the trap was the tracer's own. */
+static bool handle_trap(struct tracer *tracer, struct trap_frame *frame)
 {
-	struct tracer *tracer = &tracers[this_cpu()->index];
-
 	if (frame->vector == VECTOR_DEBUG) {
-		/* Elsewhere, the flag has come from a PUSHF that ran while stepping. */
-		if (tracer->state == STEPPING)
-			step(tracer, frame);
-		else
-			frame->rflags &= ~RFLAGS_TF;
+		step(tracer, frame);
 		return true;
 	}
 	if (tracer->state == FENCED && hit_fence(tracer, frame)) {
@@ -204,15 +210,46 @@ bool cover_trap(struct trap_frame *frame)
 	return false;
 }
 
+/* Takes the kernel lock, whose holder may be waiting for a flush that no interrupt can bring. */
+static void lock_without_interrupts(struct tracer *tracer)
+{
+	while (atomic_exchange(&kernel_locked, true)) {
+		if (this_cpu()->must_flush) {
+			fence_forget(&tracer->fence);
+			space_answer_flush();
+		}
+		spin_pause();
+	}
+}
+
+bool cover_trap(struct trap_frame *frame)
+{
+	struct tracer *tracer = &tracers[this_cpu()->index];
+
+	/* The flag has come from a PUSHF that ran while stepping. */
+	if (frame->vector == VECTOR_DEBUG && tracer->state != STEPPING) {
+		frame->rflags &= ~RFLAGS_TF;
+		return true;
+	}
+	lock_without_interrupts(tracer);
+
+	bool is_own = handle_trap(tracer, frame);
+
+	kernel_unlock();
+	return is_own;
+}
+
 void cover_return(struct trap_frame *frame)
 {
 	struct tracer *tracer = &tracers[this_cpu()->index];
 
 	if (!meter_is_wanted())
 		return;
+	lock_without_interrupts(tracer);
 	tracer->place = place_at(frame->rip);
 	if (tracer->place.size)
 		start_stepping(tracer, frame);
 	else
 		raise_fence(tracer);
+	kernel_unlock();
 }

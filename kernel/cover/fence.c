@@ -1,9 +1,7 @@
 #include <string.h>
 
-#include "arch/x86/instructions.h"
 #include "kernel/cover/fence.h"
 #include "kernel/cover/targets.h"
-#include "kernel/lock.h"
 #include "kernel/memory.h"
 
 #define OPCODE_INT3 0xcc
@@ -80,20 +78,23 @@ static void fill_patch(struct patched_page *patch, const struct stretch *stretch
 	}
 }
 
+/* Any other page is a copy that the program has written to, and may have again. */
+static bool never_changes(uint64_t physical)
+{
+	return physical - to_physical(run_plan()) < run_plan()->size;
+}
+
 /* What is written to a copy would be lost, so all of a writable page is barred. */
 static void fence_shared_page(uint64_t *entry, const struct stretch *stretch, uint64_t address)
 {
 	uint64_t page = address - stretch->bias;
-	struct patched_page *copies =
-		&patches[(2 * stretch->index + (page > stretch->range->start)) * cpu_count()];
-	struct patched_page *patch = &copies[this_cpu()->index];
+	size_t index = 2 * stretch->index + (page > stretch->range->start);
+	struct patched_page *patch = &patches[index * cpu_count() + this_cpu()->index];
 
 	if (*entry & PTE_WRITABLE) {
-		FOR_EACH_CPU(cpu)
-			copies[cpu->index].source = 0;
 		*entry |= PTE_NO_EXECUTE;
 	} else if (!(*entry & PTE_FENCE)) {
-		if (patch->source != (*entry & PTE_ADDRESS)) {
+		if (patch->source != (*entry & PTE_ADDRESS) || !never_changes(patch->source)) {
 			patch->source = *entry & PTE_ADDRESS;
 			fill_patch(patch, stretch, page);
 		}
@@ -138,16 +139,6 @@ static void fence_code(uint64_t *root, const struct code *code, const struct cov
 	}
 }
 
-/* The lock's holder may be waiting for this CPU to flush, and the interrupt cannot come in. */
-static void lock_without_interrupts(void)
-{
-	while (kernel_locked || atomic_exchange(&kernel_locked, true)) {
-		if (this_cpu()->must_flush)
-			space_answer_flush();
-		spin_pause();
-	}
-}
-
 uint64_t fence_root(struct fence *fence)
 {
 	const struct space *space = current_task()->space;
@@ -155,12 +146,10 @@ uint64_t fence_root(struct fence *fence)
 
 	if (fence->root)
 		return to_physical(fence->root);
-	lock_without_interrupts();
 	next_table = &fence->tables;
 	fence->root = copy_table(space->root);
 	for (size_t i = 0; (code = code_at_index(space, i)); i++)
 		if (target_of(code))
 			fence_code(fence->root, code, target_of(code));
-	kernel_unlock();
 	return to_physical(fence->root);
 }

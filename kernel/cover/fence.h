@@ -19,5 +19,5 @@ void fence_start(void);
 /* The current task, its page tables or its code may have changed. */
 void fence_forget(struct fence *fence);
 
-/* The physical address of the root. Interrupts are off. Ends the run if memory is exhausted. */
+/* The physical address of the root. Needs the kernel lock. Ends the run if memory is exhausted. */
 uint64_t fence_root(struct fence *fence);

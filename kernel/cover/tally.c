@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "arch/x86/instructions.h"
 #include "kernel/cover/tally.h"
 #include "kernel/cover/targets.h"
 #include "kernel/memory.h"
@@ -12,7 +11,6 @@
 #define MAX_STEPS    ((NOTE_MAX_PAYLOAD - sizeof(struct cover_trace)) / sizeof(struct cover_step))
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-static _Atomic bool is_locked;   /* guards the rest; its holder has interrupts off */
 static struct cover_runs *table; /* open addressing; a free slot has a count of 0 */
 static size_t used;
 static struct cover_trace *trace;
@@ -25,17 +23,6 @@ void tally_start(enum cover_method method)
 	table->method = method;
 	if (targets()->keeps_trace)
 		trace = memory_keep(NOTE_MAX_PAYLOAD);
-}
-
-static void lock(void)
-{
-	while (atomic_exchange_explicit(&is_locked, true, memory_order_acquire))
-		spin_pause();
-}
-
-static void unlock(void)
-{
-	atomic_store_explicit(&is_locked, false, memory_order_release);
 }
 
 static void log_runs(void)
@@ -61,7 +48,7 @@ static bool is_same(const struct cover_run *a, const struct cover_run *b)
 	       a->branched == b->branched;
 }
 
-static void add_run(const struct cover_run *run)
+void tally_run(const struct cover_run *run)
 {
 	size_t index = (run->start * GOLDEN_RATIO + (run->end << 32 ^ run->to)) * GOLDEN_RATIO >>
 		       (64 - SLOT_BITS);
@@ -79,13 +66,6 @@ static void add_run(const struct cover_run *run)
 		log_runs();
 }
 
-void tally_run(const struct cover_run *run)
-{
-	lock();
-	add_run(run);
-	unlock();
-}
-
 static void log_steps(void)
 {
 	if (step_count)
@@ -101,13 +81,11 @@ void tally_step(uint64_t from, uint64_t to)
 
 	const struct task *task = current_task();
 
-	lock();
 	if (step_count == MAX_STEPS || trace->tid != task->tid)
 		log_steps();
 	trace->pid = task->pid;
 	trace->tid = task->tid;
 	trace->steps[step_count++] = (struct cover_step){from, to};
-	unlock();
 }
 
 void tally_finish(void)

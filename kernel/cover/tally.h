@@ -6,7 +6,7 @@
 /* Before the run. */
 void tally_start(enum cover_method method);
 
-/* Counts one pass through `run`, whose own count is ignored. */
+/* These two need the kernel lock. Counts one pass through `run`, whose own count is ignored. */
 void tally_run(const struct cover_run *run);
 
 /* For the current task. Does nothing unless the plan asks for the trace. */

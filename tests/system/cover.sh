@@ -126,6 +126,13 @@ test_code_beside_a_range_is_not_stepped() {
 	expect_between 'instructions of the whole run' "$alone" $((alone * 102 / 100)) "$(ticks)"
 }
 
+test_code_beside_a_range_may_be_rewritten() {
+	compile cover/rewrite
+	cover --range traced -- ./rewrite
+	expect_equal output 123 "$(<out)"
+	expect_equal counts '3 3' "$(row_of traced)"
+}
+
 test_ranges() {
 	local machine start
 	LINK='-pie' compile cover/flow

@@ -12,6 +12,7 @@
 
 #include "bareprof.h"
 
+#define PAGE  4096UL
 #define APART __attribute__((noinline, used))
 
 static volatile long sink, ticks;
@@ -87,12 +88,11 @@ static void threads(void)
 	run_twice_at_once(repeat, 4000);
 }
 
-/* Each unmapping makes the other thread's CPU flush its TLB. */
+/* Takes the page of `traced` away, also from the other thread as it runs there. */
 static void *repeat_and_unmap(void *times)
 {
 	for (long i = 0; i < (long)times; i++) {
-		munmap(mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
-		       1);
+		madvise((void *)((size_t)traced & -PAGE), PAGE, MADV_DONTNEED);
 		traced();
 	}
 	return NULL;

@@ -122,7 +122,8 @@ static void find_sources(struct entry *entries)
 		entry->file = direct;
 	}
 	if (missing)
-		say("some sources are not here, such as %s; give genhtml --ignore-errors source", intern_safe(missing));
+		say("some sources are not here, such as %s; give genhtml --ignore-errors source",
+		    intern_safe(missing));
 }
 
 static void print_functions(FILE *out, const struct entry *first, const struct entry *end)

@@ -50,7 +50,8 @@ static bool is_known(struct symbol symbol)
 }
 
 /* The unwind table has the whole PLT as one function, but its stubs have names. */
-static struct symbol up_to_next_name(const struct covered_file *file, struct symbol symbol, uint64_t address)
+static struct symbol up_to_next_name(const struct covered_file *file, struct symbol symbol,
+				     uint64_t address)
 {
 	while (!symbol.name && ++address < symbol.end)
 		if (image_function(file->image, address).name)

@@ -12,7 +12,7 @@ struct covered_instruction {
 struct covered_function {
 	const struct covered_file *file;
 	struct symbol symbol;
-	uint64_t calls;                           /* runs of its first instruction, less its own jumps there */
+	uint64_t calls; /* runs of its first instruction, less its own jumps there */
 	struct covered_instruction *instructions; /* those in the ranges, but for padding */
 };
 
