@@ -368,6 +368,10 @@ static void cpuid_tells_the_cores_apart(void **state)
 	power_on("zen4", NULL, 0);
 	assert_int_equal(cpuid(0x80000022, 0).eax, 3);
 	assert_int_equal(cpuid(0x80000022, 0).ebx, 0x106);
+	power_on("core2", NULL, 0);
+	assert_int_equal(cpuid(1, 0).eax, 0x10676);
+	assert_int_equal(cpuid(0xa, 0).eax, 0x07280202);
+	assert_int_equal(cpuid(0xa, 0).edx, 0x503);
 }
 
 static void cpuid_hides_x2apic_and_the_hypervisor(void **state)

@@ -102,7 +102,7 @@ static struct cpuid describe_counters(const struct model *model)
 		       events << 24,
 		.ebx = ~COUNTED_EVENTS & ((1U << events) - 1),
 		.ecx = model->version >= 5 ? (1U << model->listed_fixed) - 1 : 0,
-		.edx = (model->listed_fixed ? model->listed_fixed | model->width << 5 : 0) |
+		.edx = model->listed_fixed | model->width << 5 |
 		       (model->version >= 5 || (model->traits & TRAIT_KVM) ? ANY_THREAD_DEPRECATED
 									   : 0),
 	};

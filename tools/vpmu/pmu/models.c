@@ -61,12 +61,12 @@ static const struct model models[] = {
 	},
 	{
 		.name = "core2",
-		.signature = 0x6f6,
+		.signature = 0x10676,
 		.version = 2,
 		.width = 40,
 		.cores = {{.general = 0x3, .fixed = 0x7}},
 		.listed_general = 2,
-		.listed_fixed = 0, /* early steppings have three and list none */
+		.listed_fixed = 3,
 		.debug_controls = DEBUG_CORE2,
 		.stack = {.kind = STACK_LEGACY,
 			  .depth = 4,
