@@ -8,8 +8,9 @@
 #define ALL        0xffff
 #define NO_TERM    UINT8_MAX
 
-#define PRECISE_INSTRUCTIONS CODE(0xc0, 0x01)
-#define ZEN_PAIRED_EVENT     0x003
+#define PRECISE_INSTRUCTIONS    CODE(0xc0, 0x01)
+#define BULLDOZER_ONE_BIT_EVENT 0x031
+#define ZEN_PAIRED_EVENT        0x003
 
 /* The first row that fits is used. Events without one go on any general counter. */
 static const struct row {
@@ -73,24 +74,33 @@ static const struct row {
 	{ONLY(LION_COVE), 0xcd, 0xcd, 0x02, 0x3},
 	{ONLY(LION_COVE), 0xe0, 0xe0, 0x00, 0xf},
 
-	/* Where the unit mask matters on Bulldozer, these give the strictest case. */
+	/* Bulldozer's exceptions. For events 000 and 004, the strictest case of the unit mask. */
 	{ONLY(BULLDOZER), 0x00, 0x00, ANY_UMASK, 0x08},
 	{ONLY(BULLDOZER), 0x03, 0x04, ANY_UMASK, 0x08},
-	{ONLY(BULLDOZER), 0x0b, 0x0d, ANY_UMASK, 0x08},
-	{ONLY(BULLDOZER), 0x00, 0x1f, ANY_UMASK, 0x38},
+	{ONLY(BULLDOZER), 0x0b, 0x0b, ANY_UMASK, 0x08},
+	{ONLY(BULLDOZER), 0x0d, 0x0d, ANY_UMASK, 0x08},
 	{ONLY(BULLDOZER), 0x23, 0x23, ANY_UMASK, 0x07},
 	{ONLY(BULLDOZER), 0x2d, 0x2d, ANY_UMASK, 0x08},
 	{ONLY(BULLDOZER), 0x2e, 0x2e, ANY_UMASK, 0x09},
 	{ONLY(BULLDOZER), 0x31, 0x31, ANY_UMASK, 0x07},
-	{ONLY(BULLDOZER), 0x43, 0x46, ANY_UMASK, 0x07},
+	{ONLY(BULLDOZER), 0x43, 0x43, ANY_UMASK, 0x07},
+	{ONLY(BULLDOZER), 0x45, 0x46, ANY_UMASK, 0x07},
 	{ONLY(BULLDOZER), 0x54, 0x55, ANY_UMASK, 0x07},
 	{ONLY(BULLDOZER), 0x8f, 0x8f, ANY_UMASK, 0x01},
+	{ONLY(BULLDOZER), 0xdb, 0xdf, ANY_UMASK, 0x3f},
 	{ONLY(BULLDOZER), 0x187, 0x188, ANY_UMASK, 0x01},
 	{ONLY(BULLDOZER), 0x1c0, 0x1c0, ANY_UMASK, 0x38},
-	{ONLY(BULLDOZER), 0x60, 0x9f, ANY_UMASK, 0x07},
-	{ONLY(BULLDOZER), 0x160, 0x19f, ANY_UMASK, 0x07},
-	{ONLY(BULLDOZER), 0xd0, 0xda, ANY_UMASK, 0x07},
-	{ONLY(BULLDOZER), 0x1d0, 0x1df, ANY_UMASK, 0x07},
+	{ONLY(BULLDOZER), 0x1d6, 0x1d6, ANY_UMASK, 0x3f},
+	{ONLY(BULLDOZER), 0x1d8, 0x1d8, ANY_UMASK, 0x3f},
+};
+
+/* Bits 7:4 of a Bulldozer event tell the unit that it comes from, and so its counters. */
+static const uint8_t bulldozer_units[16] = {
+	[0x0 ... 0x1] = 0x38, /* floating point */
+	[0x2 ... 0x5] = 0x3f, /* load and store, data cache */
+	[0x6 ... 0x9] = 0x07, /* L2 cache, instruction cache */
+	[0xc] = 0x3f,         /* execution */
+	[0xd] = 0x07,         /* decode */
 };
 
 static uint64_t event_number(uint64_t code)
@@ -106,7 +116,7 @@ static uint64_t general_counters(const struct pmu_caps *caps, uint64_t code)
 		if (row->cores & BIT(caps->core) && event >= row->first_event &&
 		    event <= row->last_event && (row->umask == ANY_UMASK || row->umask == umask))
 			return row->counters;
-	return GENERAL_COUNTERS;
+	return caps->core == CORE_BULLDOZER ? bulldozer_units[event >> 4 & 0xf] : GENERAL_COUNTERS;
 }
 
 /* A fixed counter has no edge, invert or counter-mask field. */
@@ -136,6 +146,9 @@ static const char *refusal(const struct pmu_caps *caps, uint64_t code)
 		return "its code sets bits that this PMU does not have";
 	if (caps->core >= CORE_ZEN && event_number(code) == ZEN_PAIRED_EVENT)
 		return "event 003 needs a merged pair of counters, which is not supported";
+	if (caps->core == CORE_BULLDOZER && event_number(code) == BULLDOZER_ONE_BIT_EVENT &&
+	    count_bits(code & SELECT_UMASK) > 1)
+		return "event 031 takes only one bit of its unit mask at a time";
 	if (BIT(caps->core) & FROM(K8, JAGUAR) && (code & SELECT_EVENT) >= 0xe0)
 		return "northbridge events are not supported";
 	return NULL;

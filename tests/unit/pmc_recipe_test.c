@@ -129,6 +129,15 @@ static void codes_keep_to_their_counters(void **state)
 	assert_int_equal(counters_for(CORE_GOLDEN_COVE, 0x0151), 0xf);
 	assert_int_equal(counters_for(CORE_GOLDEN_COVE, 0x412e), 0xff);
 	assert_int_equal(counters_for(CORE_BULLDOZER, 0x0076), 0x7);
+	assert_int_equal(counters_for(CORE_BULLDOZER, 0x0044), 0x3f);
+	assert_int_equal(counters_for(CORE_BULLDOZER, 0x000c), 0x38);
+	assert_int_equal(counters_for(CORE_BULLDOZER, 0x00a0), 0);
+	assert_int_equal(counters_for(CORE_BULLDOZER, 0x0231), 0x7);
+	assert_int_equal(counters_for(CORE_BULLDOZER, 0x0331), 0);
+	assert_int_equal(counters_for(CORE_BULLDOZER, 0x100000010), 0x38);
+	assert_int_equal(counters_for(CORE_BULLDOZER, 0x1000000d6), 0x3f);
+	assert_int_equal(counters_for(CORE_CORE2, 0x0010), 0x1);
+	assert_int_equal(counters_for(CORE_CORE2, 0x0012), 0x2);
 	assert_int_equal(counters_for(CORE_K10, 0x07e0), 0);
 	assert_int_equal(counters_for(CORE_ZEN2, 0xff03), 0);
 	assert_int_equal(counters_for(CORE_ZEN2, 0x0300), 0x3f);
