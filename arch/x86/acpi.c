@@ -7,6 +7,7 @@
 #define EBDA_POINTER     0x40e
 #define BIOS_AREA        0xe0000
 #define MAX_TABLE_SIZE   (16 * MIB)
+#define MAX_ADDRESS      (DEVICE_MAP - DIRECT_MAP)
 #define CPU_ENABLED      0x1U
 #define POLARITY_MASK    0x3U
 #define POLARITY_LOW     0x3U
@@ -32,7 +33,7 @@ enum {
 };
 enum {
 	MADT_ENTRIES = 44,
-	HPET_ADDRESS = 44
+	HPET_BASE = 40
 };
 enum madt_entry {
 	MADT_APIC = 0,
@@ -64,7 +65,7 @@ static const struct acpi_header *table_at(uint64_t address)
 {
 	const struct acpi_header *table = to_virtual(address);
 
-	if (!address || address >= DEVICE_MAP - DIRECT_MAP)
+	if (!address || address >= MAX_ADDRESS)
 		return NULL;
 	paging_map_memory(address, address + sizeof(*table));
 	if (table->length < sizeof(*table) || table->length > MAX_TABLE_SIZE)
@@ -149,18 +150,33 @@ static void read_madt(const struct acpi_header *madt)
 		read_madt_entry((const uint8_t *)madt + at);
 }
 
+/* The address in a generic address structure, or 0 unless it is in `space` and below `limit`. */
+static uint64_t address_field(const struct acpi_header *table, size_t offset, enum acpi_space space,
+			      uint64_t limit)
+{
+	uint64_t address = table_field(table, offset + offsetof(struct acpi_address, address), 8);
+
+	return table_field(table, offset, 1) == space && address < limit ? address : 0;
+}
+
+/* Some firmware puts the address in the upper half of the field. */
+uint64_t acpi_hpet_address(const struct acpi_header *hpet)
+{
+	return address_field(hpet, HPET_BASE, ACPI_MEMORY, MAX_ADDRESS);
+}
+
+uint16_t acpi_pm_timer_port(const struct acpi_header *fadt)
+{
+	return (uint16_t)(address_field(fadt, FADT_X_PM_TIMER, ACPI_PORT, BIT(16))
+				  ?: table_field(fadt, FADT_PM_TIMER, 4));
+}
+
 void acpi_start(const void *root_pointer)
 {
 	find_root(root_pointer);
 	read_madt(acpi_table("APIC"));
-	machine.hpet_address = table_field(acpi_table("HPET"), HPET_ADDRESS, 8);
-
-	const struct acpi_header *fadt = acpi_table("FACP");
-
-	machine.pm_timer_port = (uint16_t)table_field(fadt, FADT_PM_TIMER, 4);
-	if (!machine.pm_timer_port && table_field(fadt, FADT_X_PM_TIMER, 1) == 1)
-		machine.pm_timer_port = (uint16_t)table_field(
-			fadt, FADT_X_PM_TIMER + offsetof(struct acpi_address, address), 2);
+	machine.hpet_address = acpi_hpet_address(acpi_table("HPET"));
+	machine.pm_timer_port = acpi_pm_timer_port(acpi_table("FACP"));
 }
 
 const struct acpi_machine *acpi_machine(void)

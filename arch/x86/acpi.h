@@ -14,8 +14,13 @@ struct acpi_header {
 	char vendor[26];
 } __attribute__((packed));
 
+enum acpi_space {
+	ACPI_MEMORY,
+	ACPI_PORT
+};
+
 struct acpi_address {
-	uint8_t space; /* 0 memory, 1 I/O port */
+	uint8_t space; /* enum acpi_space */
 	uint8_t bit_width, bit_offset, access_size;
 	uint64_t address;
 } __attribute__((packed));
@@ -43,6 +48,10 @@ const struct acpi_machine *acpi_machine(void);
 
 /* The table with a four-letter signature, or NULL. */
 const struct acpi_header *acpi_table(const char *signature);
+
+/* What acpi_start takes from the HPET table and the FADT, which may be NULL. 0 for none. */
+uint64_t acpi_hpet_address(const struct acpi_header *hpet);
+uint16_t acpi_pm_timer_port(const struct acpi_header *fadt);
 
 /* Returns if the firmware offers no way. */
 void acpi_power_off(void);

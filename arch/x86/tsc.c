@@ -1,6 +1,6 @@
 #include "arch/x86/tsc.h"
 #include "arch/x86/acpi.h"
-#include "arch/x86/paging.h"
+#include "arch/x86/hpet.h"
 
 #define CPUID_1_ECX_HYPERVISOR BIT(31)
 #define CPUID_TSC_RATIO        0x15
@@ -9,15 +9,13 @@
 #define CPUID_HYPERVISOR_KHZ   0x40000010
 #define GUESSED_HZ             (3 * NS_PER_SECOND)
 
-#define PM_TIMER_HZ  3579545
-#define PIT_HZ       1193182
-#define PIT_CHANNEL2 0x42
-#define PIT_COMMAND  0x43
-#define PIT_GATE     0x61
-#define HPET_PERIOD  1 /* 32-bit registers */
-#define HPET_CONTROL 4
-#define HPET_COUNTER 60
-#define FEMTOSECONDS (NS_PER_SECOND * 1000000)
+#define PM_TIMER_HZ    3579545
+#define PM_TIMER_MASK  0xffffffU
+#define PM_TIMER_TRIES 10
+#define PIT_HZ         1193182
+#define PIT_CHANNEL2   0x42
+#define PIT_COMMAND    0x43
+#define PIT_GATE       0x61
 
 #define CALIBRATIONS_PER_SECOND 100
 #define PATIENCE_TICKS          BIT(29) /* far more than a calibration takes at any real rate */
@@ -33,14 +31,23 @@ struct reference {
 static uint64_t hz = GUESSED_HZ, to_ns = BIT(TSC_SHIFT) / 3, from_ns = BIT(TSC_SHIFT) * 3;
 static volatile uint32_t *hpet;
 
+/* PIIX4 and ICH4 do not latch the count, so a reading must lie between its neighbours. */
 static uint32_t read_pm_timer(void)
 {
-	return in32(acpi_machine()->pm_timer_port);
+	uint16_t port = acpi_machine()->pm_timer_port;
+
+	for (unsigned tries = 1;; tries++) {
+		uint32_t before = in32(port), count = in32(port), after = in32(port);
+
+		if (((count - before) & PM_TIMER_MASK) <= ((after - before) & PM_TIMER_MASK) ||
+		    tries == PM_TIMER_TRIES)
+			return count;
+	}
 }
 
 static uint32_t read_hpet(void)
 {
-	return hpet[HPET_COUNTER];
+	return hpet[HPET_MAIN_COUNTER];
 }
 
 static uint32_t read_pit(void)
@@ -91,21 +98,14 @@ static uint64_t measure(struct reference reference)
 static uint64_t measure_by_pm_timer(void)
 {
 	return acpi_machine()->pm_timer_port
-		       ? measure((struct reference){read_pm_timer, 0xffffff, PM_TIMER_HZ})
+		       ? measure((struct reference){read_pm_timer, PM_TIMER_MASK, PM_TIMER_HZ})
 		       : 0;
 }
 
 static uint64_t measure_by_hpet(void)
 {
-	if (!acpi_machine()->hpet_address)
-		return 0;
-	hpet = paging_map_device(acpi_machine()->hpet_address, PAGE_SIZE);
-	uint32_t period = hpet[HPET_PERIOD];
-
-	if (!period || period == UINT32_MAX)
-		return 0;
-	hpet[HPET_CONTROL] |= 1;
-	return measure((struct reference){read_hpet, UINT32_MAX, FEMTOSECONDS / period});
+	hpet = hpet_start(acpi_machine()->hpet_address);
+	return hpet ? measure((struct reference){read_hpet, UINT32_MAX, hpet_hz(hpet)}) : 0;
 }
 
 static uint64_t measure_by_pit(void)

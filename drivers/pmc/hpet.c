@@ -1,21 +1,13 @@
 /* Timer 0 of the HPET, in 32-bit mode, on the PIT's interrupt line. */
 #include "arch/x86/acpi.h"
-#include "arch/x86/paging.h"
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/timer.h"
 
-#define LEG_RT_CAP     0x8000U
-#define ENABLE_CNF     0x0001U
-#define LEG_RT_CNF     0x0002U
-#define TN_INT_ENB_CNF 0x0004U
-#define TN_32MODE_CNF  0x0100U
-
-#define FEMTOSECONDS_PER_NS UINT64_C(1000000)
-#define SHORTEST_TICK_NS    10 /* so that the longest period fits in 31 bits */
-#define LONGEST_TICK_NS     100
-#define MAX_TICKS           BIT(30)
-#define CHIPSET_MARGIN      128
-#define NEAR_WRAP           0x10000U
+#define SHORTEST_TICK_NS 10 /* so that the longest period fits in 31 bits */
+#define SEVERAL_TICKS_NS 1000
+#define MAX_TICKS        BIT(30)
+#define CHIPSET_MARGIN   128
+#define NEAR_WRAP        0x10000U
 
 static struct hpet hpet;
 
@@ -35,28 +27,27 @@ static bool fired(void)
 
 static void enable(bool on)
 {
-	uint32_t others = hpet.registers[HPET_CONFIGURATION] & ~LEG_RT_CNF;
+	uint32_t others = hpet.registers[HPET_CONFIGURATION] & ~HPET_LEG_RT_CNF;
 
-	hpet.registers[HPET_TIMER_CONFIGURATION] = TN_32MODE_CNF;
+	hpet.registers[HPET_TIMER_CONFIGURATION] = HPET_TN_32MODE_CNF;
 	arm(MAX_TICKS);
-	hpet.registers[HPET_CONFIGURATION] = others | (on ? LEG_RT_CNF : 0);
-	hpet.registers[HPET_TIMER_CONFIGURATION] = TN_32MODE_CNF | (on ? TN_INT_ENB_CNF : 0);
+	hpet.registers[HPET_CONFIGURATION] = others | (on ? HPET_LEG_RT_CNF : 0);
+	hpet.registers[HPET_TIMER_CONFIGURATION] =
+		HPET_TN_32MODE_CNF | (on ? HPET_TN_INT_ENB_CNF : 0);
 }
 
 static uint64_t open(uint64_t *lead_ns)
 {
-	if (!acpi_machine()->hpet_address)
+	hpet.registers = hpet_start(acpi_machine()->hpet_address);
+	if (!hpet.registers)
 		return 0;
-	hpet.registers = paging_map_device(acpi_machine()->hpet_address, KIB);
 
 	uint64_t tick = hpet.registers[HPET_TICK_FEMTOSECONDS];
 
 	if (tick < SHORTEST_TICK_NS * FEMTOSECONDS_PER_NS ||
-	    tick > LONGEST_TICK_NS * FEMTOSECONDS_PER_NS ||
-	    !(hpet.registers[HPET_CAPABILITIES] & LEG_RT_CAP))
+	    !(hpet.registers[HPET_CAPABILITIES] & HPET_LEG_RT_CAP))
 		return 0;
-	hpet.registers[HPET_TIMER_CONFIGURATION] = TN_32MODE_CNF;
-	hpet.registers[HPET_CONFIGURATION] |= ENABLE_CNF;
+	hpet.registers[HPET_TIMER_CONFIGURATION] = HPET_TN_32MODE_CNF;
 
 	uint32_t first = hpet.registers[HPET_MAIN_COUNTER],
 		 access = hpet.registers[HPET_MAIN_COUNTER] - first;
@@ -64,10 +55,8 @@ static uint64_t open(uint64_t *lead_ns)
 	/* A device that answers within a tick is no chipset, and applies writes at once. */
 	hpet.margin = access > 1 ? CHIPSET_MARGIN : 1;
 	*lead_ns = (uint64_t)(hpet.margin + 2) * tick / FEMTOSECONDS_PER_NS;
-	tsc_delay(10 * LONGEST_TICK_NS);
-	return hpet.registers[HPET_MAIN_COUNTER] == first
-		       ? 0
-		       : NS_PER_SECOND * FEMTOSECONDS_PER_NS / tick;
+	tsc_delay(SEVERAL_TICKS_NS);
+	return hpet.registers[HPET_MAIN_COUNTER] == first ? 0 : hpet_hz(hpet.registers);
 }
 
 const struct timer_device hpet_device = {

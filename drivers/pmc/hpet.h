@@ -1,17 +1,7 @@
 /* The part of the HPET's driver that every sample runs. */
 #pragma once
 
-#include "common/base.h"
-
-/* In 32-bit words. */
-enum {
-	HPET_CAPABILITIES = 0x000 / 4,
-	HPET_TICK_FEMTOSECONDS = 0x004 / 4,
-	HPET_CONFIGURATION = 0x010 / 4,
-	HPET_MAIN_COUNTER = 0x0f0 / 4,
-	HPET_TIMER_CONFIGURATION = 0x100 / 4,
-	HPET_TIMER_COMPARATOR = 0x108 / 4,
-};
+#include "arch/x86/hpet.h"
 
 struct hpet {
 	volatile uint32_t *registers;
