@@ -1,19 +1,26 @@
 /* Video memory is slow, so text is laid out here, and only the cells that changed are painted. */
 #include <string.h>
 
+#include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
 #include "drivers/screen/font.h"
 #include "drivers/screen/screen.h"
 
-#define MAX_COLUMNS   160
-#define MAX_ROWS      80
-#define VGA_TEXT      0xb8000
-#define VGA_COLUMNS   80
-#define VGA_ROWS      25
-#define GREY_ON_BLACK 0x0700
-#define CELL_WIDTH    (FONT_WIDTH + 1)
-#define CELL_HEIGHT   (FONT_HEIGHT + 2)
-#define WIDE_ENOUGH   100 /* columns; the letters are enlarged as long as this many fit */
+#define MAX_COLUMNS    160
+#define MAX_ROWS       80
+#define VGA_TEXT       0xb8000
+#define VGA_COLUMNS    80
+#define VGA_ROWS       25
+#define CRTC_INDEX     0x3d4
+#define CRTC_DATA      0x3d5
+#define CURSOR_START   0x0a
+#define CURSOR_DISABLE 0x20
+#define GREY_ON_BLACK  0x0700
+#define CELL_WIDTH     (FONT_WIDTH + 1)
+#define CELL_HEIGHT    (FONT_HEIGHT + 2)
+#define INDENT         4
+#define LONGEST_WORD   32
+#define WIDE_ENOUGH    100 /* columns; the letters are enlarged as long as this many fit */
 
 static struct {
 	volatile uint8_t *pixels; /* NULL in text mode */
@@ -64,6 +71,8 @@ void screen_paint(void)
 
 void screen_start_text(void)
 {
+	out8(CRTC_INDEX, CURSOR_START);
+	out8(CRTC_DATA, CURSOR_DISABLE);
 	screen.columns = VGA_COLUMNS;
 	screen.rows = VGA_ROWS;
 	memset(screen.cells, ' ', sizeof(screen.cells));
@@ -83,10 +92,10 @@ void screen_start_graphics(uint64_t address, uint32_t pitch, uint32_t width, uin
 	memset(screen.painted, ' ', sizeof(screen.painted));
 }
 
-/* Scrolls a third of the screen at a time, so that most lines cost no repainting. */
+/* Pixels scroll a third of the screen at a time, so that most lines cost no repainting. */
 static void new_line(void)
 {
-	size_t lines = screen.rows / 3 + 1;
+	size_t lines = screen.pixels ? screen.rows / 3 + 1 : 1;
 
 	screen.column = 0;
 	if (++screen.row < screen.rows)
@@ -96,15 +105,36 @@ static void new_line(void)
 	memset(screen.cells[screen.row], ' ', lines * sizeof(screen.cells[0]));
 }
 
+/* Goes on in a new line, indented, and takes the unfinished word along unless it is very long. */
+static void wrap(bool in_word)
+{
+	char *end = screen.cells[screen.row] + screen.columns, word[LONGEST_WORD];
+	uint32_t length = 0, limit = (uint32_t)min_u64(LONGEST_WORD, screen.columns / 2);
+
+	while (in_word && length < limit && *(end - length - 1) != ' ')
+		length++;
+	if (length == limit)
+		length = 0;
+	memcpy(word, end - length, length);
+	memset(end - length, ' ', length);
+	new_line();
+	memcpy(screen.cells[screen.row] + INDENT, word, length);
+	screen.column = INDENT + length;
+}
+
 static void put(char c)
 {
-	if (c == '\n' || (c != '\r' && screen.column >= screen.columns))
-		new_line();
+	bool wraps = c != '\n' && c != '\r' && screen.column >= screen.columns;
+
+	if (wraps)
+		wrap(c != ' ');
 	if (c == '\r')
 		screen.column = 0;
 	else if (c == '\t')
 		screen.column = (uint32_t)align_up(screen.column + 1, 8);
-	else if (c != '\n')
+	else if (c == '\n')
+		new_line();
+	else if (c != ' ' || !wraps)
 		screen.cells[screen.row][screen.column++] = (char)(c >= ' ' && c <= '~' ? c : '?');
 }
 

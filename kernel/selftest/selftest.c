@@ -1,8 +1,13 @@
 /* Runs every check on each kind of core, and reports in TAP. */
 #include "kernel/selftest/selftest.h"
 
+#include <string.h>
+
 #include "kernel/run.h"
 #include "kernel/selftest/harness.h"
+
+#define LINE_SIZE     384
+#define FAILURES_KEPT 6
 
 #define CHECK_ENTRY(function, name) {name, check_##function},
 
@@ -16,6 +21,7 @@ _Static_assert(COUNT_OF(checks) <= 64, "each has a bit in `required`");
 /* One CPU is tested at a time. */
 static const struct check *current;
 static unsigned lines, failures, skips;
+static char first_failures[FAILURES_KEPT][LINE_SIZE];
 
 const struct selftest_details *selftest_details(void)
 {
@@ -35,9 +41,24 @@ bool first_of_its_kind(const struct cpu *cpu)
 
 static void report(bool passed, const char *what, const char *outcome)
 {
+	char line[LINE_SIZE];
+
+	format(line, sizeof(line), "%sok %u - %s%s%s%s%s", passed ? "" : "not ", ++lines,
+	       current->name, what ? " (" : "", what ? what : "", what ? ")" : "", outcome);
+	print("%s\n", line);
+	if (!passed && failures < FAILURES_KEPT)
+		memcpy(first_failures[failures], line, sizeof(line));
 	failures += !passed;
-	print("%sok %u - %s%s%s%s%s\n", passed ? "" : "not ", ++lines, current->name,
-	      what ? " (" : "", what ? what : "", what ? ")" : "", outcome);
+}
+
+/* They have scrolled away, and there may be no serial port. */
+static void show_first_failures(void)
+{
+	if (failures)
+		print_on_screen(failures > FAILURES_KEPT ? "\nThe first that failed:\n"
+							 : "\nFailed:\n");
+	for (unsigned i = 0; i < min_u64(failures, FAILURES_KEPT); i++)
+		print_on_screen("%s\n", first_failures[i]);
 }
 
 void expect_between(const char *what, int64_t low, int64_t high, int64_t observed)
@@ -117,5 +138,6 @@ uint32_t selftest_run(void)
 	}
 	print("1..%u\n# %u passed, %u failed, %u skipped\n", lines, lines - failures - skips,
 	      failures, skips);
+	show_first_failures();
 	return failures != 0;
 }
