@@ -34,10 +34,9 @@ static bool try_port(struct uart *uart, uint64_t port)
 	return uart_answers(uart);
 }
 
-static bool try_memory(struct uart *uart, uint64_t address, bool wide)
+static bool try_memory(struct uart *uart, uint64_t address, uint8_t width)
 {
-	*uart = (struct uart){
-		.address = address, .in_memory = true, .wide = wide, .shift = wide ? 2 : 0};
+	*uart = (struct uart){.address = address, .width = width};
 	return uart_answers(uart);
 }
 
@@ -45,7 +44,15 @@ static bool try_address(struct uart *uart, uint64_t address)
 {
 	if (address < PORTS_END)
 		return try_port(uart, address);
-	return try_memory(uart, address, true) || try_memory(uart, address, false);
+	return try_memory(uart, address, 4) || try_memory(uart, address, 1);
+}
+
+/* The access size counts 1, 2, 3 for 8, 16, 32 bits. Some firmware gives only the bit width. */
+static uint8_t register_width(const struct acpi_address *base)
+{
+	if (base->access_size == 3 || base->bit_width == 32)
+		return 4;
+	return base->access_size == 2 ? 2 : 1;
 }
 
 static bool try_spcr(struct uart *uart)
@@ -56,10 +63,8 @@ static bool try_spcr(struct uart *uart)
 	if (!spcr || spcr->header.length < sizeof(*spcr) || !spcr->base.address ||
 	    (spcr->interface > 1 && spcr->interface != 0x12))
 		return false;
-	if (!(spcr->base.space
-		      ? try_port(uart, spcr->base.address)
-		      : try_memory(uart, spcr->base.address,
-				   spcr->base.access_size == 3 || spcr->base.bit_width == 32)))
+	if (!(spcr->base.space ? try_port(uart, spcr->base.address)
+			       : try_memory(uart, spcr->base.address, register_width(&spcr->base))))
 		return false;
 	uart->baud = spcr->baud < COUNT_OF(bauds) ? bauds[spcr->baud] : 0;
 	if (spcr->header.revision >= 3 && spcr->clock)

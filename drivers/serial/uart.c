@@ -28,27 +28,31 @@ enum uart_register {
 
 static uint8_t get(const struct uart *uart, enum uart_register name)
 {
-	if (!uart->in_memory)
+	if (!uart->width)
 		return in8((uint16_t)(uart->address + name));
-	volatile uint8_t *at = uart->registers + (name << uart->shift);
-
-	return uart->wide ? (uint8_t) * (volatile uint32_t *)at : *at;
+	if (uart->width == sizeof(uint32_t))
+		return (uint8_t)((volatile uint32_t *)uart->registers)[name];
+	if (uart->width == sizeof(uint16_t))
+		return (uint8_t)((volatile uint16_t *)uart->registers)[name];
+	return ((volatile uint8_t *)uart->registers)[name];
 }
 
 static void put(const struct uart *uart, enum uart_register name, uint8_t value)
 {
-	if (!uart->in_memory)
+	if (!uart->width)
 		out8((uint16_t)(uart->address + name), value);
-	else if (uart->wide)
-		*(volatile uint32_t *)(uart->registers + (name << uart->shift)) = value;
+	else if (uart->width == sizeof(uint32_t))
+		((volatile uint32_t *)uart->registers)[name] = value;
+	else if (uart->width == sizeof(uint16_t))
+		((volatile uint16_t *)uart->registers)[name] = value;
 	else
-		uart->registers[name << uart->shift] = value;
+		((volatile uint8_t *)uart->registers)[name] = value;
 }
 
 /* An empty port reads as all ones or all zeros, and keeps nothing. */
 bool uart_answers(struct uart *uart)
 {
-	if (uart->in_memory)
+	if (uart->width)
 		uart->registers = paging_map_device(uart->address, PAGE_SIZE);
 	for (unsigned polls = 0; !uart_is_drained(uart) && polls < DRAIN_POLLS; polls++)
 		continue;
@@ -91,7 +95,7 @@ size_t uart_send(const struct uart *uart, const uint8_t *bytes, size_t size)
 	if (!(get(uart, LSR) & LSR_THRE))
 		return 0;
 	size = min_u64(size, uart->fifo_size);
-	if (!uart->in_memory)
+	if (!uart->width)
 		out8_repeat((uint16_t)uart->address, bytes, size);
 	else
 		for (size_t i = 0; i < size; i++)

@@ -7,14 +7,12 @@
 
 struct uart {
 	uint64_t address; /* an I/O port, or physical memory */
-	bool in_memory;
-	uint8_t shift;  /* registers are 1 << shift bytes apart */
-	bool wide;      /* and must be accessed 32 bits at a time */
-	uint8_t irq;    /* on the ISA bus */
-	uint32_t clock; /* Hz; 0 if unknown */
-	uint32_t baud;  /* 0 if unknown */
+	uint8_t width;    /* in memory, the bytes of each register: 1, 2 or 4; at a port, 0 */
+	uint8_t irq;      /* on the ISA bus */
+	uint32_t clock;   /* Hz; 0 if unknown */
+	uint32_t baud;    /* 0 if unknown */
 	uint32_t fifo_size;
-	volatile uint8_t *registers;
+	volatile void *registers;
 };
 
 /*

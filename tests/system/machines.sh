@@ -44,9 +44,10 @@ await_screen() {
 	echo quit
 }
 
+# watch_screen PATTERN [QEMU_OPTION...]
 watch_screen() {
 	await_screen "$1" | timeout -k 1 100 qemu-system-x86_64 -nodefaults -display none -vga std -monitor stdio -cpu max \
-		-plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso >/dev/null
+		-plugin "$BUILD/vpmu/plugin.so${FAULT:+,fault=$FAULT}" -cdrom run.iso "${@:2}" >/dev/null
 	expect_match "$1" screen
 }
 
@@ -92,14 +93,37 @@ test_pci_uart() {
 	expect_shares '^Lost: +none'
 }
 
+# write_spcr SPACE BITS ACCESS_SIZE ADDRESS: the body of a table for a 16550 at 115200 baud.
+write_spcr() {
+	printf '%b' "$(printf '\\x%02x' 0 0 0 0 "$1" "$2" 0 "$3" $(($4 & 255)) $(($4 >> 8 & 255)) $(($4 >> 16 & 255)) $(($4 >> 24)))"
+	head -c 10 /dev/zero
+	printf '\7'
+	head -c 21 /dev/zero
+} >spcr
+
+# boot_with_memory_uart SHIFT QEMU_OPTION...
+boot_with_memory_uart() {
+	LINK=-shared compile kernel/uart_plugin -fPIC -I"$ROOT" -DSHIFT="$1"
+	boot -cdrom run.iso -plugin ./uart_plugin -chardev file,id=cable,path=capture "${@:2}"
+	expect_shares '^Lost: +none'
+}
+
+test_a_uart_in_memory() {
+	local shift
+	make_image
+	for shift in 1 2; do
+		write_spcr 0 $((8 << shift)) $((shift + 1)) 0xfed40000
+		boot_with_memory_uart $shift -acpitable sig=SPCR,rev=2,data=spcr -serial null
+	done
+	make_image -F 40000 --uart 0xfed40000
+	boot_with_memory_uart 0
+	make_image -F 40000 --uart 0xfed40000 --baud 57600
+	boot_with_memory_uart 2
+}
+
 test_the_uart_that_acpi_names_or_the_user_does() {
 	make_image
-	{
-		printf '\0\0\0\0\1\10\0\1\370\2'
-		head -c 12 /dev/zero
-		printf '\7'
-		head -c 21 /dev/zero
-	} >spcr
+	write_spcr 1 8 1 0x2f8
 	boot -cdrom run.iso -acpitable sig=SPCR,rev=2,data=spcr -serial null "${COM1[@]}"
 	expect_shares '^Lost: +none'
 	make_image -F 40000 --uart com3 --baud 57600
@@ -158,6 +182,24 @@ test_the_screen_serves_without_a_uart() {
 	watch_screen 'run 1 +20,0[0-9,]+  instructions:u'
 	expect_status 0 bareprof record --image run.iso -- ./known_shares
 	watch_screen 'the program was not run'
+}
+
+test_the_screen_ends_with_the_failed_checks() {
+	expect_status 0 bareprof selftest --image run.iso
+	FAULT=dead-counters watch_screen 'No serial port took' "${CLOCK[@]}"
+	expect_match '^not ok 1 - ' screen
+}
+
+test_the_screen_breaks_lines_between_words() {
+	expect_status 0 bareprof stat --image run.iso -r 1 -e page-faults -- printf '%76s 1234567\n%80s next\n' a b
+	watch_screen 'No serial port took'
+	expect_match '^    1234567 ' screen
+	expect_match '^    next ' screen
+}
+
+test_the_pit_measures_the_tsc_where_there_is_no_acpi() {
+	expect_status 0 bareprof record --image run.iso -- true
+	watch_screen 'CPUs: 1 at (999|1000) MHz' -no-acpi "${CLOCK[@]}"
 }
 
 run_tests
