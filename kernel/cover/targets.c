@@ -2,9 +2,8 @@
 
 #include "kernel/cover/targets.h"
 
-const struct cover_file *target_of(const struct code *code)
+static const struct cover_file *find_file(const struct plan_image *image)
 {
-	const struct plan_image *image = code->image;
 	const struct cover_file *file = targets()->files;
 
 	for (; image && file < targets()->files + targets()->file_count; file++)
@@ -12,6 +11,18 @@ const struct cover_file *target_of(const struct code *code)
 		    memcmp(file->build_id, image->build_id, file->build_id_size) == 0)
 			return file;
 	return NULL;
+}
+
+const struct cover_file *target_of(const struct code *code)
+{
+	static const struct plan_image *last_image;
+	static const struct cover_file *last_file;
+
+	if (code->image != last_image) {
+		last_image = code->image;
+		last_file = find_file(code->image);
+	}
+	return last_file;
 }
 
 static struct place place_in(const struct code *code, uint64_t address)

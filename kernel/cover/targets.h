@@ -1,4 +1,4 @@
-/* Where the plan's ranges lie in the current task's space. */
+/* Where the plan's ranges lie in the current task's space. The lookups need the kernel lock. */
 #pragma once
 
 #include "common/cover.h"
