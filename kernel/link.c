@@ -200,13 +200,13 @@ bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t pati
 	return is_answered;
 }
 
-static void drain_with_progress(void)
+static void drain_with_progress(const char *doing)
 {
 	while (!queue.is_dead && queue.head != queue.tail) {
 		char text[64];
 		uint64_t left = queue.head - queue.tail;
 
-		format(text, sizeof(text), "\rSending: %lu KiB to go ", left / KIB);
+		format(text, sizeof(text), "\r%s: %lu KiB to go ", doing, left / KIB);
 		screen_print(text);
 		queue_drain(&queue, left - min_u64(left, PROGRESS_STEP));
 	}
@@ -219,7 +219,7 @@ static void drain_with_progress(void)
 void link_finish(void)
 {
 	wire_finish(link_open());
-	drain_with_progress();
+	drain_with_progress("Sending");
 	screen_print(queue.is_dead ? "\rNo serial port took the results.   \n"
 				   : "\rAll sent.                    \n");
 }
@@ -229,7 +229,7 @@ bool link_repeat(void)
 	if (queue.is_dead || !queue.bytes || queue.head > queue.size)
 		return false;
 	queue.tail = 0;
-	drain_with_progress();
+	drain_with_progress("Repeating for a late listener");
 	return true;
 }
 
