@@ -114,8 +114,44 @@ test_missed_files_and_auto_files() {
 	run -- sh -c "$script" >out 2>err || true
 	expect_match 'missed files' err
 	expect_match "^bareprof:   $PWD/first\$" err
+	expect_match 'run this again with --auto-files' err
 	expect_output $'start\nfound' --auto-files -- sh -c "$script"
 	expect_equal summaries 1 "$(grep -c 'samples\? from' err)"
+}
+
+# counted_run ARGUMENT...: expect_output, which leaves a line in ./boots for each boot.
+counted_run() {
+	mkdir -p wrapper
+	printf '#!/bin/sh\necho >>boots\nexec %s "$@"\n' "$(command -v qemu-system-x86_64)" \
+		>wrapper/qemu-system-x86_64
+	chmod +x wrapper/*
+	PATH=$PWD/wrapper:$PATH expect_output "$@"
+}
+
+test_second_miss_brings_its_kind() {
+	local i
+	for i in {1..9}; do
+		mkdir -p "parts/$i"
+		echo ". parts/$((i + 1))/part.sh" >"parts/$i/part.sh"
+	done
+	echo 'echo end' >parts/9/part.sh
+	counted_run end --auto-files -- sh -c '. parts/1/part.sh'
+	expect_equal boots 3 "$(wc -l <boots)"
+}
+
+# The first two boots end during the sleep, so only the third misses the late file.
+test_auto_files_settles_the_start_first() {
+	echo early >early
+	echo late >late
+	counted_run $'early\nlate' --auto-files -- busybox sh -c 'cat early; sleep 60; cat late'
+	expect_equal boots 4 "$(wc -l <boots)"
+}
+
+test_auto_files_repeats_after_a_time_out() {
+	echo found >file
+	mkfifo pipe
+	expect_status 124 run --auto-files --timeout 2 -- busybox sh -c 'sleep 9; cat file; cat' <>pipe
+	expect_equal output found "$(<out)"
 }
 
 test_listed_folder() {

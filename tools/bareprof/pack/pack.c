@@ -62,6 +62,11 @@ void pack_reserve(uint64_t size, const char *what)
 		      what, align_up(total_size, MIB) / MIB, PACK_LIMIT / MIB);
 }
 
+uint64_t pack_room(void)
+{
+	return PACK_LIMIT - total_size;
+}
+
 static char *link_target(const char *path)
 {
 	char target[PATH_MAX];

@@ -29,6 +29,9 @@ void pack_tree(const char *host, const char *guest);
 /* Counts bytes that the plan holds besides the files. Passing PACK_LIMIT is fatal. */
 void pack_reserve(uint64_t size, const char *what);
 
+/* How many more bytes fit. */
+uint64_t pack_room(void);
+
 /* Whether the guest has nothing at an absolute path where the host has something to pack. */
 bool pack_lacks(const char *path);
 

@@ -26,6 +26,7 @@
 struct writer {
 	int file;
 	uint64_t size;
+	bool keeps_tables; /* for the plans of later boots */
 };
 
 static uint64_t begin(struct writer *writer, uint64_t alignment)
@@ -71,21 +72,40 @@ static struct plan_span put_pages(struct writer *writer, int from, off_t offset,
 	return span;
 }
 
+static struct plan_span put_unwind_table(struct writer *writer, Elf *elf, const char *path)
+{
+	static struct compiled {
+		char *key;
+		struct unwind_table *table;
+		size_t size;
+	} *kept;
+	struct compiled compiled = {.key = (char *)path};
+
+	if (!kept)
+		sh_new_strdup(kept);
+	if (shgeti(kept, path) >= 0)
+		return put(writer, shgets(kept, path).table, shgets(kept, path).size);
+	compiled.table = unwind_compile(elf, &compiled.size);
+	struct plan_span span = put(writer, compiled.table, compiled.size);
+	if (writer->keeps_tables)
+		shputs(kept, compiled);
+	else
+		free(compiled.table);
+	return span;
+}
+
 static struct plan_image put_image(struct writer *writer, const char *path)
 {
 	struct plan_image image = {0};
 	Elf *elf = binary_open(path);
-	size_t size;
 
 	if (elf && elf_is_loadable(elf)) {
 		struct build_id id = binary_build_id(elf);
-		struct unwind_table *table = unwind_compile(elf, &size);
 
 		image.host_path = put_string(writer, path);
-		image.unwind = put(writer, table, size);
+		image.unwind = put_unwind_table(writer, elf, path);
 		image.build_id_size = id.size;
 		memcpy(image.build_id, id.bytes, id.size);
-		free(table);
 	}
 	binary_close(elf);
 	return image;
@@ -202,7 +222,7 @@ static void put_program(struct writer *writer, const struct run *run, const stru
 uint64_t plan_write(int file, const struct run *run, const struct input *input)
 {
 	struct plan plan = run->plan;
-	struct writer writer = {file, sizeof(plan)};
+	struct writer writer = {file, sizeof(plan), run->auto_files};
 
 	plan.magic = PLAN_MAGIC;
 	plan.version = PLAN_VERSION;

@@ -17,6 +17,12 @@
 
 #define MAX_TENTATIVE_BOOTS 200
 
+/*
+ * Most files are missed as a program starts, so --auto-files ends its boots early until that part
+ * misses none. The limit is on the guest's clock, so that the same files are packed every time.
+ */
+#define START_UP_NS (2 * NS_PER_SECOND)
+
 void run_prepare(struct run *run)
 {
 	if (run->program || !plan_runs_program(&run->plan))
@@ -53,14 +59,19 @@ static bool may_repeat(const struct run *run, const struct input *input)
 }
 
 /* Adds what a tentative boot lacked. False if it lacked nothing, or must be the last. */
-static bool prepare_repeat(struct session *trial)
+static bool prepare_repeat(struct session *trial, const struct receiver_status *status)
 {
 	if (trial->stop == STOP_INPUT && trial->run->plan.command == PLAN_STAT &&
 	    !input_gather_rest(trial->input, trial->deadline))
 		trial->stop = interrupt_signal() ? STOP_SIGNAL : STOP_TIMEOUT;
 	if (trial->stop == STOP_INPUT)
 		return true;
-	return !trial->stop && trial->run->auto_files && missed_pack(&trial->outcome.missed);
+	if (!trial->run->auto_files || (trial->stop && trial->stop != STOP_TIMEOUT))
+		return false;
+	if (missed_pack(&trial->outcome.missed))
+		return true;
+	trial->run->plan.timeout_ns = 0;
+	return !trial->stop && status->has_trailer && status->trailer.end == RUN_TIMED_OUT;
 }
 
 /* Boots in silence until nothing is lacking, and then shows the last boot from its bytes. */
@@ -70,6 +81,7 @@ static void boot_until_settled(struct session *session)
 	bool shows_early = !run->auto_files && run->plan.command != PLAN_STAT;
 	bool again = true;
 
+	run->plan.timeout_ns = run->auto_files ? START_UP_NS : 0;
 	for (int boots = 1; again; boots++) {
 		struct session trial = {.run = run,
 					.input = session->input,
@@ -81,11 +93,13 @@ static void boot_until_settled(struct session *session)
 
 		if (!trial.copy)
 			fatal("cannot make a file in memory: %s", strerror(errno));
+		if (boots == MAX_TENTATIVE_BOOTS)
+			run->plan.timeout_ns = 0;
 		session_open(&trial);
 		session_boot(&trial);
-		receiver_close(trial.receiver);
+		struct receiver_status status = receiver_close(trial.receiver);
 		again = !trial.is_handed_over && boots < MAX_TENTATIVE_BOOTS &&
-			prepare_repeat(&trial);
+			prepare_repeat(&trial, &status);
 		missed_free(&trial.outcome.missed);
 		if (!again && !trial.is_handed_over)
 			session_hand_over(&trial, session);
@@ -101,7 +115,7 @@ static int finish(struct session *session)
 
 	run->complete = status.has_trailer;
 	run->trailer = status.trailer;
-	missed_report_paths(&session->outcome.missed);
+	missed_report_paths(&session->outcome.missed, run->auto_files);
 	if (stopped && session->stop == STOP_TIMEOUT)
 		say("the run was stopped by the time-out of %g s", run->timeout);
 	if (stopped && session->stop == STOP_SIGNAL)
