@@ -59,6 +59,12 @@ test_musl() {
 	expect_output musl -- ./program
 }
 
+test_address_sanitizer() {
+	gcc -fsanitize=address -o program -xc - <<<'int puts(const char *); int main(void) { puts("ok"); }'
+	expect_output ok -- ./program
+	expect_match 'LSAN_OPTIONS=detect_leaks=0$' err
+}
+
 test_scripts() {
 	printf '#!/usr/bin/env sh\necho "$%d"\n' 1 >inner
 	printf '#! %s/inner two words\n' "$PWD" >outer

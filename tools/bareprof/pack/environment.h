@@ -1,6 +1,8 @@
 /* The program's environment: small and fixed, so that runs repeat. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Takes NAME=VALUE, or NAME for the host's own value. */
 void environment_set(const char *setting);
 
@@ -9,6 +11,9 @@ const char *environment_get(const char *name);
 
 /* An array of array.h, of NAME=VALUE strings. */
 char **environment_list(void);
+
+/* LeakSanitizer needs ptrace, and without it ends a program before its output is flushed. */
+void environment_skip_leak_check(bool tell);
 
 /* Packs the files that the variables call for: locales, the time zone. */
 void environment_pack(void);

@@ -52,14 +52,15 @@ static struct strings dynamic_strings(Elf *elf, Elf_Data *dynamic)
 	return (struct strings){(const char *)binary_bytes(elf, address, size), size};
 }
 
+static bool names(struct strings strings, const char *symbol)
+{
+	return strings.bytes && memmem(strings.bytes, strings.size, symbol, strlen(symbol) + 1);
+}
+
 static bool names_unwinder_user(struct strings strings)
 {
-	static const char *const users[] = {"pthread_exit", "pthread_cancel", "backtrace"};
-
-	for (size_t i = 0; strings.bytes && i < COUNT_OF(users); i++)
-		if (memmem(strings.bytes, strings.size, users[i], strlen(users[i]) + 1))
-			return true;
-	return false;
+	return names(strings, "pthread_exit") || names(strings, "pthread_cancel") ||
+	       names(strings, "backtrace");
 }
 
 struct linking linking_read(Elf *elf)
@@ -86,5 +87,6 @@ struct linking linking_read(Elf *elf)
 	}
 	linking.unwinds = !(linking.soname && !strcmp(linking.soname, "libc.so.6")) &&
 			  names_unwinder_user(strings);
+	linking.checks_leaks = names(strings, "__lsan_is_turned_off");
 	return linking;
 }

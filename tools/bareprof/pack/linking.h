@@ -10,6 +10,7 @@ struct linking {
 	const char *interpreter, *soname, *rpath, *runpath;
 	const char **needed; /* an array of array.h, for the caller to free */
 	bool unwinds;        /* it calls a function for which the C library loads libgcc_s */
+	bool checks_leaks;   /* it holds LeakSanitizer */
 };
 
 /* Whether this is an x86-64 executable or shared library. */
