@@ -32,6 +32,7 @@ struct cpu {
 	struct space *space; /* whose tables are loaded */
 	struct context *idle;
 	uint64_t switched_at;
+	uint64_t busy_ticks; /* in this run, up to then */
 
 	/* Set by other CPUs, and cleared by this one. */
 	_Atomic bool woken, must_flush;

@@ -33,6 +33,7 @@ void schedule_reset(void)
 		TAILQ_INIT(&cpu->ready);
 		TAILQ_INIT(&cpu->asleep);
 		cpu->task_count = 0;
+		cpu->busy_ticks = 0;
 	}
 }
 
@@ -183,6 +184,7 @@ static void switch_to(struct task *next)
 
 	if (previous) {
 		previous->ticks += now - cpu->switched_at;
+		cpu->busy_ticks += now - cpu->switched_at;
 		fpu_save(previous->fpu);
 	}
 	/* A wake-up is meant for the CPU, whichever task it finds there. */

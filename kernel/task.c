@@ -104,3 +104,8 @@ uint64_t task_ticks(const struct task *task)
 		return task->ticks;
 	return task->ticks + max_u64(rdtsc(), cpu->switched_at) - cpu->switched_at;
 }
+
+uint64_t task_busy_ticks(const struct cpu *cpu)
+{
+	return cpu->busy_ticks + (cpu->task ? task_ticks(cpu->task) - cpu->task->ticks : 0);
+}

@@ -88,6 +88,9 @@ _Noreturn void task_exit(void);
 /* The TSC ticks that a task has run for, up to now. */
 uint64_t task_ticks(const struct task *task);
 
+/* The same for all the tasks that a CPU has run. */
+uint64_t task_busy_ticks(const struct cpu *cpu);
+
 /*
  * Calls linux_alarm, under the kernel lock, once the TSC reaches `deadline`. There is one such
  * alarm; TASK_FOREVER cancels it.

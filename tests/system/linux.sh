@@ -65,6 +65,13 @@ test_waiting() {
 	as_on_linux -- ./waiting
 }
 
+test_proc() {
+	compile linux/proc
+	as_on_linux --smp 2 -- ./proc
+	bareprof report --format raw >records
+	expect_match 'named worker' records
+}
+
 test_bad_pointers_and_lengths() {
 	compile linux/mistakes
 	as_on_linux -- ./mistakes
@@ -167,6 +174,14 @@ test_the_guest_is_described() {
 	expect_equal CPUs $'0-2\n3' "$(head -2 out)"
 	expect_match '^[0-9a-f]+-[0-9a-f]+ r-xp [0-9a-f]{8} .* /.*/busybox$' out
 	expect_match '^7fff[0-9a-f]+-7ffffffff000 rw-p .*\[stack\]$' out
+}
+
+test_busy_and_idle_time() {
+	expect_status 0 bareprof record --machine tcg --smp 2 -- busybox sh -c \
+		'sleep 1; while read -r t _ </proc/uptime && [ "$t" != 1.05 ]; do :; done; cat /proc/stat'
+	expect_match '^cpu  [45] 0 0 20[45] ' out
+	expect_match '^cpu0 [45] 0 0 (99|100) ' out
+	expect_match '^cpu1 0 0 0 10[45] ' out
 }
 
 run_tests

@@ -17,9 +17,19 @@ long random_read(struct file *file, struct transfer *transfer);
 struct generator {
 	const char *path;
 	void (*generate)(struct node *into);
+	const struct file_operations *operations; /* NULL unless it may be written */
 };
 
-void generators_add(const struct generator *generators, size_t count);
+/* The files in the folder of each process and thread, up to one without a path. */
+extern const struct generator process_generators[];
+
+void generator_attach(const struct generator *generator, struct node *node);
+
+/* Opens a new copy of the text. */
+long generated_open(const struct node *node, int flags);
+
+/* The thread that a node describes, for a process its first. NULL once that has exited. */
+struct thread *proc_thread(const struct node *node);
 
 /* For a generator: these add to the end of the file. */
 void append(struct node *into, const char *text, size_t size);

@@ -136,6 +136,33 @@ static void generate_uptime(struct node *into)
 	       ticks % CLOCK_TICKS_PER_SECOND);
 }
 
+/* For `count` CPUs from `first` on. */
+static void append_times(struct node *into, unsigned first, unsigned count)
+{
+	uint64_t busy = 0, all = count * clock_monotonic();
+
+	for (unsigned i = first; i < first + count; i++)
+		busy += tsc_to_ns(task_busy_ticks(cpu_at(i)));
+	APPEND(into, " %lu 0 0 %lu 0 0 0 0 0 0\n", busy / NS_PER_CLOCK_TICK,
+	       (all - min_u64(busy, all)) / NS_PER_CLOCK_TICK);
+}
+
+static void generate_times(struct node *into)
+{
+	APPEND(into, "cpu ");
+	append_times(into, 0, cpu_count());
+	for (unsigned i = 0; i < cpu_count(); i++) {
+		APPEND(into, "cpu%u", i);
+		append_times(into, i, 1);
+	}
+	APPEND(into, "btime %lu\n", (clock_wall() - clock_monotonic()) / NS_PER_SECOND);
+}
+
+static void generate_load(struct node *into)
+{
+	APPEND(into, "0.00 0.00 0.00 1/%u %u\n", thread_count(), current_task()->tid);
+}
+
 static void generate_cpu_list(struct node *into)
 {
 	if (cpu_count() > 1)
@@ -159,15 +186,17 @@ static void generate_huge_size(struct node *into)
 }
 
 static const struct generator generators[] = {
-	{"/proc/cpuinfo", generate_cpuinfo},
-	{"/proc/meminfo", generate_meminfo},
-	{"/proc/uptime", generate_uptime},
-	{"/proc/sys/kernel/osrelease", generate_release},
-	{"/sys/devices/system/cpu/online", generate_cpu_list},
-	{"/sys/devices/system/cpu/possible", generate_cpu_list},
-	{"/sys/devices/system/cpu/present", generate_cpu_list},
-	{"/sys/kernel/mm/transparent_hugepage/enabled", generate_huge_policy},
-	{"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", generate_huge_size},
+	{"/proc/cpuinfo", generate_cpuinfo, NULL},
+	{"/proc/meminfo", generate_meminfo, NULL},
+	{"/proc/uptime", generate_uptime, NULL},
+	{"/proc/stat", generate_times, NULL},
+	{"/proc/loadavg", generate_load, NULL},
+	{"/proc/sys/kernel/osrelease", generate_release, NULL},
+	{"/sys/devices/system/cpu/online", generate_cpu_list, NULL},
+	{"/sys/devices/system/cpu/possible", generate_cpu_list, NULL},
+	{"/sys/devices/system/cpu/present", generate_cpu_list, NULL},
+	{"/sys/kernel/mm/transparent_hugepage/enabled", generate_huge_policy, NULL},
+	{"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", generate_huge_size, NULL},
 };
 
 static void add_cpu_file(unsigned cpu, const char *name, unsigned value)
@@ -183,7 +212,12 @@ static void add_cpu_file(unsigned cpu, const char *name, unsigned value)
 void machine_start(void)
 {
 	root_make_folder("/sys")->generated = true;
-	generators_add(generators, COUNT_OF(generators));
+	for (size_t i = 0; i < COUNT_OF(generators); i++) {
+		struct node *node = node_create(S_IFREG | READABLE);
+
+		generator_attach(&generators[i], node);
+		root_add(generators[i].path, node);
+	}
 	for (unsigned i = 0; i < cpu_count(); i++) {
 		add_cpu_file(i, "online", 1);
 		add_cpu_file(i, "topology/core_id", i);

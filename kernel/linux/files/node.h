@@ -34,6 +34,8 @@ struct node {
 	LIST_HEAD(, entry) names;
 	unsigned name_count;
 	bool generated; /* part of /dev, /proc or /sys: the program cannot change its names */
+	bool subject_is_thread;
+	int subject; /* in /proc, the ID of what it describes, or 0 */
 	const struct file_operations *operations;
 	const char *label; /* stands for the path if there is no name */
 	LIST_HEAD(, lock) locks;

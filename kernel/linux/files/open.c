@@ -2,7 +2,7 @@
 #include <linux/memfd.h>
 
 #include "kernel/linux/calls.h"
-#include "kernel/linux/files/file.h"
+#include "kernel/linux/files/generated.h"
 #include "kernel/linux/files/path.h"
 
 #define TYPE_SHIFT 12 /* from st_mode to d_type */
@@ -29,14 +29,10 @@ static long open_existing(struct node *node, int flags)
 		return -ENXIO;
 	if (S_ISDIR(node->mode) && (changing || flags & O_CREAT))
 		return -EISDIR;
-	if (S_ISREG(node->mode) && node->generated && changing)
+	if (node->operations == &regular_operations && node->generated && changing)
 		return -EACCES;
-	if (node->generate) {
-		struct node *snapshot = node_create(node->mode);
-
-		node->generate(snapshot);
-		return descriptor_open(snapshot, flags);
-	}
+	if (node->generate)
+		return generated_open(node, flags);
 	if (S_ISREG(node->mode) && flags & O_TRUNC)
 		contents_resize(node, 0);
 	return descriptor_open(node_get(node), flags);

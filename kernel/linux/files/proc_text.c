@@ -1,23 +1,11 @@
-/* /proc/self: one folder, which describes whichever process looks at it. */
+/* The files of /proc that describe a process, or one of its threads. */
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
 
-void append(struct node *into, const char *text, size_t size)
+static struct vm *vm_shown(const struct node *node)
 {
-	struct transfer transfer = transfer_kernel(text, size, into->size);
-
-	contents_write(into, &transfer);
-}
-
-void generators_add(const struct generator *generators, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		struct node *node = node_create(S_IFREG | READABLE);
-
-		node->generate = generators[i].generate;
-		root_add(generators[i].path, node);
-	}
+	return proc_thread(node)->process->vm;
 }
 
 static const char *area_name(const struct vm *vm, const struct area *area, char buffer[PATH_MAX])
@@ -31,7 +19,7 @@ static const char *area_name(const struct vm *vm, const struct area *area, char 
 
 static void generate_maps(struct node *into)
 {
-	struct vm *vm = current_process()->vm;
+	struct vm *vm = vm_shown(into);
 	char buffer[PATH_MAX];
 
 	FOR_EACH_AREA(area, vm, 0, USER_END) {
@@ -48,71 +36,115 @@ static void generate_maps(struct node *into)
 	}
 }
 
-static uint64_t mapped_size(void)
+static uint64_t mapped_size(struct vm *vm)
 {
 	uint64_t size = 0;
 
-	FOR_EACH_AREA(area, current_process()->vm, 0, USER_END)
+	FOR_EACH_AREA(area, vm, 0, USER_END)
 		size += area->end - area->start;
 	return size;
 }
 
+static const char *state_of(const struct thread *thread)
+{
+	if (thread->process->stopped)
+		return "T (stopped)";
+	return thread->task.state == TASK_ASLEEP ? "S (sleeping)" : "R (running)";
+}
+
 static void generate_status(struct node *into)
 {
-	struct process *process = current_process();
+	const struct thread *thread = proc_thread(into);
+	const struct process *process = thread->process;
+	struct vm *vm = process->vm;
 
-	APPEND(into,
-	       "Name:\t%s\nState:\tR (running)\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n",
-	       current_thread()->name, process->id, process->id, process_parent_id(process));
-	APPEND(into,
-	       "Uid:\t0\t0\t0\t0\nGid:\t0\t0\t0\t0\nVmSize:\t%8lu kB\nVmHWM:\t%8lu "
-	       "kB\nVmRSS:\t%8lu kB\n",
-	       mapped_size() / KIB, vm_peak_resident(process->vm) / KIB,
-	       process->vm->resident / KIB);
+	APPEND(into, "Name:\t%s\nState:\t%s\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n",
+	       thread->name, state_of(thread), process->id, into->subject,
+	       process_parent_id(process));
+	APPEND(into, "Uid:\t0\t0\t0\t0\nGid:\t0\t0\t0\t0\n");
+	APPEND(into, "VmSize:\t%8lu kB\nVmHWM:\t%8lu kB\nVmRSS:\t%8lu kB\n", mapped_size(vm) / KIB,
+	       vm_peak_resident(vm) / KIB, vm->resident / KIB);
 	APPEND(into, "Threads:\t%u\nCpus_allowed_list:\t0-%u\n", process->thread_count,
 	       cpu_count() - 1);
 }
 
 static void generate_statm(struct node *into)
 {
-	APPEND(into, "%lu %lu 0 0 0 0 0\n", mapped_size() / PAGE_SIZE,
-	       current_process()->vm->resident / PAGE_SIZE);
+	struct vm *vm = vm_shown(into);
+
+	APPEND(into, "%lu %lu 0 0 0 0 0\n", mapped_size(vm) / PAGE_SIZE, vm->resident / PAGE_SIZE);
 }
 
 static void generate_stat(struct node *into)
 {
-	struct process *process = current_process();
-	const struct vm *vm = process->vm;
+	const struct thread *thread = proc_thread(into);
+	const struct process *process = thread->process;
+	struct vm *vm = process->vm;
+	uint64_t time = into->subject_is_thread ? thread_cpu_time(thread) : process_cpu_time(process);
 
-	APPEND(into, "%d (%s) R %d %d %d 0 -1 0 %lu %lu 0 0 %lu 0 %lu 0 20 0 %u 0 0 ", process->id,
-	       current_thread()->name, process_parent_id(process), process->group, process->session,
-	       process->usage.faults, process->children_usage.faults,
-	       process_cpu_time(process) / NS_PER_CLOCK_TICK,
-	       process->children_usage.cpu_time / NS_PER_CLOCK_TICK, process->thread_count);
-	APPEND(into, "%lu %lu %lu 0 0 %lu 0 0 0 0 0 0 0 0 0 %u %u 0 0 0 0 0 0 0 ", mapped_size(),
-	       vm->resident / PAGE_SIZE, UINT64_MAX, vm->arguments, SIGCHLD, this_cpu()->index);
+	APPEND(into, "%d (%s) %c %d %d %d 0 -1 0 %lu %lu 0 0 %lu 0 %lu 0 20 0 %u 0 0 ", into->subject,
+	       thread->name, *state_of(thread), process_parent_id(process), process->group,
+	       process->session, process->usage.faults, process->children_usage.faults,
+	       time / NS_PER_CLOCK_TICK, process->children_usage.cpu_time / NS_PER_CLOCK_TICK,
+	       process->thread_count);
+	APPEND(into, "%lu %lu %lu 0 0 %lu 0 0 0 0 0 0 0 0 0 %u %u 0 0 0 0 0 0 0 ", mapped_size(vm),
+	       vm->resident / PAGE_SIZE, UINT64_MAX, vm->arguments, SIGCHLD, thread->task.cpu->index);
 	APPEND(into, "%lu %lu %lu %lu %lu 0\n", vm->heap_start, vm->arguments, vm->environment,
 	       vm->environment, vm->strings_end);
 }
 
+/* Stops at a page that is not present. */
+static void append_memory(struct node *into, const struct vm *vm, uint64_t start, uint64_t end)
+{
+	for (const char *bytes; start < end && (bytes = paging_find(vm->space.root, start));) {
+		uint64_t size = min_u64(end - start, PAGE_SIZE - start % PAGE_SIZE);
+
+		append(into, bytes, size);
+		start += size;
+	}
+}
+
 static void generate_cmdline(struct node *into)
 {
-	const struct vm *vm = current_process()->vm;
+	const struct vm *vm = vm_shown(into);
 
-	append(into, (const char *)vm->arguments, vm->environment - vm->arguments);
+	append_memory(into, vm, vm->arguments, vm->environment);
 }
 
 static void generate_environ(struct node *into)
 {
-	const struct vm *vm = current_process()->vm;
+	const struct vm *vm = vm_shown(into);
 
-	append(into, (const char *)vm->environment, vm->strings_end - vm->environment);
+	append_memory(into, vm, vm->environment, vm->strings_end);
 }
 
 static void generate_comm(struct node *into)
 {
-	APPEND(into, "%s\n", current_thread()->name);
+	APPEND(into, "%s\n", proc_thread(into)->name);
 }
+
+/* This is how pthread_setname_np names a thread other than its caller. */
+static long comm_write(struct file *file, struct transfer *transfer)
+{
+	struct thread *thread = proc_thread(file->node);
+	char name[NAME_SIZE] = {0};
+
+	if (!thread)
+		return -ESRCH;
+	if (thread->process != current_process())
+		return -EINVAL;
+	transfer_take(transfer, name, sizeof(name) - 1);
+	if (!transfer->faulted)
+		thread_rename(thread, name);
+	transfer->done += transfer->left;
+	return 0;
+}
+
+static const struct file_operations comm_operations = {
+	.read = regular_read,
+	.write = comm_write,
+	.seekable = true,
+};
 
 static void generate_mounts(struct node *into)
 {
@@ -129,87 +161,16 @@ static void generate_cgroup(struct node *into)
 	APPEND(into, "0::/\n");
 }
 
-static const struct generator generators[] = {
-	{"/proc/self/maps", generate_maps},
-	{"/proc/self/status", generate_status},
-	{"/proc/self/stat", generate_stat},
-	{"/proc/self/statm", generate_statm},
-	{"/proc/self/cmdline", generate_cmdline},
-	{"/proc/self/environ", generate_environ},
-	{"/proc/self/comm", generate_comm},
-	{"/proc/self/mounts", generate_mounts},
-	{"/proc/self/mountinfo", generate_mountinfo},
-	{"/proc/self/cgroup", generate_cgroup},
-	{"/proc/mounts", generate_mounts},
+const struct generator process_generators[] = {
+	{"maps", generate_maps, NULL},
+	{"status", generate_status, NULL},
+	{"stat", generate_stat, NULL},
+	{"statm", generate_statm, NULL},
+	{"cmdline", generate_cmdline, NULL},
+	{"environ", generate_environ, NULL},
+	{"comm", generate_comm, &comm_operations},
+	{"mounts", generate_mounts, NULL},
+	{"mountinfo", generate_mountinfo, NULL},
+	{"cgroup", generate_cgroup, NULL},
+	{0},
 };
-
-static struct node *self;
-
-static void set_link(struct node *folder, const char *name, struct node *target)
-{
-	struct entry *old = folder_find(folder, name);
-	struct node *link = node_create(S_IFLNK | EVERYTHING);
-
-	link->target_node = node_get(target);
-	if (old)
-		entry_remove(old);
-	folder_adopt(folder, name, link);
-}
-
-static void set_numbered_link(struct node *folder, unsigned number, struct node *target)
-{
-	char name[16];
-
-	format(name, sizeof(name), "%u", number);
-	set_link(folder, name, target);
-}
-
-static void refresh_proc(struct node *folder)
-{
-	for (struct entry *entry = folder_from(folder, 0), *next; entry; entry = next) {
-		next = entry_next(entry);
-		if (entry->node->target_node)
-			entry_remove(entry);
-	}
-	set_numbered_link(folder, (unsigned)current_process()->id, self);
-	set_link(folder, "thread-self", self);
-}
-
-static void refresh_self(struct node *folder)
-{
-	if (current_process()->program)
-		set_link(folder, "exe", current_process()->program);
-	set_link(folder, "cwd", current_process()->directory);
-	set_link(folder, "root", root_folder());
-}
-
-static void refresh_descriptors(struct node *folder)
-{
-	folder_clear(folder);
-	for (unsigned i = 0; i < current_process()->descriptor_room; i++)
-		if (descriptor_file((int)i))
-			set_numbered_link(folder, i, descriptor_file((int)i)->node);
-}
-
-static void refresh_threads(struct node *folder)
-{
-	struct thread *thread;
-
-	folder_clear(folder);
-	TAILQ_FOREACH(thread, &current_process()->threads, in_process)
-		set_numbered_link(folder, thread->task.tid, self);
-}
-
-void proc_start(void)
-{
-	struct node *proc = root_make_folder("/proc");
-
-	proc->generated = true;
-	machine_start();
-	generators_add(generators, COUNT_OF(generators));
-	self = root_make_folder("/proc/self");
-	root_make_folder("/proc/self/fd")->refresh = refresh_descriptors;
-	root_make_folder("/proc/self/task")->refresh = refresh_threads;
-	self->refresh = refresh_self;
-	proc->refresh = refresh_proc;
-}

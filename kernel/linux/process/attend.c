@@ -3,6 +3,7 @@
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
+#include "kernel/profile/profile.h"
 
 #define SYSCALL_LENGTH 2
 
@@ -78,6 +79,9 @@ void linux_attend(struct trap_frame *frame)
 		exec_first();
 	copy_out_optional(thread->set_id_at, &thread->task.tid, sizeof(thread->task.tid));
 	thread->set_id_at = 0;
+	if (thread->is_renamed)
+		profile_rename(thread->name);
+	thread->is_renamed = false;
 	schedule_obey();
 	while (thread_has_signal(thread)) {
 		if (thread_must_exit(thread))

@@ -4,7 +4,6 @@
 
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
-#include "kernel/profile/profile.h"
 
 static long sys_getpid(void)
 {
@@ -110,14 +109,20 @@ static long sys_setrlimit(unsigned resource, uint64_t address)
 	return address ? sys_prlimit64(0, resource, address, 0) : -EFAULT;
 }
 
-static long rename_thread(struct thread *thread, uint64_t address)
+void thread_rename(struct thread *thread, const char name[NAME_SIZE])
+{
+	memcpy(thread->name, name, NAME_SIZE);
+	thread->is_renamed = true;
+	task_interrupt(&thread->task);
+}
+
+static long rename_self(uint64_t address)
 {
 	char name[NAME_SIZE] = {0};
 
 	if (copy_string_in(name, address, sizeof(name) - 1) == -EFAULT)
 		return -EFAULT;
-	memcpy(thread->name, name, sizeof(name));
-	profile_rename(thread->name);
+	thread_rename(current_thread(), name);
 	return 0;
 }
 
@@ -125,7 +130,7 @@ static long sys_prctl(int option, uint64_t argument)
 {
 	switch (option) {
 	case PR_SET_NAME:
-		return rename_thread(current_thread(), argument);
+		return rename_self(argument);
 	case PR_GET_NAME:
 		return copy_out(argument, current_thread()->name, NAME_SIZE);
 	case PR_SET_DUMPABLE:

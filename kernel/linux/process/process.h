@@ -30,6 +30,7 @@ struct thread {
 	struct task task;
 	struct process *process;
 	char name[NAME_SIZE];
+	bool is_renamed; /* and has yet to tell the profiler */
 	struct thread_signals signals;
 	struct cpu_set forbidden_cpus;
 	uint64_t set_id_at;       /* where the thread stores its ID when it first runs, or 0 */
@@ -158,6 +159,9 @@ siginfo_t child_news(const struct process *child);
 
 /* exec.c: sets up the files and executes the plan's program, or ends the run. */
 void exec_first(void);
+
+/* identity.c */
+void thread_rename(struct thread *thread, const char name[NAME_SIZE]);
 
 /* futex.c */
 void futex_clear_and_wake(uint64_t address);

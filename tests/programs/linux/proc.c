@@ -1,0 +1,88 @@
+/* What /proc says of other processes and threads. */
+#include <pthread.h>
+#include <stdarg.h>
+
+#include "show.h"
+
+static char text[PAGE];
+static int wake[2];
+
+/* Leaves the start of a file, or the target of a link, in `text`. */
+__attribute__((format(printf, 1, 2))) static long load(const char *pattern, ...)
+{
+	char path[100];
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	vsnprintf(path, sizeof(path), pattern, arguments);
+	va_end(arguments);
+	memset(text, 0, sizeof(text));
+	long size = readlink(path, text, sizeof(text) - 1);
+	int file = size < 0 ? open(path, O_RDONLY) : -1;
+
+	return file < 0 ? size : read(file, text, sizeof(text) - 1);
+}
+
+static void await_state(pid_t id, const char *state)
+{
+	while (load("/proc/%d/stat", id) > 0 && !strstr(text, state))
+		usleep(1000);
+}
+
+static void other_process(void)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		dup2(open("/dev/zero", O_RDONLY), 77);
+		if (chdir("/dev") == 0)
+			execl("/proc/self/exe", "other", "argument", NULL);
+		_exit(1);
+	}
+	await_state(child, "(exe) S");
+	SHOW(load("/proc/%d/cmdline", child));
+	SHOW(strcmp(text + strlen("other") + 1, "argument"));
+	SHOW(load("/proc/%d/cwd", child) + strcmp(text, "/dev"));
+	SHOW(load("/proc/%d/fd/77", child) + strcmp(text, "/dev/zero"));
+	SHOW(load("/proc/self/fd/77"));
+	SHOW(load("/proc/%d/status", child) && atoi(strstr(text, "PPid:") + 5) == getpid());
+	kill(child, SIGSTOP);
+	await_state(child, ") T");
+
+	snprintf(text, sizeof(text), "/proc/%d", child);
+	int folder = open(text, O_RDONLY);
+	SHOW(faccessat(folder, "maps", R_OK, 0));
+	kill(child, SIGKILL);
+	SHOW(status_of(child));
+	SHOW(load("/proc/%d/stat", child));
+	SHOW(openat(folder, "maps", O_RDONLY) < 0);
+}
+
+static void *work(void *unused)
+{
+	SHOW(read(wake[0], text, 1));
+	SHOW(load("/proc/thread-self/comm") + strcmp(text, "named worker\n"));
+	return unused;
+}
+
+static void other_thread(void)
+{
+	pthread_t thread;
+
+	SHOW(pipe(wake) ?: pthread_create(&thread, NULL, work, NULL));
+	SHOW(pthread_setname_np(thread, "named worker"));
+	SHOW(pthread_getname_np(thread, text, 16) + strcmp(text, "named worker"));
+	SHOW(load("/proc/self/comm") + strcmp(text, "proc\n"));
+	SHOW(close(wake[1]) ?: pthread_join(thread, NULL));
+}
+
+int main(int argument_count, char **arguments)
+{
+	if (argument_count > 1)
+		return pause() + !arguments;
+	SHOW(load("/proc/self") && atoi(text) == getpid());
+	SHOW(load("/proc/loadavg") > 0);
+	other_process();
+	other_thread();
+	return 0;
+}
