@@ -299,28 +299,58 @@ static void start_code_is_outermost(void **state)
 	}
 }
 
+struct score {
+	size_t rows, right, wrong;
+};
+
+static struct score score_guesses(const struct unwind_table *told, const struct unwind_table *bare)
+{
+	struct score score = {0};
+
+	for (uint32_t i = 0; i < told->row_count; i++) {
+		uint64_t address = told->base + unwind_rows(told)[i].start;
+		const struct unwind_rule *truth = unwind_rule_at(told, address);
+		const struct unwind_rule *guess = unwind_rule_at(bare, address);
+
+		if (truth->kind != UNWIND_REGISTER || (guess->kind && guess->base != truth->base))
+			continue;
+		bool right = guess->kind == truth->kind && guess->offset == truth->offset;
+		score.rows++;
+		score.right += right;
+		score.wrong += !right && guess->kind != UNWIND_UNKNOWN;
+	}
+	return score;
+}
+
 /* With the frame information out of reach, what is inferred must still be what it says. */
 static void infers_what_the_compiler_says(void **state)
 {
 	struct binary told = build("gcc -static"), bare = copy_of(&told);
 	GElf_Shdr frames = section(&told, ".eh_frame");
-	size_t rows = 0, same = 0, unknown = 0;
 
 	memset(bare.bytes + frames.sh_offset, 0, frames.sh_size);
 	compile(&bare);
-	for (uint32_t i = 0; i < told.table->row_count; i++) {
-		uint64_t address = told.table->base + unwind_rows(told.table)[i].start;
-		const struct unwind_rule *truth = unwind_rule_at(told.table, address);
-		const struct unwind_rule *guess = unwind_rule_at(bare.table, address);
+	struct score score = score_guesses(told.table, bare.table);
+	assert_in_range(score.right, score.rows * 95 / 100, score.rows);
+	assert_int_equal(score.wrong, 0);
+	unload(&bare);
+	unload(&told);
+}
 
-		if (truth->kind != UNWIND_REGISTER || (guess->kind && guess->base != truth->base))
-			continue;
-		rows++;
-		unknown += guess->kind == UNWIND_UNKNOWN;
-		same += guess->kind == truth->kind && guess->offset == truth->offset;
-	}
-	assert_in_range(same, rows * 95 / 100, rows);
-	assert_int_equal(same + unknown, rows);
+/* Three of four FDEs get the length 0. Calls that never return hide where functions end. */
+static void finds_functions_without_names(void **state)
+{
+	struct binary told = build("gcc -static -s"), bare = copy_of(&told);
+	GElf_Shdr frames = section(&told, ".eh_frame");
+	uint32_t *entry = (uint32_t *)(bare.bytes + frames.sh_offset);
+
+	for (size_t i = 0; entry[0]; entry += 1 + entry[0] / sizeof(*entry), i++)
+		if (entry[1] && i / 10 % 4)
+			entry[3] = 0;
+	compile(&bare);
+	struct score score = score_guesses(told.table, bare.table);
+	assert_in_range(score.right, score.rows * 60 / 100, score.rows);
+	assert_in_range(score.wrong, 0, score.rows / 200);
 	unload(&bare);
 	unload(&told);
 }
@@ -401,6 +431,7 @@ int main(void)
 		cmocka_unit_test(knows_trampolines),
 		cmocka_unit_test(start_code_is_outermost),
 		cmocka_unit_test(infers_what_the_compiler_says),
+		cmocka_unit_test(finds_functions_without_names),
 		cmocka_unit_test(needs_no_section_headers),
 		cmocka_unit_test(damage_stays_local),
 		cmocka_unit_test(any_file_gives_a_sound_table),

@@ -10,7 +10,12 @@
 
 #define OPCODE_RET     0xc3
 #define MAX_TRAMPOLINE 256 /* bytes; the code of longer functions is not read */
-#define MAX_INFERRED   MIB /* more would slow down every run; frame pointers must do */
+#define MIN_SEARCHED   16  /* bytes; a shorter gap is taken for padding */
+#define MIN_DESCRIBED  8   /* one part in this many; less is another language, such as Go */
+
+/* More would slow down every run. Compiled code has frame pointers to fall back on. */
+#define MAX_INFERRED MIB
+#define MAX_ASSEMBLY (16 * MIB)
 
 /* Of pieces that start together, the one that is last here counts. */
 enum source {
@@ -34,6 +39,7 @@ struct compiler {
 	struct seed *seeds; /* functions that lie between the pieces */
 	size_t next_seed;
 	uint64_t seed_bytes;
+	uint64_t search_start, search_end; /* where functions without a name are looked for */
 };
 
 static struct cursor code_in(const struct unwind_image *image, uint64_t start, uint64_t end)
@@ -145,9 +151,32 @@ static void infer_in(struct rows *rows, struct compiler *compiler, uint64_t star
 	for (last = first; last < arrlenu(seeds) && seeds[last].start < end;)
 		last++;
 	compiler->next_seed = last;
-	if (first < last && compiler->seed_bytes <= MAX_INFERRED)
-		infer_add_rows(rows, code_in(&compiler->image, start, end), start, &seeds[first],
-			       last - first);
+
+	struct gap gap = {.code = code_in(&compiler->image, start, end),
+			  .start = start,
+			  .seeds = first < last ? &seeds[first] : NULL,
+			  .seed_count = last - first,
+			  .search_start = max_u64(start, compiler->search_start),
+			  .search_end = min_u64(end, compiler->search_end)};
+	bool takes_seeds = compiler->search_end || compiler->seed_bytes <= MAX_INFERRED;
+
+	if (gap.search_start + MIN_SEARCHED <= gap.search_end || (gap.seeds && takes_seeds))
+		infer_add_rows(rows, &gap);
+}
+
+/* Where a compiler has described much of the code, the rest is likely to be assembly. */
+static void choose_search(struct compiler *compiler)
+{
+	GElf_Shdr text;
+	uint64_t described = 0;
+
+	unwind_image_section(&compiler->image, ".text", &text);
+	ARRAY_FOREACH(piece, compiler->pieces)
+		described += min_u64(piece->end - piece->start, text.sh_size - described);
+	if (described >= text.sh_size / MIN_DESCRIBED && text.sh_size - described <= MAX_ASSEMBLY) {
+		compiler->search_start = text.sh_addr;
+		compiler->search_end = text.sh_addr + text.sh_size;
+	}
 }
 
 static void add_gap(struct rows *rows, struct compiler *compiler, uint64_t start, uint64_t end)
@@ -202,6 +231,7 @@ struct unwind_table *unwind_compile(Elf *elf, size_t *bytes)
 	ARRAY_SORT(compiler.pieces, compare_pieces);
 	unwind_image_functions(image, add_seed, &compiler);
 	ARRAY_SORT(compiler.seeds, compare_seeds);
+	choose_search(&compiler);
 
 	struct rows *rows =
 		rows_new(image->code_start, (uint32_t)(image->code_end - image->code_start));

@@ -35,5 +35,6 @@ static inline bool ends_path(const struct decoded *done)
 	ZydisMnemonic name = done->is.mnemonic;
 
 	return name == ZYDIS_MNEMONIC_JMP || name == ZYDIS_MNEMONIC_RET ||
-	       name == ZYDIS_MNEMONIC_HLT || name == ZYDIS_MNEMONIC_UD2;
+	       name == ZYDIS_MNEMONIC_HLT || name == ZYDIS_MNEMONIC_UD2 ||
+	       name == ZYDIS_MNEMONIC_INT3;
 }

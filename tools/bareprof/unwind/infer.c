@@ -1,179 +1,127 @@
 #include "tools/bareprof/unwind/infer.h"
 
-#include "tools/bareprof/unwind/decode.h"
+#include "tools/bareprof/unwind/stack.h"
 #include "tools/serial-decode/array.h"
 
-#define WORD      8
-#define MAX_DEPTH (INT32_MAX / 2)
+#define FUNCTION_ALIGNMENT 16
+#define STACK_ALIGNMENT    16
 
-/* Distances below the CFA, or 0 for none. */
-struct state {
-	int32_t rsp;   /* 0 once only `frame` is known */
-	int32_t frame; /* where RBP points */
-	int32_t saved_rbp, saved_rbx;
+enum mark {
+	MARK_NONE,
+	MARK_START,    /* of a function that is still to be followed */
+	MARK_GIVEN_UP, /* an instruction whose function got no rules, or the start of a cold part */
+	MARK_FOLLOWED,
 };
 
-struct visit {
-	uint64_t key; /* the instruction's address */
-	struct state state;
-	uint32_t size; /* 0 if its function was given up */
-	bool is_start; /* with no size: a function that is still to be followed */
+/* One for each byte of the gap. */
+struct site {
+	uint8_t mark, size;
+	uint32_t rule; /* an index into the tracer's */
+};
+
+struct path {
+	uint64_t at; /* like all places here, an offset into the gap */
+	struct stack stack;
 };
 
 struct tracer {
 	struct cursor code;
-	uint64_t start;
-	struct visit *visits; /* a hash map, in order of first visit */
-	struct visit *paths;  /* still to be followed in this function */
-	struct seed *functions;
-	struct state at_switch; /* at an indirect jump; if there is a choice, one with a frame */
+	struct site *sites;
+	struct unwind_rule *rules;
+	struct seed *functions; /* still to be followed */
+	struct stack at_switch; /* at an indirect jump; if there is a choice, one with a frame */
+
+	/* Of the function being followed. */
+	struct path *paths;
+	uint64_t *trail;
+	bool is_confirmed; /* by a return, or by meeting code that has been followed */
+	bool is_misaligned; /* at a call to compiled code */
+	uint32_t first_rule;
 };
 
-static const struct state at_entry = {.rsp = WORD};
-
-static bool is_known(struct state state)
+static bool decode_at(const struct tracer *tracer, uint64_t at, struct decoded *next)
 {
-	return state.rsp || state.frame;
+	struct cursor code = tracer->code;
+
+	cursor_take(&code, at);
+	return decode(&code, next);
 }
 
-static bool writes(const struct decoded *done, ZydisRegister name)
+static bool is_padding(const struct decoded *done)
 {
-	for (unsigned i = 0; i < done->is.operand_count; i++)
-		if (done->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    done->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-		    ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
-						     done->operands[i].reg.value) == name)
-			return true;
-	return false;
+	return done->is.mnemonic == ZYDIS_MNEMONIC_NOP || done->is.mnemonic == ZYDIS_MNEMONIC_INT3;
 }
 
-static void move_rsp(struct state *state, int64_t down)
+static bool agree(struct unwind_rule a, struct unwind_rule b)
 {
-	int64_t depth = state->rsp + down;
-
-	state->rsp = state->rsp && depth >= WORD && depth <= MAX_DEPTH ? (int32_t)depth : 0;
+	a.rbx = b.rbx;
+	return !memcmp(&a, &b, sizeof(a));
 }
 
-static void push(struct state *state, const ZydisDecodedOperand *source)
+/* Whether a path may go on into code that has a mark. */
+static bool meet(struct tracer *tracer, const struct path *path)
 {
-	move_rsp(state, WORD);
-	if (is_register(source, ZYDIS_REGISTER_RBP) && !state->saved_rbp)
-		state->saved_rbp = state->rsp;
-	if (is_register(source, ZYDIS_REGISTER_RBX) && !state->saved_rbx)
-		state->saved_rbx = state->rsp;
-}
+	const struct site *site = &tracer->sites[path->at];
 
-static void pop(struct state *state, ZydisRegister target)
-{
-	if (target == ZYDIS_REGISTER_RBP && state->rsp == state->saved_rbp)
-		state->saved_rbp = state->frame = 0;
-	if (target == ZYDIS_REGISTER_RBX && state->rsp == state->saved_rbx)
-		state->saved_rbx = 0;
-	move_rsp(state, -WORD);
-}
-
-static void set_rsp(struct state *state, const struct decoded *done)
-{
-	const ZydisDecodedOperand *source = &done->operands[1];
-	ZydisMnemonic name = done->is.mnemonic;
-	bool by_constant = source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-
-	if (by_constant && (name == ZYDIS_MNEMONIC_SUB || name == ZYDIS_MNEMONIC_ADD)) {
-		move_rsp(state,
-			 name == ZYDIS_MNEMONIC_SUB ? source->imm.value.s : -source->imm.value.s);
-	} else if (name == ZYDIS_MNEMONIC_MOV && is_register(source, ZYDIS_REGISTER_RBP)) {
-		state->rsp = state->frame;
-	} else if (name == ZYDIS_MNEMONIC_LEA && source->mem.base == ZYDIS_REGISTER_RBP &&
-		   !source->mem.index) {
-		state->rsp = state->frame;
-		move_rsp(state, -source->mem.disp.value);
-	} else {
-		state->rsp = 0;
-	}
-}
-
-/* Returns false if the CFA or the caller's RBP can no longer be found. */
-static bool apply(struct state *state, const struct decoded *done)
-{
-	const ZydisDecodedOperand *first = done->operands;
-
-	switch (done->is.mnemonic) {
-	case ZYDIS_MNEMONIC_CALL:
+	if (site->mark == MARK_GIVEN_UP)
 		return true;
-	case ZYDIS_MNEMONIC_RET:
-		return state->rsp == WORD;
-	case ZYDIS_MNEMONIC_PUSH:
-	case ZYDIS_MNEMONIC_PUSHFQ:
-		push(state, first);
-		break;
-	case ZYDIS_MNEMONIC_POP:
-	case ZYDIS_MNEMONIC_POPFQ:
-		pop(state, first->type == ZYDIS_OPERAND_TYPE_REGISTER ? first->reg.value : 0);
-		break;
-	case ZYDIS_MNEMONIC_LEAVE:
-		state->rsp = state->frame;
-		pop(state, ZYDIS_REGISTER_RBP);
-		break;
-	default:
-		if (writes(done, ZYDIS_REGISTER_RSP))
-			set_rsp(state, done);
-		if (!writes(done, ZYDIS_REGISTER_RBP))
-			break;
-		bool copies_rsp = done->is.mnemonic == ZYDIS_MNEMONIC_MOV &&
-				  is_register(&first[1], ZYDIS_REGISTER_RSP);
-		state->frame = copies_rsp ? state->rsp : 0;
-		if (!state->saved_rbp)
-			return false;
-	}
-	return is_known(*state);
+	tracer->is_confirmed |= site->mark == MARK_START || site->rule < tracer->first_rule;
+	if (site->mark == MARK_START)
+		return stack_is_empty(&path->stack);
+	return agree(tracer->rules[site->rule], stack_rule(&path->stack));
 }
 
-static bool agrees(struct state a, struct state b)
+static void visit(struct tracer *tracer, const struct path *path, uint8_t size)
 {
-	return a.saved_rbp == b.saved_rbp && (a.rsp == b.rsp || (a.frame && a.frame == b.frame));
+	struct unwind_rule rule = stack_rule(&path->stack);
+
+	if (arrlenu(tracer->rules) == tracer->first_rule ||
+	    memcmp(&rule, &arrlast(tracer->rules), sizeof(rule)) != 0)
+		arrput(tracer->rules, rule);
+	tracer->sites[path->at] =
+		(struct site){MARK_FOLLOWED, size, (uint32_t)arrlenu(tracer->rules) - 1};
+	arrput(tracer->trail, path->at);
 }
 
-static void note_branch(struct tracer *tracer, const struct decoded *done, struct visit next)
+static void note_branch(struct tracer *tracer, const struct decoded *done, const struct path *next)
 {
-	uint64_t target = next.key + done->is.raw.imm[0].value.u;
+	uint64_t target = next->at + done->is.raw.imm[0].value.u;
 
-	if (done->is.mnemonic == ZYDIS_MNEMONIC_CALL && done->is.raw.imm[0].is_relative)
+	if (done->is.mnemonic == ZYDIS_MNEMONIC_CALL && target >= cursor_size(tracer->code))
+		tracer->is_misaligned |= next->stack.rsp.origin == ORIGIN_CFA &&
+					 next->stack.rsp.depth % STACK_ALIGNMENT;
+	else if (done->is.mnemonic == ZYDIS_MNEMONIC_CALL && done->is.raw.imm[0].is_relative)
 		arrput(tracer->functions, ((struct seed){.start = target}));
 	else if (done->is.raw.imm[0].is_relative)
-		arrput(tracer->paths, ((struct visit){.key = target, .state = next.state}));
+		arrput(tracer->paths, ((struct path){target, next->stack}));
 	else if (done->is.mnemonic == ZYDIS_MNEMONIC_JMP &&
-		 (next.state.rsp != WORD || !is_known(tracer->at_switch)))
-		tracer->at_switch = next.state;
+		 (!stack_is_empty(&next->stack) || !tracer->at_switch.rsp.origin))
+		tracer->at_switch = next->stack;
+	tracer->is_confirmed |= done->is.mnemonic == ZYDIS_MNEMONIC_RET;
 }
 
 /* After a call that never returns comes padding, or code that other paths lead to. */
-static bool follow(struct tracer *tracer, struct visit at)
+static bool follow(struct tracer *tracer, struct path path)
 {
-	struct cursor code = tracer->code;
 	struct decoded done;
 
-	cursor_take(&code, at.key - tracer->start);
-	for (bool after_call = false; decode(&code, &done);) {
-		const struct visit *known = hmgetp_null(tracer->visits, at.key);
-
-		if (known && !(known->is_start && !known->size && at.is_start))
-			return after_call || !(known->size || known->is_start) ||
-			       agrees(known->state, at.state);
-		at.size = done.is.length;
-		hmputs(tracer->visits, at);
-		if (!apply(&at.state, &done))
+	for (bool after_call = false; decode_at(tracer, path.at, &done);) {
+		if (tracer->sites[path.at].mark)
+			return after_call || meet(tracer, &path);
+		visit(tracer, &path, done.is.length);
+		if (!stack_apply(&path.stack, &done))
 			return false;
-		at = (struct visit){.key = at.key + at.size, .state = at.state};
-		note_branch(tracer, &done, at);
+		path.at += done.is.length;
+		note_branch(tracer, &done, &path);
 		if (ends_path(&done))
 			break;
-		after_call = done.is.mnemonic == ZYDIS_MNEMONIC_CALL ||
-			     (after_call && done.is.mnemonic == ZYDIS_MNEMONIC_NOP);
+		after_call =
+			done.is.mnemonic == ZYDIS_MNEMONIC_CALL || (after_call && is_padding(&done));
 	}
 	return true;
 }
 
-static bool follow_all(struct tracer *tracer, struct visit first)
+static bool follow_all(struct tracer *tracer, struct path first)
 {
 	bool sound = follow(tracer, first);
 
@@ -186,76 +134,140 @@ static bool follow_all(struct tracer *tracer, struct visit first)
 /* What no direct branch reaches in a function with a jump table is a case, or padding. */
 static bool follow_cases(struct tracer *tracer, struct seed function)
 {
-	struct cursor code = tracer->code;
 	struct decoded next;
 
-	cursor_take(&code, function.start - tracer->start);
-	for (uint64_t address = function.start;
-	     address - function.start < function.size && decode(&code, &next);
-	     address += next.is.length)
-		if (next.is.mnemonic != ZYDIS_MNEMONIC_NOP && hmgeti(tracer->visits, address) < 0 &&
-		    !follow_all(tracer, (struct visit){.key = address, .state = tracer->at_switch}))
+	for (uint64_t at = function.start;
+	     at - function.start < function.size && decode_at(tracer, at, &next);
+	     at += next.is.length)
+		if (!is_padding(&next) && !tracer->sites[at].mark &&
+		    !follow_all(tracer, (struct path){at, tracer->at_switch}))
 			return false;
 	return true;
 }
 
+static void begin_function(struct tracer *tracer)
+{
+	arrfree(tracer->trail);
+	tracer->is_confirmed = tracer->is_misaligned = false;
+	tracer->first_rule = (uint32_t)arrlenu(tracer->rules);
+}
+
+static void give_up(struct tracer *tracer, enum mark mark)
+{
+	ARRAY_FOREACH(at, tracer->trail)
+		tracer->sites[*at].mark = (uint8_t)mark;
+}
+
 static void trace_function(struct tracer *tracer, struct seed function)
 {
-	size_t first = hmlenu(tracer->visits);
-	const struct visit *known = hmgetp_null(tracer->visits, function.start);
-
-	if (known && (known->size || !known->is_start))
+	if (function.start >= cursor_size(tracer->code) ||
+	    tracer->sites[function.start].mark > MARK_START)
 		return;
-	tracer->at_switch = (struct state){0};
-	if (follow_all(tracer, (struct visit){function.start, at_entry, 0, true}) &&
-	    (!is_known(tracer->at_switch) || follow_cases(tracer, function)))
-		return;
-	for (size_t i = first; i < hmlenu(tracer->visits); i++)
-		tracer->visits[i].size = 0;
-	hmputs(tracer->visits, ((struct visit){.key = function.start, .state = at_entry}));
+	begin_function(tracer);
+	tracer->sites[function.start].mark = MARK_NONE;
+	tracer->at_switch = (struct stack){0};
+	if (!follow_all(tracer, (struct path){function.start, STACK_AT_ENTRY}) ||
+	    (tracer->at_switch.rsp.origin && !follow_cases(tracer, function)))
+		give_up(tracer, MARK_GIVEN_UP);
 }
 
-static int16_t slot(int32_t distance)
+static void trace_functions(struct tracer *tracer)
 {
-	return (int16_t)(distance > INT16_MAX ? UNWIND_LOST : -distance);
+	struct stack at_switch = tracer->at_switch;
+
+	for (size_t i = 0; i < arrlenu(tracer->functions); i++)
+		trace_function(tracer, tracer->functions[i]);
+	arrfree(tracer->functions);
+	tracer->at_switch = at_switch;
 }
 
-static struct unwind_rule rule_of(struct state state)
+/* False if the code contradicts this guess at its stack. */
+static bool guess(struct tracer *tracer, uint64_t at, struct stack stack)
 {
-	struct unwind_rule rule = rule_for_depth(state.frame ?: state.rsp);
+	struct stack before = tracer->at_switch;
 
-	rule.base = state.frame ? UNWIND_RBP : UNWIND_RSP;
-	rule.rbp = slot(state.saved_rbp);
-	rule.rbx = slot(state.saved_rbx);
-	return rule;
+	begin_function(tracer);
+	tracer->at_switch = (struct stack){0};
+	bool sound = follow_all(tracer, (struct path){at, stack});
+
+	if (!sound || !tracer->at_switch.rsp.origin || stack_is_empty(&tracer->at_switch))
+		tracer->at_switch = before;
+	return sound;
 }
 
-static int compare_visits(const void *a, const void *b)
+/* A function, or else a case of the last jump table; but only if the code bears that out. */
+static void trace_unnamed(struct tracer *tracer, uint64_t at)
 {
-	return compare_u64(((const struct visit *)a)->key, ((const struct visit *)b)->key);
+	bool sound = guess(tracer, at, STACK_AT_ENTRY);
+
+	if (!sound && tracer->at_switch.rsp.origin) {
+		give_up(tracer, MARK_NONE);
+		sound = guess(tracer, at, tracer->at_switch);
+	}
+	if (!sound || !tracer->is_confirmed || tracer->is_misaligned) {
+		give_up(tracer, MARK_GIVEN_UP);
+		arrfree(tracer->functions);
+	}
+	trace_functions(tracer);
 }
 
-void infer_add_rows(struct rows *rows, struct cursor code, uint64_t start, const struct seed *seeds,
-		    size_t count)
+/* What no path has reached is padding, data, or code that nothing names. */
+static void search(struct tracer *tracer, uint64_t at, uint64_t end)
 {
-	struct tracer tracer = {.code = code, .start = start};
+	struct decoded next;
+
+	while (at < end) {
+		const struct site *site = &tracer->sites[at];
+
+		if (site->mark && site->size)
+			at += site->size;
+		else if (!tracer->code.at[at])
+			at++;
+		else if (!decode_at(tracer, at, &next))
+			at = align_up(at + 1, FUNCTION_ALIGNMENT);
+		else if (site->mark || is_padding(&next))
+			at += next.is.length;
+		else
+			trace_unnamed(tracer, at);
+	}
+}
+
+static void add_rows(struct rows *rows, const struct tracer *tracer, uint64_t start)
+{
+	for (uint64_t at = 0, end; at < cursor_size(tracer->code); at = end) {
+		const struct site *first = &tracer->sites[at];
+
+		for (end = at; end < cursor_size(tracer->code) &&
+			       tracer->sites[end].mark == MARK_FOLLOWED &&
+			       tracer->sites[end].rule == first->rule;)
+			end += tracer->sites[end].size;
+		if (end > at)
+			rows_add(rows, start + at, start + end, &tracer->rules[first->rule]);
+		else
+			end++;
+	}
+}
+
+void infer_add_rows(struct rows *rows, const struct gap *gap)
+{
+	struct tracer tracer = {.code = gap->code,
+				.sites = allocate(cursor_size(gap->code) + 1, sizeof(struct site))};
 
 	/* Marking the starts first keeps one function from running on into the next. */
-	for (size_t i = 0; i < count; i++) {
-		hmputs(tracer.visits,
-		       ((struct visit){seeds[i].start, at_entry, 0, !seeds[i].is_cold}));
-		arrput(tracer.functions, seeds[i]);
-	}
-	for (size_t i = 0; i < arrlenu(tracer.functions); i++)
-		trace_function(&tracer, tracer.functions[i]);
-	if (tracer.visits)
-		qsort(tracer.visits, hmlenu(tracer.visits), sizeof(struct visit), compare_visits);
-	for (const struct visit *visit = tracer.visits;
-	     visit && visit < tracer.visits + hmlen(tracer.visits); visit++) {
-		struct unwind_rule rule = rule_of(visit->state);
+	for (size_t i = 0; i < gap->seed_count; i++) {
+		struct seed seed = gap->seeds[i];
 
-		rows_add(rows, visit->key, visit->key + visit->size, &rule);
+		seed.start -= gap->start;
+		if (seed.start < cursor_size(gap->code))
+			tracer.sites[seed.start].mark = seed.is_cold ? MARK_GIVEN_UP : MARK_START;
+		arrput(tracer.functions, seed);
 	}
-	hmfree(tracer.visits);
-	arrfree(tracer.functions);
+	trace_functions(&tracer);
+	if (gap->search_start < gap->search_end)
+		search(&tracer, gap->search_start - gap->start,
+		       min_u64(gap->search_end - gap->start, cursor_size(gap->code)));
+	add_rows(rows, &tracer, gap->start);
+	free(tracer.sites);
+	arrfree(tracer.rules);
+	arrfree(tracer.trail);
 }
