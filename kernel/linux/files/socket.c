@@ -11,9 +11,19 @@
 #define SOCK_SEQPACKET 5
 #define MSG_DONTWAIT   0x40
 #define MSG_NOSIGNAL   0x4000
+#define MSG_CMSG_CLOEXEC 0x40000000
 #define SHUT_RD        0
 #define SHUT_WR        1
 #define SHUT_RDWR      2
+
+/* struct msghdr */
+struct message {
+	uint64_t name;
+	uint32_t name_size;
+	uint64_t vector, count;
+	uint64_t control, control_size;
+	int flags;
+};
 
 /* Each end reads the pipe of its own node, and writes that of its peer, which is file->state. */
 static struct pipe *incoming(const struct file *file)
@@ -103,30 +113,64 @@ static long check_socket(int number)
 	return !file ? -EBADF : file->operations != &socket_operations ? -ENOTSOCK : 0;
 }
 
-static long exchange(int number, uint64_t address, size_t size, int flags, bool sending)
+static long exchange(int number, struct transfer *transfer, int flags, bool sending)
 {
-	struct transfer transfer;
-	long error = check_socket(number) ?: transfer_buffer(&transfer, address, size);
+	long error = check_socket(number);
 
-	if (error || flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL))
+	if (error || flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_CMSG_CLOEXEC))
 		return error ?: -EOPNOTSUPP;
 	struct file *file = file_get(descriptor_file(number));
 
-	transfer.never_wait = flags & MSG_DONTWAIT || file->flags & O_NONBLOCK;
-	error = sending ? pipe_write(outgoing(file), &transfer)
-			: pipe_read(incoming(file), &transfer);
+	transfer->never_wait = flags & MSG_DONTWAIT || file->flags & O_NONBLOCK;
+	error = sending ? pipe_write(outgoing(file), transfer) : pipe_read(incoming(file), transfer);
 	file_put(file);
-	return transfer_result(&transfer, flags & MSG_NOSIGNAL ? error : pipe_signal(error));
+	return transfer_result(transfer, flags & MSG_NOSIGNAL ? error : pipe_signal(error));
 }
 
 static long sys_sendto(int number, uint64_t address, size_t size, int flags)
 {
-	return exchange(number, address, size, flags, true);
+	struct transfer transfer;
+
+	return transfer_buffer(&transfer, address, size) ?: exchange(number, &transfer, flags, true);
 }
 
 static long sys_recvfrom(int number, uint64_t address, size_t size, int flags)
 {
-	return exchange(number, address, size, flags, false);
+	struct transfer transfer;
+
+	return transfer_buffer(&transfer, address, size) ?: exchange(number, &transfer, flags, false);
+}
+
+static long read_message(struct message *message, struct transfer *transfer, uint64_t address)
+{
+	return copy_in(message, address, sizeof(*message))
+		       ?: transfer_vector(transfer, message->vector, message->count);
+}
+
+static long sys_sendmsg(int number, uint64_t address, int flags)
+{
+	struct message message;
+	struct transfer transfer;
+	long error = read_message(&message, &transfer, address);
+
+	if (error)
+		return error;
+	return message.control_size ? -EOPNOTSUPP : exchange(number, &transfer, flags, true);
+}
+
+static long sys_recvmsg(int number, uint64_t address, int flags)
+{
+	struct message message;
+	struct transfer transfer;
+	long result = read_message(&message, &transfer, address)
+			      ?: exchange(number, &transfer, flags, false);
+
+	if (result < 0)
+		return result;
+	message.name_size = 0;
+	message.control_size = 0;
+	message.flags = flags & MSG_CMSG_CLOEXEC;
+	return copy_out(address, &message, sizeof(message)) ?: result;
 }
 
 static long sys_shutdown(int number, int how)
@@ -164,6 +208,8 @@ const struct call socket_calls[] = {
 	CALL(socketpair),
 	CALL(sendto),
 	CALL(recvfrom),
+	CALL(sendmsg),
+	CALL(recvmsg),
 	CALL(shutdown),
 	CALL(getsockname),
 	CALL_AS(getpeername, sys_getsockname),

@@ -117,12 +117,30 @@ static void timing(void)
 	SHOW(close(timer));
 }
 
+static void messages(int from, int to)
+{
+	char text[] = "abcde";
+	struct iovec parts[] = {{text + 3, 2}, {text, 3}};
+	struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+
+	SHOW(sendmsg(from, &message, 0));
+	parts[0].iov_len = 1;
+	message.msg_control = buffer;
+	message.msg_controllen = 64;
+	SHOW(recvmsg(to, &message, MSG_CMSG_CLOEXEC));
+	SHOW(strcmp(text, "eabde") + message.msg_controllen);
+	SHOW(message.msg_flags);
+	SHOW(recvmsg(to, &message, 0));
+	SHOW(recvmsg(to, &message, MSG_DONTWAIT));
+}
+
 static void sockets(void)
 {
 	SHOW(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
 	SHOW(send(ends[0], "abc", 3, 0) + write(ends[1], "de", 2));
 	SHOW(recv(ends[1], buffer, 9, 0) * 10 + read(ends[0], buffer, 9));
 	SHOW(recv(ends[1], buffer, 9, MSG_DONTWAIT));
+	messages(ends[0], ends[1]);
 	SHOW(shutdown(ends[0], SHUT_WR) ?: events_of(ends[1]));
 	SHOW(read(ends[1], buffer, 9));
 	SHOW(close(ends[0]) ?: events_of(ends[1]));
