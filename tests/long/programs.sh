@@ -40,6 +40,8 @@ test_ruby() { same ruby --disable-gems -e 'p 4.times.map { |i| Thread.new { (1..
 test_tcl() { same sh -c 'echo "after 5; puts [exec echo [expr 2**200]]" | tclsh'; }
 test_bc() { same sh -c 'echo "scale=300; 4*a(1)" | bc -l'; }
 test_node() { same --smp=2 node -e 'setTimeout(() => console.log([...Array(1e5).keys()].reduce((a, b) => a + b)), 5)'; }
+test_php() { same php -r 'echo md5(implode(range(1, 50000))), shell_exec("echo child");'; }
+test_ffmpeg() { same ffmpeg -nostdin -v error -f lavfi -i testsrc=d=1:s=160x120 -c:v libx264 -threads 1 -f md5 -; }
 test_shellcheck() { same shellcheck --format=gcc "$ROOT/tests/lib.sh" --norc -o all; }
 test_bash() { same bash -c 'diff <(seq 5) <(seq 6); timeout 0.1 sleep 9; echo $?; sleep 0.1 & wait; cat <<<end'; }
 
