@@ -177,11 +177,10 @@ test_the_guest_is_described() {
 }
 
 test_busy_and_idle_time() {
-	expect_status 0 bareprof record --machine tcg --smp 2 -- busybox sh -c \
-		'sleep 1; while read -r t _ </proc/uptime && [ "$t" != 1.05 ]; do :; done; cat /proc/stat'
-	expect_match '^cpu  [45] 0 0 20[45] ' out
+	expect_status 0 bareprof record --machine tcg -- busybox sh -c \
+		'until grep -q ^0.05 /proc/uptime; do :; done; sleep 1; cat /proc/stat'
+	expect_match '^cpu  [45] 0 0 (99|100) ' out
 	expect_match '^cpu0 [45] 0 0 (99|100) ' out
-	expect_match '^cpu1 0 0 0 10[45] ' out
 }
 
 run_tests

@@ -42,9 +42,9 @@ test_openmp() {
 test_assembly_without_names_or_frame_information() {
 	LINK=-s compile linux/assembly -no-pie
 	expect_status 0 bareprof record --machine tcg -- ./assembly
-	bareprof report >report
-	expect_match '^Samples: 1[0-9]{2} ' report
-	expect_match '^Chains: +100.00% complete' report
+	bareprof report >summary
+	expect_match '^Samples: 1[0-9]{2} ' summary
+	expect_match '^Chains: +100.00% complete' summary
 	bareprof report --format folded >chains
 	expect_equal 'depths of the chains' 5 "$(awk -F';' '/assembly[^;]*$/ { print NF }' chains | sort -u)"
 }

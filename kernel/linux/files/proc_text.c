@@ -80,15 +80,17 @@ static void generate_stat(struct node *into)
 	const struct thread *thread = proc_thread(into);
 	const struct process *process = thread->process;
 	struct vm *vm = process->vm;
-	uint64_t time = into->subject_is_thread ? thread_cpu_time(thread) : process_cpu_time(process);
+	uint64_t time =
+		into->subject_is_thread ? thread_cpu_time(thread) : process_cpu_time(process);
 
-	APPEND(into, "%d (%s) %c %d %d %d 0 -1 0 %lu %lu 0 0 %lu 0 %lu 0 20 0 %u 0 0 ", into->subject,
-	       thread->name, *state_of(thread), process_parent_id(process), process->group,
-	       process->session, process->usage.faults, process->children_usage.faults,
-	       time / NS_PER_CLOCK_TICK, process->children_usage.cpu_time / NS_PER_CLOCK_TICK,
-	       process->thread_count);
+	APPEND(into, "%d (%s) %c %d %d %d 0 -1 0 %lu %lu 0 0 %lu 0 %lu 0 20 0 %u 0 0 ",
+	       into->subject, thread->name, *state_of(thread), process_parent_id(process),
+	       process->group, process->session, process->usage.faults,
+	       process->children_usage.faults, time / NS_PER_CLOCK_TICK,
+	       process->children_usage.cpu_time / NS_PER_CLOCK_TICK, process->thread_count);
 	APPEND(into, "%lu %lu %lu 0 0 %lu 0 0 0 0 0 0 0 0 0 %u %u 0 0 0 0 0 0 0 ", mapped_size(vm),
-	       vm->resident / PAGE_SIZE, UINT64_MAX, vm->arguments, SIGCHLD, thread->task.cpu->index);
+	       vm->resident / PAGE_SIZE, UINT64_MAX, vm->arguments, SIGCHLD,
+	       thread->task.cpu->index);
 	APPEND(into, "%lu %lu %lu %lu %lu 0\n", vm->heap_start, vm->arguments, vm->environment,
 	       vm->environment, vm->strings_end);
 }

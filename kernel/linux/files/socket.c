@@ -6,15 +6,15 @@
 #include "kernel/linux/files/pipe.h"
 
 /* Linux's exported headers leave these to the C library. */
-#define AF_UNIX        1
-#define SOCK_STREAM    1
-#define SOCK_SEQPACKET 5
-#define MSG_DONTWAIT   0x40
-#define MSG_NOSIGNAL   0x4000
+#define AF_UNIX          1
+#define SOCK_STREAM      1
+#define SOCK_SEQPACKET   5
+#define MSG_DONTWAIT     0x40
+#define MSG_NOSIGNAL     0x4000
 #define MSG_CMSG_CLOEXEC 0x40000000
-#define SHUT_RD        0
-#define SHUT_WR        1
-#define SHUT_RDWR      2
+#define SHUT_RD          0
+#define SHUT_WR          1
+#define SHUT_RDWR        2
 
 /* struct msghdr */
 struct message {
@@ -122,7 +122,8 @@ static long exchange(int number, struct transfer *transfer, int flags, bool send
 	struct file *file = file_get(descriptor_file(number));
 
 	transfer->never_wait = flags & MSG_DONTWAIT || file->flags & O_NONBLOCK;
-	error = sending ? pipe_write(outgoing(file), transfer) : pipe_read(incoming(file), transfer);
+	error = sending ? pipe_write(outgoing(file), transfer)
+			: pipe_read(incoming(file), transfer);
 	file_put(file);
 	return transfer_result(transfer, flags & MSG_NOSIGNAL ? error : pipe_signal(error));
 }
@@ -131,14 +132,16 @@ static long sys_sendto(int number, uint64_t address, size_t size, int flags)
 {
 	struct transfer transfer;
 
-	return transfer_buffer(&transfer, address, size) ?: exchange(number, &transfer, flags, true);
+	return transfer_buffer(&transfer, address, size)
+		       ?: exchange(number, &transfer, flags, true);
 }
 
 static long sys_recvfrom(int number, uint64_t address, size_t size, int flags)
 {
 	struct transfer transfer;
 
-	return transfer_buffer(&transfer, address, size) ?: exchange(number, &transfer, flags, false);
+	return transfer_buffer(&transfer, address, size)
+		       ?: exchange(number, &transfer, flags, false);
 }
 
 static long read_message(struct message *message, struct transfer *transfer, uint64_t address)

@@ -42,10 +42,13 @@ static void other_process(void)
 	await_state(child, "(exe) S");
 	SHOW(load("/proc/%d/cmdline", child));
 	SHOW(strcmp(text + strlen("other") + 1, "argument"));
-	SHOW(load("/proc/%d/cwd", child) + strcmp(text, "/dev"));
-	SHOW(load("/proc/%d/fd/77", child) + strcmp(text, "/dev/zero"));
+	SHOW(load("/proc/%d/cwd", child));
+	SHOW(strcmp(text, "/dev"));
+	SHOW(load("/proc/%d/fd/77", child));
+	SHOW(strcmp(text, "/dev/zero"));
 	SHOW(load("/proc/self/fd/77"));
-	SHOW(load("/proc/%d/status", child) && atoi(strstr(text, "PPid:") + 5) == getpid());
+	SHOW(load("/proc/%d/status", child) &&
+	     strtol(strstr(text, "PPid:") + 5, NULL, 10) == getpid());
 	kill(child, SIGSTOP);
 	await_state(child, ") T");
 
@@ -61,7 +64,8 @@ static void other_process(void)
 static void *work(void *unused)
 {
 	SHOW(read(wake[0], text, 1));
-	SHOW(load("/proc/thread-self/comm") + strcmp(text, "named worker\n"));
+	SHOW(load("/proc/thread-self/comm"));
+	SHOW(strcmp(text, "named worker\n"));
 	return unused;
 }
 
@@ -69,10 +73,13 @@ static void other_thread(void)
 {
 	pthread_t thread;
 
-	SHOW(pipe(wake) ?: pthread_create(&thread, NULL, work, NULL));
+	SHOW(pipe(wake));
+	SHOW(pthread_create(&thread, NULL, work, NULL));
 	SHOW(pthread_setname_np(thread, "named worker"));
-	SHOW(pthread_getname_np(thread, text, 16) + strcmp(text, "named worker"));
-	SHOW(load("/proc/self/comm") + strcmp(text, "proc\n"));
+	SHOW(pthread_getname_np(thread, text, 16));
+	SHOW(strcmp(text, "named worker"));
+	SHOW(load("/proc/self/comm"));
+	SHOW(strcmp(text, "proc\n"));
 	SHOW(close(wake[1]) ?: pthread_join(thread, NULL));
 }
 
@@ -80,7 +87,7 @@ int main(int argument_count, char **arguments)
 {
 	if (argument_count > 1)
 		return pause() + !arguments;
-	SHOW(load("/proc/self") && atoi(text) == getpid());
+	SHOW(load("/proc/self") && strtol(text, NULL, 10) == getpid());
 	SHOW(load("/proc/loadavg") > 0);
 	other_process();
 	other_thread();

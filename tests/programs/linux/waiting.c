@@ -128,7 +128,8 @@ static void messages(int from, int to)
 	message.msg_control = buffer;
 	message.msg_controllen = 64;
 	SHOW(recvmsg(to, &message, MSG_CMSG_CLOEXEC));
-	SHOW(strcmp(text, "eabde") + message.msg_controllen);
+	SHOW(strcmp(text, "eabde"));
+	SHOW(message.msg_controllen);
 	SHOW(message.msg_flags);
 	SHOW(recvmsg(to, &message, 0));
 	SHOW(recvmsg(to, &message, MSG_DONTWAIT));

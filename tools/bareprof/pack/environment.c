@@ -66,7 +66,8 @@ void environment_skip_leak_check(bool tell)
 
 	if (strstr(options, "detect_leaks"))
 		return;
-	char *setting = format_text("LSAN_OPTIONS=detect_leaks=0%s%s", *options ? ":" : "", options);
+	char *setting =
+		format_text("LSAN_OPTIONS=detect_leaks=0%s%s", *options ? ":" : "", options);
 	if (tell)
 		say("LeakSanitizer cannot run without ptrace, so the program gets %s", setting);
 	environment_set(setting);

@@ -78,7 +78,7 @@ static struct plan_span put_unwind_table(struct writer *writer, Elf *elf, const 
 		char *key;
 		struct unwind_table *table;
 		size_t size;
-	} *kept;
+	} * kept;
 	struct compiled compiled = {.key = (char *)path};
 
 	if (!kept)

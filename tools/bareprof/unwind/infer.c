@@ -34,7 +34,7 @@ struct tracer {
 	/* Of the function being followed. */
 	struct path *paths;
 	uint64_t *trail;
-	bool is_confirmed; /* by a return, or by meeting code that has been followed */
+	bool is_confirmed;  /* by a return, or by meeting code that has been followed */
 	bool is_misaligned; /* at a call to compiled code */
 	uint32_t first_rule;
 };
@@ -115,8 +115,8 @@ static bool follow(struct tracer *tracer, struct path path)
 		note_branch(tracer, &done, &path);
 		if (ends_path(&done))
 			break;
-		after_call =
-			done.is.mnemonic == ZYDIS_MNEMONIC_CALL || (after_call && is_padding(&done));
+		after_call = done.is.mnemonic == ZYDIS_MNEMONIC_CALL ||
+			     (after_call && is_padding(&done));
 	}
 	return true;
 }

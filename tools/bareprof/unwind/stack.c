@@ -86,7 +86,8 @@ static void load(struct stack *stack, ZydisRegister name, struct spot from)
 		stack->saved_rbp = NOWHERE;
 	if (name == ZYDIS_REGISTER_RBX && same(from, stack->saved_rbx))
 		stack->saved_rbx = NOWHERE;
-	if (same(from, stack->kept_at) && name != ZYDIS_REGISTER_RSP && name != ZYDIS_REGISTER_RBP) {
+	if (same(from, stack->kept_at) && name != ZYDIS_REGISTER_RSP &&
+	    name != ZYDIS_REGISTER_RBP) {
 		stack->copy_in = name;
 		stack->copy = stack->kept;
 	} else {
@@ -134,8 +135,8 @@ static bool carry(struct stack *stack, const struct decoded *done)
 	else if (to && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
 		 (name == ZYDIS_MNEMONIC_ADD || name == ZYDIS_MNEMONIC_SUB))
 		assign(stack, to,
-		       plus(held_in(stack, to),
-			    name == ZYDIS_MNEMONIC_ADD ? source->imm.value.s : -source->imm.value.s));
+		       plus(held_in(stack, to), name == ZYDIS_MNEMONIC_ADD ? source->imm.value.s
+									   : -source->imm.value.s));
 	else
 		return false;
 	return true;
@@ -198,7 +199,8 @@ static struct unwind_rule rule_from(ZydisRegister base, int32_t offset)
 
 static struct unwind_rule rule_through_slot(const struct stack *stack, ZydisRegister base)
 {
-	struct unwind_rule rule = rule_from(base, held_in(stack, base).depth - stack->kept_at.depth);
+	struct unwind_rule rule =
+		rule_from(base, held_in(stack, base).depth - stack->kept_at.depth);
 
 	rule.kind = UNWIND_INDIRECT;
 	rule.addend = stack->kept.depth;
