@@ -108,6 +108,23 @@ test_stripped_functions_are_told_apart() {
 	expect_between "heavy, from an unstripped copy" 58 62 "$(column 1 heavy --root root)"
 }
 
+test_a_symbol_without_a_size_names_only_its_own_code() {
+	LINK=-rdynamic compile report/sizeless
+	strip -o stripped sizeless
+	bareprof record -e instructions:u -c 5000 -- ./stripped
+	expect_between shown 23 27 "$(column 1 shown)"
+	expect_between hidden 72 77 "$(column 1 "stripped+0x$(nm sizeless | awk '$3 == "hidden" { sub(/^0*/, ""); print $1 }')")"
+}
+
+test_generated_code_is_named_by_its_map() {
+	compile report/generated
+	bareprof record -e instructions:u -c 5000 -- ./generated
+	rm -r bareprof.pmclog.files
+	expect_between first 31 35 "$(column 1 first)"
+	expect_between second 31 35 "$(column 1 second)"
+	expect_equal "names for memory that was used twice" "" "$(column 1 old)$(column 1 new)"
+}
+
 test_stubs_are_named() {
 	local link
 	for link in -static -pie -Wl,-z,ibtplt; do

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "tools/serial-decode/profile/profile.h"
+#include "tools/serial-decode/stream/guest_files.h"
 #include "tools/serial-decode/symbols/saved.h"
 
 #define SHOWN_FRAMES 32 /* a stack overflow has hundreds, all alike */
@@ -89,14 +90,29 @@ void embed_record(struct embed *embed, const struct pmclog_header *record)
 	}
 }
 
+static void read_map(struct image *image, const struct guest_files *files)
+{
+	uint32_t pid;
+
+	memcpy(&pid, image->id.bytes, sizeof(pid));
+	FILE *map = guest_files_read(files, "tmp", intern_owned(format_text("perf-%u.map", pid)));
+	if (!map)
+		return;
+	image->saved = symbols_from_map(map);
+	fclose(map);
+}
+
 /* Without the file there is nothing to save; a report may still find it. */
 static void save_names(const struct embed *embed, uint32_t index, record_sink *sink, void *context)
 {
 	struct image *image = embed->profile->images[index];
 	struct symbol *functions = NULL;
 
+	if (!image->path && !image->saved)
+		return;
 	ARRAY_FOREACH(location, embed->profile->locations)
-		if (location->image == index && image->id.size && image_elf_if_any(image))
+		if (location->image == index && image->id.size &&
+		    (!image->path || image_elf_if_any(image)))
 			arrput(functions, image_function(image, location->address));
 	symbols_sort(functions);
 	if (functions)
@@ -104,8 +120,12 @@ static void save_names(const struct embed *embed, uint32_t index, record_sink *s
 	arrfree(functions);
 }
 
-void embed_finish(struct embed *embed, record_sink *sink, void *context)
+void embed_finish(struct embed *embed, const struct guest_files *files, record_sink *sink,
+		  void *context)
 {
+	ARRAY_FOREACH(image, embed->profile->images)
+		if (files && !(*image)->path && (*image)->id.size)
+			read_map(*image, files);
 	for (uint32_t i = 0; sink && i < arrlenu(embed->profile->images); i++)
 		save_names(embed, i, sink, context);
 	profile_free(embed->profile);

@@ -1,9 +1,8 @@
 /* Reads instructions from a cursor. */
 #pragma once
 
-#include <Zydis/Zydis.h>
-
 #include "tools/bareprof/unwind/cursor.h"
+#include "tools/serial-decode/symbols/flow.h"
 
 struct decoded {
 	ZydisDecodedInstruction is;
@@ -27,14 +26,4 @@ static inline bool decode(struct cursor *code, struct decoded *next)
 static inline bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
-}
-
-/* Whether the next instruction in memory never runs after this one. */
-static inline bool ends_path(const struct decoded *done)
-{
-	ZydisMnemonic name = done->is.mnemonic;
-
-	return name == ZYDIS_MNEMONIC_JMP || name == ZYDIS_MNEMONIC_RET ||
-	       name == ZYDIS_MNEMONIC_HLT || name == ZYDIS_MNEMONIC_UD2 ||
-	       name == ZYDIS_MNEMONIC_INT3;
 }

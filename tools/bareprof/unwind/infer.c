@@ -47,11 +47,6 @@ static bool decode_at(const struct tracer *tracer, uint64_t at, struct decoded *
 	return decode(&code, next);
 }
 
-static bool is_padding(const struct decoded *done)
-{
-	return done->is.mnemonic == ZYDIS_MNEMONIC_NOP || done->is.mnemonic == ZYDIS_MNEMONIC_INT3;
-}
-
 static bool agree(struct unwind_rule a, struct unwind_rule b)
 {
 	a.rbx = b.rbx;
@@ -113,10 +108,10 @@ static bool follow(struct tracer *tracer, struct path path)
 			return false;
 		path.at += done.is.length;
 		note_branch(tracer, &done, &path);
-		if (ends_path(&done))
+		if (ends_path(&done.is))
 			break;
 		after_call = done.is.mnemonic == ZYDIS_MNEMONIC_CALL ||
-			     (after_call && is_padding(&done));
+			     (after_call && is_padding(&done.is));
 	}
 	return true;
 }
@@ -139,7 +134,7 @@ static bool follow_cases(struct tracer *tracer, struct seed function)
 	for (uint64_t at = function.start;
 	     at - function.start < function.size && decode_at(tracer, at, &next);
 	     at += next.is.length)
-		if (!is_padding(&next) && !tracer->sites[at].mark &&
+		if (!is_padding(&next.is) && !tracer->sites[at].mark &&
 		    !follow_all(tracer, (struct path){at, tracer->at_switch}))
 			return false;
 	return true;
@@ -225,7 +220,7 @@ static void search(struct tracer *tracer, uint64_t at, uint64_t end)
 			at++;
 		else if (!decode_at(tracer, at, &next))
 			at = align_up(at + 1, FUNCTION_ALIGNMENT);
-		else if (site->mark || is_padding(&next))
+		else if (site->mark || is_padding(&next.is))
 			at += next.is.length;
 		else
 			trace_unnamed(tracer, at);

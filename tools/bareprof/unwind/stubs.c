@@ -38,7 +38,7 @@ void stubs_add_plt(struct rows *rows, struct cursor code, uint64_t start)
 		rows_add(rows, start, start + next.is.length, &rule);
 		if (next.is.mnemonic == ZYDIS_MNEMONIC_PUSH)
 			depth += WORD;
-		else if (ends_path(&next))
+		else if (ends_path(&next.is))
 			depth = WORD;
 	}
 }
@@ -59,7 +59,7 @@ size_t stubs_start_size(struct cursor code)
 			break;
 		size += next.is.length;
 		called |= name == ZYDIS_MNEMONIC_CALL;
-		if (ends_path(&next))
+		if (ends_path(&next.is))
 			break;
 	}
 	return size;

@@ -72,7 +72,7 @@ static void put_mapping(struct writer *writer, uint32_t index)
 	mapping.id = index + 1;
 	mapping.limit = UINT64_MAX; /* locations have link addresses */
 	mapping.file = put_string(writer, image->label);
-	mapping.build_id = put_string(writer, id);
+	mapping.build_id = put_string(writer, image->path ? id : "");
 	/* Or pprof would name addresses itself, from a file that may have changed. */
 	mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inline_frames =
 		true;

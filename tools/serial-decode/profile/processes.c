@@ -202,12 +202,18 @@ static const struct mapping *find_mapping(struct profile *profile, uint32_t pid,
 	return at < arrlenu(mappings) && mappings[at].start <= address ? &mappings[at] : NULL;
 }
 
+static uint32_t unmapped_image(struct profile *profile, uint32_t pid)
+{
+	return profile->run.is_ours ? image_find(profile, NULL, generated_code_id(pid)) : 0;
+}
+
 uint32_t profile_locate_anew(struct profile *profile, uint32_t pid, uint64_t address)
 {
 	const struct mapping *mapping =
 		find_mapping(profile, pid, address)
 			?: find_mapping(profile, PMCLOG_KERNEL_PID, address);
-	struct location location = {.image = mapping ? mapping->image : 0,
+	struct location location = {.image =
+					    mapping ? mapping->image : unmapped_image(profile, pid),
 				    .address = mapping ? address - mapping->bias : address};
 	uint64_t key[] = {location.image, location.address};
 	uint32_t index = intern(&profile->state->location_keys, key, sizeof(key));

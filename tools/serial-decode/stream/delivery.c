@@ -235,7 +235,7 @@ static void close_profile(struct delivery *delivery)
 	struct pmclog_header end = pmclog_header(PMCLOG_CLOSELOG, sizeof(end), delivery->tsc);
 	bool wanted = delivery->profile && delivery->has_content;
 
-	embed_finish(delivery->embed, wanted ? write_record : NULL, delivery);
+	embed_finish(delivery->embed, delivery->files, wanted ? write_record : NULL, delivery);
 	if (wanted) {
 		write_record(delivery, &end);
 		delivery->status->saved = profile_file_close(delivery->profile);

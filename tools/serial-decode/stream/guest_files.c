@@ -169,6 +169,16 @@ void guest_files_end(struct guest_files *files)
 	forget_current(files);
 }
 
+FILE *guest_files_read(const struct guest_files *files, const char *folder, const char *name)
+{
+	int parent = openat(files->root, folder, FOLDER_FLAGS);
+	int file = openat(parent, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (parent >= 0)
+		close(parent);
+	return file < 0 ? NULL : fdopen(file, "r");
+}
+
 bool guest_files_close(struct guest_files *files)
 {
 	guest_files_end(files);

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "common/wire.h"
 
 struct guest_files;
@@ -17,6 +19,9 @@ void guest_files_write(struct guest_files *files, const void *data, size_t size)
 
 /* No more data is for the current file. If it is short, it gets ".partial" after its name. */
 void guest_files_end(struct guest_files *files);
+
+/* Opens a file that was saved in a top folder, through no link. NULL if there is none. */
+FILE *guest_files_read(const struct guest_files *files, const char *folder, const char *name);
 
 /* Says where the files are. Returns false if any could not be saved, as was said at the time. */
 bool guest_files_close(struct guest_files *files);

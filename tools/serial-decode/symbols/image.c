@@ -30,6 +30,7 @@ void image_free(struct image *image)
 	binary_close(image->debug);
 	binary_close(image->elf);
 	arrfree(image->saved);
+	arrfree(image->pieces);
 	arrfree(image->tables.symbols);
 	arrfree(image->stubs.symbols);
 	arrfree(image->frames.symbols);
@@ -167,7 +168,51 @@ static const struct symbol *find_in(struct lazy_symbols *lazy, struct symbol *(*
 	return symbols_find(lazy->symbols, address);
 }
 
-static const struct symbol *find_in_files(struct image *image, uint64_t address)
+/* The code around `address` in which no other function is known to start. Empty if it is no code.
+ */
+static struct symbol gap_around(const struct image *image, uint64_t address)
+{
+	struct symbol gap = {0};
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; image->elf && (section = elf_nextscn(image->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+		    address - header.sh_addr < header.sh_size)
+			gap = (struct symbol){.start = header.sh_addr,
+					      .end = header.sh_addr + header.sh_size};
+	if (!gap.end)
+		return gap;
+	symbols_narrow(image->tables.symbols, address, &gap);
+	symbols_narrow(image->frames.symbols, address, &gap);
+	return gap;
+}
+
+/* `named`, which may be NULL, has no size. In a stripped file, others may follow it unseen. */
+static const struct symbol *find_piece(struct image *image, const struct symbol *named,
+				       uint64_t address)
+{
+	const struct symbol *piece = symbols_find(image->pieces, address);
+
+	if (piece)
+		return piece;
+	struct symbol gap = gap_around(image, address);
+
+	gap.name = named && named->start == gap.start ? named->name : NULL;
+	if (gap.end)
+		symbols_add_pieces(&image->pieces, image->elf, gap);
+	return symbols_find(image->pieces, address);
+}
+
+static bool is_stripped(const struct image *image)
+{
+	GElf_Shdr header;
+
+	return !image->debug && !binary_section(image->elf, ".symtab", &header);
+}
+
+/* `saved`, which may be NULL, is a range without a name. It spares cutting up the code again. */
+static const struct symbol *find_in_files(struct image *image, const struct symbol *saved,
+					  uint64_t address)
 {
 	const struct symbol *named = symbols_find(image_functions(image), address);
 
@@ -176,9 +221,10 @@ static const struct symbol *find_in_files(struct image *image, uint64_t address)
 	/* A symbol without a size does not reach into a function that has lost its name. */
 	const struct symbol *range =
 		find_in(&image->frames, symbols_from_frames, image->elf, address);
-	if (named && (!range || range->start <= named->start))
+	if (named && (range ? range->start <= named->start : !is_stripped(image)))
 		return named;
-	return find_in(&image->stubs, symbols_from_plt, image->elf, address) ?: range;
+	return find_in(&image->stubs, symbols_from_plt, image->elf, address)
+		?: range ?: saved ?: find_piece(image, named, address);
 }
 
 struct symbol image_function(struct image *image, uint64_t address)
@@ -187,7 +233,7 @@ struct symbol image_function(struct image *image, uint64_t address)
 
 	if (saved && saved->name)
 		return *saved;
-	const struct symbol *found = find_in_files(image, address) ?: saved;
+	const struct symbol *found = find_in_files(image, saved, address);
 	if (!found && !image->elf)
 		say_missing(image);
 	return found ? *found : (struct symbol){.start = address, .end = address + 1};

@@ -1,6 +1,8 @@
 /* A program, library or kernel that a profile names. Its files are opened only when needed. */
 #pragma once
 
+#include <string.h>
+
 #include "tools/serial-decode/binary.h"
 #include "tools/serial-decode/symbols/lines.h"
 #include "tools/serial-decode/symbols/symbol.h"
@@ -12,7 +14,7 @@ struct lazy_symbols {
 };
 
 struct image {
-	const char *path;         /* as logged; NULL in the image of all unmapped addresses */
+	const char *path;         /* as logged; NULL for addresses in no file */
 	const char *label, *name; /* the path and its last part, safe to show */
 	struct build_id id;       /* empty if the log does not say */
 	const char *root;         /* a folder to look in first, or NULL */
@@ -24,9 +26,19 @@ struct image {
 	const char *problem;
 	Elf *elf, *debug;
 	struct lines *lines;
-	struct symbol *saved; /* from the profile itself */
+	struct symbol *saved;  /* from the profile itself */
+	struct symbol *pieces; /* of the code that has been cut up so far */
 	struct lazy_symbols tables, stubs, frames;
 };
+
+/* The code that a process made as it ran is an image with no path, and the pid for an ID. */
+static inline struct build_id generated_code_id(uint32_t pid)
+{
+	struct build_id id = {.size = sizeof(pid)};
+
+	memcpy(id.bytes, &pid, sizeof(pid));
+	return id;
+}
 
 struct image *image_new(const char *path, struct build_id id, const char *root);
 void image_free(struct image *image);
@@ -37,8 +49,7 @@ Elf *image_elf(struct image *image);
 /* The same, without a word. */
 Elf *image_elf_if_any(struct image *image);
 
-/* From the file or its separate debug file. NULL if there are none, having said so if it is gone.
- */
+/* From the file or its debug file. NULL if there are none, having said so if it is gone. */
 struct lines *image_lines(struct image *image);
 
 /* Every named function of the file, as a sorted array (array.h). */

@@ -58,4 +58,6 @@ void saved_read(struct image *image, const void *payload, size_t size)
 		arrput(image->saved, function);
 	}
 	symbols_sort(image->saved);
+	if (!image->path)
+		image->label = image->name = intern_text("[generated]");
 }

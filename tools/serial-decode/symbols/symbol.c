@@ -14,7 +14,8 @@ void symbols_sort(struct symbol *symbols)
 	ARRAY_SORT(symbols, by_start);
 }
 
-const struct symbol *symbols_find(const struct symbol *symbols, uint64_t address)
+/* How many start at or before `address`. */
+static size_t count_up_to(const struct symbol *symbols, uint64_t address)
 {
 	size_t low = 0, high = arrlenu(symbols);
 
@@ -26,5 +27,24 @@ const struct symbol *symbols_find(const struct symbol *symbols, uint64_t address
 		else
 			high = middle;
 	}
-	return low && address < symbols[low - 1].end ? &symbols[low - 1] : NULL;
+	return low;
+}
+
+const struct symbol *symbols_find(const struct symbol *symbols, uint64_t address)
+{
+	size_t count = count_up_to(symbols, address);
+
+	return count && address < symbols[count - 1].end ? &symbols[count - 1] : NULL;
+}
+
+void symbols_narrow(const struct symbol *symbols, uint64_t address, struct symbol *gap)
+{
+	size_t count = count_up_to(symbols, address);
+	const struct symbol *before = count ? &symbols[count - 1] : NULL;
+
+	if (before)
+		gap->start =
+			max_u64(gap->start, address < before->end ? before->start : before->end);
+	if (count < arrlenu(symbols))
+		gap->end = min_u64(gap->end, symbols[count].start);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gelf.h>
+#include <stdio.h>
 
 #include "common/base.h"
 
@@ -19,8 +20,10 @@ void symbols_sort(struct symbol *symbols);
 /* The last symbol that starts at or before `address`, if it also covers it; else NULL. */
 const struct symbol *symbols_find(const struct symbol *symbols, uint64_t address);
 
-/* From the symbol tables, one name for each function. `debug` may be NULL. Names point into them.
- */
+/* Narrows `gap`, which holds `address`, to lie between the symbols before and after it. */
+void symbols_narrow(const struct symbol *symbols, uint64_t address, struct symbol *gap);
+
+/* From the symbol tables, one name for each function. `debug` may be NULL. */
 struct symbol *symbols_from_tables(Elf *elf, Elf *debug);
 
 /* The stubs of the procedure linkage table, each as NAME@plt. */
@@ -28,6 +31,12 @@ struct symbol *symbols_from_plt(Elf *elf);
 
 /* The ranges that call-frame information describes, which outlive stripping. */
 struct symbol *symbols_from_frames(Elf *elf);
+
+/* Cuts code into functions, and adds them. The first gets the gap's name, if it has one. */
+void symbols_add_pieces(struct symbol **pieces, Elf *elf, struct symbol gap);
+
+/* From a /tmp/perf-PID.map. */
+struct symbol *symbols_from_map(FILE *map);
 
 /* A lasting name, demangled and safe to show. Unless `full`, C++ types are left out or cut. */
 const char *symbol_display_name(const char *name, bool full);
