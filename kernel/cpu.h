@@ -53,7 +53,8 @@ struct cpu *cpu_at(unsigned index);
 #define FOR_EACH_CPU(each) \
 	for (struct cpu * (each) = cpu_at(0); (each); (each) = cpu_at((each)->index + 1))
 
-/* Boot only: first the boot CPU's tables, and once ACPI and the TSC are known up to `limit` CPUs.
+/*
+ * Boot only: first the boot CPU's tables, and once ACPI and the TSC are known up to `limit` CPUs.
  */
 void cpu_start_first(void);
 void cpu_start_all(const struct boot_information *boot, unsigned limit);

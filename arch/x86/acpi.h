@@ -40,7 +40,8 @@ struct acpi_machine {
 	uint16_t pm_timer_port;
 };
 
-/* Boot only. `root_pointer` is the boot loader's copy of the RSDP, or NULL to search the BIOS area.
+/*
+ * Boot only. `root_pointer` is the boot loader's copy of the RSDP, or NULL to search the BIOS area.
  */
 void acpi_start(const void *root_pointer);
 

@@ -47,7 +47,8 @@ const void *paging_find(const uint64_t *root, uint64_t address)
 	}
 }
 
-/* Other CPUs start on the boot tables, with stacks anywhere in RAM, so both roots are kept alike.
+/*
+ * Other CPUs start on the boot tables, with stacks anywhere in RAM, so both roots are kept alike.
  */
 static void map_huge_pages(uint64_t base, uint64_t start, uint64_t end, uint64_t flags)
 {

@@ -11,9 +11,8 @@
 #define WRONG_BRANCH  1
 #define WRONG_DETAILS 33
 
-#define FLAGS_DIFFER                                                                \
-	32U /* in the symbol for details, whose other values are a change in cycles \
-	     */
+/* In the symbol for details, whose other values are a change in cycles. */
+#define FLAGS_DIFFER 32U
 #define LARGE_CHANGE 31U
 
 struct walk {

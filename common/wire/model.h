@@ -21,7 +21,8 @@ struct clock {
 	uint32_t dither; /* of the next sample */
 };
 
-/* The branch that last came before a certain three others, and the details of the oldest of those.
+/*
+ * The branch that last came before a certain three others, and the details of the oldest of those.
  */
 struct guess {
 	uint64_t from, to;
@@ -58,8 +59,10 @@ static inline bool model_full(const struct model *model)
 	return model->tree.node_count > TREE_NODES - 1 - MODEL_SAMPLE_NODES;
 }
 
-/* For both, the model is not full and its coder is started. The decoder fills in neither `period`
- * nor `dither`. */
+/*
+ * For both, the model is not full and its coder is started. The decoder fills in neither `period`
+ * nor `dither`.
+ */
 void model_encode(struct model *model, const struct sample *sample);
 
 /* `sample` has SAMPLE_MAX_SIZE bytes. Returns false if the code is not that of any sample. */

@@ -27,8 +27,7 @@ struct node {
 	uint64_t value;
 	union {
 		struct node *hint; /* of a stack: the child that the encoder last took */
-		uint32_t details;  /* of a block: the last cycles and flags of the branch at its end
-				    */
+		uint32_t details;  /* of a block: the last cycles and flags of its final branch */
 	};
 	uint32_t list; /* where in `lists` */
 	uint16_t size; /* of the list */

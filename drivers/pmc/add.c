@@ -7,7 +7,8 @@ const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, 
 {
 	const char *why;
 
-	/* A counting counter interrupts when it wraps, if a status register can tell that it did.
+	/*
+	 * A counting counter interrupts when it wraps, if a status register can tell that it did.
 	 */
 	bool interrupts = flags & EVENT_SAMPLED ||
 			  (pmc->counters.interrupts_work && pmc->caps.registers.status);

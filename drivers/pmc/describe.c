@@ -91,7 +91,8 @@ const char *pmc_trouble(const struct pmc *pmc)
 	return NULL;
 }
 
-/* FreeBSD's reader names events by the CPU's id, and needs the type only for AMD's built-in list.
+/*
+ * FreeBSD's reader names events by the CPU's id, and needs the type only for AMD's built-in list.
  */
 void pmc_cpu_id(const struct pmc *pmc, char id[64], uint32_t *cpu_type)
 {

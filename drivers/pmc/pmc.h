@@ -19,7 +19,8 @@ struct pmc_slot_info {
 	const char *name;                /* what EVENT_DEFAULT became; else NULL */
 };
 
-/* Boot, once on each CPU, one CPU at a time and the boot CPU first: finds out what really counts.
+/*
+ * Boot, once on each CPU, one CPU at a time and the boot CPU first: finds out what really counts.
  */
 void pmc_probe(struct pmc *pmc, unsigned cpu_index);
 

@@ -111,7 +111,8 @@ static bool all_count(struct pmc *pmc, uint64_t counters)
 	return all;
 }
 
-/* A guest's counter reads 0 when the host, for its NMI watchdog say, has no real one left for it.
+/*
+ * A guest's counter reads 0 when the host, for its NMI watchdog say, has no real one left for it.
  */
 static void sort_counters(struct pmc *pmc)
 {
@@ -134,8 +135,10 @@ static const char *probe_counters(struct pmc *pmc)
 	struct pmc_slot_info info;
 	bool responds = backend && backend->probe(pmc);
 
-	/* No CPUID bit announces AMD's legacy counters, so a hypervisor without them is not at
-	 * fault. */
+	/*
+	 * No CPUID bit announces AMD's legacy counters, so a hypervisor without them is not at
+	 * fault.
+	 */
 	if (!responds && pmc->caps.kind == PMU_AMD_LEGACY && pmc->caps.hypervisor) {
 		pmc->caps.kind = PMU_NONE;
 		pmc->caps.counters = counters->dead = 0;

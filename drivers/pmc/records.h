@@ -92,8 +92,10 @@ const char *records_fit_filter(const struct pmu_caps *caps, bool frozen, uint32_
 uint64_t records_suppress_bits(uint32_t filter);
 uint64_t records_admit_bits(const struct records_caps *caps, uint32_t filter);
 
-/* Whether all their sources, and perhaps targets, lie in user mode: the usual case, and quick to
- * tell. */
+/*
+ * Whether all their sources, and perhaps targets, lie in user mode: the usual case, and quick to
+ * tell.
+ */
 ALWAYS_INLINE bool records_are_user(const struct branch *branches, size_t count, bool with_targets)
 {
 	uint64_t bits = 0;

@@ -51,7 +51,8 @@
 /* An event and its unit mask, in the order that the manuals give them. */
 #define CODE(event, umask) ((uint64_t)(event) % 0x100 | (umask) << 8 | (uint64_t)(event) >> 8 << 32)
 
-/* Event 0 with unit mask N + 1 is how Intel's lists name fixed counter N. It is never programmed.
+/*
+ * Event 0 with unit mask N + 1 is how Intel's lists name fixed counter N. It is never programmed.
  */
 #define CODE_FIXED(number) CODE(0, (number) + 1)
 

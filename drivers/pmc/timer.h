@@ -17,7 +17,8 @@ struct timer_device {
 	uint8_t irq;
 	const struct hpet *hpet; /* NULL for the other devices */
 
-	/* Returns its ticks per second, or 0 if it is absent. `lead_ns` is how early it may fire.
+	/*
+	 * Returns its ticks per second, or 0 if it is absent. `lead_ns` is how early it may fire.
 	 */
 	uint64_t (*open)(uint64_t *lead_ns);
 	void (*enable)(bool on);

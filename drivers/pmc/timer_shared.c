@@ -24,7 +24,8 @@ static struct {
 	_Atomic uint64_t period;
 } shared;
 
-/* An NMI could crash a CPU that is still in the firmware's hands, and x2APIC mode has no such ID.
+/*
+ * An NMI could crash a CPU that is still in the firmware's hands, and x2APIC mode has no such ID.
  */
 static void join(struct pmc *pmc)
 {

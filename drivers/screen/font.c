@@ -1,6 +1,7 @@
 #include "drivers/screen/font.h"
 
-/* A glyph's rows, top first. Each is a base-32 digit (0-9, a-v) whose highest bit is the left dot.
+/*
+ * A glyph's rows, top first. Each is a base-32 digit (0-9, a-v) whose highest bit is the left dot.
  */
 static const char glyphs['~' - ' ' + 1][FONT_HEIGHT + 1] = {
 	"00000000", "44444040", "aaa00000", "aavavaa0",

@@ -5,7 +5,8 @@
 
 /* The owner fills in the first four fields, and stops the timer before freeing it. */
 struct timer {
-	/* Runs in any task or none, and may not set a timer. `count` is 1 plus the periods missed.
+	/*
+	 * Runs in any task or none, and may not set a timer. `count` is 1 plus the periods missed.
 	 */
 	void (*ring)(struct timer *timer, uint64_t count);
 	int clock;

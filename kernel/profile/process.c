@@ -42,7 +42,8 @@ static void log_name(const struct task *task, const char *name)
 	log_if_shown(&thread.header, PMCLOG_THR_CREATE, sizeof(thread));
 }
 
-/* FreeBSD's reader misplaces the mappings that it copies on PROCFORK, so they are all said again.
+/*
+ * FreeBSD's reader misplaces the mappings that it copies on PROCFORK, so they are all said again.
  */
 static void log_fork(const struct task *child, const struct task *parent)
 {
@@ -105,7 +106,8 @@ static void log_attachments(const struct task *task, const struct code *program)
 	}
 }
 
-/* A static PIE in PROCEXEC crashes FreeBSD's reader. The MAP_IN records that follow serve instead.
+/*
+ * A static PIE in PROCEXEC crashes FreeBSD's reader. The MAP_IN records that follow serve instead.
  */
 static void log_exec(const struct task *task, const struct code *program, uint64_t loader_address)
 {

@@ -3,6 +3,7 @@
 
 #include "arch/x86/trap.h"
 
-/* While paused: counts one of the plan's sampled software events, and samples if its period is up.
+/*
+ * While paused: counts one of the plan's sampled software events, and samples if its period is up.
  */
 void sampler_count(unsigned event, const struct trap_frame *frame);

@@ -40,11 +40,14 @@ struct unwinder {
 	/* Optional: where a byte of code can be read, or NULL if it is not present. */
 	const uint8_t *(*find_code)(const struct unwinder *unwinder, uint64_t address);
 
-	/* After CHAIN_NOT_CODE: the address that was not code, and the stack pointer that goes with
-	 * it. */
+	/*
+	 * After CHAIN_NOT_CODE: the address that was not code, and the stack pointer that goes with
+	 * it.
+	 */
 	uint64_t stray_frame, stray_sp;
 
-	/* The table last used. It serves `size` frames from `first`, the first at offset `skipped`.
+	/*
+	 * The table last used. It serves `size` frames from `first`, the first at offset `skipped`.
 	 */
 	struct {
 		uint64_t first, skipped;

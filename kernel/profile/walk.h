@@ -10,11 +10,10 @@
 #include "kernel/profile/unwind.h"
 
 #define WALK_GOES_ON CHAIN_ENDS
-#define WALK_RESTART                                                                 \
-	(CHAIN_ENDS + 1) /* a register is needed that the tight loops did not follow \
-			  */
+#define WALK_RESTART (CHAIN_ENDS + 1) /* the tight loops did not follow a needed register */
 
-/* Hides a value from the compiler, which would otherwise prepare every exit of a loop in its body.
+/*
+ * Hides a value from the compiler, which would otherwise prepare every exit of a loop in its body.
  */
 #define OPAQUE(value) __asm__ volatile("" : "+r"(value))
 

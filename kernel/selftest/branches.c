@@ -1,4 +1,5 @@
-/* Branch records and BTF, against a run of branches of every near type whose addresses are known.
+/*
+ * Branch records and BTF, against a run of branches of every near type whose addresses are known.
  */
 #include "drivers/pmc/records.h"
 #include "kernel/selftest/harness.h"

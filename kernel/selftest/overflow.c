@@ -138,7 +138,8 @@ void check_pmi_skid(struct pmc *pmc)
 		skip(NULL, "no PMI came");
 }
 
-/* A hypervisor can hold the timer's NMIs back, so there they are only checked for not being early.
+/*
+ * A hypervisor can hold the timer's NMIs back, so there they are only checked for not being early.
  */
 void check_timer_nmi(struct pmc *pmc)
 {

@@ -53,7 +53,8 @@ static void note_jump(const struct instruction *done)
 		stack_jump();
 }
 
-/* `before` is the last instruction that this thread ran. It runs again after a fault, or in a rep.
+/*
+ * `before` is the last instruction that this thread ran. It runs again after a fault, or in a rep.
  */
 static void arrive(struct instruction *before, struct instruction *now)
 {
@@ -80,7 +81,8 @@ static void enter_trap(struct instruction *entry, struct trap *pending)
 	arrive(&nowhere, entry);
 }
 
-/* An NMI of the program may be turned into an ordinary trap, by an IRET that stays in the kernel.
+/*
+ * An NMI of the program may be turned into an ordinary trap, by an IRET that stays in the kernel.
  */
 static struct trap *leave_trap(const struct instruction *now)
 {

@@ -22,7 +22,8 @@ enum {
 	KEY_ROOT
 };
 
-/* The weights of one function: all that it had at the last view, and what is left of recent ones.
+/*
+ * The weights of one function: all that it had at the last view, and what is left of recent ones.
  */
 struct history {
 	uint64_t self, total;

@@ -1,4 +1,5 @@
-/* A file's own pages hang in a tree that is as tall as it needs to be; at height 0 it is one page.
+/*
+ * A file's own pages hang in a tree that is as tall as it needs to be; at height 0 it is one page.
  */
 #include "kernel/linux/files/node.h"
 #include "kernel/linux/memory/vm.h"

@@ -1,4 +1,5 @@
-/* Changes to whole ranges of the page tables. Their cost follows the pages present, not the range.
+/*
+ * Changes to whole ranges of the page tables. Their cost follows the pages present, not the range.
  */
 #include "arch/x86/instructions.h"
 #include "kernel/linux/memory/vm.h"

@@ -7,8 +7,10 @@
 
 #define SYSCALL_LENGTH 2
 
-/* Decides what becomes of an interrupted system call. `flags` are those of the handler, if one
- * runs. */
+/*
+ * Decides what becomes of an interrupted system call. `flags` are those of the handler, if one
+ * runs.
+ */
 static void settle_call(struct trap_frame *frame, bool handled, uint64_t flags)
 {
 	long result = (long)frame->rax;

@@ -1,4 +1,5 @@
-/* regions ITERATIONS ROUNDS: a region whose iterations each take 2 * ROUNDS instructions and a few.
+/*
+ * regions ITERATIONS ROUNDS: a region whose iterations each take 2 * ROUNDS instructions and a few.
  */
 #include <bareprof.h>
 #include <stdlib.h>

@@ -73,7 +73,8 @@ ALONE int endless(void)
 	return 0;
 }
 
-/* Clears CR4.OSXSAVE, against the rules: the kernel then faults when it saves the vector registers.
+/*
+ * Clears CR4.OSXSAVE, against the rules: the kernel then faults when it saves the vector registers.
  */
 ALONE int sabotage(void)
 {

@@ -1,4 +1,5 @@
-/* Loads each library in turn, prints where its function of the same name is, runs and unloads it.
+/*
+ * Loads each library in turn, prints where its function of the same name is, runs and unloads it.
  */
 #include <dlfcn.h>
 #include <stdio.h>

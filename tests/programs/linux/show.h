@@ -1,4 +1,5 @@
-/* These programs print what system calls return. The tests compare that with Linux's own answers.
+/*
+ * These programs print what system calls return. The tests compare that with Linux's own answers.
  */
 #pragma once
 

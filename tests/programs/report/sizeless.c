@@ -1,5 +1,7 @@
-/* Assembly with no sizes or call-frame information. Only `shown`, with a quarter of the work, is
- * exported. */
+/*
+ * Assembly with no sizes or call-frame information. Only `shown`, with a quarter of the work, is
+ * exported.
+ */
 __asm__(".globl shown\n"
 	".type shown, @function\n"
 	"shown:	jmp 2f\n"

@@ -19,7 +19,8 @@ struct counts *counts_open(void);
 void counts_record(void *context, const struct pmclog_header *record);
 void counts_note(void *context, enum note_kind kind, const void *payload, size_t size);
 
-/* Frees `counts`. Returns the document, or NULL if the stream was not of `stat` or had no totals.
+/*
+ * Frees `counts`. Returns the document, or NULL if the stream was not of `stat` or had no totals.
  */
 json_t *counts_close(struct counts *counts);
 

@@ -16,7 +16,8 @@ struct results {
 	double limit; /* percent */
 };
 
-/* A child parser for --json, --csv, --baseline and --max-increase. Its input is a struct results.
+/*
+ * A child parser for --json, --csv, --baseline and --max-increase. Its input is a struct results.
  */
 extern const struct argp results_argp;
 

@@ -84,7 +84,8 @@ void run_parse(struct run *run, enum plan_command command, const struct argp *ow
 /* Finds the program and all that it needs. run_execute does this if the command has not. */
 void run_prepare(struct run *run);
 
-/* Fails if writing `output`, which may be NULL, would replace the program or one of its arguments.
+/*
+ * Fails if writing `output`, which may be NULL, would replace the program or one of its arguments.
  */
 void run_protect(struct run *run, const char *output);
 

@@ -97,7 +97,8 @@ static bool parse_fde(struct reader *reader, const Dwarf_FDE *raw, struct fde *f
 	return start && size && !body.bad && !cursor_take(&code, size).bad;
 }
 
-/* What follows a damaged length looks like no entry, so the search goes on from the last good one.
+/*
+ * What follows a damaged length looks like no entry, so the search goes on from the last good one.
  */
 static void read_section(const struct unwind_image *image, struct cursor bytes, uint64_t address,
 			 fde_sink *sink, void *context)

@@ -148,7 +148,8 @@ void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start
 	}
 	struct unwind_rule rule = rule_of(frame);
 
-	/* At the end of a realigned function, GCC goes on saying that RBP points to its old value.
+	/*
+	 * At the end of a realigned function, GCC goes on saying that RBP points to its old value.
 	 */
 	if (rule.kind == UNWIND_REGISTER && rule.rbp == UNWIND_AT_RBP) {
 		rows_add(rows, start, start + stubs_size_to_pop(code), &rule);

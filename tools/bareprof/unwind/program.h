@@ -12,7 +12,9 @@ struct cie {
 	bool augmented;   /* each FDE has a block of augmentation data */
 };
 
-/* Adds rules for `code`, which lies at `start`. From a damaged instruction on, they are
- * unsupported. */
+/*
+ * Adds rules for `code`, which lies at `start`. From a damaged instruction on, they are
+ * unsupported.
+ */
 void program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
 		 struct cursor code);

@@ -26,7 +26,8 @@ static bool starts_with(struct cursor code, const char *bytes, size_t size)
 
 void stubs_add_plt(struct rows *rows, struct cursor code, uint64_t start)
 {
-	/* A lazy PLT starts with `push [GOT + 8]`, reached from an entry that has pushed already.
+	/*
+	 * A lazy PLT starts with `push [GOT + 8]`, reached from an entry that has pushed already.
 	 */
 	int32_t depth = starts_with(code, "\xff\x35", 2) ? 2 * WORD : WORD;
 	struct decoded next;

@@ -1,4 +1,5 @@
-/* The formats of `bareprof report` for a profile from `bareprof cover`. Each reads the file itself.
+/*
+ * The formats of `bareprof report` for a profile from `bareprof cover`. Each reads the file itself.
  */
 #pragma once
 

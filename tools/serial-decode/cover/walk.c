@@ -4,7 +4,8 @@
 
 #define MAX_RANGE (2 * GIB) /* a longer one is damage */
 
-/* A loop may begin at a function's first instruction, and Go restarts one after growing the stack.
+/*
+ * A loop may begin at a function's first instruction, and Go restarts one after growing the stack.
  */
 static bool jumps_to(const ZydisDecodedInstruction *decoded, uint64_t address, uint64_t target)
 {

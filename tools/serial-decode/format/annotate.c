@@ -107,7 +107,8 @@ static bool is_in(const struct entry *instruction, const char *file)
 	       strcmp(instruction->outer.file, file) == 0;
 }
 
-/* Inlined code counts for the line that called it. A line ran as often as its busiest instruction.
+/*
+ * Inlined code counts for the line that called it. A line ran as often as its busiest instruction.
  */
 static struct entry *list_source(const struct annotation *annotation,
 				 const struct entry *instructions)

@@ -43,7 +43,8 @@ static void add_cost(struct writer *writer, struct cost cost)
 		arrput(writer->costs, cost);
 }
 
-/* Readers sum the calls of a function for its total, so in a recursion only the outermost counts.
+/*
+ * Readers sum the calls of a function for its total, so in a recursion only the outermost counts.
  */
 static void add_stack(struct writer *writer, const struct stack *stack)
 {

@@ -47,7 +47,8 @@ static size_t read_at(struct reader *reader, uint64_t offset, size_t size)
 	return (size_t)got;
 }
 
-/* A report may read a file twice or open it again, which a pipe does not allow: this is its copy.
+/*
+ * A report may read a file twice or open it again, which a pipe does not allow: this is its copy.
  */
 static struct {
 	const char *path;

@@ -1,4 +1,5 @@
-/* Samples of FreeBSD's main branch, which may start with four (type, words) pairs and their parts.
+/*
+ * Samples of FreeBSD's main branch, which may start with four (type, words) pairs and their parts.
  */
 #include "tools/serial-decode/profile/state.h"
 

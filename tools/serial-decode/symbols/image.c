@@ -168,7 +168,8 @@ static const struct symbol *find_in(struct lazy_symbols *lazy, struct symbol *(*
 	return symbols_find(lazy->symbols, address);
 }
 
-/* The code around `address` in which no other function is known to start. Empty if it is no code.
+/*
+ * The code around `address` in which no other function is known to start. Empty if it is no code.
  */
 static struct symbol gap_around(const struct image *image, uint64_t address)
 {
