@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # Boots Debian's Linux, with perf and the benchmarks' programs, in the QEMU that bareprof uses.
-ICOUNT=(-icount 'shift=0,sleep=off')
 
 # linux_pack: the shell script on standard input becomes ./initrd. It starts in /out, whose files
 # come back to the current folder.
@@ -27,4 +26,9 @@ linux_boot() {
 		-no-reboot -serial file:console -serial file:results.tgz -kernel "$BUILD/bench/vmlinuz" \
 		-initrd initrd -append 'console=ttyS0 quiet panic=-1' "$@" </dev/null
 	tar -xzmf results.tgz || { cat console >&2 && exit 1; }
+}
+
+# linux_boot_counted [QEMU OPTION...]: on the instruction clock, as bareprof's machines are.
+linux_boot_counted() {
+	linux_boot -icount shift=0,sleep=off "$@"
 }

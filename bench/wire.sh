@@ -63,7 +63,7 @@ run_perf() {
 		done
 		rm data*
 	END
-	linux_boot "${ICOUNT[@]}"
+	linux_boot_counted
 }
 
 # live NAME OPTION...: leaves ./capture and ./profile.
