@@ -63,6 +63,7 @@ run_perf() {
 		done
 		rm data*
 	END
+	# shellcheck disable=SC2119
 	linux_boot_counted
 }
 

@@ -84,6 +84,7 @@ static uint32_t find_path(struct profile *profile, const struct stack *stack, ui
 	const char *wanted = profile->options.filter.function;
 	struct path path = {.event = stack->event, .end = stack->end};
 
+	assert(profile->locations);
 	arrsetlen(*key, 0);
 	for (size_t i = 0; i < stack->depth; i++)
 		ARRAY_FOREACH(frame, profile->locations[locations[i]].frames)
