@@ -42,6 +42,8 @@ many_samples() {
 
 	heading "Report of $samples samples of SQLite, CPU seconds"
 	ratio "top, beside report -g none --no-children" "$(ours)" "$(flat 5)" 4
+	ratio "top, beside report -g none, which has totals too" "$(ours)" \
+		"$(cpu_seconds 1 perf report --stdio -g none)" 10
 	for format in callgraph folded svg html json pprof callgrind; do
 		ratio "$format, beside report --stdio" "$(ours -f $format)" "$graph" 20
 	done
