@@ -1,6 +1,6 @@
-# The emulated PMU: one QEMU plugin.
-VPMU_SOURCES := $(call sources,tools/vpmu)
-PARTS += $(B)/vpmu/plugin.so
+# Two QEMU plugins: the emulated PMU, and one that makes CPUs take turns.
+VPMU_SOURCES := $(call sources,tools/vpmu/plugin tools/vpmu/pmu)
+PARTS += $(B)/vpmu/plugin.so $(B)/vpmu/turns.so
 PORTABLE += $(call sources,tools/vpmu/pmu) tools/vpmu/plugin/classify.c tools/vpmu/plugin/options.c
 
 # Link-time optimisation puts the branch recorder inside the callback that runs for each block.
@@ -9,5 +9,7 @@ VPMU_FLAGS := -fPIC -fvisibility=hidden -flto -fno-tree-vectorize
 $(B)/obj/host/tools/vpmu/%.o: EXTRA += $(VPMU_FLAGS)
 
 $(B)/vpmu/plugin.so: $(call objects,host,$(VPMU_SOURCES))
+$(B)/vpmu/turns.so: $(call objects,host,tools/vpmu/turns/turns.c)
+$(B)/vpmu/plugin.so $(B)/vpmu/turns.so:
 	$(call run,LD,$(CC) $(CFLAGS) $(VPMU_FLAGS) $(LDFLAGS) -shared $^ -o $@)
 TEST_PACKAGES += grub-pc-bin grub-common xorriso

@@ -21,6 +21,15 @@ test_truly_parallel() {
 	race tcg:parallel 4 100000
 }
 
+test_a_polling_thread_does_not_starve_another_cpu() {
+	local machine
+	compile kernel/polling
+	for machine in vpmu tcg; do
+		expect_status 0 bareprof stat -r 1 --machine $machine --smp 2 --timeout 60 -- ./polling
+		expect_equal "rounds on $machine" 200 "$(<out)"
+	done
+}
+
 test_runs_repeat() {
 	compile kernel/race
 	race vpmu 5

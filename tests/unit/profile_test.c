@@ -74,6 +74,14 @@ TEST(an_address_means_what_was_mapped_at_the_time)
 	expect_folded("0x1200 1\nmain;0x1100 1\nmain;leaf 1\nmain;plugged 1\nmain;work 1\n");
 }
 
+TEST(processes_share_the_row_of_an_unknown_address)
+{
+	start_program();
+	LOG_SAMPLE(LOG_PID, 0x9000);
+	LOG_SAMPLE(LOG_PID + 1, 0x9000);
+	expect_text("top", "100.00% 100.00%         2  [unknown]  0x9000\n");
+}
+
 TEST(exec_keeps_only_the_images_just_before_it)
 {
 	struct pmclog_exec exec = {.pid = LOG_PID};
@@ -323,6 +331,7 @@ int main(void)
 		cmocka_unit_test(a_call_in_the_last_byte_belongs_to_its_function),
 		cmocka_unit_test(recursion_counts_once_in_a_total),
 		cmocka_unit_test(an_address_means_what_was_mapped_at_the_time),
+		cmocka_unit_test(processes_share_the_row_of_an_unknown_address),
 		cmocka_unit_test(exec_keeps_only_the_images_just_before_it),
 		cmocka_unit_test(the_kernel_is_in_every_process),
 		cmocka_unit_test(shares_follow_the_period_of_each_cpu),

@@ -114,6 +114,9 @@ static void add_processor(struct qemu_command *command, const struct run *run)
 					 run->plan.seed));
 	if (run->machine.kind == MACHINE_VPMU)
 		add_plugin(command, &run->machine);
+	if (run->machine.kind != MACHINE_KVM && !run->machine.parallel && run->plan.cpus > 1)
+		add(command,
+		    format_text("-plugin /dev/fd/%d", inherit_part(command, "vpmu/turns.so")));
 }
 
 struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size)

@@ -153,7 +153,7 @@ struct profile {
 	struct profile_options options;
 	struct run_facts run;
 	struct sampled_event *events;
-	struct image **images; /* the first stands for unmapped addresses in FreeBSD's logs */
+	struct image **images; /* the first stands for addresses with no file or name */
 	struct function *functions;
 	struct location *locations;
 	struct stack *stacks;

@@ -23,7 +23,11 @@ static struct function describe(struct profile *profile, struct image *image, st
 
 	if (index < arrlenu(state->described))
 		return state->described[index];
-	struct function function = {.image = image, .start = symbol.start, .end = symbol.end};
+	/* An address with no file and no name is the same in every process. */
+	struct function function = {.image =
+					    image->path || symbol.name ? image : profile->images[0],
+				    .start = symbol.start,
+				    .end = symbol.end};
 
 	function.name = function.short_name = image_function_name(image, symbol);
 	if (symbol.name && profile->options.full_names)
