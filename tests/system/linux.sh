@@ -65,6 +65,11 @@ test_waiting() {
 	as_on_linux -- ./waiting
 }
 
+test_sockets() {
+	compile linux/sockets
+	as_on_linux -- ./sockets
+}
+
 test_proc() {
 	compile linux/proc
 	as_on_linux --smp 2 -- ./proc

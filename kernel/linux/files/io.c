@@ -49,7 +49,8 @@ ALWAYS_INLINE long transfer_at(struct file *file, struct transfer *transfer, boo
 		return -ESPIPE;
 	if (offset < AT_POSITION)
 		return -EINVAL;
-	if (!transfer->left)
+	/* On a socket, an empty write may be a packet. */
+	if (unlikely(!transfer->left) && !(writing && S_ISSOCK(file->node->mode)))
 		return 0;
 	transfer->offset = offset == AT_POSITION ? file->position : (uint64_t)offset;
 	transfer->never_wait |= (file->flags & O_NONBLOCK) != 0;

@@ -7,24 +7,38 @@ static size_t used(const struct pipe *pipe)
 	return pipe->head - pipe->tail;
 }
 
+/* Returns where the tail would be after that. */
+ALWAYS_INLINE uint64_t give(const struct pipe *pipe, struct transfer *transfer)
+{
+	uint64_t next = pipe->tail;
+
+	while (transfer->left && next != pipe->head) {
+		size_t at = next % PIPE_CAPACITY;
+
+		next += transfer_give(transfer, pipe->ring + at,
+				      min_u64(pipe->head - next, PIPE_CAPACITY - at));
+	}
+	return next;
+}
+
 long pipe_read(struct pipe *pipe, struct transfer *transfer)
 {
-	while (!used(pipe)) {
-		if (!pipe->writers)
-			return 0;
-		long error = channel_wait(&pipe->channel, transfer);
+	long error = pipe_await(pipe, transfer);
 
-		if (error)
-			return error;
-	}
-	do {
-		size_t at = pipe->tail % PIPE_CAPACITY;
-
-		pipe->tail += transfer_give(transfer, pipe->ring + at,
-					    min_u64(used(pipe), PIPE_CAPACITY - at));
-	} while (transfer->left && used(pipe));
+	if (error || !used(pipe))
+		return error;
+	pipe->tail = give(pipe, transfer);
 	channel_changed(&pipe->channel);
 	return 0;
+}
+
+long pipe_peek(struct pipe *pipe, struct transfer *transfer)
+{
+	long error = pipe_await(pipe, transfer);
+
+	if (!error)
+		give(pipe, transfer);
+	return error;
 }
 
 long pipe_write(struct pipe *pipe, struct transfer *transfer)

@@ -12,11 +12,25 @@ struct pipe {
 	unsigned read_opens, write_opens; /* ever */
 	uint64_t head, tail;              /* bytes written and read so far */
 	char *ring;                       /* NULL until the first write */
+	bool has_packets;                 /* and then no ring: see packet.h */
+	TAILQ_HEAD(, packet) packets;
 };
 
 extern const struct file_operations pipe_operations;
 
+/* Waits until there is something to read, or nobody to write it. */
+static inline long pipe_await(struct pipe *pipe, const struct transfer *transfer)
+{
+	long error = 0;
+
+	while (!error && pipe->head == pipe->tail && pipe->writers)
+		error = channel_wait(&pipe->channel, transfer);
+	return error;
+}
+
+/* pipe_peek leaves the bytes in the pipe. */
 long pipe_read(struct pipe *pipe, struct transfer *transfer);
+long pipe_peek(struct pipe *pipe, struct transfer *transfer);
 
 /* Returns -EPIPE without a signal; pipe_signal adds that to a result. */
 long pipe_write(struct pipe *pipe, struct transfer *transfer);
