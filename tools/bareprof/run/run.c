@@ -70,8 +70,12 @@ static bool prepare_repeat(struct session *trial, const struct receiver_status *
 		return false;
 	if (missed_pack(&trial->outcome.missed))
 		return true;
+	/* Even a limit that is not reached changes what the kernel executes, and so the counts. */
+	bool is_skewed = trial->run->plan.command == PLAN_STAT && trial->run->plan.timeout_ns;
+
 	trial->run->plan.timeout_ns = 0;
-	return !trial->stop && status->has_trailer && status->trailer.end == RUN_TIMED_OUT;
+	return !trial->stop && status->has_trailer &&
+	       (is_skewed || status->trailer.end == RUN_TIMED_OUT);
 }
 
 /* Boots in silence until nothing is lacking, and then shows the last boot from its bytes. */
