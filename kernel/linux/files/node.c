@@ -82,7 +82,11 @@ const char *node_describe(const struct node *node, char buffer[PATH_MAX])
 
 	if (path)
 		return path;
-	format(buffer, PATH_MAX, "%s:[%lu]", S_ISFIFO(node->mode) ? "pipe" : "unnamed",
-	       node->number);
+	/* Static glibc aborts at start if /proc/self/exe does not begin with a slash. */
+	const char *kind = S_ISREG(node->mode)    ? "/unnamed"
+			   : S_ISFIFO(node->mode) ? "pipe"
+						  : "unnamed";
+
+	format(buffer, PATH_MAX, "%s:[%lu]", kind, node->number);
 	return buffer;
 }
