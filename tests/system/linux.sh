@@ -77,6 +77,29 @@ test_proc() {
 	expect_match 'named worker' records
 }
 
+test_proc_keeps_nothing_alive() {
+	local ending free
+	compile linux/proc_cost
+	free=$(bareprof record --machine tcg -- ./proc_cost)
+	for ending in close exit exec; do
+		expect_status 0 bareprof record --machine tcg -- ./proc_cost "$ending"
+		expect_between "KiB kept after $ending" -400 400 $((free - $(<out)))
+	done
+}
+
+# lookup_cost COUNT: among that many descriptors, threads and processes.
+lookup_cost() {
+	bareprof stat --machine vpmu -r 1 -e instructions:k --json -o counts -- ./proc_cost among "$1"
+	jq '.events[0].regions[0].median' counts
+}
+
+test_proc_lookups_cost_the_same_among_many() {
+	local few
+	compile linux/proc_cost
+	few=$(lookup_cost 1)
+	expect_between 'instructions among 200' 1000 $((few * 11 / 10)) "$(lookup_cost 200)"
+}
+
 test_bad_pointers_and_lengths() {
 	compile linux/mistakes
 	as_on_linux -- ./mistakes

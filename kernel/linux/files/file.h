@@ -91,9 +91,6 @@ static inline void file_put(struct file *file)
 		file_free(file);
 }
 
-/* io.c */
-long regular_read(struct file *file, struct transfer *transfer);
-
 /* poll.c */
 
 /* Something that reads and writes may have to wait for. */

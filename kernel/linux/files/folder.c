@@ -72,9 +72,3 @@ void entry_remove(struct entry *entry)
 	node_put(entry->node);
 	heap_free(entry);
 }
-
-void folder_clear(struct node *folder)
-{
-	for (struct entry *entry; (entry = folder_from(folder, 0));)
-		entry_remove(entry);
-}

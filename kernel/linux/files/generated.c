@@ -7,13 +7,28 @@ void append(struct node *into, const char *text, size_t size)
 	contents_write(into, &transfer);
 }
 
+long generated_read(struct file *file, struct transfer *transfer)
+{
+	struct node *node = file->node;
+
+	if (transfer->offset == 0 || !node->written) {
+		if (!proc_thread(node))
+			return -ESRCH;
+		contents_resize(node, 0);
+		node->generate(node);
+	}
+	contents_read(node, transfer);
+	return 0;
+}
+
+const struct file_operations generated_operations = {.read = generated_read, .seekable = true};
+
 void generator_attach(const struct generator *generator, struct node *node)
 {
 	node->generate = generator->generate;
-	if (generator->operations) {
-		node->operations = generator->operations;
+	node->operations = generator->operations ?: &generated_operations;
+	if (node->operations->write)
 		node->mode |= S_IWUSR;
-	}
 }
 
 long generated_open(const struct node *node, int flags)
@@ -22,9 +37,10 @@ long generated_open(const struct node *node, int flags)
 		return -ESRCH;
 	struct node *snapshot = node_create(node->mode);
 
+	snapshot->generated = true;
+	snapshot->generate = node->generate;
 	snapshot->operations = node->operations;
 	snapshot->subject = node->subject;
 	snapshot->subject_is_thread = node->subject_is_thread;
-	node->generate(snapshot);
 	return descriptor_open(snapshot, flags);
 }

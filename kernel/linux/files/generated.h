@@ -13,7 +13,7 @@ void machine_start(void);
 struct node *null_device(void);
 long random_read(struct file *file, struct transfer *transfer);
 
-/* A file whose text is made each time it is opened. */
+/* A file whose text is made at its first read, and again at each read from its start. */
 struct generator {
 	const char *path;
 	void (*generate)(struct node *into);
@@ -25,11 +25,17 @@ extern const struct generator process_generators[];
 
 void generator_attach(const struct generator *generator, struct node *node);
 
-/* Opens a new copy of the text. */
+/* Opens a new node, so that each open file has a text of its own. */
 long generated_open(const struct node *node, int flags);
+long generated_read(struct file *file, struct transfer *transfer);
+
+extern const struct file_operations generated_operations;
 
 /* The thread that a node describes, for a process its first. NULL once that has exited. */
 struct thread *proc_thread(const struct node *node);
+
+/* Takes the folder of a process or thread that has exited out of /proc. Takes NULL too. */
+void proc_forget(struct node *folder);
 
 /* For a generator: these add to the end of the file. */
 void append(struct node *into, const char *text, size_t size);

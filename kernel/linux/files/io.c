@@ -8,7 +8,7 @@
 
 #define AT_POSITION (-1L)
 
-long regular_read(struct file *file, struct transfer *transfer)
+static long regular_read(struct file *file, struct transfer *transfer)
 {
 	contents_read(file->node, transfer);
 	return 0;

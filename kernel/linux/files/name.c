@@ -119,6 +119,13 @@ static long sys_renameat2(int old_base, uint64_t old_path, int base, uint64_t pa
 	return 0;
 }
 
+static const char *link_text(const struct node *link, char buffer[PATH_MAX])
+{
+	const struct node *target = link->find_target ? link->find_target(link) : NULL;
+
+	return target ? node_describe(target, buffer) : link->target;
+}
+
 static long sys_readlinkat(int base, uint64_t path, uint64_t address, int room)
 {
 	char buffer[PATH_MAX];
@@ -129,7 +136,10 @@ static long sys_readlinkat(int base, uint64_t path, uint64_t address, int room)
 		return error;
 	if (!S_ISLNK(place.node->mode))
 		return -EINVAL;
-	const char *target = place.node->target ?: node_describe(place.node->target_node, buffer);
+	const char *target = link_text(place.node, buffer);
+
+	if (!target)
+		return -ENOENT;
 	size_t size = strnlen(target, (size_t)room);
 
 	return copy_out(address, target, size) ?: (long)size;

@@ -44,7 +44,6 @@ void node_put(struct node *node)
 		return;
 	contents_free(node);
 	pipe_free(node->pipe);
-	node_put(node->target_node);
 	heap_free(node->target);
 	heap_free(node);
 }

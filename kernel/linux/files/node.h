@@ -49,16 +49,18 @@ struct node {
 	unsigned areas; /* that map it */
 	const struct plan_image *image;
 	const char *code_path;               /* as the profiler knows it; never freed */
-	void (*generate)(struct node *into); /* makes the contents at each open */
+	void (*generate)(struct node *into); /* makes the contents; see generated.h */
 
 	/* A folder. */
 	RB_HEAD(entry_tree, entry) entries;
-	bool from_host;                       /* so the host may have more in it */
-	void (*refresh)(struct node *folder); /* remakes the entries before each use */
+	bool from_host; /* so the host may have more in it */
+	/* Brings one name up to date before it is looked up, or with NULL all before a listing. */
+	void (*refresh)(struct node *folder, const char *name);
 
 	/* A symbolic link: to a path, or in /proc straight to a node. */
 	char *target;
-	struct node *target_node;
+	struct node *(*find_target)(const struct node *link); /* NULL once there is none */
+	int descriptor; /* that a link in /proc/PID/fd stands for */
 
 	struct pipe *pipe;
 };
@@ -108,7 +110,6 @@ struct entry *entry_next(struct entry *entry);
 struct entry *folder_add(struct node *folder, const char *name, struct node *node);
 struct node *folder_adopt(struct node *folder, const char *name, struct node *node);
 void entry_remove(struct entry *entry);
-void folder_clear(struct node *folder);
 
 /* contents.c: the bytes of regular files. */
 

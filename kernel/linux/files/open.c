@@ -29,7 +29,8 @@ static long open_existing(struct node *node, int flags)
 		return -ENXIO;
 	if (S_ISDIR(node->mode) && (changing || flags & O_CREAT))
 		return -EISDIR;
-	if (node->operations == &regular_operations && node->generated && changing)
+	if (node->generated && changing &&
+	    (node->operations == &regular_operations || node->operations == &generated_operations))
 		return -EACCES;
 	if (node->generate)
 		return generated_open(node, flags);
@@ -121,7 +122,7 @@ static long list_folder(struct file *file, struct transfer *transfer)
 	if (folder->from_host && file->position == 0)
 		missed_path(folder, "", "");
 	if (folder->refresh)
-		folder->refresh(folder);
+		folder->refresh(folder, NULL);
 	if ((file->position == 0 && !list_name(file, transfer, ".", folder, 0)) ||
 	    (file->position == 1 && !list_name(file, transfer, "..", parent, 1)))
 		return -EINVAL;

@@ -48,7 +48,7 @@ static long step(struct place *place, char **path)
 		return place->node ? 0 : -ENOENT;
 	}
 	if (folder->refresh)
-		folder->refresh(folder);
+		folder->refresh(folder, place->name);
 	place->entry = folder_find(folder, place->name);
 	place->node = place->entry ? place->entry->node : NULL;
 	return 0;
@@ -61,9 +61,9 @@ static long follow(struct place *place, char buffer[PATH_MAX], char **rest)
 	size_t rest_size = strlen(*rest) + 1;
 
 	place->entry = NULL;
-	if (link->target_node) {
-		place->node = link->target_node;
-		return 0;
+	if (link->find_target) {
+		place->node = link->find_target(link);
+		return place->node ? 0 : -ENOENT;
 	}
 	if (link->size + rest_size > PATH_MAX)
 		return -ENAMETOOLONG;

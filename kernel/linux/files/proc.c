@@ -1,4 +1,7 @@
-/* The folders of /proc, which follow the processes, threads and descriptors that there are. */
+/*
+ * The folders of /proc, which follow the processes, threads and descriptors that there are. Names
+ * are made when they are looked for, and links find their targets when they are followed.
+ */
 #include "kernel/linux/files/generated.h"
 
 #define NUMBER_SIZE 16
@@ -18,14 +21,22 @@ static void remove_tree(struct entry *entry)
 	entry_remove(entry);
 }
 
-/* Takes out the folders of those that have exited. */
-static void prune(struct node *folder)
+void proc_forget(struct node *folder)
 {
-	for (struct entry *entry = folder_from(folder, 0), *next; entry; entry = next) {
-		next = entry_next(entry);
-		if (!proc_thread(entry->node))
-			remove_tree(entry);
-	}
+	if (folder)
+		remove_tree(LIST_FIRST(&folder->names));
+}
+
+/* Negative unless the name is a number as /proc writes it. */
+static int number_named(const char *name)
+{
+	long number = 0;
+
+	if (name[0] == '0' && name[1])
+		return -1;
+	for (; *name >= '0' && *name <= '9' && number <= INT32_MAX; name++)
+		number = number * 10 + (*name - '0');
+	return *name || number > INT32_MAX ? -1 : (int)number;
 }
 
 /* The new node is about the same process or thread as its folder. */
@@ -45,15 +56,6 @@ static struct node *link_named(struct node *folder, const char *name)
 	return entry ? entry->node : add_node(folder, name, S_IFLNK | EVERYTHING);
 }
 
-static void link_to_node(struct node *folder, const char *name, struct node *target)
-{
-	struct node *link = link_named(folder, name);
-
-	node_get(target);
-	node_put(link->target_node);
-	link->target_node = target;
-}
-
 static void link_to_path(struct node *folder, const char *name, const char *path)
 {
 	struct node *link = link_named(folder, name);
@@ -63,88 +65,137 @@ static void link_to_path(struct node *folder, const char *name, const char *path
 	link->size = strlen(path);
 }
 
-/* NULL once the folder has left the tree, or is about to. */
-static struct process *process_shown(const struct node *folder)
+/* NULL once the subject has exited, or is about to. */
+static struct process *process_shown(const struct node *node)
 {
-	struct thread *thread = folder->name_count ? proc_thread(folder) : NULL;
+	struct thread *thread = proc_thread(node);
 
 	return thread && !thread_must_exit(thread) ? thread->process : NULL;
 }
 
-static void refresh_descriptors(struct node *folder)
+static struct node *find_program(const struct node *link)
 {
-	const struct process *process = process_shown(folder);
+	const struct process *process = process_shown(link);
+
+	return process ? process->program : NULL;
+}
+
+static struct node *find_directory(const struct node *link)
+{
+	const struct process *process = process_shown(link);
+
+	return process ? process->directory : NULL;
+}
+
+static struct node *find_root(const struct node *link)
+{
+	return process_shown(link) ? root_folder() : NULL;
+}
+
+static struct node *node_opened(const struct process *process, int descriptor)
+{
+	if (!process || (unsigned)descriptor >= process->descriptor_room)
+		return NULL;
+	const struct file *file = process->descriptors[descriptor].file;
+
+	return file ? file->node : NULL;
+}
+
+static struct node *find_opened(const struct node *link)
+{
+	return node_opened(process_shown(link), link->descriptor);
+}
+
+static void refresh_descriptor(struct node *folder, const struct process *process, int descriptor)
+{
 	char name[NUMBER_SIZE];
 
-	folder_clear(folder);
-	for (unsigned i = 0; process && i < process->descriptor_room; i++) {
-		if (!process->descriptors[i].file)
-			continue;
-		format(name, sizeof(name), "%u", i);
-		link_to_node(folder, name, process->descriptors[i].file->node);
+	format(name, sizeof(name), "%d", descriptor);
+	if (node_opened(process, descriptor)) {
+		struct node *link = link_named(folder, name);
+
+		link->find_target = find_opened;
+		link->descriptor = descriptor;
+	} else if (folder_find(folder, name)) {
+		entry_remove(folder_find(folder, name));
 	}
 }
 
-static void refresh_subject(struct node *folder);
+static void refresh_descriptors(struct node *folder, const char *name)
+{
+	const struct process *process = process_shown(folder);
 
-static void add_subject(struct node *folder, int id, bool is_thread)
+	if (name)
+		refresh_descriptor(folder, process, number_named(name));
+	else
+		for (unsigned i = 0; process && i < process->descriptor_room; i++)
+			refresh_descriptor(folder, process, (int)i);
+}
+
+static void refresh_subject(struct node *folder, const char *name);
+
+static struct node *add_subject(struct node *folder, int id, bool is_thread)
 {
 	char name[NUMBER_SIZE];
 
 	format(name, sizeof(name), "%d", id);
-	if (folder_find(folder, name))
-		return;
 	struct node *node = add_node(folder, name, S_IFDIR | SEARCHABLE);
 
 	node->subject = id;
 	node->subject_is_thread = is_thread;
 	node->refresh = refresh_subject;
+	return node;
 }
 
-static void refresh_threads(struct node *folder)
+static void show_thread(struct node *folder, struct thread *thread)
+{
+	if (thread && thread->process->id == folder->subject && !thread->in_proc)
+		thread->in_proc = add_subject(folder, (int)thread->task.tid, true);
+}
+
+static void show_process(struct node *folder, struct process *process)
+{
+	if (process && process->thread_count && !process->in_proc)
+		process->in_proc = add_subject(folder, process->id, false);
+}
+
+static void refresh_threads(struct node *folder, const char *name)
 {
 	const struct process *process = process_shown(folder);
-	const struct thread *thread;
+	struct thread *thread;
 
-	prune(folder);
-	if (process)
+	if (name)
+		show_thread(folder, thread_find(number_named(name)));
+	else if (process)
 		TAILQ_FOREACH(thread, &process->threads, in_process)
-			add_subject(folder, (int)thread->task.tid, true);
+			show_thread(folder, thread);
 }
 
-static void fill_subject(struct node *folder)
+static void refresh_subject(struct node *folder, const char *name)
 {
+	(void)name;
+	if (!RB_EMPTY(&folder->entries) || !process_shown(folder))
+		return;
 	for (const struct generator *file = process_generators; file->path; file++)
 		generator_attach(file, add_node(folder, file->path, S_IFREG | READABLE));
 	add_node(folder, "fd", S_IFDIR | SEARCHABLE)->refresh = refresh_descriptors;
 	if (!folder->subject_is_thread)
 		add_node(folder, "task", S_IFDIR | SEARCHABLE)->refresh = refresh_threads;
-	link_to_node(folder, "root", root_folder());
+	link_named(folder, "root")->find_target = find_root;
+	link_named(folder, "exe")->find_target = find_program;
+	link_named(folder, "cwd")->find_target = find_directory;
 }
 
-static void refresh_subject(struct node *folder)
+static void refresh_proc(struct node *folder, const char *name)
 {
-	const struct process *process = process_shown(folder);
-
-	if (!process)
-		return;
-	if (!folder_from(folder, 0))
-		fill_subject(folder);
-	if (process->program)
-		link_to_node(folder, "exe", process->program);
-	link_to_node(folder, "cwd", process->directory);
-}
-
-static void refresh_proc(struct node *folder)
-{
-	const struct process *process;
+	struct process *process;
 	char path[3 * NUMBER_SIZE];
 
-	prune(folder);
-	LIST_FOREACH(process, &all_processes, in_all) {
-		if (process->thread_count)
-			add_subject(folder, process->id, false);
-	}
+	if (name)
+		show_process(folder, process_find(number_named(name)));
+	else
+		LIST_FOREACH(process, &all_processes, in_all)
+			show_process(folder, process);
 	format(path, sizeof(path), "%u", current_task()->pid);
 	link_to_path(folder, "self", path);
 	format(path, sizeof(path), "%u/task/%u", current_task()->pid, current_task()->tid);

@@ -143,7 +143,7 @@ static long comm_write(struct file *file, struct transfer *transfer)
 }
 
 static const struct file_operations comm_operations = {
-	.read = regular_read,
+	.read = generated_read,
 	.write = comm_write,
 	.seekable = true,
 };

@@ -84,7 +84,7 @@ static long back_by_file(struct area *area, int descriptor)
 		return -EACCES;
 	if (file->operations == &zero_operations)
 		return 0;
-	if (!S_ISREG(file->node->mode))
+	if (!S_ISREG(file->node->mode) || file->node->generate)
 		return -ENODEV;
 	area->node = file->node;
 	return area->offset > FILE_MAX_SIZE ? -EOVERFLOW : 0;

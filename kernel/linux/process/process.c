@@ -1,7 +1,7 @@
 #include "kernel/linux/process/process.h"
 
 #include "arch/x86/tsc.h"
-#include "kernel/linux/files/file.h"
+#include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
 
 #define FIRST_ID            100
@@ -93,6 +93,9 @@ void thread_retire(struct thread *thread)
 	TAILQ_REMOVE(&process->threads, thread, in_process);
 	LIST_REMOVE(thread, in_table);
 	threads_alive--;
+	proc_forget(thread->in_proc);
+	if (!process->thread_count)
+		proc_forget(process->in_proc);
 }
 
 static void set_default_limits(struct rlimit64 limits[RLIM_NLIMITS])

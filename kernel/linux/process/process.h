@@ -37,6 +37,7 @@ struct thread {
 	uint64_t clear_id_at;     /* a futex to clear and wake when it exits, or 0 */
 	uint64_t robust_list;     /* the mutexes to hand on when it exits, or 0 */
 	struct process *borrower; /* the child of vfork that it waits for */
+	struct node *in_proc;     /* its folder there, once that has been looked for */
 	TAILQ_ENTRY(thread) in_process;
 	LIST_ENTRY(thread) in_queue, in_table;
 };
@@ -47,6 +48,7 @@ struct process {
 	unsigned descriptor_room;
 	unsigned descriptors_used; /* all under this are open */
 	struct node *directory, *program;
+	struct node *in_proc; /* as for a thread */
 	uint32_t umask;
 	struct rlimit64 limits[RLIM_NLIMITS];
 
