@@ -22,11 +22,12 @@ test_truly_parallel() {
 }
 
 test_a_polling_thread_does_not_starve_another_cpu() {
-	local machine
+	local run words
 	compile kernel/polling
-	for machine in vpmu tcg; do
-		expect_status 0 bareprof stat -r 1 --machine $machine --smp 2 --timeout 60 -- ./polling
-		expect_equal "rounds on $machine" 200 "$(<out)"
+	for run in {'stat -r 1',record,'record -e timer','record -e page-faults'}' --machine '{vpmu,tcg}; do
+		read -ra words <<<"$run"
+		expect_status 0 bareprof "${words[@]}" --smp 2 --timeout 60 -- ./polling
+		expect_equal "rounds under $run" 200 "$(<out)"
 	done
 }
 

@@ -98,6 +98,20 @@ static void add_plugin(struct qemu_command *command, const struct machine *machi
 				 inherit_part(command, "vpmu/plugin.so"), machine->model, stats));
 }
 
+/*
+ * The timer's NMIs move QEMU from CPU to CPU too. Further turns would have every busy CPU take a
+ * sample for instructions that only one of them ran.
+ */
+static bool needs_turns(const struct run *run)
+{
+	for (const struct event *event = run->events; event < run->events + run->event_count;
+	     event++)
+		if (event->flags & EVENT_SAMPLED &&
+		    (event->source == EVENT_TIMER || event->source == EVENT_DEFAULT))
+			return false;
+	return run->machine.kind != MACHINE_KVM && !run->machine.parallel && run->plan.cpus > 1;
+}
+
 static void add_processor(struct qemu_command *command, const struct run *run)
 {
 	/*
@@ -114,7 +128,7 @@ static void add_processor(struct qemu_command *command, const struct run *run)
 					 run->plan.seed));
 	if (run->machine.kind == MACHINE_VPMU)
 		add_plugin(command, &run->machine);
-	if (run->machine.kind != MACHINE_KVM && !run->machine.parallel && run->plan.cpus > 1)
+	if (needs_turns(run))
 		add(command,
 		    format_text("-plugin /dev/fd/%d", inherit_part(command, "vpmu/turns.so")));
 }
