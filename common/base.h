@@ -17,6 +17,9 @@
 #define ALWAYS_INLINE       static inline __attribute__((always_inline))
 #define PRINTF(at, first)   __attribute__((format(printf, at, first)))
 
+/* A factor that spreads a key over the high bits. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* Runs its statement with `index` at each set bit of `mask`, lowest first. */
@@ -53,4 +56,9 @@ static inline uint64_t random_next(uint64_t *state)
 	*state ^= *state >> 7;
 	*state ^= *state << 17;
 	return *state;
+}
+
+static inline int ascii_lower(char letter)
+{
+	return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }

@@ -37,10 +37,8 @@ static bool holds_unwind_table(const struct plan *plan, struct plan_span span)
 	if (!span_fits(plan, span) || span.size < sizeof(struct unwind_table))
 		return false;
 	const struct unwind_table *table = plan_at(plan, span);
-	uint64_t needed = sizeof(*table) + table->rule_count * sizeof(struct unwind_rule) +
-			  unwind_block_count(table->size) * sizeof(uint32_t) +
-			  table->row_count * sizeof(struct unwind_row);
-	return table->rule_count && needed <= span.size;
+	return table->rule_count &&
+	       unwind_table_size(table->size, table->rule_count, table->row_count) <= span.size;
 }
 
 static bool image_is_sound(const struct plan *plan, const struct plan_image *image)

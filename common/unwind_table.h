@@ -90,6 +90,13 @@ static inline size_t unwind_block_count(uint32_t size)
 	return align_up(size / UNWIND_BLOCK + 1, 2);
 }
 
+/* In bytes, for `size` bytes of code. */
+static inline size_t unwind_table_size(uint32_t size, size_t rule_count, size_t row_count)
+{
+	return sizeof(struct unwind_table) + rule_count * sizeof(struct unwind_rule) +
+	       unwind_block_count(size) * sizeof(uint32_t) + row_count * sizeof(struct unwind_row);
+}
+
 static inline const uint32_t *unwind_blocks(const struct unwind_table *table)
 {
 	return (const uint32_t *)&table->rules[table->rule_count];

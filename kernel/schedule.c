@@ -111,10 +111,8 @@ static void keep_time(struct cpu *cpu)
 		task_set_alarm(TASK_FOREVER);
 		program->alarm();
 	}
-	while ((sleeper = TAILQ_FIRST(&cpu->asleep)) && sleeper->deadline <= now) {
+	while ((sleeper = TAILQ_FIRST(&cpu->asleep)) && sleeper->deadline <= now)
 		task_wake(sleeper);
-		sleeper->deadline = 0;
-	}
 	if (sleeper)
 		wake_by(sleeper->deadline);
 	if (program_alarm_cpu == cpu)
@@ -232,20 +230,19 @@ static void add_sleeper(struct cpu *cpu, struct task *task)
 	wake_by(task->deadline);
 }
 
-bool task_sleep(uint64_t deadline)
+void task_sleep(uint64_t deadline)
 {
 	struct cpu *cpu = this_cpu();
 	struct task *task = cpu->task;
 
 	cpu->full_turns = 0;
 	task->state = TASK_ASLEEP;
-	task->deadline = max_u64(deadline, 1);
+	task->deadline = deadline;
 	if (deadline == TASK_FOREVER)
 		live_tasks--;
 	else
 		add_sleeper(cpu, task);
 	switch_to(take_next(cpu));
-	return task->deadline != 0;
 }
 
 static void leave_cpu(struct cpu *cpu)

@@ -73,8 +73,8 @@ void task_set_registers(const struct trap_frame *registers);
 /* For the current task. Both are below USER_END. */
 void task_set_bases(uint64_t fs_base, uint64_t gs_base);
 
-/* Sleeps until task_wake, or until the TSC reaches `deadline`; false means the latter. */
-bool task_sleep(uint64_t deadline);
+/* Sleeps until task_wake, or until the TSC reaches `deadline`. */
+void task_sleep(uint64_t deadline);
 
 /* Does nothing to a task that is not asleep. */
 void task_wake(struct task *task);

@@ -15,7 +15,7 @@ $(B)/obj/sanitized/portable.a: $(call objects,sanitized,$(PORTABLE))
 $(B)/unit/%: $(B)/obj/sanitized/tests/unit/%.o $(B)/obj/sanitized/portable.a
 	$(call run,LD,$(CC) $(SANITIZE) $^ -lcmocka $(HOST_LIBS) -o $@)
 
-ALL_FILES := $(patsubst ./%,%,$(shell find . -type f -not -path './.git/*' -not -path './build/*'))
+ALL_FILES := $(patsubst ./%,%,$(shell find . \( -path ./.git -o -path ./build \) -prune -o -type f -print))
 C_FILES := $(filter %.c %.h %.cc,$(ALL_FILES))
 SHELL_FILES = $(shell grep -lE -m1 '^.(!/bin/(ba)?sh| shellcheck shell=)' $(filter-out %.c %.md,$(ALL_FILES)))
 

@@ -20,6 +20,5 @@ $(B)/gen/system_call_names.h:
 		sed -n 's/^.define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1"$(COMMA)/p' >$@)
 COMMA := ,
 
-$(foreach flavour,host sanitized,$(call objects,$(flavour),tools/bareprof/pack/missed.c)) \
-	$(B)/tidy/tools/bareprof/pack/missed.c.ok: $(B)/gen/system_call_names.h
+$(call products,tools/bareprof/pack/missed.c): $(B)/gen/system_call_names.h
 PARTS += $(B)/bareprof

@@ -1,3 +1,3 @@
 # Branch tracing.
-TEST_PACKAGES += lcov libstb-dev libxxhash-dev
+TEST_PACKAGES += lcov
 PORTABLE += kernel/cover/branch.c

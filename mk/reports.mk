@@ -13,7 +13,5 @@ $(B)/bareprof: $(call objects,host,$(PPROF).c)
 $(B)/bareprof-sanitized: $(call objects,sanitized,$(PPROF).c)
 $(call objects,host,$(PPROF).c): WARNINGS :=
 
-# $(call products,SOURCE): all that is made from one source.
-products = $(call objects,host,$(1)) $(call objects,sanitized,$(1)) $(B)/tidy/$(1).ok
 $(call products,$(FORMATS)/pprof.c): $(PPROF).h
 $(call products,$(FORMATS)/html.c): $(FORMATS)/page.html $(FORMATS)/page.js

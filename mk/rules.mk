@@ -19,6 +19,9 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 objects = $(patsubst %,$(B)/obj/$(1)/%.o,$(basename $(2)))
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.asm' 2>/dev/null))
 
+# $(call products,SOURCE): all that is made from one source.
+products = $(call objects,host,$(1)) $(call objects,sanitized,$(1)) $(B)/tidy/$(1).ok
+
 # $(call run,LABEL,COMMAND) prints one short line, or with V=1 the command.
 run = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D) && $(2)
 

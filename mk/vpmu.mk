@@ -12,4 +12,3 @@ $(B)/vpmu/plugin.so: $(call objects,host,$(VPMU_SOURCES))
 $(B)/vpmu/turns.so: $(call objects,host,tools/vpmu/turns/turns.c)
 $(B)/vpmu/plugin.so $(B)/vpmu/turns.so:
 	$(call run,LD,$(CC) $(CFLAGS) $(VPMU_FLAGS) $(LDFLAGS) -shared $^ -o $@)
-TEST_PACKAGES += grub-pc-bin grub-common xorriso

@@ -3,7 +3,6 @@
 
 #include "arch/x86/trap.h"
 
-#define TRAP_STUBS     64
 #define TRAP_STUB_SIZE 16
 
 extern const char start_exceptions[], end_exceptions[];

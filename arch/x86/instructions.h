@@ -51,11 +51,9 @@ static inline uint64_t rdtsc(void)
 		__asm__ volatile("mov %0, %%" #name : : "r"(value) : "memory"); \
 	}
 
-SYSTEM_REGISTER(cr0)
 SYSTEM_REGISTER(cr2)
 SYSTEM_REGISTER(cr3)
 SYSTEM_REGISTER(cr4)
-SYSTEM_REGISTER(dr6)
 
 /* Port I/O: in8(port), out16(port, value). */
 #define PORT_ACCESS(bits)                                                  \

@@ -4,7 +4,6 @@
 #include "common/base.h"
 
 #define MSR_APIC_BASE      0x1b
-#define MSR_EFER           0xc0000080
 #define MSR_STAR           0xc0000081
 #define MSR_LSTAR          0xc0000082
 #define MSR_SFMASK         0xc0000084

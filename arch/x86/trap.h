@@ -38,7 +38,6 @@ enum vector {
 /* The error code of a page fault. */
 #define FAULT_PRESENT 0x01U
 #define FAULT_WRITE   0x02U
-#define FAULT_USER    0x04U
 #define FAULT_FETCH   0x10U
 
 struct trap_frame {

@@ -23,7 +23,7 @@ struct walk {
 /* The spare guess is the next one. */
 static struct guess *guess_at(struct branch_model *state, uint64_t history)
 {
-	return state->guesses[history * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MODEL_GUESS_BITS)];
+	return state->guesses[history * GOLDEN_RATIO >> (64 - MODEL_GUESS_BITS)];
 }
 
 static bool is_guessed(const struct branch *branch, const struct guess *guess)

@@ -58,7 +58,7 @@ void tree_enlist(struct tree *tree, struct node *owner, struct node *node);
 
 static inline uint16_t *tree_bucket(struct tree *tree, uint16_t parent, uint64_t value)
 {
-	return &tree->buckets[(value + ((uint64_t)parent << 24)) * UINT64_C(0x9e3779b97f4a7c15) >>
+	return &tree->buckets[(value + ((uint64_t)parent << 24)) * GOLDEN_RATIO >>
 			      (64 - TREE_HASH_BITS)];
 }
 

@@ -2,11 +2,9 @@
 #include "drivers/pmc/recipe.h"
 #include "drivers/pmc/registers.h"
 
-#define ONLY(core) BIT(CORE_##core)
-#define FROM(a, b) CORE_RANGE(CORE_##a, CORE_##b)
-#define ANY_UMASK  0x100
-#define ALL        0xffff
-#define NO_TERM    UINT8_MAX
+#define ANY_UMASK 0x100
+#define ALL       0xffff
+#define NO_TERM   UINT8_MAX
 
 #define PRECISE_INSTRUCTIONS    CODE(0xc0, 0x01)
 #define BULLDOZER_ONE_BIT_EVENT 0x031

@@ -3,8 +3,6 @@
 
 #include "drivers/pmc/registers.h"
 
-#define ONLY(core)  BIT(CORE_##core)
-#define FROM(a, b)  CORE_RANGE(CORE_##a, CORE_##b)
 #define UNKNOWN_AMD CORES
 #define ANY_INTEL   (ONLY(UNKNOWN) | FROM(CORE2, SKYMONT))
 #define ANY_AMD     (BIT(UNKNOWN_AMD) | FROM(K8, ZEN5))

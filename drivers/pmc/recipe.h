@@ -6,8 +6,9 @@
 
 #define RECIPE_MAX_TERMS 6
 
-/* Bits for the cores from `first` to `last`. */
-#define CORE_RANGE(first, last) (BIT((last) + 1) - BIT(first))
+/* The bit for one core, and the bits for a range of them. */
+#define ONLY(core)        BIT(CORE_##core)
+#define FROM(first, last) (BIT(CORE_##last + 1) - BIT(CORE_##first))
 
 struct term {
 	uint64_t code;

@@ -14,7 +14,6 @@
 #define IA32_PERF_GLOBAL_STATUS   0x38e
 #define IA32_PERF_GLOBAL_CTRL     0x38f
 #define IA32_PERF_GLOBAL_OVF_CTRL 0x390
-#define IA32_PERF_STATUS_SET      0x391 /* from version 4 */
 #define IA32_A_PMC0               0x4c1
 #define IA32_PMC_V6_GP0_CTR       0x1900
 #define IA32_PMC_V6_GP0_CFG_A     0x1901
@@ -28,7 +27,6 @@
 #define AMD_PERF_GLOBAL_STATUS 0xc0000300
 #define AMD_PERF_GLOBAL_CTL    0xc0000301
 #define AMD_PERF_GLOBAL_CLEAR  0xc0000302
-#define AMD_PERF_GLOBAL_SET    0xc0000303
 
 #define P4_COUNTER0 0x300
 #define P4_CCCR0    0x360

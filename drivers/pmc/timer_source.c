@@ -60,7 +60,7 @@ enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct e
 	timer->was_held_up = false;
 	timer->claims[0] = event->flags & EVENT_KERNEL ? pmc_slot_bit(pmc, slot) : 0;
 	timer->claims[3] = event->flags & EVENT_USER ? pmc_slot_bit(pmc, slot) : 0;
-	timer->random = UINT64_C(0x9e3779b97f4a7c15);
+	timer->random = GOLDEN_RATIO;
 	timer->apic_id = apic_id();
 	info->class = PMCLOG_CLASS_SOFT;
 	info->min_period += timer_source.min_period_ns;

@@ -5,11 +5,10 @@
 #include "kernel/memory.h"
 #include "kernel/profile/log.h"
 
-#define SLOT_BITS    16
-#define SLOTS        BIT(SLOT_BITS)
-#define MAX_USED     (SLOTS * 3 / 4)
-#define MAX_STEPS    ((NOTE_MAX_PAYLOAD - sizeof(struct cover_trace)) / sizeof(struct cover_step))
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define SLOT_BITS 16
+#define SLOTS     BIT(SLOT_BITS)
+#define MAX_USED  (SLOTS * 3 / 4)
+#define MAX_STEPS ((NOTE_MAX_PAYLOAD - sizeof(struct cover_trace)) / sizeof(struct cover_step))
 
 static struct cover_runs *table; /* open addressing; a free slot has a count of 0 */
 static size_t used;

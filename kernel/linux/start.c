@@ -23,7 +23,7 @@ char *text_copy(const char *text)
 static uint64_t random_word(void)
 {
 	static uint64_t steps;
-	uint64_t word = run_plan()->seed + ++steps * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t word = run_plan()->seed + ++steps * GOLDEN_RATIO;
 
 	word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
 	word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);

@@ -31,16 +31,11 @@ static void read_name(char name[BAREPROF_MAX_NAME + 1], uint64_t address)
 		 BAREPROF_MAX_NAME);
 }
 
-static int lower(char c)
-{
-	return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 static bool names_event(const char *name, const struct event *event)
 {
 	const char *wanted = event->name + strlen(SOFTWARE_USER_PREFIX);
 
-	while (*name && lower(*name) == lower(*wanted)) {
+	while (*name && ascii_lower(*name) == ascii_lower(*wanted)) {
 		name++;
 		wanted++;
 	}

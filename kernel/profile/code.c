@@ -246,8 +246,10 @@ void code_log(uint32_t pid, const struct code *code)
 
 void code_log_all(uint32_t pid, const struct space *space)
 {
-	for (size_t i = 0; space->code && i < space->code->unwind.count; i++)
-		code_log(pid, &space->code->codes[i]);
+	const struct code *code;
+
+	for (size_t i = 0; (code = code_at_index(space, i)); i++)
+		code_log(pid, code);
 }
 
 void code_log_unmap(uint32_t pid, uint64_t start, uint64_t end)

@@ -38,7 +38,7 @@ static void set_mean(struct period *period, uint64_t wanted)
 uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64_t max,
 		      uint64_t seed)
 {
-	uint32_t random = (uint32_t)(seed * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+	uint32_t random = (uint32_t)(seed * GOLDEN_RATIO >> 32);
 
 	*period = (struct period){
 		.dither = random | 1,

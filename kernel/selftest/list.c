@@ -18,11 +18,6 @@ static const char *const software_events[][2] = {
 /* Printed before the next event that matches. */
 static const char *heading;
 
-static int lower(char letter)
-{
-	return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
 static bool matches(const char *name)
 {
 	const char *pattern = selftest_details()->pattern;
@@ -30,7 +25,7 @@ static bool matches(const char *name)
 	for (;; name++) {
 		size_t i = 0;
 
-		while (name[i] && lower(name[i]) == lower(pattern[i]))
+		while (name[i] && ascii_lower(name[i]) == ascii_lower(pattern[i]))
 			i++;
 		if (!pattern[i] || !*name)
 			return !pattern[i];

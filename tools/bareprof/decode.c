@@ -37,7 +37,7 @@ struct decoding {
 
 static const struct argp_option options[] = {
 	{"output", 'o', "FILE",
-	 .doc = "Write the profile (default: bareprof.pmclog) or the counts to FILE"},
+	 .doc = "Write the profile (default: " DEFAULT_PROFILE ") or the counts to FILE"},
 	{"baud", KEY_BAUD, "N", .doc = "The speed of a serial device (default: 115200)"},
 	{"timeout", KEY_TIMEOUT, "SECONDS", .doc = "Fail if the stream has not ended by then"},
 	{0},

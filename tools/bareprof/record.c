@@ -2,11 +2,12 @@
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
+#include "tools/bareprof/reading.h"
 #include "tools/bareprof/run/sampling.h"
 #include "tools/bareprof/values.h"
 
 static const struct argp_option options[] = {
-	{"output", 'o', "FILE", .doc = "Write the profile here (default: bareprof.pmclog)"},
+	{"output", 'o', "FILE", .doc = "Write the profile here (default: " DEFAULT_PROFILE ")"},
 	{0},
 };
 
@@ -46,6 +47,6 @@ int record_main(int argc, char **argv)
 	if (run.image && run.output)
 		usage_error("--image runs nothing here; give -o to 'bareprof decode' instead");
 	if (!run.output)
-		run.output = "bareprof.pmclog";
+		run.output = DEFAULT_PROFILE;
 	return run_execute(&run);
 }

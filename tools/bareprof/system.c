@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "tools/serial-decode/host.h"
@@ -78,14 +77,6 @@ uint64_t copy_bytes(int to, int from, off_t offset, uint64_t size, const char *w
 		done += (uint64_t)copied;
 	}
 	return done;
-}
-
-double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / (double)NS_PER_SECOND;
 }
 
 void reserve_standard_streams(void)

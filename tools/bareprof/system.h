@@ -19,8 +19,5 @@ void write_all(int file, const void *bytes, size_t size, const char *what);
 /* Appends up to `size` bytes from `offset` of one file to another, and returns how many. */
 uint64_t copy_bytes(int to, int from, off_t offset, uint64_t size, const char *what);
 
-/* Seconds on a clock that never steps. */
-double seconds_now(void);
-
 /* Makes sure that no file opened later gets the number of a closed standard stream. */
 void reserve_standard_streams(void);

@@ -32,11 +32,10 @@ static void print_frame(struct profile *profile, size_t number, uint32_t pid, ui
 	}
 }
 
-static void print_backtrace(void *context, struct profile *profile, const struct note *note)
+static void print_backtrace(struct profile *profile, const struct note *note)
 {
 	const struct note_backtrace *backtrace = note->payload;
 
-	(void)context;
 	if (note->kind != NOTE_BACKTRACE)
 		return;
 	size_t depth = (note->size - sizeof(*backtrace)) / sizeof(uint64_t);
@@ -108,11 +107,10 @@ static void save_names(const struct embed *embed, uint32_t index, record_sink *s
 	struct image *image = embed->profile->images[index];
 	struct symbol *functions = NULL;
 
-	if (!image->path && !image->saved)
+	if (!image->id.size || (!image->path && !image->saved))
 		return;
 	ARRAY_FOREACH(location, embed->profile->locations)
-		if (location->image == index && image->id.size &&
-		    (!image->path || image_elf_if_any(image)))
+		if (location->image == index && (!image->path || image_elf_if_any(image)))
 			arrput(functions, image_function(image, location->address));
 	symbols_sort(functions);
 	if (functions)

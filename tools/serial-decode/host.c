@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tools/serial-decode/array.h"
@@ -152,4 +153,12 @@ bool wants_color(FILE *stream)
 	const char *refusal = getenv("NO_COLOR");
 
 	return isatty(fileno(stream)) && !(refusal && *refusal);
+}
+
+double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / (double)NS_PER_SECOND;
 }

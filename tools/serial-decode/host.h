@@ -26,6 +26,11 @@ __attribute__((malloc, returns_nonnull)) char *safe_text(const char *text);
 /* Whether `stream` is a terminal and NO_COLOR is not set. */
 bool wants_color(FILE *stream);
 
+/* Seconds on a clock that never steps. */
+double seconds_now(void);
+
+bool is_standard_output(const char *path);
+
 /*
  * Opens a file that appears at `path` only when output_close succeeds; until then it can also be
  * read, and an exit or a fatal signal removes it. NULL and "-" mean standard output, which like a

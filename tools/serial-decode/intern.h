@@ -4,8 +4,6 @@
 #include "common/base.h"
 
 #define NO_INDEX UINT32_MAX
-#define GOLDEN_RATIO \
-	UINT64_C(0x9e3779b97f4a7c15) /* a factor that spreads a key over the high bits */
 
 /* All zeros is an empty table. */
 struct intern {

@@ -72,6 +72,11 @@ static FILE *open_temporary(struct output *output)
 	return fdopen(file, "w+");
 }
 
+bool is_standard_output(const char *path)
+{
+	return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 FILE *output_open(const char *path)
 {
 	struct output *output = allocate(1, sizeof(*output));
@@ -79,7 +84,7 @@ FILE *output_open(const char *path)
 
 	output->owner = getpid();
 	LIST_INSERT_HEAD(&outputs, output, link);
-	if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+	if (!path || is_standard_output(path)) {
 		output->path = format_text("standard output");
 		output->stream = stdout;
 	} else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {

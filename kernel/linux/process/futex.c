@@ -35,7 +35,7 @@ static struct key key_of(uint64_t address, bool private)
 
 static struct bucket *bucket_of(struct key key)
 {
-	uint64_t hash = ((uint64_t)key.object + key.offset) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = ((uint64_t)key.object + key.offset) * GOLDEN_RATIO;
 	struct bucket *bucket = &buckets[hash >> (64 - BUCKET_BITS)];
 
 	if (unlikely(!bucket->tqh_last))

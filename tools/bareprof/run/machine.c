@@ -109,7 +109,7 @@ static bool needs_turns(const struct run *run)
 		if (event->flags & EVENT_SAMPLED &&
 		    (event->source == EVENT_TIMER || event->source == EVENT_DEFAULT))
 			return false;
-	return run->machine.kind != MACHINE_KVM && !run->machine.parallel && run->plan.cpus > 1;
+	return run->plan.flags & PLAN_EMULATED && run->plan.cpus > 1;
 }
 
 static void add_processor(struct qemu_command *command, const struct run *run)

@@ -1,5 +1,7 @@
 #include "tools/bareprof/unwind/image.h"
 
+#include "tools/serial-decode/binary.h"
+
 /* Code may lie this far apart. A kernel's start-up code, at its physical address, lies farther. */
 #define MAX_HOLE (64 * MIB)
 #define MAX_CODE (2 * GIB)
@@ -86,16 +88,8 @@ struct cursor unwind_image_at(const struct unwind_image *image, uint64_t address
 struct cursor unwind_image_section(const struct unwind_image *image, const char *name,
 				   GElf_Shdr *header)
 {
-	size_t names = 0;
-
-	elf_getshdrstrndx(image->elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
-			continue;
-		const char *found = elf_strptr(image->elf, names, header->sh_name);
-		if (found && !strcmp(found, name))
-			return file_bytes(image, header->sh_offset, header->sh_size);
-	}
+	if (binary_section(image->elf, name, header))
+		return file_bytes(image, header->sh_offset, header->sh_size);
 	*header = (GElf_Shdr){0};
 	return (struct cursor){.bad = true};
 }

@@ -79,8 +79,7 @@ struct unwind_table *rows_finish(struct rows *rows, size_t *bytes)
 
 	size_t rule_bytes = hmlenu(rows->rules) * sizeof(struct unwind_rule);
 	size_t row_bytes = arrlenu(rows->list) * sizeof(struct unwind_row);
-	*bytes = sizeof(struct unwind_table) + rule_bytes +
-		 unwind_block_count(rows->size) * sizeof(uint32_t) + row_bytes;
+	*bytes = unwind_table_size(rows->size, hmlenu(rows->rules), arrlenu(rows->list));
 
 	struct unwind_table *table = allocate(*bytes, 1);
 	*table = (struct unwind_table){.base = rows->base,

@@ -1,6 +1,6 @@
 #include "tools/serial-decode/cover/walk.h"
 
-#include <Zydis/Zydis.h>
+#include "tools/serial-decode/symbols/flow.h"
 
 #define MAX_RANGE (2 * GIB) /* a longer one is damage */
 
@@ -39,8 +39,7 @@ static void list_instructions(struct covered_function *function, uint64_t start,
 		next.taken = next.is_conditional ? coverage_taken(file, address) : 0;
 		if (jumps_to(&decoded, address, function->symbol.start))
 			function->calls -= min_u64(coverage_taken(file, address), function->calls);
-		if (next.count || (decoded.mnemonic != ZYDIS_MNEMONIC_NOP &&
-				   decoded.mnemonic != ZYDIS_MNEMONIC_INT3))
+		if (next.count || !is_padding(&decoded))
 			arrput(function->instructions, next);
 	}
 }

@@ -95,6 +95,15 @@ size_t note_branches(const struct note_sample *note, size_t size,
 	return count;
 }
 
+void link_loss_add(struct note_link_loss *sum, const struct note_link_loss *loss)
+{
+	sum->samples += loss->samples;
+	sum->records += loss->records;
+	sum->message_bytes += loss->message_bytes;
+	sum->gaps += loss->gaps;
+	sum->cut |= loss->cut;
+}
+
 /* FreeBSD's kernel puts the period where its own reader expects the name, and the name after it. */
 static bool period_comes_first(const struct pmclog_allocate_named *record)
 {

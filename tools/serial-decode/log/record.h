@@ -30,6 +30,8 @@ void note_joiner_free(struct note_joiner *joiner);
 size_t note_branches(const struct note_sample *note, size_t size,
 		     struct branch branches[SAMPLE_MAX_BRANCHES]);
 
+void link_loss_add(struct note_link_loss *sum, const struct note_link_loss *loss);
+
 /* The event name in a PMCALLOCATEDYN record, from bareprof or from FreeBSD's kernel; lasting. */
 const char *record_event_name(const struct pmclog_allocate_named *record);
 

@@ -40,7 +40,6 @@ static void initialize(struct profile *profile, const struct pmclog_initialize *
 	run->version = record->version;
 	run->tsc_hz = record->tsc_hz ?: NS_PER_SECOND;
 	run->start_tsc = record->header.tsc;
-	run->start_seconds = record->seconds;
 	run->cpu_id = intern_field(record->cpu_id, sizeof(record->cpu_id));
 	if (filter->from > 0)
 		profile->state->from_tsc = tsc_after(run, filter->from);
@@ -61,13 +60,6 @@ static void add_facts(struct run_facts *run, const char *text, size_t size)
 	}
 }
 
-static void add_link_loss(struct note_link_loss *sum, const struct note_link_loss *loss)
-{
-	sum->samples += loss->samples;
-	sum->gaps += loss->gaps;
-	sum->cut |= loss->cut;
-}
-
 /* Notes whose effect outlasts a reading. */
 static void add_lasting_note(struct profile *profile, const struct note *note)
 {
@@ -84,7 +76,7 @@ static void add_lasting_note(struct profile *profile, const struct note *note)
 		memcpy(&run->trailer, note->payload, sizeof(run->trailer));
 		break;
 	case NOTE_LINK_LOSS:
-		add_link_loss(&run->link, note->payload);
+		link_loss_add(&run->link, note->payload);
 		break;
 	case NOTE_BACKTRACE:
 		run->fault = intern_field(backtrace->message, sizeof(backtrace->message));
@@ -101,7 +93,7 @@ static void add_lasting_note(struct profile *profile, const struct note *note)
 		break;
 	}
 	if (profile->options.on_note)
-		profile->options.on_note(profile->options.context, profile, note);
+		profile->options.on_note(profile, note);
 }
 
 static void name_region(struct profile *profile, const struct note_region *note)

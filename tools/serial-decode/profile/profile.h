@@ -36,8 +36,7 @@ struct profile_options {
 	bool name_by_line; /* count each line as a function of its own */
 
 	/* Sees each note while the mappings of that moment hold. May be NULL. */
-	void (*on_note)(void *context, struct profile *profile, const struct note *note);
-	void *context;
+	void (*on_note)(struct profile *profile, const struct note *note);
 };
 
 struct tally {
@@ -135,7 +134,6 @@ struct fact {
 struct run_facts {
 	uint32_t version;
 	uint64_t tsc_hz, start_tsc, first_sample_tsc, last_sample_tsc;
-	int64_t start_seconds;
 	const char *cpu_id;
 	bool is_ours; /* not FreeBSD's own */
 	bool has_branches;

@@ -86,15 +86,6 @@ static bool pass_start(struct delivery *delivery, const struct pmclog_header *fi
 	return first->type == PMCLOG_INITIALIZE;
 }
 
-static void add_loss(struct note_link_loss *sum, const struct note_link_loss *loss)
-{
-	sum->samples += loss->samples;
-	sum->records += loss->records;
-	sum->message_bytes += loss->message_bytes;
-	sum->gaps += loss->gaps;
-	sum->cut |= loss->cut;
-}
-
 static void take_note(struct delivery *delivery, const struct note *note)
 {
 	const struct receiver_options *options = delivery->options;
@@ -104,7 +95,7 @@ static void take_note(struct delivery *delivery, const struct note *note)
 		delivery->status->has_trailer = true;
 	}
 	if (note->kind == NOTE_LINK_LOSS)
-		add_loss(&delivery->status->lost, note->payload);
+		link_loss_add(&delivery->status->lost, note->payload);
 	delivery->has_content |= note->kind == NOTE_COVERAGE || note->kind == NOTE_TRACE;
 	if (options->on_note)
 		options->on_note(options->context, note->kind, note->payload, note->size);

@@ -19,11 +19,6 @@ struct profile_file {
 	uint8_t buffer[128 * KIB];
 };
 
-bool is_standard_output(const char *path)
-{
-	return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
-}
-
 struct profile_file *profile_file_open(const char *path)
 {
 	struct profile_file *file = allocate(1, sizeof(*file));

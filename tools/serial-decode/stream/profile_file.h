@@ -5,8 +5,6 @@
 
 struct profile_file;
 
-bool is_standard_output(const char *path);
-
 /* Ends the process, having said why, if the file cannot be created. */
 struct profile_file *profile_file_open(const char *path);
 

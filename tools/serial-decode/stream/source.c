@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "tools/serial-decode/host.h"
 #include "tools/serial-decode/stream/port.h"
@@ -28,14 +27,6 @@ static volatile sig_atomic_t interruptions;
 static void interrupt(int number)
 {
 	interruptions += number == SIGINT ? 1 : 2;
-}
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / NS_PER_SECOND;
 }
 
 struct source *source_open(const struct source_options *options)
@@ -69,7 +60,7 @@ static bool read_some(struct source *source, struct receiver *receiver)
 
 	if (size > 0) {
 		receiver_feed(receiver, bytes, (size_t)size);
-		source->last_input = now();
+		source->last_input = seconds_now();
 	} else if (size < 0 && (errno == EAGAIN || errno == EINTR)) {
 		return true;
 	} else if (source->port.device) {
@@ -85,7 +76,7 @@ static bool read_some(struct source *source, struct receiver *receiver)
 
 static void tick(struct source *source, const struct receiver_status *status)
 {
-	source->last_tick = now();
+	source->last_tick = seconds_now();
 	if (source->port.file < 0)
 		port_open(&source->port, source->options.name, source->options.baud);
 	if (status->advice && source->is_terminal && !source->advised) {
@@ -112,7 +103,7 @@ static bool user_gives_up(struct source *source, const struct receiver_status *s
 /* A file is never `idle`, so it is read to its end. */
 static bool is_done(struct source *source, const struct receiver_status *status, bool idle)
 {
-	double time = now(), timeout = source->options.timeout;
+	double time = seconds_now(), timeout = source->options.timeout;
 
 	if (!status->finished)
 		source->last_unfinished = time;
@@ -136,7 +127,7 @@ bool source_drain(struct source *source, struct receiver *receiver)
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGHUP, &action, NULL);
-	source->started = source->last_tick = source->last_unfinished = now();
+	source->started = source->last_tick = source->last_unfinished = seconds_now();
 	for (;;) {
 		struct pollfd input = {.fd = source->port.file, .events = POLLIN};
 		bool idle = poll(&input, 1, 0) <= 0;
@@ -146,7 +137,7 @@ bool source_drain(struct source *source, struct receiver *receiver)
 		if ((!idle || poll(&input, 1, TICK_SECONDS * 1000) > 0) &&
 		    !read_some(source, receiver))
 			break;
-		if (now() >= source->last_tick + TICK_SECONDS)
+		if (seconds_now() >= source->last_tick + TICK_SECONDS)
 			tick(source, status);
 	}
 	bool succeeded = !source->failed;

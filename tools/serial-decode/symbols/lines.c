@@ -69,11 +69,6 @@ void lines_close(struct lines *lines)
 	free(lines);
 }
 
-Dwarf *lines_dwarf(const struct lines *lines)
-{
-	return lines->dwarf;
-}
-
 static void index_functions(struct unit *unit, Dwarf_Die *parent, int nesting)
 {
 	Dwarf_Die die;

@@ -17,8 +17,6 @@ struct lines;
 struct lines *lines_open(Elf *elf);
 void lines_close(struct lines *lines);
 
-Dwarf *lines_dwarf(const struct lines *lines);
-
 /*
  * Appends to an array (array.h) the frames at a link address, innermost first; at least one.
  * Without `inlines` it is exactly one, with the line of the instruction itself. `lines` may be
