@@ -134,6 +134,8 @@ void profile_exec(const struct code *program, uint64_t loader_address, const cha
 	const struct task *task = current_task();
 
 	meter_pause();
+	if (task->profile->tid != task->tid)
+		log_value(PMCLOG_THR_EXIT, task->profile->tid);
 	task->profile->tid = task->tid;
 	if (run_is_shown())
 		log_exec(task, program, loader_address);

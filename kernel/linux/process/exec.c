@@ -165,6 +165,7 @@ static void replace_program(struct launch *launch)
 	if (!end_other_threads(thread))
 		return;
 	thread_leave_memory();
+	thread_take_process_id(thread);
 	descriptors_close_on_exec();
 	timers_remove(thread->process, false);
 	signal_forget_handlers(thread->process);

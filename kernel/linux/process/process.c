@@ -84,6 +84,17 @@ struct thread *thread_create(struct process *process)
 	return thread;
 }
 
+void thread_take_process_id(struct thread *thread)
+{
+	if (thread->task.tid == thread->task.pid)
+		return;
+	proc_forget(thread->in_proc);
+	thread->in_proc = NULL;
+	LIST_REMOVE(thread, in_table);
+	thread->task.tid = thread->task.pid;
+	LIST_INSERT_HEAD(&threads_by_id[thread->task.tid % BUCKETS], thread, in_table);
+}
+
 void thread_retire(struct thread *thread)
 {
 	struct process *process = thread->process;

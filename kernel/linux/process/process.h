@@ -108,6 +108,9 @@ void process_free(struct process *process);
 /* Not started yet. The first thread of a process has its ID. */
 struct thread *thread_create(struct process *process);
 
+/* For the only thread that is left in its process. */
+void thread_take_process_id(struct thread *thread);
+
 /* The thread can no longer be found, and is freed once it has exited. */
 void thread_retire(struct thread *thread);
 

@@ -141,6 +141,8 @@ int main(int argument_count, char **arguments)
 		while (*arguments)
 			printf("[%s]", *arguments++);
 		printf(" %s\n", *environ ?: "no environment");
+		SHOW(gettid() == getpid());
+		SHOW(tgkill(getpid(), getpid(), 0));
 		return argument_count;
 	}
 	executing();
