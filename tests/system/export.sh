@@ -73,6 +73,18 @@ test_pprof() {
 	expect_match 'spin .*shapes.c:14 \(inline\)' lines
 }
 
+test_pprof_knows_every_name_of_the_timer() {
+	local event
+	need go
+	compile report/shapes
+	for event in timer cpu-clock Task-Clock:u; do
+		bareprof record -e $event -- ./shapes
+		bareprof report -f pprof -o profile.pb.gz
+		GOCACHE=$PWD/cache go tool pprof -raw profile.pb.gz >raw
+		expect_match '^PeriodType: .* nanoseconds$' raw
+	done
+}
+
 test_callgrind() {
 	need callgrind_annotate
 	record_shapes

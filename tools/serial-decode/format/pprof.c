@@ -124,6 +124,17 @@ static void put_sample(struct writer *writer, const struct stack *stack)
 	PUT(writer, samples, &sample);
 }
 
+/* The log keeps the user's spelling of an event, and any ":u" after it. */
+static bool is_timer(const char *event)
+{
+	static const char *const names[] = {"timer", "cpu-clock", "task-clock"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strncasecmp(event, names[i], strlen(names[i])) == 0)
+			return true;
+	return false;
+}
+
 static void put_header(struct writer *writer, uint32_t index)
 {
 	const struct profile *profile = writer->profile;
@@ -131,13 +142,12 @@ static void put_header(struct writer *writer, uint32_t index)
 	Pprof__ValueType samples = PPROF__VALUE_TYPE__INIT, weight = samples;
 	Pprof__Profile header = PPROF__PROFILE__INIT;
 	struct fact *summary = summary_of(profile, index);
-	bool is_time = strncmp(event->name, "timer", strlen("timer")) == 0;
 
 	put_string(writer, "");
 	samples.type = put_string(writer, "samples");
 	samples.unit = put_string(writer, "count");
 	weight.type = put_string(writer, event->name);
-	weight.unit = put_string(writer, is_time ? "nanoseconds" : "count");
+	weight.unit = put_string(writer, is_timer(event->name) ? "nanoseconds" : "count");
 	PUT(writer, sample_types, &samples);
 	PUT(writer, sample_types, &weight);
 	header.period_type = &weight;
