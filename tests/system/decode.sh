@@ -63,6 +63,23 @@ expect_listener() {
 	expect_equal "status, with $(<err)" "$1" "$status"
 }
 
+test_no_profile_replaces_its_capture() {
+	clean 100
+	cp clean capture
+	expect_status 2 bareprof decode capture -o capture
+	expect_status 2 bareprof top --device capture -o capture
+	cmp clean capture
+}
+
+test_an_image_takes_only_speeds_that_can_be_read() {
+	local baud
+	for baud in 49 12000001; do
+		expect_status 2 bareprof decode absent --baud $baud
+		expect_status 2 bareprof top --device absent --baud $baud
+		expect_status 2 bareprof selftest --image image --baud $baud
+	done
+}
+
 test_file_and_pipe() {
 	clean 5000
 	expect_equal samples 5000 "$(samples expected)"

@@ -14,7 +14,6 @@
 #include "tools/serial-decode/host.h"
 #include "tools/serial-decode/stream/source.h"
 
-#define MAX_BAUD     12000000
 #define RATE_SECONDS 2 /* of input, before the time remaining is estimated */
 
 enum key {
@@ -55,7 +54,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		decoding->output = value;
 		return 0;
 	case KEY_BAUD:
-		decoding->source.baud = (uint32_t)parse_number("--baud", value, 50, MAX_BAUD);
+		decoding->source.baud = parse_baud(value);
 		return 0;
 	case KEY_TIMEOUT:
 		decoding->source.timeout = parse_seconds("--timeout", value);

@@ -71,7 +71,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 	else if (key == KEY_DEVICE)
 		live->source.name = text;
 	else if (key == KEY_BAUD)
-		live->source.baud = (uint32_t)parse_number("--baud", text, 1, UINT32_MAX);
+		live->source.baud = parse_baud(text);
 	else if (key == KEY_ROOT)
 		live->options.root = text;
 	else
@@ -183,6 +183,7 @@ static int watch_device(struct live *live, int argc, char **argv)
 	argp_parse(&argp, argc, argv, 0, NULL, live);
 	if (!live->source.name)
 		usage_error("--device needs a SOURCE");
+	output_protect(live->output, live->source.name, STATUS_USAGE);
 	live->profile = profile_new(&live->options);
 	live->source = (struct source_options){.name = live->source.name,
 					       .baud = live->source.baud ?: SOURCE_DEFAULT_BAUD,
@@ -196,8 +197,6 @@ static int watch_device(struct live *live, int argc, char **argv)
 							 .context = live,
 							 .on_record = take_record,
 							 .on_message = make_way});
-	if (!receiver)
-		return EXIT_FAILURE;
 	bool drained = source_drain(source, receiver);
 	progress_clear();
 	struct receiver_status status = receiver_close(receiver);

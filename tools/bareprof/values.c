@@ -43,6 +43,11 @@ uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64
 	return number;
 }
 
+uint32_t parse_baud(const char *text)
+{
+	return (uint32_t)parse_number("--baud", text, 50, 12000000);
+}
+
 uint64_t parse_size(const char *option, const char *text, uint64_t low, uint64_t high)
 {
 	static const char units[] = "KMGT";

@@ -11,6 +11,9 @@ PRINTF(1, 2) _Noreturn void usage_error(const char *format, ...);
 /* A decimal number, or hexadecimal after 0x. */
 uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64_t high);
 
+/* For --baud, at either end of the link. */
+uint32_t parse_baud(const char *text);
+
 /* Bytes, with K, M, G or T for powers of 1024. */
 uint64_t parse_size(const char *option, const char *text, uint64_t low, uint64_t high);
 

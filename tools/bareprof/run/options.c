@@ -15,7 +15,6 @@
 #define MIN_MEMORY     (64 * MIB)
 #define MAX_MEMORY     (512 * GIB)
 #define MAX_QEMU_CPUS  255 /* more need x2APIC, which its emulation lacks */
-#define MAX_BAUD       16000000
 
 enum key {
 	KEY_MACHINE = 0x1000,
@@ -162,7 +161,7 @@ static error_t parse_image_option(int key, const char *value, struct parse *pars
 		return 0;
 	case KEY_BAUD:
 		parse->image_option = "--baud";
-		plan->uart.baud = (uint32_t)parse_number("--baud", value, 50, MAX_BAUD);
+		plan->uart.baud = parse_baud(value);
 		return 0;
 	case KEY_HOLD:
 		plan->flags |= PLAN_HOLD;
