@@ -1,6 +1,7 @@
 /*
  * The kernel lock guards tasks, memory and all of kernel/linux. Interrupts stay on while it is held
- * or waited for: no interrupt handler takes it. A task that sleeps or yields holds it again after.
+ * or waited for, except in the tracer's traps: no interrupt handler takes it. A task that sleeps or
+ * yields holds it again after.
  */
 #pragma once
 
