@@ -35,8 +35,10 @@ expect_equal() {
 
 # expect_between WHAT LOW HIGH OBSERVED
 expect_between() {
-	awk -v low="$2" -v high="$3" -v x="$4" 'BEGIN { exit !(x ~ /^-?[0-9.]+$/ && x >= low && x <= high) }' ||
-		fail "$1: expected $2 to $3, observed '$4'"
+	local number='-?[0-9]+(\.[0-9]+)?'
+	[[ "$2 $3 $4" =~ ^$number\ $number\ $number$ ]] &&
+		awk -v low="$2" -v high="$3" -v x="$4" 'BEGIN { exit !(x >= low && x <= high) }' && return
+	fail "$1: expected $2 to $3, observed '$4'"
 }
 
 # expect_match PATTERN FILE, and its opposite
@@ -45,10 +47,10 @@ expect_match() {
 }
 
 expect_no_match() {
-	[[ -e $2 ]] || fail "$2 is missing"
-	if grep -aE -m3 -- "$1" "$2"; then
-		fail "a line matches '$1' in $2"
-	fi
+	local status=0
+	grep -aE -m3 -- "$1" "$2" || status=$?
+	((status != 0)) || fail "a line matches '$1' in $2"
+	((status == 1)) || fail "$2 could not be searched for '$1'"
 }
 
 # expect_status STATUS COMMAND...: leaves the command's output in ./out and ./err.

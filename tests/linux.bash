@@ -16,7 +16,8 @@ as_on_linux() {
 	[[ -s expected ]] || fail "$1 printed nothing on the host, and ended with status $expected"
 	diff -a expected out | head -20 || fail "$1: the output differs from Linux's: $(tail -5 err)"
 	expect_equal "status of $1" "$expected" "$observed"
-	! grep "is not implemented" err | grep -v "(1000)" || fail "$1 missed a system call"
+	sed '/(1000)/d' err >messages
+	expect_no_match 'is not implemented' messages
 }
 
 # expect_hot PATTERN: some chain of the last profile ends in a function that matches.

@@ -17,7 +17,12 @@ race() {
 		END { print taken, reported, late + 0 }' records >sums
 	local taken accounted late
 	read -r taken accounted late <sums
-	expect_between "samples with seed $2" 50 10000000 "$taken"
+	# Parallel CPUs run on the host's clock, so their number of samples depends on the host.
+	if [[ $1 == tcg:parallel ]]; then
+		expect_between "samples with seed $2" 50 10000000 "$taken"
+	else
+		expect_between "samples with seed $2" 3500 6000 "$taken"
+	fi
 	expect_equal "samples reported or lost with seed $2" "$taken" "$accounted"
 	expect_equal "samples after their process's exit with seed $2" 0 "$late"
 }

@@ -57,3 +57,15 @@ in_functions() {
 			print
 		}' <(nm -n "$1") -
 }
+
+# expect_true_chains PROGRAM [PATTERN]: every chain in ./samples equals its twin in ./oracle, except
+# for those taken in functions that match the pattern. It needs tests/lib.sh.
+expect_true_chains() {
+	local equal total
+	: >wrong
+	read -r equal total < <("$ROOT/tests/oracle/compare" -v wrong=wrong oracle samples)
+	expect_between 'true chains' 300 "$total" "$equal"
+	sed -n 's/^seen chain //p' wrong | in_functions "$1" >wrong-functions
+	expect_equal "chains that are wrong, such as $(head -4 wrong | cut -c-400)" $((total - equal)) \
+		"$(grep -cE "^(${2:-none})( |$)" wrong-functions)"
+}

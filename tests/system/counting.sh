@@ -84,7 +84,7 @@ test_processes_that_share_a_cpu_count_as_they_do_alone() {
 	expect_between 'the first alone' 40000000 40001000 "${alone[0]}"
 	expect_status 0 bareprof record -E -W -p instructions:u -- ./sharing 20000000 15000000
 	expect_equal 'counts at exit' "${alone[1]} ${alone[0]}" "$(field exitval count | head -2 | xargs)"
-	expect_between switches 15 100 "$(field cswval count | wc -l)"
+	expect_between switches 19 24 "$(field cswval count | wc -l)"
 	expect_equal 'sum over switches' "$(field count count | tail -1)" "$(field cswval count | awk '{ sum += $1 } END { print sum }')"
 }
 
@@ -98,7 +98,7 @@ test_threads_that_switch_often_are_sampled_in_full() {
 test_children_can_be_left_out() {
 	compile kernel/sharing
 	expect_status 0 bareprof stat --no-inherit -r 1 --json -o counts -e instructions:u -- ./sharing 5000000
-	expect_between 'the parent alone' 1000 100000 "$(count instructions:u)"
+	expect_between 'the parent alone' 11000 17000 "$(count instructions:u)"
 }
 
 # The parent waits on CPU 0, and its children run on CPUs 1 and 2.
@@ -147,7 +147,7 @@ test_clocks_switches_and_the_lock() {
 
 test_no_interrupt_while_counting() {
 	expect_status 0 bareprof record -c 1000000000 -e page-faults -p instructions -- awk 'BEGIN { for (i = 0; i < 300000; i++) s += i }'
-	expect_between ticks 20000000 1000000000 "$(field trailer ticks)"
+	expect_between ticks 50000000 200000000 "$(field trailer ticks)"
 	expect_equal interrupts 0 "$(field trailer interrupts)"
 }
 

@@ -143,7 +143,7 @@ test_cut_capture() {
 	head -c 30000 clean >short
 	expect_status 1 bareprof decode short
 	expect_match 'stops before the end' err
-	expect_between samples 5000 15000 "$(samples)"
+	expect_between samples 9000 11500 "$(samples)"
 	bareprof report >out 2>&1
 	expect_match incomplete out
 }
@@ -177,7 +177,7 @@ test_several_boots() {
 	echo other >bareprof.pmclog.2
 	expect_status 0 bareprof decode capture
 	expect_equal "first boot" 100 "$(samples bareprof.pmclog.1)"
-	expect_between "second boot" 1000 19000 "$(samples bareprof.pmclog.3)"
+	expect_between "second boot" 5500 8000 "$(samples bareprof.pmclog.3)"
 	expect_equal "last boot" 300 "$(samples)"
 	expect_equal "another file" other "$(<bareprof.pmclog.2)"
 }
@@ -283,7 +283,7 @@ test_timeout() {
 	head -c 30000 clean >&3
 	expect_listener 1
 	expect_match 'timed out after 2 s' err
-	expect_between samples 5000 15000 "$(samples observed)"
+	expect_between samples 9000 11500 "$(samples observed)"
 }
 
 test_interrupt_asks_the_machine_to_stop() {

@@ -97,7 +97,7 @@ test_proc_lookups_cost_the_same_among_many() {
 	local few
 	compile linux/proc_cost
 	few=$(lookup_cost 1)
-	expect_between 'instructions among 200' 1000 $((few * 11 / 10)) "$(lookup_cost 200)"
+	expect_between 'instructions among 200' $((few * 9 / 10)) $((few * 11 / 10)) "$(lookup_cost 200)"
 }
 
 test_bad_pointers_and_lengths() {
@@ -108,7 +108,7 @@ test_bad_pointers_and_lengths() {
 test_random_calls_never_harm_the_kernel() {
 	compile linux/random_calls
 	expect_status 0 bareprof record --machine tcg --memory 256M -- ./random_calls 300
-	expect_between 'calls that succeeded' 1000 90000 "$(<out)"
+	expect_between 'calls that succeeded' 10000 15000 "$(<out)"
 }
 
 test_each_fresh_page_is_one_fault() {

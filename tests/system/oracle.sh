@@ -16,17 +16,6 @@ record() {
 	samples_of bareprof.pmclog >samples
 }
 
-# expect_true_chains PROGRAM [PATTERN]: all are, but those taken in functions that match.
-expect_true_chains() {
-	local equal total
-	: >wrong
-	read -r equal total < <("$ROOT/tests/oracle/compare" -v wrong=wrong oracle samples)
-	expect_between 'true chains' 300 "$total" "$equal"
-	if sed -n 's/^seen chain //p' wrong | in_functions "$1" | grep -vE -m3 "^(${2:-none})( |$)"; then
-		fail "$equal of $total chains are true: $(head -4 wrong | cut -c-400)"
-	fi
-}
-
 # both_ways CHECK: with and without frame pointers.
 both_ways() {
 	compile chains
