@@ -137,6 +137,7 @@ static void load(struct cpu *cpu, struct task *next)
 	space_load(next ? next->space : NULL);
 	if (!next)
 		return;
+	thread_catch_up(next);
 	cpu_set_kernel_stack(&cpu->entry, (uint64_t)next->stack + KERNEL_STACK_SIZE);
 	task_set_bases(next->fs_base, next->gs_base);
 	fpu_load(next->fpu);

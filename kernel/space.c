@@ -3,7 +3,7 @@
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
 #include "kernel/memory.h"
-#include "kernel/profile/code.h"
+#include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
 #include "kernel/task.h"
 
@@ -20,7 +20,9 @@ bool space_init(struct space *space)
 
 void space_destroy(struct space *space)
 {
-	code_map_free(space);
+	meter_pause();
+	code_map_clear(&space->code);
+	meter_resume();
 	pages_put(space->root);
 }
 
@@ -64,8 +66,12 @@ void space_answer_flush(void)
 
 void space_withdraw(struct space *space, uint64_t start, uint64_t end)
 {
+	if (!session.takes_chains)
+		return;
+	meter_pause();
 	if (thread_close_windows(space, start, end))
 		space_synchronize(space);
+	meter_resume();
 }
 
 void space_flush(struct space *space, uint64_t start, uint64_t end)

@@ -4,17 +4,20 @@
  */
 #pragma once
 
-#include <sys/queue.h>
+#include "kernel/profile/code_map.h"
 
-#include "common/base.h"
-
-struct code_map;
+#define SPACE_WITHDRAWALS_KEPT 16
 
 struct space {
 	uint64_t *root;
-	LIST_HEAD(, task) tasks;
-	uint32_t cpus;         /* that have it loaded */
-	struct code_map *code; /* kept by kernel/profile */
+	uint32_t cpus; /* that have it loaded */
+
+	/* Kept by kernel/profile. A thread that was off its CPU catches up by the two counts. */
+	struct code_map code;
+	uint64_t code_removals, withdrawals;
+	struct withdrawal {
+		uint64_t start, end;
+	} withdrawn[SPACE_WITHDRAWALS_KEPT]; /* a ring of the latest */
 };
 
 /* Returns false if memory is exhausted. */

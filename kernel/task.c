@@ -27,7 +27,6 @@ bool task_init(struct task *task, struct space *space, void (*release)(struct ta
 	task->context = context_create(task->frame, schedule_first_entry);
 	task->release = release;
 	task->space = space;
-	LIST_INSERT_HEAD(&space->tasks, task, in_space);
 	if (parent) {
 		task->fs_base = parent->fs_base;
 		task->gs_base = parent->gs_base;
@@ -40,8 +39,6 @@ bool task_init(struct task *task, struct space *space, void (*release)(struct ta
 
 void task_discard(struct task *task)
 {
-	if (task->space)
-		LIST_REMOVE(task, in_space);
 	thread_free_profile(task);
 	heap_free(task->fpu);
 	pages_put(task->stack);
@@ -53,10 +50,6 @@ void task_set_space(struct space *space)
 
 	meter_pause();
 	thread_capture();
-	if (task->space)
-		LIST_REMOVE(task, in_space);
-	if (space)
-		LIST_INSERT_HEAD(&space->tasks, task, in_space);
 	task->space = space;
 	thread_forget_space(task);
 	space_load(space);

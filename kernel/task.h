@@ -39,7 +39,6 @@ struct task {
 	void *stack, *fpu;
 	struct context *context;
 	uint64_t deadline;
-	LIST_ENTRY(task) in_space;
 	TAILQ_ENTRY(task) in_queue;
 };
 

@@ -3,7 +3,7 @@ KERNEL_SOURCES := $(filter-out kernel/linux/vdso/%,$(call sources,boot arch driv
 PARTS += $(B)/kernel.elf32
 FREESTANDING += $(KERNEL_SOURCES) examples/own-kernel/kernel.c
 SAMPLER_SOURCES := $(addprefix kernel/profile/,period.c unwind.c unwind_step.c)
-PORTABLE += kernel/request.c $(SAMPLER_SOURCES)
+PORTABLE += kernel/request.c kernel/profile/code_map.c $(SAMPLER_SOURCES)
 
 link_kernel = $(call run,LD,$(LD) -T linker.ld -n --build-id --gc-sections --no-warn-rwx-segments \
 	-z noexecstack $(filter %.o,$^) -o $@)

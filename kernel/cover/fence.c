@@ -142,13 +142,12 @@ static void fence_code(uint64_t *root, const struct code *code, const struct cov
 uint64_t fence_root(struct fence *fence)
 {
 	const struct space *space = current_task()->space;
-	const struct code *code;
 
 	if (fence->root)
 		return to_physical(fence->root);
 	next_table = &fence->tables;
 	fence->root = copy_table(space->root);
-	for (size_t i = 0; (code = code_at_index(space, i)); i++)
+	FOR_EACH_CODE(code, &space->code, 0, UINT64_MAX)
 		if (target_of(code))
 			fence_code(fence->root, code, target_of(code));
 	return to_physical(fence->root);

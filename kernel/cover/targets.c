@@ -44,11 +44,7 @@ static struct place place_in(const struct code *code, uint64_t address)
 
 struct place place_at(uint64_t address)
 {
-	const struct space *space = current_task()->space;
-	const struct code *code;
+	const struct code *code = code_map_from(&current_task()->space->code, address);
 
-	for (size_t i = 0; (code = code_at_index(space, i)); i++)
-		if (address >= code->start && address < code->end)
-			return place_in(code, address);
-	return (struct place){0};
+	return code && code->start <= address ? place_in(code, address) : (struct place){0};
 }

@@ -35,6 +35,12 @@ static inline void *need(void *allocation)
 
 #define NEW(type) ((type *)need(heap_alloc(sizeof(type))))
 
+/* The order of two keys of a tree. */
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+	return a < b ? -1 : a > b;
+}
+
 /* A copy of `text` on the heap. */
 char *text_copy(const char *text);
 

@@ -1,23 +1,16 @@
 #include "kernel/linux/calls.h"
 
 #include "kernel/linux/linux.h"
-#include "kernel/profile/profile.h"
 
 #define CALL_LIMIT 512
 
 typedef long call_handler(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
 static call_handler *handlers[CALL_LIMIT];
-static bool reported[CALL_LIMIT + 1]; /* the last stands for every higher number */
 
 long call_succeed(void)
 {
 	return 0;
-}
-
-static long call_absent(void)
-{
-	return -ENOSYS;
 }
 
 static long call_unsupported(void)
@@ -27,15 +20,6 @@ static long call_unsupported(void)
 
 /* Programs expect these to fail on some systems, and do the same work without them. */
 static const struct call optional_calls[] = {
-	CALL_AS(rseq, call_absent),
-	CALL_AS(pidfd_open, call_absent),
-	CALL_AS(openat2, call_absent),
-	CALL_AS(capget, call_absent),
-	CALL_AS(pkey_alloc, call_absent),
-	CALL_AS(splice, call_absent),
-	CALL_AS(get_mempolicy, call_absent),
-	CALL_AS(set_mempolicy, call_absent),
-	CALL_AS(mbind, call_absent),
 	CALL_AS(getxattr, call_unsupported),
 	CALL_AS(lgetxattr, call_unsupported),
 	CALL_AS(fgetxattr, call_unsupported),
@@ -52,12 +36,12 @@ static const struct call optional_calls[] = {
 };
 
 static const struct call *const lists[] = {
-	alarm_calls,    clock_calls,  counter_calls,      descriptor_calls, epoll_calls,
-	exec_calls,     exit_calls,   fork_calls,         futex_calls,      identity_calls,
-	io_calls,       lock_calls,   mapping_calls,      name_calls,       open_calls,
-	optional_calls, pipe_calls,   poll_calls,         protection_calls, reap_calls,
-	schedule_calls, signal_calls, signal_frame_calls, socket_calls,     status_calls,
-	system_calls,
+	absent_calls,   alarm_calls,    clock_calls,  counter_calls,      descriptor_calls,
+	epoll_calls,    exec_calls,     exit_calls,   fork_calls,         futex_calls,
+	identity_calls, io_calls,       lock_calls,   mapping_calls,      name_calls,
+	open_calls,     optional_calls, pipe_calls,   poll_calls,         protection_calls,
+	reap_calls,     schedule_calls, signal_calls, signal_frame_calls, socket_calls,
+	status_calls,   system_calls,
 };
 
 void calls_start(void)
@@ -67,22 +51,12 @@ void calls_start(void)
 			handlers[call->number] = (call_handler *)call->handler;
 }
 
-static long call_unknown(uint32_t number)
-{
-	bool *seen = &reported[min_u64(number, CALL_LIMIT)];
-
-	if (!*seen)
-		profile_missed(MISSED_SYSTEM_CALL, number, NULL);
-	*seen = true;
-	return -ENOSYS;
-}
-
 bool linux_system_call(struct trap_frame *frame)
 {
 	uint32_t number = (uint32_t)frame->error;
 
 	if (unlikely(number >= CALL_LIMIT || !handlers[number])) {
-		frame->rax = (uint64_t)call_unknown(number);
+		frame->rax = (uint64_t)call_absent(number, "");
 		return true;
 	}
 	frame->rax = (uint64_t)handlers[number](frame->rdi, frame->rsi, frame->rdx, frame->r10,

@@ -9,15 +9,8 @@ struct code code_of_kernel(void);
 /* The kernel's C code, without its entry and boot code. */
 const struct unwind_map *code_kernel_map(void);
 
-/* The rest need the kernel lock. May be NULL. */
-const struct unwind_map *code_map_of(const struct space *space);
-
-/* A space's pieces of code in order of address, and then NULL. */
-const struct code *code_at_index(const struct space *space, size_t index);
-
-/* Returns false if memory is exhausted. */
-bool code_map_copy(struct space *to, const struct space *from);
-void code_map_free(struct space *space);
+/* The rest need the kernel lock. This one returns false if memory is exhausted. */
+bool code_copy_all(struct space *to, const struct space *from);
 
 /* Logs NOTE_IMAGE and MAP_IN for one piece of an ELF file, or for all in a space. */
 void code_log(uint32_t pid, const struct code *code);

@@ -58,7 +58,7 @@ static bool spawn(struct task *task, const struct task *parent, const char *name
 {
 	bool is_thread = parent && parent->pid == task->pid;
 
-	if (parent && parent->space != task->space && !code_map_copy(task->space, parent->space))
+	if (parent && parent->space != task->space && !code_copy_all(task->space, parent->space))
 		return false;
 	if (!thread_add_profile(task))
 		return false;

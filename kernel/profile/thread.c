@@ -3,7 +3,6 @@
 #include "arch/x86/paging.h"
 #include "kernel/memory.h"
 #include "kernel/profile/chain.h"
-#include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
@@ -14,7 +13,8 @@
 
 struct user_walker {
 	struct unwinder unwinder;
-	const uint64_t *root;
+	const struct space *space;
+	uint64_t code_removals, withdrawals; /* how many of the space's it has acted on */
 	_Alignas(struct sample) uint8_t deferred[THREAD_DEFERRED_SIZE];
 };
 
@@ -28,9 +28,16 @@ static struct user_walker *walker_of(const struct unwinder *unwinder)
 /* Goes through the direct map: a page or table is freed only after every NMI handler has left. */
 static const uint8_t *find_code(const struct unwinder *unwinder, uint64_t address)
 {
-	const uint64_t *root = walker_of(unwinder)->root;
+	const struct space *space = walker_of(unwinder)->space;
 
-	return root && address < USER_END ? paging_find(root, address) : NULL;
+	return space && address < USER_END ? paging_find(space->root, address) : NULL;
+}
+
+static const struct unwind_code *search_map(const struct unwinder *unwinder, uint64_t address)
+{
+	const struct space *space = walker_of(unwinder)->space;
+
+	return space ? code_map_search(&space->code, address) : NULL;
 }
 
 static bool is_present(const struct unwinder *unwinder, uint64_t address)
@@ -68,9 +75,12 @@ static bool open_window(struct unwinder *unwinder, uint64_t address)
 
 static void enter_space(struct unwinder *unwinder, const struct space *space)
 {
+	struct user_walker *walker = walker_of(unwinder);
+
 	memset(unwinder->windows, 0, sizeof(unwinder->windows));
-	unwinder->map = code_map_of(space);
-	walker_of(unwinder)->root = space ? space->root : NULL;
+	walker->space = space;
+	walker->code_removals = space ? space->code_removals : 0;
+	walker->withdrawals = space ? space->withdrawals : 0;
 	unwind_forget(unwinder);
 }
 
@@ -81,6 +91,7 @@ static struct unwinder *create_unwinder(const struct space *space)
 	if (!walker)
 		return NULL;
 	walker->unwinder.find_code = find_code;
+	walker->unwinder.search_map = search_map;
 	enter_space(&walker->unwinder, space);
 	return &walker->unwinder;
 }
@@ -120,22 +131,71 @@ void thread_forget_space(struct task *task)
 		enter_space(task->profile->unwinder, task->space);
 }
 
-bool thread_close_windows(struct space *space, uint64_t start, uint64_t end)
+static bool close_windows(struct unwinder *unwinder, struct withdrawal range)
 {
-	struct task *task;
 	bool closed = false;
 
-	LIST_FOREACH(task, &space->tasks, in_space) {
-		struct unwinder *unwinder = task->profile ? task->profile->unwinder : NULL;
-
-		for (size_t i = 0; unwinder && i < UNWIND_WINDOWS; i++) {
-			if (unwinder->windows[i].start < end && unwinder->windows[i].end > start) {
-				unwinder->windows[i].end = 0;
-				closed = true;
-			}
+	for (size_t i = 0; i < UNWIND_WINDOWS; i++) {
+		if (unwinder->windows[i].start < range.end &&
+		    unwinder->windows[i].end > range.start) {
+			unwinder->windows[i].end = 0;
+			closed = true;
 		}
 	}
 	return closed;
+}
+
+/* A thread that has missed more than the space remembers loses all its windows, and reopens them.
+ */
+static bool apply_withdrawals(struct user_walker *walker)
+{
+	const struct space *space = walker->space;
+	bool closed = false;
+
+	if (space->withdrawals - walker->withdrawals > SPACE_WITHDRAWALS_KEPT)
+		closed = close_windows(&walker->unwinder, (struct withdrawal){0, UINT64_MAX});
+	else
+		for (uint64_t i = walker->withdrawals; i < space->withdrawals; i++)
+			closed |= close_windows(&walker->unwinder,
+						space->withdrawn[i % SPACE_WITHDRAWALS_KEPT]);
+	walker->withdrawals = space->withdrawals;
+	return closed;
+}
+
+bool thread_catch_up(const struct task *task)
+{
+	if (!task->space || !task->profile || !task->profile->unwinder)
+		return false;
+
+	struct user_walker *walker = walker_of(task->profile->unwinder);
+
+	if (walker->code_removals != task->space->code_removals)
+		unwind_forget(&walker->unwinder);
+	walker->code_removals = task->space->code_removals;
+	return apply_withdrawals(walker);
+}
+
+static bool update_running_threads(const struct space *space)
+{
+	bool closed = false;
+
+	FOR_EACH_CPU(cpu)
+		if (cpu->task && cpu->task->space == space)
+			closed |= thread_catch_up(cpu->task);
+	return closed;
+}
+
+bool thread_close_windows(struct space *space, uint64_t start, uint64_t end)
+{
+	space->withdrawn[space->withdrawals++ % SPACE_WITHDRAWALS_KEPT] =
+		(struct withdrawal){start, end};
+	return update_running_threads(space);
+}
+
+void thread_forget_code(struct space *space)
+{
+	space->code_removals++;
+	update_running_threads(space);
 }
 
 bool thread_defer(struct thread_profile *thread, const struct sample *sample)

@@ -43,8 +43,16 @@ void thread_free_profile(struct task *task);
 /* The current task has left its address space. */
 void thread_forget_space(struct task *task);
 
-/* Closes every window on [start, end). Returns whether there was one. */
+/*
+ * These two close every window on [start, end), and clear the caches after code has left the map.
+ * They visit only the threads that are on a CPU, so their cost does not grow with the number of
+ * threads. The first returns whether it closed a window. Counters are stopped.
+ */
 bool thread_close_windows(struct space *space, uint64_t start, uint64_t end);
+void thread_forget_code(struct space *space);
+
+/* Before a task runs again: does what those two left undone. Returns whether it closed a window. */
+bool thread_catch_up(const struct task *task);
 
 /*
  * Keeps a sample whose user chain met an unknown stack, cut back to its first user frame, and asks

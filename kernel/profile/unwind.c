@@ -28,13 +28,8 @@ static void make_recent(struct unwinder *unwinder, const struct unwind_code *cod
 	unwinder->recent.rules = table->rules;
 }
 
-/* NULL if the frame is not in code. */
-static const struct unwind_rule *find_rule(struct unwinder *unwinder, uint64_t frame)
+static const struct unwind_code *search_array(const struct unwind_map *map, uint64_t address)
 {
-	static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
-	const struct unwind_map *map = unwinder->map;
-	uint64_t address = frame - 1;
-
 	if (!map || !map->count)
 		return NULL;
 
@@ -43,7 +38,19 @@ static const struct unwind_rule *find_rule(struct unwinder *unwinder, uint64_t f
 	for (size_t count = map->count; count > 1; count -= count / 2)
 		if (code[count / 2].start <= address)
 			code += count / 2;
-	if (address < code->start || address >= code->end)
+	return address >= code->start && address < code->end ? code : NULL;
+}
+
+/* NULL if the frame is not in code. */
+static const struct unwind_rule *find_rule(struct unwinder *unwinder, uint64_t frame)
+{
+	static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
+	uint64_t address = frame - 1;
+	const struct unwind_code *code = unwinder->search_map
+						 ? unwinder->search_map(unwinder, address)
+						 : search_array(unwinder->map, address);
+
+	if (!code)
 		return NULL;
 	if (!code->table)
 		return &unknown;

@@ -35,6 +35,8 @@ struct unwinder {
 	const struct unwind_map *_Atomic map;
 	struct unwind_window windows[UNWIND_WINDOWS]; /* the likeliest first */
 
+	/* Optional: finds the code that holds `address`, or NULL. It is used in place of `map`. */
+	const struct unwind_code *(*search_map)(const struct unwinder *unwinder, uint64_t address);
 	/* Optional: may open a window on `address`, and says whether it did. */
 	bool (*open_window)(struct unwinder *unwinder, uint64_t address);
 	/* Optional: where a byte of code can be read, or NULL if it is not present. */

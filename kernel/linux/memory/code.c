@@ -50,8 +50,9 @@ void area_announce(const struct area *area)
 {
 	profile_pause();
 	struct code code = area_code(area);
+	bool done = profile_map_code(&code);
 
 	profile_resume();
-	if (!profile_map_code(&code))
+	if (!done)
 		out_of_memory();
 }

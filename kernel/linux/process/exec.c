@@ -170,6 +170,7 @@ static void replace_program(struct launch *launch)
 	timers_remove(thread->process, false);
 	signal_forget_handlers(thread->process);
 	thread->signals.stack = (stack_t){0};
+	thread->may_probe_rseq = true;
 	format(thread->name, sizeof(thread->name), "%s", slash ? slash + 1 : launch->path);
 	launch_enter(launch);
 }

@@ -116,6 +116,22 @@ static long futex_requeue(struct key key, int to_wake, struct key to, int to_mov
 	return woken + take_waiters(key, FUTEX_BITSET_MATCH_ANY, to_move, &to);
 }
 
+static const char *absent_operation(int command)
+{
+	static const char *const names[] = {
+		[FUTEX_FD] = "FUTEX_FD",
+		[FUTEX_WAKE_OP] = "FUTEX_WAKE_OP",
+		[FUTEX_LOCK_PI] = "FUTEX_LOCK_PI",
+		[FUTEX_UNLOCK_PI] = "FUTEX_UNLOCK_PI",
+		[FUTEX_TRYLOCK_PI] = "FUTEX_TRYLOCK_PI",
+		[FUTEX_WAIT_REQUEUE_PI] = "FUTEX_WAIT_REQUEUE_PI",
+		[FUTEX_CMP_REQUEUE_PI] = "FUTEX_CMP_REQUEUE_PI",
+		[FUTEX_LOCK_PI2] = "FUTEX_LOCK_PI2",
+	};
+
+	return (unsigned)command < COUNT_OF(names) ? names[command] : "an unknown operation";
+}
+
 static long sys_futex(uint64_t address, int operation, int value, uint64_t timeout,
 		      uint64_t other_address, uint32_t third)
 {
@@ -142,7 +158,7 @@ static long sys_futex(uint64_t address, int operation, int value, uint64_t timeo
 			       ?: futex_requeue(key, value, key_of(other_address, private),
 						(int)timeout);
 	default:
-		return -ENOSYS;
+		return call_absent(__NR_futex, absent_operation(command));
 	}
 }
 

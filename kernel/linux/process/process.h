@@ -30,7 +30,8 @@ struct thread {
 	struct task task;
 	struct process *process;
 	char name[NAME_SIZE];
-	bool is_renamed; /* and has yet to tell the profiler */
+	bool is_renamed;     /* and has yet to tell the profiler */
+	bool may_probe_rseq; /* it has not called rseq since it executed a program */
 	struct thread_signals signals;
 	struct cpu_set forbidden_cpus;
 	uint64_t set_id_at;       /* where the thread stores its ID when it first runs, or 0 */

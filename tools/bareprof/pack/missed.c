@@ -9,10 +9,24 @@
 
 #define MAX_PATHS_SHOWN 20
 
+static char *describe_call(const struct note_missed *note, size_t size)
+{
+	static const char *const names[] = {
+#include "system_call_names.h"
+	};
+	uint32_t number = note->number;
+	int length = size > sizeof(*note) ? (int)strnlen(note->name, size - sizeof(*note)) : 0;
+
+	return format_text(
+		"%.*s%sthe system call %s (%u)", length, note->name, length ? " of " : "",
+		number < COUNT_OF(names) && names[number] ? names[number] : "of this number",
+		number);
+}
+
 void missed_add(struct missed_list *list, const struct note_missed *note, size_t size)
 {
 	if (note->what == MISSED_SYSTEM_CALL)
-		arrput(list->calls, note->number);
+		arrput(list->calls, describe_call(note, size));
 	else if (note->what == MISSED_PATH && size > sizeof(*note) && note->name[0] == '/')
 		arrput(list->paths, format_text("%.*s", (int)(size - sizeof(*note)), note->name));
 }
@@ -75,14 +89,8 @@ void missed_report_paths(const struct missed_list *list, bool auto_files)
 
 void missed_report_calls(const struct missed_list *list)
 {
-	static const char *const names[] = {
-#include "system_call_names.h"
-	};
-
-	ARRAY_FOREACH(number, list->calls)
-		say("the system call %s (%u) is not implemented; the program got ENOSYS",
-		    *number < COUNT_OF(names) && names[*number] ? names[*number] : "of this number",
-		    *number);
+	ARRAY_FOREACH(call, list->calls)
+		say("%s is not implemented; the program got ENOSYS", *call);
 }
 
 void missed_free(struct missed_list *list)
@@ -90,5 +98,7 @@ void missed_free(struct missed_list *list)
 	ARRAY_FOREACH(path, list->paths)
 		free(*path);
 	arrfree(list->paths);
+	ARRAY_FOREACH(call, list->calls)
+		free(*call);
 	arrfree(list->calls);
 }

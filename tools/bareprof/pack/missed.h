@@ -6,7 +6,7 @@
 /* Arrays of array.h. A path that ends in a slash is a folder that the program listed. */
 struct missed_list {
 	char **paths;
-	uint32_t *calls;
+	char **calls; /* each as the user is to read it */
 };
 
 void missed_add(struct missed_list *list, const struct note_missed *note, size_t size);
