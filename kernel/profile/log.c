@@ -124,6 +124,20 @@ static void log_machine(const struct cpu *cpu)
 	log_note(NOTE_ABOUT, about, size);
 }
 
+/* Libraries choose their code by these words of CPUID, so counts compare only where they agree. */
+static void log_features(void)
+{
+	struct cpuid basic = cpuid(1, 0), extended = cpuid(0x80000001, 0), none = {0};
+	struct cpuid structured = cpuid(0, 0).eax >= 7 ? cpuid(7, 0) : none;
+	struct cpuid more = structured.eax >= 1 ? cpuid(7, 1) : none;
+	char about[96];
+	size_t size = format(about, sizeof(about), "features=%x %x %x %x %x %x %x %x", basic.ecx,
+			     basic.edx, structured.ebx, structured.ecx, structured.edx, more.eax,
+			     extended.ecx, extended.edx);
+
+	log_note(NOTE_ABOUT, about, size + 1);
+}
+
 void log_start(void)
 {
 	static bool done;
@@ -142,6 +156,7 @@ void log_start(void)
 	if (plan->about.size)
 		log_note(NOTE_ABOUT, plan_at(plan, plan->about), plan->about.size);
 	log_machine(cpu);
+	log_features();
 }
 
 void log_kernel_image(void)

@@ -40,11 +40,50 @@ static void explains_branch_records(void **state)
 	assert_null(kvm_branch_problem(HOST(.intel = true)));
 }
 
+#define RUN(name, ...) (&(struct run){.plan.command = name, __VA_ARGS__})
+#define WITH(kind)     .events = {{.source = kind}}, .event_count = 1
+
+static void default_can_count(void **state)
+{
+	const struct kvm_host *whole =
+		HOST(.virtualization = true, .has_pmu = true, .watchdog = true);
+	const struct kvm_host *lacking[] = {
+		HOST(.virtualization = true),
+		HOST(.virtualization = true, .has_pmu = true, .hybrid = true),
+		HOST(.virtualization = true, .has_pmu = true, .pmu_disabled = true),
+	};
+
+	(void)state;
+	assert_true(kvm_suits(whole, RUN(PLAN_STAT)));
+	assert_true(kvm_suits(whole, RUN(PLAN_RECORD, WITH(EVENT_RAW))));
+	for (size_t i = 0; i < COUNT_OF(lacking); i++) {
+		assert_false(kvm_suits(lacking[i], RUN(PLAN_STAT)));
+		assert_false(kvm_suits(lacking[i], RUN(PLAN_LIST)));
+		assert_false(kvm_suits(lacking[i], RUN(PLAN_RECORD, WITH(EVENT_GENERIC))));
+		assert_true(kvm_suits(lacking[i], RUN(PLAN_STAT, WITH(EVENT_TSC))));
+		assert_true(kvm_suits(lacking[i], RUN(PLAN_RECORD)));
+		assert_true(kvm_suits(lacking[i], RUN(PLAN_SELFTEST)));
+	}
+}
+
+static void default_can_run_and_record_branches(void **state)
+{
+	const struct run *run = RUN(PLAN_RECORD, .plan.branches = 1);
+
+	(void)state;
+	assert_true(kvm_suits(HOST(.virtualization = true, .has_pmu = true, .intel = true), run));
+	assert_false(kvm_suits(HOST(.virtualization = true, .has_pmu = true), run));
+	assert_false(kvm_suits(HOST(.has_pmu = true), RUN(PLAN_RECORD)));
+	assert_false(
+		kvm_suits(HOST(.virtualization = true, .open_error = EACCES), RUN(PLAN_RECORD)));
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(explains_access),
-					   cmocka_unit_test(explains_counters),
-					   cmocka_unit_test(explains_branch_records)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(explains_access), cmocka_unit_test(explains_counters),
+		cmocka_unit_test(explains_branch_records), cmocka_unit_test(default_can_count),
+		cmocka_unit_test(default_can_run_and_record_branches)};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,6 +56,14 @@ json_t *baseline_load(const char *path)
 	return baseline;
 }
 
+/* The first release did not record the features, so its baselines and captures have none. */
+static bool features_differ(const json_t *baseline, const json_t *results)
+{
+	const char *then = field_text(baseline, "features"), *now = field_text(results, "features");
+
+	return *then && *now && strcmp(then, now) != 0;
+}
+
 char *baseline_mismatch(const json_t *baseline, const json_t *results)
 {
 	static const char *const keys[] = {"machine", "cpu", "core", "cpus"};
@@ -74,6 +82,11 @@ char *baseline_mismatch(const json_t *baseline, const json_t *results)
 				"'%s', and this run's is '%s'",
 				keys[i], then, now);
 	}
+	if (features_differ(baseline, results))
+		return format_text(
+			"the baseline's CPU had other features, by which libraries choose "
+			"their code: '%s', and this run's has '%s'; save it again here",
+			field_text(baseline, "features"), field_text(results, "features"));
 	json_array_foreach(json_object_get(results, "events"), i, event)
 		if (!series_named(json_object_get(baseline, "events"), field_text(event, "name")))
 			return format_text(
@@ -184,6 +197,7 @@ unsigned baseline_compare(const json_t *baseline, json_t *results, double limit)
 			item, limit);
 	json_array_foreach(rows, i, item)
 		failures += strcmp(field_text(item, "verdict"), "fail") == 0;
+	json_object_set(results, "baseline_command", json_object_get(baseline, "command"));
 	json_object_set_new(results, "comparison", rows);
 	return failures;
 }

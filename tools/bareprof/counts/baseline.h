@@ -12,7 +12,7 @@ json_t *baseline_load(const char *path);
 char *baseline_mismatch(const json_t *baseline, const json_t *results);
 
 /*
- * Adds "comparison" to `results`. Returns how many figures surely rose by more than `limit`
- * percent, which is INFINITY for none.
+ * Adds "comparison" and "baseline_command" to `results`. Returns how many figures surely rose by
+ * more than `limit` percent, which is INFINITY for none.
  */
 unsigned baseline_compare(const json_t *baseline, json_t *results, double limit);

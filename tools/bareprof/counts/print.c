@@ -37,17 +37,29 @@ static struct figure figure_of(double value)
 	return figure;
 }
 
-static void print_heading(FILE *stream, const json_t *document, size_t runs)
+/* A baseline is a file that anyone may have edited, so its words are made safe for a terminal. */
+static void print_command(FILE *stream, const char *label, const json_t *words)
 {
-	static const char *const details[] = {"cpu", "core"};
 	size_t i;
 	json_t *word;
 
-	fputs("\nCounts of", stream);
-	json_array_foreach(json_object_get(document, "command"), i, word)
-		fprintf(stream, " %s", json_string_value(word));
-	fprintf(stream, "\non %s", field_text(document, "machine"));
-	for (i = 0; i < COUNT_OF(details); i++)
+	fputs(label, stream);
+	json_array_foreach(words, i, word) {
+		char *safe = safe_text(json_string_value(word) ?: "");
+
+		fprintf(stream, " %s", safe);
+		free(safe);
+	}
+	fputc('\n', stream);
+}
+
+static void print_heading(FILE *stream, const json_t *document, size_t runs)
+{
+	static const char *const details[] = {"cpu", "core"};
+
+	print_command(stream, "\nCounts of", json_object_get(document, "command"));
+	fprintf(stream, "on %s", field_text(document, "machine"));
+	for (size_t i = 0; i < COUNT_OF(details); i++)
 		if (*field_text(document, details[i]) && (i || !is_emulated(document)))
 			fprintf(stream, ", %s", field_text(document, details[i]));
 	fprintf(stream, ", %zu run%s\n", runs, runs == 1 ? "" : "s");
@@ -128,6 +140,19 @@ static void print_change(FILE *stream, const json_t *row)
 	free(region);
 }
 
+static void print_comparison(FILE *stream, const json_t *document)
+{
+	size_t i;
+	json_t *row;
+
+	fputs("\nAgainst the baseline (means, regions per iteration, 95% interval)\n", stream);
+	print_command(stream, "  before:", json_object_get(document, "baseline_command"));
+	print_command(stream, "  after: ", json_object_get(document, "command"));
+	fputc('\n', stream);
+	json_array_foreach(json_object_get(document, "comparison"), i, row)
+		print_change(stream, row);
+}
+
 static void print_table(FILE *stream, const json_t *document)
 {
 	json_t *events = json_object_get(document, "events"), *item;
@@ -141,13 +166,8 @@ static void print_table(FILE *stream, const json_t *document)
 		fprintf(stream, "%s%-*s %20s%s%s\n", i ? "" : "\n", NAME_WIDTH,
 			field_text(item, "name"), figure_of(field_number(item, "value")).text,
 			*field_text(item, "unit") ? " " : "", field_text(item, "unit"));
-	json_array_foreach(json_object_get(document, "comparison"), i, item) {
-		if (i == 0)
-			fputs("\nAgainst the baseline (means, regions per iteration, 95% "
-			      "interval)\n\n",
-			      stream);
-		print_change(stream, item);
-	}
+	if (json_object_get(document, "comparison"))
+		print_comparison(stream, document);
 }
 
 /* A leading apostrophe keeps a spreadsheet from taking the text for a formula. */

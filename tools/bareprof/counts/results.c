@@ -75,6 +75,11 @@ static void write_results(const struct results *results, const json_t *document)
 		counts_print(stderr, document, COUNTS_TABLE);
 }
 
+static bool has_features(const json_t *document)
+{
+	return json_object_get(document, "features");
+}
+
 int results_deliver(const struct results *results, json_t *document)
 {
 	if (!document)
@@ -86,6 +91,10 @@ int results_deliver(const struct results *results, json_t *document)
 		failures = baseline_compare(results->baseline, document,
 					    results->gated ? results->limit : INFINITY);
 	write_results(results, document);
+	if (results->baseline && !mismatch &&
+	    !(has_features(results->baseline) && has_features(document)))
+		say("the CPU's features were not checked, because an earlier bareprof made one "
+		    "side of the comparison; measure that side again");
 	json_decref(document);
 	if (mismatch)
 		fatal("%s", mismatch);

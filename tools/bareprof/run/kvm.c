@@ -79,7 +79,7 @@ const char *kvm_access_problem(const struct kvm_host *host)
 }
 
 /* KVM clears enable_pmu by itself on a hybrid CPU and where the host has no PMU. */
-const char *kvm_counter_problem(const struct kvm_host *host)
+static const char *why_no_counters(const struct kvm_host *host)
 {
 	if (host->hybrid)
 		return "KVM offers no counters on a hybrid CPU; " ELSEWHERE;
@@ -89,6 +89,13 @@ const char *kvm_counter_problem(const struct kvm_host *host)
 	if (host->pmu_disabled)
 		return "KVM offers no counters because of kvm.enable_pmu=0; load the kvm module "
 		       "with enable_pmu=1, or " ELSEWHERE;
+	return NULL;
+}
+
+const char *kvm_counter_problem(const struct kvm_host *host)
+{
+	if (why_no_counters(host))
+		return why_no_counters(host);
 	if (host->watchdog)
 		return "the host's NMI watchdog holds a counter, which KVM may also offer to the "
 		       "guest; free it with: sudo sysctl kernel.nmi_watchdog=0";
@@ -104,11 +111,6 @@ const char *kvm_branch_problem(const struct kvm_host *host)
 	return NULL;
 }
 
-bool kvm_is_usable(void)
-{
-	return has_virtualization() && !open_error();
-}
-
 static bool wants_counters(const struct run *run)
 {
 	for (size_t i = 0; i < run->event_count; i++)
@@ -116,6 +118,30 @@ static bool wants_counters(const struct run *run)
 		    run->events[i].source != EVENT_SOFTWARE)
 			return true;
 	return run->plan.branches || !plan_runs_program(&run->plan);
+}
+
+/*
+ * Without events, `stat` counts instructions, whereas `record` can sample the timer. `selftest` is
+ * there to judge the host's counters, so it does not avoid a host that has none.
+ */
+bool kvm_suits(const struct kvm_host *host, const struct run *run)
+{
+	bool is_plain_stat = run->plan.command == PLAN_STAT && !run->event_count;
+
+	if (host->open_error || !host->virtualization)
+		return false;
+	if (run->plan.command == PLAN_SELFTEST)
+		return true;
+	if (run->plan.branches && kvm_branch_problem(host))
+		return false;
+	return !why_no_counters(host) || !(is_plain_stat || wants_counters(run));
+}
+
+bool kvm_is_default(const struct run *run)
+{
+	struct kvm_host host = probe();
+
+	return kvm_suits(&host, run);
 }
 
 void kvm_check(const struct run *run)

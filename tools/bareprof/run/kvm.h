@@ -17,8 +17,14 @@ const char *kvm_access_problem(const struct kvm_host *host);
 const char *kvm_counter_problem(const struct kvm_host *host);
 const char *kvm_branch_problem(const struct kvm_host *host);
 
-/* Whether KVM opens and runs guests at full speed. */
-bool kvm_is_usable(void);
+/*
+ * Whether KVM opens, runs guests at full speed, and can count what the run's options ask for. The
+ * run does not have its command's default events yet.
+ */
+bool kvm_suits(const struct kvm_host *host, const struct run *run);
+
+/* The same for this host. */
+bool kvm_is_default(const struct run *run);
 
 /* Fails if KVM does not open, and says which of the things that the run wants it will lack. */
 void kvm_check(const struct run *run);

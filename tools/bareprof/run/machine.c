@@ -6,10 +6,22 @@
 #include <unistd.h>
 
 #include "common/vpmu.h"
-#include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/system.h"
 #include "tools/bareprof/values.h"
 #include "tools/serial-decode/array.h"
+
+/*
+ * The emulated CPU. Libraries choose their code by its features, so counts would change with QEMU's
+ * version if this were QEMU's "max". It is what "max" means in QEMU 7.2, less PCOMMIT, which no
+ * processor has and later versions lack.
+ */
+#define EMULATED_CPU                                                                      \
+	"qemu64-v1,vendor=AuthenticAMD,family=15,model=107,stepping=1,level=13,"          \
+	"+3dnow,+3dnowext,+abm,+acpi,+adx,+aes,+arat,+avx,+avx2,+bmi1,+bmi2,+clflushopt," \
+	"+clwb,+cr8legacy,+erms,+f16c,+fma,+fsgsbase,+la57,+mmxext,+monitor,+movbe,+mpx," \
+	"+npt,+pclmulqdq,+pdpe1gb,+pks,+pku,+popcnt,+rdrand,+rdtscp,+smap,+smep,+ss,"     \
+	"+sse4.1,+sse4.2,+sse4a,+ssse3,+svme-addr-chk,+umip,+vaes,+vgif,+xgetbv1,+xsave," \
+	"+xsaveopt"
 
 static const char *after(const char *text, const char *prefix)
 {
@@ -46,8 +58,6 @@ void machine_choose(struct machine *machine, const char *text)
 {
 	static const char *const names[] = {"kvm", "tcg", "tcg:parallel", "vpmu"};
 
-	if (!text)
-		text = kvm_is_usable() ? "kvm" : "vpmu";
 	const char *model = after(text, "vpmu:");
 	machine->name = names[parse_choice("--machine", text, model ? strlen("vpmu") : strlen(text),
 					   names, COUNT_OF(names))];
@@ -114,23 +124,29 @@ static bool needs_turns(const struct run *run)
 
 static void add_processor(struct qemu_command *command, const struct run *run)
 {
-	/*
-	 * Without migratable=no, QEMU hides the LBR format and the invariant TSC.
-	 * On the instruction clock, QEMU 10 aborts when the x2APIC timer is used.
-	 */
+	/* Without migratable=no, QEMU hides the LBR format and the invariant TSC. */
 	if (run->machine.kind == MACHINE_KVM)
 		add(command, format_text("-accel kvm -cpu host,migratable=no,pmu=on"));
 	else if (run->machine.parallel)
-		add(command, format_text("-accel tcg,thread=multi -cpu max"));
+		add(command, format_text("-accel tcg,thread=multi -cpu " EMULATED_CPU));
 	else
-		add(command, format_text("-accel tcg -cpu max,x2apic=off -icount shift=0,sleep=off "
-					 "-rtc clock=vm -seed %" PRIu64,
-					 run->plan.seed));
+		add(command,
+		    format_text("-accel tcg -cpu " EMULATED_CPU " -icount shift=0,sleep=off "
+				"-rtc clock=vm -seed %" PRIu64,
+				run->plan.seed));
 	if (run->machine.kind == MACHINE_VPMU)
 		add_plugin(command, &run->machine);
 	if (needs_turns(run))
 		add(command,
 		    format_text("-plugin /dev/fd/%d", inherit_part(command, "vpmu/turns.so")));
+}
+
+static void add_monitor(struct qemu_command *command)
+{
+	command->monitor = inherit(command, open_or_fail("/dev/null", O_RDONLY));
+	add(command, format_text("-S -action reboot=shutdown,shutdown=pause "
+				 "-chardev socket,id=monitor,fd=%d -mon monitor,mode=control",
+				 command->monitor));
 }
 
 struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size)
@@ -139,7 +155,7 @@ struct qemu_command machine_command(const struct run *run, int plan_file, uint64
 
 	/* qboot starts a kernel in a third of SeaBIOS's time, with the same ACPI tables. */
 	add(&command, format_text("qemu-system-x86_64 -nodefaults -no-user-config -display none "
-				  "-no-reboot -machine pc,smm=off -bios qboot.rom "
+				  "-machine pc,smm=off -bios qboot.rom "
 				  "-device isa-debug-exit,iobase=0xf4,iosize=4 "
 				  "-chardev stdio,id=link,signal=off -serial chardev:link"));
 	/* A second way into the same pipe: see WIRE_UART_BYTES. */
@@ -151,6 +167,7 @@ struct qemu_command machine_command(const struct run *run, int plan_file, uint64
 			command.output_copy));
 	add(&command, format_text("-smp %u -m %" PRIu64, run->plan.cpus,
 				  align_up(run->machine.memory + plan_size, 2 * MIB) / MIB));
+	add_monitor(&command);
 	add_processor(&command, run);
 	add(&command, format_text("-kernel /dev/fd/%d", inherit_part(&command, "kernel.elf32")));
 	add(&command, format_text("-initrd /dev/fd/%d", inherit(&command, dup(plan_file))));

@@ -3,7 +3,7 @@
 
 #include "tools/bareprof/run/run.h"
 
-/* Takes the value of --machine, or NULL for this host's default. */
+/* Takes the value of --machine. */
 void machine_choose(struct machine *machine, const char *text);
 
 /* Whether it is a model of the emulated PMU with two core types. */
@@ -14,6 +14,7 @@ struct qemu_command {
 	char **words;    /* an array of array.h, up to a NULL */
 	int *files;      /* an array of the descriptors that QEMU must inherit */
 	int output_copy; /* one of them, which is to become a copy of its standard output */
+	int monitor;     /* another, which is to become the socket of monitor.h */
 };
 
 struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size);

@@ -5,6 +5,7 @@
 
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/pack.h"
+#include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/run/machine.h"
 #include "tools/bareprof/run/run.h"
 #include "tools/bareprof/system.h"
@@ -232,7 +233,7 @@ static void settle_image(struct run *run)
 static void settle_qemu(struct run *run)
 {
 	if (!run->machine.name)
-		machine_choose(&run->machine, NULL);
+		machine_choose(&run->machine, kvm_is_default(run) ? "kvm" : "vpmu");
 	if (!run->machine.memory)
 		run->machine.memory = DEFAULT_MEMORY;
 	if (!run->plan.cpus) /* `list` and `selftest` should meet each core type */

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,7 +23,7 @@ static void make_pipe(int ends[2])
 }
 
 static _Noreturn void become_qemu(const struct qemu_command *command, pid_t parent,
-				  const int streams[3])
+				  const int streams[3], int monitor)
 {
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -31,6 +32,7 @@ static _Noreturn void become_qemu(const struct qemu_command *command, pid_t pare
 	for (int i = STDIN_FILENO; i <= STDERR_FILENO; i++)
 		dup2(streams[i], i);
 	dup2(STDOUT_FILENO, command->output_copy);
+	dup2(monitor, command->monitor);
 	ARRAY_FOREACH(file, command->files)
 		fcntl(*file, F_SETFD, 0);
 	execvp(command->words[0], command->words);
@@ -41,17 +43,21 @@ static _Noreturn void become_qemu(const struct qemu_command *command, pid_t pare
 
 struct qemu qemu_start(const struct qemu_command *command)
 {
-	int requests[2], stream[2], messages[2];
+	int requests[2], stream[2], messages[2], monitor[2];
 	pid_t parent = getpid();
 
 	make_pipe(requests);
 	make_pipe(stream);
 	make_pipe(messages);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, monitor) != 0)
+		fatal("cannot make a socket for QEMU's monitor: %s", strerror(errno));
 	pid_t pid = fork();
 	if (pid < 0)
 		fatal("cannot start QEMU: %s", strerror(errno));
 	if (pid == 0)
-		become_qemu(command, parent, (int[]){requests[0], stream[1], messages[1]});
+		become_qemu(command, parent, (int[]){requests[0], stream[1], messages[1]},
+			    monitor[1]);
+	close(monitor[1]);
 	close(requests[0]);
 	close(messages[1]);
 	fcntl(requests[1], F_SETFL, O_NONBLOCK);
@@ -59,12 +65,14 @@ struct qemu qemu_start(const struct qemu_command *command)
 			     .from = stream[0],
 			     .to = requests[1],
 			     .messages = messages[0],
-			     .its_output = stream[1]};
+			     .its_output = stream[1],
+			     .monitor = monitor_open(monitor[0])};
 }
 
 /*
  * QEMU makes its output non-blocking at start-up, and its UART then drops or delays bytes when the
- * pipe is full. With the flag taken back, a slow reader stops the guest's clock instead.
+ * pipe is full. With the flag taken back, a slow reader stops the guest's clock instead. The guest
+ * is held until then, so that it never meets the flag.
  */
 static void release_output(struct qemu *qemu)
 {
@@ -75,9 +83,17 @@ static void release_output(struct qemu *qemu)
 	qemu->its_output = -1;
 }
 
+void qemu_serve_monitor(struct qemu *qemu)
+{
+	if (!monitor_read(&qemu->monitor))
+		return;
+	release_output(qemu);
+	monitor_start_guest(&qemu->monitor);
+}
+
 size_t qemu_read(struct qemu *qemu, void *bytes, size_t size)
 {
-	release_output(qemu);
+	qemu->has_written = true;
 	ssize_t count = read(qemu->from, bytes, size);
 	return count < 0 ? 0 : (size_t)count;
 }
@@ -106,12 +122,29 @@ bool qemu_relay(struct qemu *qemu)
 	       !strstr(text, "error: kvm run failed");
 }
 
+/* False once QEMU has closed its standard error and its monitor, or has been silent too long. */
+static bool await_exit(struct qemu *qemu, int seconds)
+{
+	struct pollfd waits[] = {
+		{.fd = qemu->messages, .events = POLLIN},
+		{.fd = qemu->monitor.socket, .events = POLLIN},
+	};
+
+	if ((waits[0].fd < 0 && waits[1].fd < 0) ||
+	    poll(waits, COUNT_OF(waits), seconds * 1000) <= 0)
+		return false;
+	if (waits[0].revents)
+		qemu_relay(qemu);
+	if (waits[1].revents)
+		monitor_read(&qemu->monitor);
+	return true;
+}
+
 void qemu_finish(struct qemu *qemu, int seconds)
 {
 	release_output(qemu);
-	while (qemu->messages >= 0 && poll(&(struct pollfd){.fd = qemu->messages, .events = POLLIN},
-					   1, seconds * 1000) > 0)
-		qemu_relay(qemu);
+	while (await_exit(qemu, seconds))
+		continue;
 	kill(-qemu->pid, SIGKILL); /* the group, for the sake of a wrapper script */
 	kill(qemu->pid, SIGKILL);
 	waitpid(qemu->pid, &qemu->status, 0);
@@ -119,4 +152,52 @@ void qemu_finish(struct qemu *qemu, int seconds)
 		close(qemu->messages);
 	close(qemu->from);
 	close(qemu->to);
+	monitor_close(&qemu->monitor);
+}
+
+/* After each CPU's EFER come its floating-point and vector registers, which explain no fault. */
+static void show_registers(char *text)
+{
+	bool is_shown = true;
+
+	for (char *line; (line = strsep(&text, "\r\n"));) {
+		is_shown |= strncmp(line, "CPU#", strlen("CPU#")) == 0;
+		if (is_shown && *line)
+			fprintf(stderr, "  %s\n", line);
+		is_shown &= strncmp(line, "EFER=", strlen("EFER=")) != 0;
+	}
+}
+
+static void explain_reset(const char *registers)
+{
+	say("the machine reset before the run ended, as it does after a triple fault");
+	if (!registers)
+		return;
+	char *copy = format_text("%s", registers);
+
+	say("the last state of each CPU:");
+	show_registers(copy);
+	free(copy);
+}
+
+void qemu_explain_end(const struct qemu *qemu)
+{
+	int status = qemu->status;
+
+	if (qemu->monitor.cause == SHUTDOWN_RESET)
+		explain_reset(qemu->monitor.registers);
+	else if (qemu->monitor.cause == SHUTDOWN_SIGNAL)
+		say("QEMU was stopped by a signal from another process before the run ended");
+	else if (qemu->monitor.cause == SHUTDOWN_POWER_OFF)
+		say("the machine was switched off before the run ended");
+	else if (WIFSIGNALED(status))
+		say("QEMU was killed by signal %d before the run ended%s", WTERMSIG(status),
+		    WTERMSIG(status) == SIGKILL ? "; the host may be short of memory" : "");
+	else if (WEXITSTATUS(status) != STATUS_NOT_FOUND)
+		say("QEMU exited with status %d before the run ended", WEXITSTATUS(status));
+}
+
+void qemu_free(struct qemu *qemu)
+{
+	free(qemu->monitor.registers);
 }

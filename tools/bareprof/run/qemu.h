@@ -4,13 +4,16 @@
 #include <sys/types.h>
 
 #include "tools/bareprof/run/machine.h"
+#include "tools/bareprof/run/monitor.h"
 
 struct qemu {
 	pid_t pid;
 	int status;     /* as from wait, after qemu_finish */
 	int from, to;   /* the serial port */
 	int messages;   /* its standard error; -1 once that is closed */
-	int its_output; /* its own end of `from`, until it has written */
+	int its_output; /* its own end of `from`, until the guest starts */
+	bool has_written;
+	struct monitor monitor;
 };
 
 /* It does not get the terminal's signals, and dies with this process, however that ends. */
@@ -25,5 +28,13 @@ void qemu_send(const struct qemu *qemu, const void *bytes, size_t size);
 /* Call when `messages` is readable, to pass them on. False if they say that the guest is stuck. */
 bool qemu_relay(struct qemu *qemu);
 
+/* Call when the monitor's socket is readable. The guest does not start without this. */
+void qemu_serve_monitor(struct qemu *qemu);
+
 /* Gives it `seconds` to end by itself, and then kills it. */
 void qemu_finish(struct qemu *qemu, int seconds);
+
+/* After qemu_finish, says why it ended before the run did. */
+void qemu_explain_end(const struct qemu *qemu);
+
+void qemu_free(struct qemu *qemu);

@@ -4,9 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tools/bareprof/run/interrupt.h"
@@ -190,6 +188,7 @@ static bool exchange(struct session *session, struct boot *boot)
 		{.fd = boot->qemu.from, .events = POLLIN},
 		{.fd = owes_input ? STDIN_FILENO : -1, .events = POLLIN},
 		{.fd = boot->qemu.messages, .events = POLLIN},
+		{.fd = boot->qemu.monitor.socket, .events = POLLIN},
 	};
 
 	if (poll(waits, COUNT_OF(waits), has_input ? 0 : POLL_MS) < 0)
@@ -198,13 +197,15 @@ static bool exchange(struct session *session, struct boot *boot)
 		progress_clear();
 		boot->stuck |= !qemu_relay(&boot->qemu);
 	}
+	if (waits[3].revents)
+		qemu_serve_monitor(&boot->qemu);
 	if (has_input || waits[1].revents)
 		serve_input(session, boot);
 	if (!waits[0].revents)
 		return true;
 
 	/* By its first byte QEMU has a copy of the plan, so this one's memory can go. */
-	if (boot->qemu.its_output >= 0 && ftruncate(boot->plan_file, 0) != 0)
+	if (!boot->qemu.has_written && ftruncate(boot->plan_file, 0) != 0)
 		say("cannot free the run plan: %s", strerror(errno));
 	size_t size = qemu_read(&boot->qemu, bytes, sizeof(bytes));
 	session_feed(session, bytes, size);
@@ -241,17 +242,6 @@ static bool follow(struct session *session, struct boot *boot)
 	return true;
 }
 
-static void explain_early_end(int status)
-{
-	if (WIFSIGNALED(status))
-		say("QEMU was killed by signal %d before the run ended%s", WTERMSIG(status),
-		    WTERMSIG(status) == SIGKILL ? "; the host may be short of memory" : "");
-	else if (WEXITSTATUS(status) == 0)
-		say("the machine reset or was switched off before the run ended");
-	else if (WEXITSTATUS(status) != STATUS_NOT_FOUND)
-		say("QEMU exited with status %d before the run ended", WEXITSTATUS(status));
-}
-
 void session_boot(struct session *session)
 {
 	struct boot boot = {.plan_file = memory_file()};
@@ -271,5 +261,6 @@ void session_boot(struct session *session)
 	if (session->is_handed_over)
 		session = session->heir;
 	if (ended && !receiver_status(session->receiver)->finished)
-		explain_early_end(boot.qemu.status);
+		qemu_explain_end(&boot.qemu);
+	qemu_free(&boot.qemu);
 }
