@@ -11,11 +11,15 @@ enum wire_channel {
 	WIRE_FILE,         /* struct wire_file: something that the program wrote */
 	WIRE_FILE_DATA,    /* the next bytes of that file, or the target of that link */
 	WIRE_INPUT_WANTED, /* one byte; the kernel waits for a WIRE_REQUEST_INPUT */
+	WIRE_FILE_HOLE,    /* a 64-bit count of the file's next bytes, which are a hole */
 };
+
+/* The mode of another name for a file that was sent before. Its data is that file's path. */
+#define WIRE_HARD_LINK 0
 
 struct wire_file {
 	uint64_t size;
-	uint32_t mode; /* st_mode: a regular file, a folder or a symbolic link */
+	uint32_t mode; /* st_mode: a regular file, a folder or a symbolic link; or WIRE_HARD_LINK */
 	char path[];   /* absolute, in the guest; ends in NUL */
 } PMCLOG_PACKED;
 

@@ -164,7 +164,8 @@ void link_send(enum wire_channel channel, const void *data, size_t size)
 		screen_paint();
 	if (encoder) {
 		wire_put_message(encoder, channel, data, size);
-		must_flush |= channel != WIRE_FILE && channel != WIRE_FILE_DATA;
+		must_flush |= channel != WIRE_FILE && channel != WIRE_FILE_DATA &&
+			      channel != WIRE_FILE_HOLE;
 	}
 	link_close();
 }

@@ -4,6 +4,7 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "tools/serial-decode/log/legacy.h"
+#include "tools/serial-decode/log/reader.h"
 #include "tools/serial-decode/profile/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,6 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!size || legacy_layout(data, size) == LAYOUT_UNKNOWN)
 		return 0;
+	for (size_t at = sizeof(uint32_t); at < size; at += sizeof(uint32_t))
+		if (starts_profile(data + at, size - at))
+			return 0; /* the reader would end the process */
 	int file = memfd_create("profile", 0);
 	char *path = format_text("/proc/self/fd/%d", file);
 

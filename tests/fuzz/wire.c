@@ -43,7 +43,7 @@ static void feed_below_checksums(bool frames, const uint8_t *data, size_t size)
 	else
 		decoder_feed(decoder, data, size);
 	decoder_close(decoder);
-	delivery_close(delivery);
+	delivery_close(delivery, NULL);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)

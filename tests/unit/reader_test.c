@@ -184,6 +184,8 @@ static void log_nonsense(uint64_t *seed)
 	size_t size = 112 + random_next(seed) % 36 * 4;
 	uint8_t type = (uint8_t)(PMCLOG_DROPNOTIFY + random_next(seed) % 22);
 
+	if (type == PMCLOG_INITIALIZE) /* it would start a second profile, which is refused */
+		return;
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		words[i] = (uint32_t)random_next(seed) >> (random_next(seed) % 3 ? 30 : 0);
 	words[size / 4 - 1] = 0;

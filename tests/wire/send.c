@@ -7,6 +7,7 @@
  *	out|err|notice|data TEXT  a message; on the first two, with a line end
  *	bulk SIZE                 that many bytes of output
  *	file MODE SIZE PATH       a WIRE_FILE; MODE is in octal
+ *	fact KEY=VALUE            a NOTE_ABOUT
  *	sampling                  declares the event
  *	progress BYTES            word of the queue
  *	end END STATUS            the trailer, and the end of the stream
@@ -129,6 +130,8 @@ static void put_command(const char *word, char *text)
 		put_bulk(strtoull(text, NULL, 10));
 	else if (strcmp(word, "file") == 0)
 		put_file(text);
+	else if (strcmp(word, "fact") == 0)
+		note_write(put_record, encoder, NOTE_ABOUT, 0, text, length + 1);
 	else if (strcmp(word, "sampling") == 0)
 		put_event();
 	else if (strcmp(word, "progress") == 0)

@@ -91,8 +91,8 @@ int cover_main(int argc, char **argv)
 	run.details = targets;
 
 	int status = run_execute(&run);
-	if (run.complete && run.trailer.end != RUN_FAILED && run.trailer.end != RUN_CANNOT_EXECUTE)
-		print_totals(run.output);
+	if (run.complete && run.saved)
+		print_totals(run.saved);
 	arrfree(arguments.ranges);
 	free(targets);
 	return status;

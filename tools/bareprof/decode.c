@@ -155,7 +155,7 @@ static void on_end(void *context, const struct receiver_status *status, const ch
 	bool spoiled = status->gaps && !status->samples;
 
 	progress_clear();
-	int result = outcome_finish(&decoding->outcome, status, profile);
+	int result = outcome_finish(&decoding->outcome, status, status->saved);
 
 	decoding->outcome = (struct outcome){0};
 	if (!status->has_trailer)
@@ -175,7 +175,6 @@ int decode_main(int argc, char **argv)
 					       .tick = show_progress}};
 
 	argp_parse(&syntax, argc, argv, 0, NULL, &decoding);
-	output_protect(decoding.output, decoding.source.name, STATUS_USAGE);
 	signal(SIGPIPE, SIG_IGN);
 	decoding.counts = counts_open();
 	struct source *source = source_open(&decoding.source);

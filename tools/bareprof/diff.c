@@ -79,7 +79,6 @@ static void load(struct comparison *comparison, const struct reading *reading)
 	const char *machines[SIDES];
 
 	for (int side = 0; side < SIDES; side++) {
-		output_protect(reading->output, comparison->paths[side], STATUS_USAGE);
 		profiles[side] = profile_load(comparison->paths[side], &reading->options);
 		machines[side] = summary_machine(profiles[side]);
 	}

@@ -110,7 +110,6 @@ int report_main(int argc, char **argv)
 	struct reading *reading = &arguments.reading;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
-	output_protect(reading->output, arguments.path, STATUS_USAGE);
 	struct report report = {
 		.path = arguments.path,
 		.options = reading->options,

@@ -102,8 +102,7 @@ static void add_default_events(struct run *run, const json_t *baseline)
 /* Finds before a long run what would otherwise be found after it. */
 static void check_ahead(struct run *run, const struct results *results)
 {
-	run_protect(run, results->path);
-	output_protect(results->path, run->capture, STATUS_FAILED);
+	run_prepare(run);
 	if (results->path)
 		output_discard(output_open(results->path));
 	if (!results->baseline)
@@ -147,7 +146,6 @@ int stat_main(int argc, char **argv)
 
 	run_parse(run, PLAN_STAT, &syntax, &counting, argc, argv);
 	settle(&counting);
-	run_prepare(run);
 	struct counts *counts = counts_open();
 	run->hooks = (struct run_hooks){counts, .record = counts_record, .note = counts_note};
 	int status = run_execute(run);

@@ -183,7 +183,6 @@ static int watch_device(struct live *live, int argc, char **argv)
 	argp_parse(&argp, argc, argv, 0, NULL, live);
 	if (!live->source.name)
 		usage_error("--device needs a SOURCE");
-	output_protect(live->output, live->source.name, STATUS_USAGE);
 	live->profile = profile_new(&live->options);
 	live->source = (struct source_options){.name = live->source.name,
 					       .baud = live->source.baud ?: SOURCE_DEFAULT_BAUD,

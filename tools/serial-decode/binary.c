@@ -10,6 +10,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "tools/serial-decode/claims.h"
+
 Elf *binary_open(const char *path)
 {
 	/* A path from a profile may name a pipe, and opening that must not wait. */
@@ -21,8 +23,10 @@ Elf *binary_open(const char *path)
 	Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
 	bool usable = elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0;
 	close(file);
-	if (usable)
+	if (usable) {
+		claim_input(path);
 		return elf;
+	}
 	elf_end(elf);
 	errno = ENOEXEC;
 	return NULL;

@@ -34,12 +34,24 @@ bool is_standard_output(const char *path);
 /*
  * Opens a file that appears at `path` only when output_close succeeds; until then it can also be
  * read, and an exit or a fatal signal removes it. NULL and "-" mean standard output, which like a
- * device or a pipe is written directly. Any failure is fatal.
+ * device or a pipe is written directly. It claims the path, as claims.h says. Any failure is fatal.
  */
 FILE *output_open(const char *path);
 
-/* With `keep_old`, a file that is replaced stays as PATH.old. */
-void output_close(FILE *stream, bool keep_old);
+/* Claims PATH.old too, for an output that will be closed with `keep_old`. */
+void output_claim_old(FILE *stream);
+
+/* Makes the file appear at another path in the same folder. */
+void output_divert(FILE *stream, const char *path);
+
+/* Says how the last run ended. After a failure, outputs go to PATH.failed if PATH exists. */
+void output_set_failed(bool failed);
+
+/* The first free one of PATHSUFFIX, PATHSUFFIX.2, ...; with no suffix, of PATH.1, PATH.2, ... */
+const char *unused_path(const char *path, const char *suffix);
+
+/* Returns where the file is. With `keep_old`, a file that is replaced stays as PATH.old. */
+const char *output_close(FILE *stream, bool keep_old);
 void output_discard(FILE *stream);
 
 /* Fails with `status` if writing `output` would replace the file `other`. Either may be NULL. */

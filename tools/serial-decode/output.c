@@ -8,10 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/serial-decode/claims.h"
 #include "tools/serial-decode/host.h"
+#include "tools/serial-decode/intern.h"
 
 struct output {
 	FILE *stream;
+	const char *name; /* as the caller gave it */
 	char *path;
 	char *temporary; /* NULL if the path is written directly */
 	pid_t owner;     /* a forked child must not remove its parent's files */
@@ -19,6 +22,7 @@ struct output {
 };
 
 static LIST_HEAD(, output) outputs;
+static bool run_has_failed;
 
 static void remove_temporaries(void)
 {
@@ -83,6 +87,7 @@ FILE *output_open(const char *path)
 	struct stat status;
 
 	output->owner = getpid();
+	output->name = intern_text(path ?: "-");
 	LIST_INSERT_HEAD(&outputs, output, link);
 	if (!path || is_standard_output(path)) {
 		output->path = format_text("standard output");
@@ -91,6 +96,7 @@ FILE *output_open(const char *path)
 		output->path = format_text("%s", path);
 		output->stream = fopen(path, "we");
 	} else {
+		claim_output(path);
 		char *target = realpath(path, NULL);
 
 		output->path = target ? target : format_text("%s", path);
@@ -119,26 +125,81 @@ static void forget(struct output *output)
 	free(output);
 }
 
-static void keep_as_old(const char *path)
+static const char *old_path(const struct output *output)
 {
-	char *old = format_text("%s.old", path);
-
-	if (rename(path, old) != 0 && errno != ENOENT)
-		say("cannot keep %s: %s", old, strerror(errno));
-	free(old);
+	return intern_owned(format_text("%s.old", output->path));
 }
 
-void output_close(FILE *stream, bool keep_old)
+void output_claim_old(FILE *stream)
+{
+	const struct output *output = find_output(stream);
+
+	if (output->temporary)
+		claim_output(old_path(output));
+}
+
+void output_set_failed(bool failed)
+{
+	run_has_failed = failed;
+}
+
+const char *unused_path(const char *path, const char *suffix)
+{
+	struct stat status;
+
+	for (unsigned number = 1;; number++) {
+		const char *name = intern_owned(
+			*suffix && number == 1 ? format_text("%s%s", path, suffix)
+					       : format_text("%s%s.%u", path, suffix, number));
+
+		if (lstat(name, &status) != 0)
+			return name;
+	}
+}
+
+static void divert(struct output *output, const char *name)
+{
+	free(output->path);
+	output->path = format_text("%s", name);
+	output->name = name;
+}
+
+void output_divert(FILE *stream, const char *path)
+{
+	struct output *output = find_output(stream);
+
+	if (output->temporary)
+		divert(output, intern_text(path));
+}
+
+static void put_in_place(struct output *output, const char *old)
+{
+	bool is_taken = access(output->path, F_OK) == 0;
+
+	if (is_taken && run_has_failed) {
+		const char *other = unused_path(output->name, ".failed");
+
+		say("the run failed, so %s is left alone; the new one is %s", output->name, other);
+		divert(output, other);
+	} else if (is_taken && old && rename(output->path, old) != 0) {
+		fatal("cannot keep %s as %s: %s", output->name, old, strerror(errno));
+	}
+	if (rename(output->temporary, output->path) != 0)
+		fatal("cannot write %s: %s", output->path, strerror(errno));
+}
+
+const char *output_close(FILE *stream, bool keep_old)
 {
 	struct output *output = find_output(stream);
 
 	if (fflush(stream) != 0 || ferror(stream) || (stream != stdout && fclose(stream) != 0))
 		fatal("cannot write %s: %s", output->path, strerror(errno));
-	if (output->temporary && keep_old)
-		keep_as_old(output->path);
-	if (output->temporary && rename(output->temporary, output->path) != 0)
-		fatal("cannot write %s: %s", output->path, strerror(errno));
+	if (output->temporary)
+		put_in_place(output, keep_old ? old_path(output) : NULL);
+	const char *name = output->name;
+
 	forget(output);
+	return name;
 }
 
 void output_discard(FILE *stream)

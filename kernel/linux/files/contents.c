@@ -76,6 +76,32 @@ void *contents_own(struct node *node, uint64_t offset)
 	return *slot = need(page_zeroed());
 }
 
+/* The first page from `offset` on in a branch that begins at `start`, or UINT64_MAX. */
+static uint64_t next_own(void *const *branch, unsigned height, uint64_t start, uint64_t offset)
+{
+	uint64_t found = UINT64_MAX;
+
+	if (!branch || offset >= start + paging_span(height))
+		return found;
+	if (!height)
+		return start;
+	for (size_t i = offset > start ? paging_index(offset, height - 1) : 0;
+	     i < PTES_PER_TABLE && found == UINT64_MAX; i++)
+		found = next_own(branch[i], height - 1, start + i * paging_span(height - 1),
+				 offset);
+	return found;
+}
+
+/* The plan does not say where a packed file had holes, so its pages of zeros count as holes. */
+uint64_t contents_skip_hole(const struct node *node, uint64_t offset)
+{
+	for (; offset < node->packed_size; offset += PAGE_SIZE)
+		if (find_own(node, offset) ||
+		    memcmp(node->packed + offset, zero_page(), PAGE_SIZE) != 0)
+			return offset;
+	return min_u64(next_own(node->pages, node->height, 0, offset), node->size);
+}
+
 void contents_resize(struct node *node, uint64_t size)
 {
 	uint64_t kept = align_up(size, PAGE_SIZE);

@@ -33,6 +33,7 @@ struct node {
 	struct timespec modified;
 	LIST_HEAD(, entry) names;
 	unsigned name_count;
+	const struct entry *sent_as; /* the first name under which the host got it, or NULL */
 	bool generated; /* part of /dev, /proc or /sys: the program cannot change its names */
 	bool subject_is_thread;
 	int subject; /* in /proc, the ID of what it describes, or 0 */
@@ -116,6 +117,9 @@ void entry_remove(struct entry *entry);
 /* The page that holds `offset`, to read or to write. */
 const void *contents_page(const struct node *node, uint64_t offset);
 void *contents_own(struct node *node, uint64_t offset);
+
+/* The start of the first page from `offset` on that is no hole, or else the size of the file. */
+uint64_t contents_skip_hole(const struct node *node, uint64_t offset);
 
 void contents_resize(struct node *node, uint64_t size);
 void contents_free(struct node *node);

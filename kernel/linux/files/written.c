@@ -7,20 +7,40 @@
 
 static void send_contents(const struct node *node)
 {
-	if (S_ISLNK(node->mode)) {
-		link_send(WIRE_FILE_DATA, node->target, node->size);
-		return;
+	for (uint64_t offset = 0; offset < node->size; offset += PAGE_SIZE) {
+		uint64_t hole = contents_skip_hole(node, offset) - offset;
+
+		if (hole)
+			link_send(WIRE_FILE_HOLE, &hole, sizeof(hole));
+		offset += hole;
+		if (offset < node->size)
+			link_send(WIRE_FILE_DATA, contents_page(node, offset),
+				  min_u64(PAGE_SIZE, node->size - offset));
 	}
-	for (uint64_t offset = 0; offset < node->size; offset += PAGE_SIZE)
-		link_send(WIRE_FILE_DATA, contents_page(node, offset),
-			  min_u64(PAGE_SIZE, node->size - offset));
+}
+
+static void send_head(const char *path, uint32_t mode, uint64_t size)
+{
+	static char message[sizeof(struct wire_file) + PATH_MAX];
+	struct wire_file *file = (struct wire_file *)message;
+	size_t path_size = strlen(path) + 1;
+
+	file->size = size;
+	file->mode = mode;
+	memcpy(file->path, path, path_size);
+	link_send(WIRE_FILE, file, sizeof(*file) + path_size);
+}
+
+static void send_link(const char *path, uint32_t mode, const char *target)
+{
+	send_head(path, mode, strlen(target));
+	link_send(WIRE_FILE_DATA, target, strlen(target));
 }
 
 static void send_entry(const struct entry *entry)
 {
-	static char buffer[PATH_MAX], message[sizeof(struct wire_file) + PATH_MAX];
-	struct wire_file *file = (struct wire_file *)message;
-	const struct node *node = entry->node;
+	static char buffer[PATH_MAX], first_buffer[PATH_MAX];
+	struct node *node = entry->node;
 	const char *path = entry_path(entry, buffer);
 
 	if (!S_ISREG(node->mode) && !S_ISDIR(node->mode) && !S_ISLNK(node->mode))
@@ -30,17 +50,17 @@ static void send_entry(const struct entry *entry)
 		       PATH_MAX - 1);
 		return;
 	}
-	if (node->size > memory_total() + node->packed_size) {
-		notice("%s is not sent back: with its holes it is larger than the memory", path);
+	if (node->sent_as) {
+		send_link(path, WIRE_HARD_LINK, entry_path(node->sent_as, first_buffer));
 		return;
 	}
-	size_t path_size = strlen(path) + 1;
-
-	file->size = node->size;
-	file->mode = node->mode;
-	memcpy(file->path, path, path_size);
-	link_send(WIRE_FILE, file, sizeof(*file) + path_size);
-	send_contents(node);
+	node->sent_as = entry;
+	if (S_ISLNK(node->mode)) {
+		send_link(path, node->mode, node->target);
+	} else {
+		send_head(path, node->mode, node->size);
+		send_contents(node);
+	}
 }
 
 /* Folders may nest deeper than the stack could, so this climbs back by their names. */

@@ -69,7 +69,8 @@ void environment_skip_leak_check(bool tell)
 	char *setting =
 		format_text("LSAN_OPTIONS=detect_leaks=0%s%s", *options ? ":" : "", options);
 	if (tell)
-		say("LeakSanitizer cannot run without ptrace, so the program gets %s", setting);
+		say("LeakSanitizer cannot run without ptrace, so the program gets "
+		    "LSAN_OPTIONS=detect_leaks=0");
 	environment_set(setting);
 	free(setting);
 }

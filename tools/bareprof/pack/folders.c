@@ -7,6 +7,7 @@
 
 #include "tools/bareprof/pack/pack.h"
 #include "tools/serial-decode/array.h"
+#include "tools/serial-decode/claims.h"
 
 #define SMALL_TREE_BYTES   (96 * MIB)
 #define LARGE_FOLDER_BYTES (256 * MIB)
@@ -42,6 +43,7 @@ static bool is_left_out(const FTSENT *found, struct part part)
 {
 	return !fnmatch(".bareprof-*", found->fts_name, 0) ||
 	       !fnmatch("*.pmclog*", found->fts_name, 0) || pack_is_generated(found->fts_path) ||
+	       is_claimed_output(found->fts_path) ||
 	       (part.kind && found->fts_level && found->fts_name[0] == '.');
 }
 

@@ -10,6 +10,7 @@
 
 #include "common/plan.h"
 #include "tools/serial-decode/array.h"
+#include "tools/serial-decode/claims.h"
 
 #define MAX_LINKS 40
 
@@ -152,7 +153,7 @@ static bool can_pack(const char *path)
 	return S_ISDIR(status.st_mode) || access(real, R_OK) == 0;
 }
 
-const char *pack_path(const char *path)
+static const char *pack_unclaimed(const char *path)
 {
 	char at[PATH_MAX] = "";
 
@@ -162,6 +163,17 @@ const char *pack_path(const char *path)
 		walk(at, pack_directory(), 0);
 	walk(at, path, 0);
 	return holds(at) ? shgets(entries, at).key : "/";
+}
+
+const char *pack_path(const char *path)
+{
+	claim_input(path);
+	return pack_unclaimed(path);
+}
+
+bool pack_is_left_out(const struct packed *entry)
+{
+	return S_ISREG(entry->mode) && is_claimed_output(entry->source);
 }
 
 /* Where `path` leads among the links packed so far. */
@@ -189,6 +201,15 @@ bool pack_lacks(const char *path)
 	return *at && !holds(at) && can_pack(path);
 }
 
+void pack_claim_missed(const char *path)
+{
+	char at[PATH_MAX] = "";
+
+	resolve_in_guest(at, path, 0);
+	claim_input(holds(at) && S_ISREG(shgets(entries, at).mode) ? shgets(entries, at).source
+								   : path);
+}
+
 /* Devices, sockets and pipes in a folder are left out. */
 static void add_tree_entry(const FTSENT *found, const char *guest, bool in_place)
 {
@@ -199,7 +220,7 @@ static void add_tree_entry(const FTSENT *found, const char *guest, bool in_place
 	    (found->fts_info == FTS_D || found->fts_info == FTS_F || found->fts_info == FTS_SL))
 		put_entry(guest, found->fts_path, found->fts_statp);
 	if (found->fts_info == FTS_SL && in_place)
-		pack_path(guest);
+		pack_unclaimed(guest);
 }
 
 static void add_tree(char *root, const char *guest_root, bool in_place)
@@ -248,6 +269,7 @@ void pack_tree(const char *host, const char *guest)
 	if (!can_pack(host) || !realpath(host, real))
 		fatal("cannot pack %s: %s", host,
 		      errno == ENODEV ? "it is not an ordinary file or folder" : strerror(errno));
+	claim_input(real);
 	pack_path(".");
 	if (guest)
 		pack_folders_above(guest);

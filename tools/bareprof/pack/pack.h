@@ -26,6 +26,14 @@ const char *pack_path(const char *path);
 /* Packs a file, or a folder and all in it, at `guest`; NULL for the same path. Failure is fatal. */
 void pack_tree(const char *host, const char *guest);
 
+/*
+ * A file that is packed by name is an input, which no output may replace. One that only lies in a
+ * packed folder may be an earlier run's output. If this run is to replace it, the guest does not
+ * get it, and it becomes an input when the program misses it.
+ */
+bool pack_is_left_out(const struct packed *entry);
+void pack_claim_missed(const char *path);
+
 /* Counts bytes that the plan holds besides the files. Passing PACK_LIMIT is fatal. */
 void pack_reserve(uint64_t size, const char *what);
 

@@ -12,10 +12,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/run/interrupt.h"
 #include "tools/bareprof/run/plan_writer.h"
 #include "tools/bareprof/system.h"
+#include "tools/serial-decode/array.h"
 #include "tools/serial-decode/host.h"
 
 #define PACKAGES "grub-common, grub-pc-bin, grub-efi-amd64-bin, xorriso and mtools"
@@ -155,6 +157,15 @@ static void warn_of_missing_firmware(void)
 		say("this image will not boot on UEFI; on Debian, install grub-efi-amd64-bin");
 }
 
+static void list_variables(void)
+{
+	char **variables = environment_list();
+
+	say("and the values of these environment variables:");
+	ARRAY_FOREACH(variable, variables)
+		say("  %.*s", (int)strcspn(*variable, "="), *variable);
+}
+
 static void describe(const struct run *run, const struct input *input, uint64_t size)
 {
 	char baud[32] = "";
@@ -162,10 +173,12 @@ static void describe(const struct run *run, const struct input *input, uint64_t 
 	say("wrote %s (%.1f MiB)%s", run->image, (double)size / (double)MIB,
 	    pack_count() ? "; anyone who has it can read these files:" : "");
 	for (size_t i = 0; i < pack_count(); i++)
-		if (S_ISREG(pack_entry(i)->mode))
+		if (S_ISREG(pack_entry(i)->mode) && !pack_is_left_out(pack_entry(i)))
 			say("  %10" PRIu64 "  %s", pack_entry(i)->size, pack_entry(i)->key);
 	if (input->size)
 		say("  %10" PRIu64 "  standard input", input->size);
+	if (plan_runs_program(&run->plan))
+		list_variables();
 	warn_of_missing_firmware();
 	if (run->plan.uart.baud)
 		snprintf(baud, sizeof(baud), " --baud %u", run->plan.uart.baud);

@@ -132,10 +132,12 @@ static struct plan_file put_file(struct writer *writer, const struct packed *pac
 static struct plan_span put_files(struct writer *writer)
 {
 	struct plan_file *files = allocate(pack_count(), sizeof(*files));
+	size_t count = 0;
 
 	for (size_t i = 0; i < pack_count(); i++)
-		files[i] = put_file(writer, pack_entry(i));
-	struct plan_span span = put(writer, files, pack_count() * sizeof(*files));
+		if (!pack_is_left_out(pack_entry(i)))
+			files[count++] = put_file(writer, pack_entry(i));
+	struct plan_span span = put(writer, files, count * sizeof(*files));
 	free(files);
 	return span;
 }
@@ -165,6 +167,7 @@ static size_t count_arguments(char *const *arguments)
 	return count;
 }
 
+/* A variable's value may be a secret, and profiles are shared, so only its name is logged. */
 static char **describe_program(char **about, const struct run *run, const struct plan *plan)
 {
 	char **environment = environment_list();
@@ -172,7 +175,7 @@ static char **describe_program(char **about, const struct run *run, const struct
 	for (char **argument = run->arguments; *argument; argument++)
 		arrput(about, format_text("arg=%s", *argument));
 	ARRAY_FOREACH(variable, environment)
-		arrput(about, format_text("env=%s", *variable));
+		arrput(about, format_text("env=%.*s", (int)strcspn(*variable, "="), *variable));
 	arrput(about, format_text("directory=%s", pack_directory()));
 	arrput(about, format_text("wall_clock=%" PRId64, plan->wall_clock));
 	return about;

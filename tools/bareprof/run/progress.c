@@ -65,7 +65,7 @@ void progress_clear(void)
 
 void progress_make_way(enum wire_channel channel, const void *data, size_t size)
 {
-	if (channel == WIRE_FILE_DATA)
+	if (channel == WIRE_FILE_DATA || channel == WIRE_FILE_HOLE)
 		return;
 	progress_clear();
 	if (size && (channel == WIRE_STDERR || (channel == WIRE_STDOUT && isatty(STDOUT_FILENO))))

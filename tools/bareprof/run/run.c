@@ -13,7 +13,9 @@
 #include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/run/session.h"
 #include "tools/bareprof/system.h"
+#include "tools/serial-decode/claims.h"
 #include "tools/serial-decode/host.h"
+#include "tools/serial-decode/intern.h"
 
 #define MAX_TENTATIVE_BOOTS 200
 
@@ -31,16 +33,6 @@ void run_prepare(struct run *run)
 	run->program = run->plan.flags & PLAN_RING0 ? program->executable : program->path;
 	run->executable = program->executable;
 	run->libraries = program->libraries;
-}
-
-void run_protect(struct run *run, const char *output)
-{
-	run_prepare(run);
-	if (!run->program)
-		return;
-	output_protect(output, run->program, STATUS_FAILED);
-	for (char **argument = run->arguments + 1; *argument; argument++)
-		output_protect(output, *argument, STATUS_FAILED);
 }
 
 static double deadline_of(const struct run *run)
@@ -119,12 +111,13 @@ static int finish(struct session *session)
 
 	run->complete = status.has_trailer;
 	run->trailer = status.trailer;
+	run->saved = status.saved;
 	missed_report_paths(&session->outcome.missed, run->auto_files);
 	if (stopped && session->stop == STOP_TIMEOUT)
 		say("the run was stopped by the time-out of %g s", run->timeout);
 	if (stopped && session->stop == STOP_SIGNAL)
 		say("the run was stopped by SIG%s", sigabbrev_np(interrupt_signal()));
-	int result = outcome_finish(&session->outcome, &status, run->output);
+	int result = outcome_finish(&session->outcome, &status, status.saved);
 	if (session->copy)
 		output_close(session->copy, false);
 	if (status.failed)
@@ -148,6 +141,17 @@ static void check_modelled(const struct run *run)
 	}
 }
 
+/* The emulated PMU writes its totals through a descriptor, like any other output of the run. */
+static FILE *open_stats(struct machine *machine)
+{
+	if (!machine->stats)
+		return NULL;
+	FILE *stream = output_open(machine->stats);
+
+	machine->stats = intern_owned(format_text("/proc/self/fd/%d", fileno(stream)));
+	return stream;
+}
+
 static int run_in_qemu(struct run *run)
 {
 	struct input input = {.kind = PLAN_INPUT_NULL};
@@ -161,21 +165,25 @@ static int run_in_qemu(struct run *run)
 		input = input_gather(run->plan.command != PLAN_STAT);
 	interrupt_catch();
 	session.copy = run->capture ? output_open(run->capture) : NULL;
+	FILE *stats = open_stats(&run->machine);
 	session.deadline = deadline_of(run);
 	session_open(&session);
 	if (may_repeat(run, &input))
 		boot_until_settled(&session);
 	else
 		session_boot(&session);
-	return finish(&session);
+	int status = finish(&session);
+
+	if (stats)
+		output_close(stats, false);
+	return status;
 }
 
 int run_execute(struct run *run)
 {
-	run_protect(run, run->capture);
-	run_protect(run, run->image);
-	output_protect(run->output, run->program, STATUS_FAILED);
-	output_protect(run->capture, run->output, STATUS_FAILED);
+	run_prepare(run);
+	if (plan_runs_program(&run->plan))
+		claim_input("-");
 	if (run->image) {
 		image_write(run);
 		return 0;

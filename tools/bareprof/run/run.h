@@ -70,7 +70,8 @@ struct run {
 	struct run_hooks hooks;
 
 	/* Set by run_execute. */
-	bool complete; /* the trailer arrived */
+	const char *saved; /* where the profile is, or NULL */
+	bool complete;     /* the trailer arrived */
 	struct note_trailer trailer;
 };
 
@@ -83,11 +84,6 @@ void run_parse(struct run *run, enum plan_command command, const struct argp *ow
 
 /* Finds the program and all that it needs. run_execute does this if the command has not. */
 void run_prepare(struct run *run);
-
-/*
- * Fails if writing `output`, which may be NULL, would replace the program or one of its arguments.
- */
-void run_protect(struct run *run, const char *output);
 
 /*
  * Boots the machine and passes the program's output through, or with --image writes the image.

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/run/interrupt.h"
 #include "tools/bareprof/run/plan_writer.h"
 #include "tools/bareprof/run/progress.h"
@@ -45,7 +46,10 @@ static void on_note(void *context, enum note_kind kind, const void *payload, siz
 {
 	struct session *session = context;
 	const struct run_hooks *hooks = &session->run->hooks;
+	const struct note_missed *missed = payload;
 
+	if (kind == NOTE_MISSED && missed->what == MISSED_PATH)
+		pack_claim_missed(missed->name);
 	if (kind == NOTE_BACKTRACE)
 		progress_clear();
 	outcome_note(&session->outcome, kind, payload, size);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/serial-decode/claims.h"
 #include "tools/serial-decode/host.h"
 #include "tools/serial-decode/intern.h"
 #include "tools/serial-decode/log/legacy.h"
@@ -69,14 +70,24 @@ static void spool(struct reader *reader)
 	spooled.file = fcntl(reader->file, F_DUPFD_CLOEXEC, 0);
 }
 
+static bool starts_wrapper(const void *bytes, size_t size)
+{
+	uint32_t magic = WRAPPER_MAGIC;
+
+	return size >= sizeof(magic) && memcmp(bytes, &magic, sizeof(magic)) == 0;
+}
+
+bool starts_profile(const void *bytes, size_t size)
+{
+	return starts_wrapper(bytes, size) || legacy_layout(bytes, size) != LAYOUT_UNKNOWN;
+}
+
 static uint64_t skip_wrapper(struct reader *reader)
 {
 	struct wrapper_block block;
 	uint64_t offset = sizeof(block);
-	uint32_t magic = WRAPPER_MAGIC;
 
-	if (read_at(reader, 0, sizeof(magic)) < sizeof(magic) ||
-	    memcmp(reader->buffer, &magic, sizeof(magic)) != 0)
+	if (!starts_wrapper(reader->buffer, read_at(reader, 0, sizeof(block))))
 		return 0;
 	while (read_at(reader, offset, sizeof(block)) == sizeof(block)) {
 		memcpy(&block, reader->buffer, sizeof(block));
@@ -105,6 +116,7 @@ struct reader *reader_open(const char *path)
 	bool is_input = strcmp(path, "-") == 0;
 	struct stat status;
 
+	claim_input(path);
 	reader->path = intern_text(is_input ? "standard input" : path);
 	if (spooled.path && strcmp(spooled.path, reader->path) == 0)
 		reader->file = dup(spooled.file);
@@ -150,12 +162,45 @@ static bool refill(struct reader *reader)
 	return is_whole(reader);
 }
 
+/* Two runs share no process ids, event ids or clock, so they cannot be read as one. */
+static _Noreturn void refuse_second_profile(const struct reader *reader)
+{
+	uint64_t offset = reader->offset + reader->used;
+
+	fatal("%s holds a second profile; `head -c %" PRIu64 "` gives the first, and "
+	      "`tail -c +%" PRIu64 "` the rest",
+	      reader->path, offset, offset + 1);
+}
+
+/* Record types differ between layouts, so only a start in the file's own layout is certain. */
+static bool starts_again(const struct reader *reader)
+{
+	return reader->offset + reader->used != reader->first &&
+	       legacy_layout(&reader->buffer[reader->used], reader->filled - reader->used) ==
+		       reader->layout;
+}
+
+static void check_after_end(struct reader *reader)
+{
+	reader->offset += reader->used;
+	reader->used = 0;
+	reader->filled = read_at(reader, reader->offset, sizeof(struct pmclog_initialize));
+	if (starts_profile(reader->buffer, reader->filled))
+		refuse_second_profile(reader);
+	if (reader->filled)
+		reader->damage = format_text("the profile ends at byte %" PRIu64
+					     ", and what follows was not read",
+					     reader->offset);
+}
+
 /* NULL if the record is damaged. */
 static const struct pmclog_header *take_record(struct reader *reader)
 {
 	const struct pmclog_header *stored = (const void *)&reader->buffer[reader->used];
 	const struct pmclog_header *record = is_framed(stored, header_size(reader)) ? stored : NULL;
 
+	if (starts_again(reader))
+		refuse_second_profile(reader);
 	if (record && reader->layout != LAYOUT_CURRENT)
 		record = legacy_convert(reader->layout, stored, reader->converted);
 	if (record && record_is_sound(record)) {
@@ -209,6 +254,8 @@ void reader_read_batches(struct reader *reader, batch_sink *sink, void *context)
 		}
 		sink(context, records, count);
 	}
+	if (ended && !reader->damage)
+		check_after_end(reader);
 }
 
 struct single {

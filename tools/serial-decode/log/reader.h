@@ -11,6 +11,7 @@ struct reader *reader_open(const char *path);
 /*
  * Passes each record from the start of the file to `sink`, in today's layout and sound (see
  * record.h). Stops after CLOSELOG, or where the file is cut or damaged. May be called again.
+ * A second profile in the same file is fatal.
  */
 void reader_read(struct reader *reader, record_sink *sink, void *context);
 
@@ -21,5 +22,8 @@ void reader_read_batches(struct reader *reader, batch_sink *sink, void *context)
 
 /* Why the last reading stopped early, as a phrase; NULL if it did not. */
 const char *reader_damage(const struct reader *reader);
+
+/* Whether a profile of any version begins with these bytes. */
+bool starts_profile(const void *bytes, size_t size);
 
 void reader_close(struct reader *reader);

@@ -59,6 +59,25 @@ bool record_is_note(const struct pmclog_header *record)
 	return note && note->size <= record->length - sizeof(*note);
 }
 
+/* Version 0.1.0 wrote "env=NAME=VALUE". This leaves "env=NAME", and returns the new size. */
+static size_t drop_variable_values(char *facts, size_t size)
+{
+	static const char key[] = "env=";
+	size_t kept = 0;
+
+	for (size_t at = 0, length; at < size; at += length + 1) {
+		const char *fact = facts + at;
+		size_t shown = length = strlen(fact);
+
+		if (strncmp(fact, key, strlen(key)) == 0)
+			shown = strlen(key) + strcspn(fact + strlen(key), "=");
+		memmove(facts + kept, fact, shown);
+		facts[kept + shown] = '\0';
+		kept += shown + 1;
+	}
+	return min_u64(kept, size);
+}
+
 bool note_join(struct note_joiner *joiner, const struct pmclog_header *record, struct note *note)
 {
 	const struct note_header *part = (const void *)record;
@@ -73,6 +92,8 @@ bool note_join(struct note_joiner *joiner, const struct pmclog_header *record, s
 	memcpy(joiner->bytes + kept, part + 1, part->size);
 	joiner->bytes[size] = '\0';
 	joiner->tag = part->flags & NOTE_CONTINUES ? part->tag : 0;
+	if (kind == NOTE_ABOUT && !joiner->tag)
+		size = drop_variable_values((char *)joiner->bytes, size);
 	*note = (struct note){kind, record->tsc, joiner->bytes, size};
 	return !joiner->tag && (kind >= COUNT_OF(note_sizes) || size >= note_sizes[kind]);
 }

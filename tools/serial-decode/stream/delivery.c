@@ -19,9 +19,10 @@ struct delivery {
 	struct guest_files *files;
 	struct embed *embed;
 	bool initialized; /* the profile has its first record */
-	bool has_content; /* enough to be worth replacing an earlier profile */
-	uint64_t tsc;     /* of the last record */
-	uint8_t *parts;   /* the records of a note that continues */
+	bool has_content; /* enough to be worth a file */
+	bool has_coverage;
+	uint64_t tsc;   /* of the last record */
+	uint8_t *parts; /* the records of a note that continues */
 	struct note_joiner joiner;
 	int outputs[2]; /* for WIRE_STDOUT and WIRE_STDERR; -1 once closed */
 };
@@ -96,15 +97,31 @@ static void take_note(struct delivery *delivery, const struct note *note)
 	}
 	if (note->kind == NOTE_LINK_LOSS)
 		link_loss_add(&delivery->status->lost, note->payload);
-	delivery->has_content |= note->kind == NOTE_COVERAGE || note->kind == NOTE_TRACE;
+	delivery->has_coverage |= note->kind == NOTE_COVERAGE || note->kind == NOTE_TRACE;
 	if (options->on_note)
 		options->on_note(options->context, note->kind, note->payload, note->size);
+}
+
+static void pass_part(void *context, const struct pmclog_header *record)
+{
+	pass_record(context, record);
 }
 
 static void drop_parts(struct delivery *delivery)
 {
 	arrfree(delivery->parts);
 	note_joiner_free(&delivery->joiner);
+}
+
+static void pass_parts(struct delivery *delivery, const struct pmclog_header *last)
+{
+	for (size_t at = 0; at < arrlenu(delivery->parts);) {
+		const struct pmclog_header *part = (const void *)&delivery->parts[at];
+
+		pass_record(delivery, part);
+		at += part->length;
+	}
+	pass_record(delivery, last);
 }
 
 /* A note in several records is held until its last, so that a gap leaves no part of one. */
@@ -117,14 +134,11 @@ static void take_note_record(struct delivery *delivery, const struct pmclog_head
 		memcpy(arraddnptr(delivery->parts, record->length), record, record->length);
 		return;
 	}
-	for (size_t at = 0; at < arrlenu(delivery->parts);) {
-		const struct pmclog_header *part = (const void *)&delivery->parts[at];
-
-		pass_record(delivery, part);
-		at += part->length;
-	}
+	if (whole && note.kind == NOTE_ABOUT) /* note_join has taken out the variables' values */
+		note_write(pass_part, delivery, note.kind, note.tsc, note.payload, note.size);
+	else
+		pass_parts(delivery, record);
 	arrfree(delivery->parts);
-	pass_record(delivery, record);
 	if (whole)
 		take_note(delivery, &note);
 }
@@ -211,6 +225,8 @@ static void take_message(void *context, enum wire_channel channel, const void *d
 		guest_files_begin(delivery->files, data, size);
 	else if (channel == WIRE_FILE_DATA && delivery->files)
 		guest_files_write(delivery->files, data, size);
+	else if (channel == WIRE_FILE_HOLE && delivery->files)
+		guest_files_skip(delivery->files, data, size);
 }
 
 struct decoder_sinks delivery_sinks(struct delivery *delivery)
@@ -221,22 +237,47 @@ struct decoder_sinks delivery_sinks(struct delivery *delivery)
 				      .gap = take_gap};
 }
 
-static void close_profile(struct delivery *delivery)
+static bool has_measurements(const struct delivery *delivery)
+{
+	return delivery->status->samples || delivery->has_coverage;
+}
+
+static bool was_refused(const struct receiver_status *status)
+{
+	return status->has_trailer &&
+	       (status->trailer.end == RUN_FAILED || status->trailer.end == RUN_CANNOT_EXECUTE);
+}
+
+/* Samples and coverage of a program that failed or was stopped are still what was asked for. */
+static bool has_succeeded(const struct delivery *delivery)
+{
+	const struct receiver_status *status = delivery->status;
+
+	if (!status->has_trailer || status->failed || was_refused(status) ||
+	    status->trailer.end == RUN_PANIC)
+		return false;
+	return has_measurements(delivery) ||
+	       (status->trailer.end == RUN_EXITED && status->trailer.status == 0);
+}
+
+static void close_profile(struct delivery *delivery, const char *other_path)
 {
 	struct pmclog_header end = pmclog_header(PMCLOG_CLOSELOG, sizeof(end), delivery->tsc);
-	bool wanted = delivery->profile && delivery->has_content;
+	bool wanted =
+		delivery->profile && (has_measurements(delivery) ||
+				      (delivery->has_content && !was_refused(delivery->status)));
 
 	embed_finish(delivery->embed, delivery->files, wanted ? write_record : NULL, delivery);
 	if (wanted) {
 		write_record(delivery, &end);
-		delivery->status->saved = profile_file_close(delivery->profile);
+		delivery->status->saved = profile_file_close(delivery->profile, other_path);
 		delivery->status->failed |= !delivery->status->saved;
 	} else if (delivery->profile) {
 		profile_file_discard(delivery->profile);
 	}
 }
 
-void delivery_close(struct delivery *delivery)
+void delivery_close(struct delivery *delivery, const char *other_path)
 {
 	const struct note_link_loss *lost = &delivery->status->lost;
 
@@ -245,7 +286,9 @@ void delivery_close(struct delivery *delivery)
 		    " other records and %" PRIu64 " bytes of output",
 		    lost->gaps, lost->gaps == 1 ? "gap" : "gaps", lost->cut ? "at least " : "",
 		    lost->samples, lost->records, lost->message_bytes);
-	close_profile(delivery);
+	output_set_failed(!has_succeeded(delivery));
+	close_profile(delivery, other_path);
+	output_set_failed(!has_succeeded(delivery)); /* the profile may not have fitted */
 	if (delivery->files && !guest_files_close(delivery->files))
 		delivery->status->failed = true;
 	drop_parts(delivery);

@@ -10,4 +10,5 @@ struct delivery;
 struct delivery *delivery_open(const struct receiver_options *options,
 			       struct receiver_status *status);
 struct decoder_sinks delivery_sinks(struct delivery *delivery);
-void delivery_close(struct delivery *delivery);
+/* The profile goes to `other_path`, unless that is NULL. */
+void delivery_close(struct delivery *delivery, const char *other_path);

@@ -20,6 +20,7 @@ struct guest_files {
 	/* The current file or link, while `path` is not NULL. */
 	char *path;
 	int folder, file; /* a link has no `file` */
+	uint32_t mode;
 	uint64_t size, received;
 	char target[PATH_MAX];
 };
@@ -66,39 +67,43 @@ static bool make_root(struct guest_files *files)
 	return files->root >= 0;
 }
 
-/* Makes and opens the folders above the current file. */
-static bool open_folder(struct guest_files *files)
+/* Makes the folders above `path`, and returns the last one open, or -1. */
+static int open_folder(const struct guest_files *files, char *path)
 {
-	const char *name = basename(files->path);
+	const char *name = basename(path);
+	int folder = openat(files->root, ".", FOLDER_FLAGS);
 
-	files->folder = openat(files->root, ".", FOLDER_FLAGS);
-	for (char *part = files->path + strspn(files->path, "/"); part < name && files->folder >= 0;
+	for (char *part = path + strspn(path, "/"); part < name && folder >= 0;
 	     part += strspn(part, "/")) {
-		int parent = files->folder;
+		int parent = folder;
 		char *end = strchr(part, '/');
 
 		*end = '\0';
-		files->folder = -1;
+		folder = -1;
 		if (strcmp(part, "..") == 0)
 			errno = EINVAL;
 		else if (mkdirat(parent, part, ACCESSPERMS) == 0 || errno == EEXIST)
-			files->folder = openat(parent, part, FOLDER_FLAGS);
+			folder = openat(parent, part, FOLDER_FLAGS);
 		close(parent);
 		*end = '/';
 		part = end;
 	}
-	return files->folder >= 0;
+	return folder;
 }
 
 static bool create(struct guest_files *files, uint32_t mode)
 {
 	const char *name = basename(files->path);
 
+	files->mode = mode;
+	files->folder = open_folder(files, files->path);
+	if (files->folder < 0)
+		return false;
 	if (S_ISDIR(mode)) {
 		files->size = 0;
 		return mkdirat(files->folder, name, ACCESSPERMS) == 0 || errno == EEXIST;
 	}
-	if (S_ISLNK(mode)) {
+	if (S_ISLNK(mode) || mode == WIRE_HARD_LINK) {
 		errno = ENAMETOOLONG;
 		return files->size < sizeof(files->target);
 	}
@@ -119,7 +124,7 @@ void guest_files_begin(struct guest_files *files, const void *message, size_t si
 	files->path = format_text("%.*s", (int)(size - path_at), (const char *)message + path_at);
 	files->size = head.size;
 	files->received = 0;
-	if (!make_root(files) || !open_folder(files) || !create(files, head.mode)) {
+	if (!make_root(files) || !create(files, head.mode)) {
 		fail(files);
 		forget_current(files);
 	}
@@ -138,6 +143,39 @@ void guest_files_write(struct guest_files *files, const void *data, size_t size)
 		return;
 	}
 	files->received += size;
+}
+
+void guest_files_skip(struct guest_files *files, const void *message, size_t size)
+{
+	uint64_t hole;
+
+	if (files->file < 0 || size < sizeof(hole))
+		return;
+	memcpy(&hole, message, sizeof(hole));
+	uint64_t end = files->received + min_u64(hole, files->size - files->received);
+
+	if (ftruncate(files->file, (off_t)end) != 0 || lseek(files->file, 0, SEEK_END) < 0) {
+		fail(files);
+		guest_files_end(files);
+		return;
+	}
+	files->received = end;
+}
+
+static bool make_link(struct guest_files *files)
+{
+	const char *name = basename(files->path);
+
+	if (S_ISLNK(files->mode))
+		return symlinkat(files->target, files->folder, name) == 0;
+	int folder = open_folder(files, files->target);
+
+	if (folder < 0)
+		return false;
+	bool made = linkat(folder, basename(files->target), files->folder, name, 0) == 0;
+
+	close(folder);
+	return made;
 }
 
 static void mark_partial(const struct guest_files *files)
@@ -162,7 +200,7 @@ void guest_files_end(struct guest_files *files)
 		files->target[files->received] = '\0';
 	if (files->received < files->size)
 		mark_partial(files);
-	else if (is_link && symlinkat(files->target, files->folder, basename(files->path)) != 0)
+	else if (is_link && !make_link(files))
 		fail(files);
 	else
 		files->saved++;

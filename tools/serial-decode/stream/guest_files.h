@@ -13,9 +13,10 @@ struct guest_files;
 /* Makes no folder until there is a file for it. */
 struct guest_files *guest_files_open(const char *profile);
 
-/* These take the messages WIRE_FILE and WIRE_FILE_DATA. */
+/* These take the messages WIRE_FILE, WIRE_FILE_DATA and WIRE_FILE_HOLE. */
 void guest_files_begin(struct guest_files *files, const void *message, size_t size);
 void guest_files_write(struct guest_files *files, const void *data, size_t size);
+void guest_files_skip(struct guest_files *files, const void *message, size_t size);
 
 /* No more data is for the current file. If it is short, it gets ".partial" after its name. */
 void guest_files_end(struct guest_files *files);

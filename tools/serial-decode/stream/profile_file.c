@@ -26,6 +26,7 @@ struct profile_file *profile_file_open(const char *path)
 	signal(SIGXFSZ, SIG_IGN);
 	file->path = format_text("%s", path);
 	file->stream = output_open(path);
+	output_claim_old(file->stream);
 	return file;
 }
 
@@ -69,17 +70,15 @@ bool profile_file_put(struct profile_file *file, const struct pmclog_header *rec
 
 static void keep_partial(const struct profile_file *file)
 {
-	char *partial = format_text("%s.partial", file->path);
+	const char *partial = unused_path(file->path, ".partial");
 	char *self = format_text("/proc/self/fd/%d", fileno(file->stream));
 
 	if (file->size && ftruncate(fileno(file->stream), (off_t)file->size) == 0) {
-		unlink(partial);
 		if (linkat(AT_FDCWD, self, AT_FDCWD, partial, AT_SYMLINK_FOLLOW) == 0)
 			say("the samples that fitted are in %s", partial);
 		else
 			say("cannot keep %s: %s", partial, strerror(errno));
 	}
-	free(partial);
 	free(self);
 }
 
@@ -90,16 +89,19 @@ void profile_file_discard(struct profile_file *file)
 	free(file);
 }
 
-bool profile_file_close(struct profile_file *file)
+const char *profile_file_close(struct profile_file *file, const char *other_path)
 {
 	flush(file);
 	if (file->failed) {
 		keep_partial(file);
 		profile_file_discard(file);
-		return false;
+		return NULL;
 	}
-	output_close(file->stream, true);
+	if (other_path)
+		output_divert(file->stream, other_path);
+	const char *path = output_close(file->stream, true);
+
 	free(file->path);
 	free(file);
-	return true;
+	return path;
 }

@@ -12,9 +12,10 @@ struct profile_file *profile_file_open(const char *path);
 bool profile_file_put(struct profile_file *file, const struct pmclog_header *record);
 
 /*
- * Puts the file in place, and keeps the one that it replaces as PATH.old. After a failure it leaves
- * both alone, keeps the whole records that were written as PATH.partial, and returns false.
+ * Puts the file in place as output_close does, or at `other_path` unless that is NULL, and returns
+ * where it is. If it could not be written, this keeps the whole records that fitted as PATH.partial
+ * and returns NULL.
  */
-bool profile_file_close(struct profile_file *file);
+const char *profile_file_close(struct profile_file *file, const char *other_path);
 
 void profile_file_discard(struct profile_file *file);

@@ -1,8 +1,6 @@
 #include "tools/serial-decode/stream/receiver.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "tools/serial-decode/host.h"
@@ -34,25 +32,15 @@ static void begin_boot(struct receiver *receiver)
 	assembler_start(&receiver->assembler, receiver->decoder);
 }
 
-/* Returns a new name for what an earlier boot made, and moves its profile there; or NULL. */
-static char *set_aside(struct receiver *receiver)
+/* Returns a new name for what an earlier boot made, or NULL if it goes to no file. */
+static const char *name_aside(const char *profile)
 {
-	const char *profile = receiver->options.profile;
 	struct stat status;
-	char *path = NULL;
 
 	if (!profile || is_standard_output(profile) ||
 	    (stat(profile, &status) == 0 && !S_ISREG(status.st_mode)))
 		return NULL;
-	for (unsigned number = 1; !path || lstat(path, &status) == 0; number++) {
-		free(path);
-		path = format_text("%s.%u", profile, number);
-	}
-	if (receiver->status.saved && rename(profile, path) != 0) {
-		say("cannot keep %s: %s", path, strerror(errno));
-		receiver->status.failed = true;
-	}
-	return path;
+	return unused_path(profile, "");
 }
 
 static void end_boot(struct receiver *receiver, bool is_last)
@@ -61,13 +49,12 @@ static void end_boot(struct receiver *receiver, bool is_last)
 
 	assembler_finish(&receiver->assembler);
 	decoder_close(receiver->decoder);
-	delivery_close(receiver->delivery);
-	char *aside = is_last ? NULL : set_aside(receiver);
+	const char *aside = is_last ? NULL : name_aside(options->profile);
 
+	delivery_close(receiver->delivery, aside);
 	if (receiver->status.started && options->on_end)
 		options->on_end(options->context, &receiver->status,
 				aside ? aside : options->profile);
-	free(aside);
 }
 
 /* An emulated machine can give two boots the same number, but it repeats neither. */

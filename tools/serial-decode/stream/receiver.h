@@ -15,13 +15,13 @@ struct receiver_status {
 	uint64_t queued;    /* bytes still to come, by the kernel's last word */
 	uint64_t gaps;      /* stretches of the stream that could not be repaired */
 	const char *advice; /* NULL, or what seems wrong with the link; for the caller to say */
+	const char *saved;  /* where the profile is, once it is in place */
 	bool started;       /* a frame has arrived */
 	bool ending;        /* the sender has come to the end of the stream */
 	bool finished;      /* and its last frame is here, and nothing is awaited */
 	bool awaits_repeat; /* its end has passed, but a later copy may fill its holes */
 	bool output_closed; /* nobody reads standard output or error any more: stop the run */
 	bool failed;        /* something could not be written: stop the run */
-	bool saved;         /* the profile is in place */
 	bool has_trailer;
 	struct note_trailer trailer;
 	struct note_link_loss lost; /* the sum so far */
@@ -59,6 +59,7 @@ const struct receiver_status *receiver_status(const struct receiver *receiver);
 
 /*
  * Ends the profile, even of a stream that was cut, puts it in place and frees the receiver.
- * If no record arrived, it writes no profile and leaves an earlier one alone.
+ * If no record arrived or the kernel refused the run, it writes no profile. It tells
+ * output_set_failed how the run ended, so close the run's other outputs after this.
  */
 struct receiver_status receiver_close(struct receiver *receiver);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "tools/serial-decode/claims.h"
 #include "tools/serial-decode/host.h"
 #include "tools/serial-decode/stream/port.h"
 #include "tools/serial-decode/stream/write_all.h"
@@ -37,6 +38,7 @@ struct source *source_open(const struct source_options *options)
 	bool is_terminal = !is_input && stat(name, &status) == 0 && S_ISCHR(status.st_mode);
 	struct port port = {.file = STDIN_FILENO};
 
+	claim_input(name);
 	if (is_terminal)
 		port_open(&port, name, options->baud);
 	else if (!is_input)
