@@ -18,6 +18,13 @@ enum unwind_kind {
 	UNWIND_OUTERMOST, /* there is no caller */
 	UNWIND_SIGNAL,    /* the stack pointer is at a Linux ucontext */
 	UNWIND_UNSUPPORTED,
+	UNWIND_INJECTED, /* as UNWIND_REGISTER, but a signal handler made the call up */
+
+	/* These are for Go's runtime on a thread's system stack. */
+	UNWIND_GO_CALL,  /* CFA = the goroutine's saved RSP + offset */
+	UNWIND_GO_YIELD, /* the caller is at the goroutine's saved RIP and RSP, if there is one */
+	UNWIND_GO_VDSO,  /* CFA = *(base + offset), on any stack */
+	UNWIND_GO_DISPATCH, /* as UNWIND_REGISTER, but the thread is taking up another goroutine */
 };
 
 /* DWARF's register numbers. */
@@ -52,10 +59,16 @@ enum unwind_register {
 struct unwind_rule {
 	uint8_t kind;
 	uint8_t base;      /* enum unwind_register */
-	uint8_t return_in; /* a register (vfork, longjmp), or UNWIND_RETURN_ON_STACK */
+	uint8_t return_in; /* a register (as in vfork), or UNWIND_RETURN_ON_STACK */
 	bool is_plain;     /* see unwind_is_plain */
 	int32_t offset;
-	int32_t addend;
+	union {
+		int32_t addend;
+		struct {
+			int16_t tls_g;  /* the offset of the current runtime.g from FS */
+			int16_t m_curg; /* the offset of curg in runtime.m */
+		} go;
+	};
 	int16_t rbp, rbx;
 };
 

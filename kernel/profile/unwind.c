@@ -136,7 +136,8 @@ static struct walk begin(struct unwinder *unwinder, const struct trap_frame *reg
 			     start,
 			     (const stack_word *)registers,
 			     walk_trap_layout,
-			     start};
+			     start,
+			     false};
 }
 
 struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_frame *registers,

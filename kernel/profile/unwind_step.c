@@ -1,4 +1,5 @@
 /* One step of a stack walk, by any rule. */
+#include "kernel/profile/unwind_go.h"
 #include "kernel/profile/walk.h"
 
 #define SAVED_RIP      UNWIND_REGISTERS
@@ -177,6 +178,35 @@ static unsigned step_over_call(struct walk *walk, const struct unwind_rule *rule
 	return status;
 }
 
+static unsigned step_over_go_switch(struct walk *walk, const struct unwind_rule *rule)
+{
+	unsigned status = walk_to_goroutine(walk, rule);
+
+	walk->at.rbp = LOST_VALUE;
+	return status == WALK_GOES_ON && rule->kind == UNWIND_GO_CALL ? step_over_call(walk, rule)
+								      : status;
+}
+
+static unsigned step_over_go_vdso(struct walk *walk, const struct unwind_rule *rule)
+{
+	uint64_t m;
+	unsigned status = read_register(walk, rule->base, &m);
+
+	if (status != WALK_GOES_ON)
+		return status;
+	walk->at.sp = go_field(walk->unwinder, m, rule->offset) - sizeof(uint64_t);
+	return step_over_call(walk, &without_frame);
+}
+
+/* The address on the stack is that of the interrupted instruction, not of one after a call. */
+static unsigned step_over_injected_call(struct walk *walk, const struct unwind_rule *rule)
+{
+	unsigned status = step_over_call(walk, rule);
+
+	walk->at.frame++;
+	return status;
+}
+
 /* The ABI marks the outermost frame with a zero RBP, but a leaf's RBP may be zero by chance. */
 static unsigned step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 {
@@ -190,6 +220,16 @@ static unsigned step_by_rule(struct walk *walk, const struct unwind_rule *rule)
 		return step_over_call(walk, rule);
 	case UNWIND_SIGNAL:
 		return step_over_signal(walk);
+	case UNWIND_INJECTED:
+		return step_over_injected_call(walk, rule);
+	case UNWIND_GO_CALL:
+	case UNWIND_GO_YIELD:
+		return step_over_go_switch(walk, rule);
+	case UNWIND_GO_VDSO:
+		return step_over_go_vdso(walk, rule);
+	case UNWIND_GO_DISPATCH:
+		walk->is_dispatching = true;
+		return step_over_call(walk, rule);
 	case UNWIND_OUTERMOST:
 		return CHAIN_COMPLETE;
 	default:

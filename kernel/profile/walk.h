@@ -40,6 +40,8 @@ struct walk {
 	const stack_word *saved;
 	const uint8_t *layout;
 	const uint64_t *saved_known;
+
+	bool is_dispatching; /* the walk has passed a frame of the kind UNWIND_GO_DISPATCH */
 };
 
 extern const uint8_t walk_trap_layout[];

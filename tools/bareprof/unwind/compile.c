@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/bareprof/unwind/entries.h"
+#include "tools/bareprof/unwind/go.h"
 #include "tools/bareprof/unwind/infer.h"
 #include "tools/bareprof/unwind/stubs.h"
 #include "tools/serial-decode/array.h"
@@ -11,7 +12,7 @@
 #define OPCODE_RET     0xc3
 #define MAX_TRAMPOLINE 256 /* bytes; the code of longer functions is not read */
 #define MIN_SEARCHED   16  /* bytes; a shorter gap is taken for padding */
-#define MIN_DESCRIBED  8   /* one part in this many; less is another language, such as Go */
+#define MIN_DESCRIBED  8   /* one part in this many; less is another language */
 
 /* More would slow down every run. Compiled code has frame pointers to fall back on. */
 #define MAX_INFERRED MIB
@@ -22,6 +23,7 @@ enum source {
 	FROM_PLT,
 	FROM_START_CODE,
 	FROM_PROGRAM,
+	FROM_GO,
 	FROM_KIND
 };
 
@@ -31,12 +33,15 @@ struct piece {
 	uint8_t kind; /* enum unwind_kind, for FROM_START_CODE and FROM_KIND */
 	struct cursor program;
 	struct cie cie;
+	const struct go_function *go;
 };
 
 struct compiler {
 	struct unwind_image image;
 	struct piece *pieces;
-	struct seed *seeds; /* functions that lie between the pieces */
+	struct go_layout go_layout;
+	uint64_t switch_end; /* the end of the last piece that stopped during a stack switch */
+	struct seed *seeds;  /* functions that lie between the pieces */
 	size_t next_seed;
 	uint64_t seed_bytes;
 	uint64_t search_start, search_end; /* where functions without a name are looked for */
@@ -49,28 +54,43 @@ static struct cursor code_in(const struct unwind_image *image, uint64_t start, u
 	return cursor_take(&code, min_u64(end - start, cursor_size(code)));
 }
 
-static void add_function(void *context, const struct fde *fde)
+static void add_function(struct compiler *compiler, struct piece piece)
 {
-	struct compiler *compiler = context;
 	const struct unwind_image *image = &compiler->image;
-	struct piece piece = {fde->start, fde->end, FROM_PROGRAM, 0, fde->program, fde->cie};
 	const struct trampoline *trampoline =
-		fde->end - fde->start <= MAX_TRAMPOLINE
-			? stubs_trampoline(code_in(image, fde->start, fde->end))
+		piece.end - piece.start <= MAX_TRAMPOLINE
+			? stubs_trampoline(code_in(image, piece.start, piece.end))
 			: NULL;
 
 	if (trampoline) {
 		/* The walk looks up the byte before a return address. */
-		struct cursor before = code_in(image, fde->start - 1, fde->start);
+		struct cursor before = code_in(image, piece.start - 1, piece.start);
 
 		piece.start -= cursor_fixed(&before, 1) != OPCODE_RET;
 		piece.source = FROM_KIND;
 		piece.kind = trampoline->kind;
-	} else if (fde->start == image->entry) {
+	} else if (piece.start == image->entry) {
 		piece.source = FROM_KIND;
 		piece.kind = UNWIND_OUTERMOST;
 	}
 	arrput(compiler->pieces, piece);
+}
+
+static void add_fde(void *compiler, const struct fde *fde)
+{
+	add_function(compiler, (struct piece){fde->start, fde->end, FROM_PROGRAM, 0, fde->program,
+					      fde->cie, NULL});
+}
+
+static void add_go_functions(struct compiler *compiler, const struct go_function *functions)
+{
+	compiler->go_layout = go_find_layout(functions);
+	for (size_t i = 0; i < arrlenu(functions); i++)
+		add_function(compiler, (struct piece){.start = functions[i].start,
+						      .end = functions[i].start +
+							     cursor_size(functions[i].code),
+						      .source = FROM_GO,
+						      .go = &functions[i]});
 }
 
 static void add_stubs(struct compiler *compiler)
@@ -129,12 +149,19 @@ static int compare_seeds(const void *left, const void *right)
 	return compare_u64(a->start, b->start) ?: compare_u64(b->size, a->size);
 }
 
-static void add_rows(struct rows *rows, const struct unwind_image *image, const struct piece *piece,
+static void add_rows(struct rows *rows, struct compiler *compiler, const struct piece *piece,
 		     uint64_t end)
 {
+	const struct unwind_image *image = &compiler->image;
+
 	if (piece->source == FROM_PROGRAM)
-		program_run(rows, &piece->cie, piece->program, piece->start,
-			    code_in(image, piece->start, end));
+		compiler->switch_end = program_run(rows, &piece->cie, piece->program, piece->start,
+						   code_in(image, piece->start, end),
+						   piece->start == compiler->switch_end)
+					       ? end
+					       : 0;
+	else if (piece->source == FROM_GO)
+		go_add_rows(rows, piece->go, compiler->go_layout, end);
 	else if (piece->source == FROM_PLT)
 		stubs_add_plt(rows, code_in(image, piece->start, end), piece->start);
 	else
@@ -214,7 +241,7 @@ static void add_all_rows(struct rows *rows, struct compiler *compiler)
 		    end > image->code_end)
 			continue;
 		add_gap(rows, compiler, done, piece->start);
-		add_rows(rows, image, piece, end);
+		add_rows(rows, compiler, piece, end);
 		done = end;
 	}
 	add_gap(rows, compiler, done, image->code_end);
@@ -226,7 +253,9 @@ struct unwind_table *unwind_compile(Elf *elf, size_t *bytes)
 	const struct unwind_image *image = &compiler.image;
 
 	unwind_image_open(&compiler.image, elf);
-	void *storage = entries_read(image, add_function, &compiler);
+	void *storage = entries_read(image, add_fde, &compiler);
+	struct go_function *go = go_functions(image);
+	add_go_functions(&compiler, go);
 	add_stubs(&compiler);
 	ARRAY_SORT(compiler.pieces, compare_pieces);
 	unwind_image_functions(image, add_seed, &compiler);
@@ -238,6 +267,7 @@ struct unwind_table *unwind_compile(Elf *elf, size_t *bytes)
 	add_all_rows(rows, &compiler);
 	arrfree(compiler.pieces);
 	arrfree(compiler.seeds);
+	arrfree(go);
 	free(storage);
 	return rows_finish(rows, bytes);
 }

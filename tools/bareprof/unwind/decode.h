@@ -27,3 +27,10 @@ static inline bool is_register(const ZydisDecodedOperand *operand, ZydisRegister
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
 }
+
+/* Whether RSP is the instruction's destination, which is not so for a push, a call or a return. */
+static inline bool writes_rsp(const struct decoded *done)
+{
+	return done->is.operand_count_visible && is_register(done->operands, ZYDIS_REGISTER_RSP) &&
+	       (done->operands->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
+}

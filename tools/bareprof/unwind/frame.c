@@ -65,17 +65,13 @@ static struct unwind_rule cfa_of_expression(struct cursor code)
 
 static struct unwind_rule cfa_of(const struct frame *frame)
 {
-	/* longjmp keeps the next stack pointer in a register, and its "CFA" is the jmp_buf. */
-	bool moved = frame->rsp.kind == PLACE_REGISTER;
-	uint64_t base = moved ? (uint64_t)frame->rsp.value : frame->base;
-	int64_t offset = moved ? 0 : frame->offset;
-
-	if (frame->expression.at && !moved)
+	if (frame->expression.at)
 		return cfa_of_expression(frame->expression);
-	if (base >= UNWIND_REGISTERS || !fits_32(offset))
+	if (frame->base >= UNWIND_REGISTERS || !fits_32(frame->offset))
 		return unsupported;
-	return (struct unwind_rule){
-		.kind = UNWIND_REGISTER, .base = (uint8_t)base, .offset = (int32_t)offset};
+	return (struct unwind_rule){.kind = UNWIND_REGISTER,
+				    .base = (uint8_t)frame->base,
+				    .offset = (int32_t)frame->offset};
 }
 
 static bool is_on_stack(struct place place)
@@ -93,7 +89,7 @@ static struct unwind_rule rule_of(const struct frame *frame)
 	    rule.offset == UCONTEXT_RSP && frame->rip.kind == PLACE_OTHER)
 		return (struct unwind_rule){.kind = UNWIND_SIGNAL};
 	if (rule.kind == UNWIND_UNSUPPORTED || is_on_stack(frame->rsp) ||
-	    frame->rsp.kind == PLACE_OTHER)
+	    frame->rsp.kind == PLACE_REGISTER || frame->rsp.kind == PLACE_OTHER)
 		return unsupported;
 
 	if (is_on_stack(frame->rip) && frame->rip.value == -WORD)

@@ -1,7 +1,7 @@
 /* libdw runs a function's program again for each address, which is too slow for whole binaries. */
 #include "tools/bareprof/unwind/program.h"
 
-#include "tools/bareprof/unwind/frame.h"
+#include "tools/bareprof/unwind/switches.h"
 
 #define MAX_REMEMBERED 16
 #define OPCODE_MASK    0xc0 /* the three commonest instructions have an operand in the low bits */
@@ -12,6 +12,7 @@ struct machine {
 	struct frame frame, initial;
 	struct frame remembered[MAX_REMEMBERED];
 	unsigned depth;
+	bool may_switch, is_switching; /* see switches.h */
 };
 
 static struct place *place_of(struct frame *frame, uint64_t number)
@@ -182,8 +183,16 @@ static uint64_t step(struct machine *machine)
 	return 0;
 }
 
-void program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
-		 struct cursor code)
+static void add_rows(struct rows *rows, struct machine *machine, uint64_t start, struct cursor code)
+{
+	if (machine->may_switch)
+		switches_add_rows(rows, &machine->frame, start, code, &machine->is_switching);
+	else
+		frame_add_rows(rows, &machine->frame, start, code);
+}
+
+bool program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
+		 struct cursor code, bool is_switching)
 {
 	struct machine machine; /* clearing `remembered` would cost more than the rest */
 
@@ -191,6 +200,8 @@ void program_run(struct rows *rows, const struct cie *cie, struct cursor program
 	machine.code = cie->program;
 	machine.frame = machine.initial = (struct frame){.base = UNWIND_REGISTERS};
 	machine.depth = 0;
+	machine.may_switch = cursor_size(code) <= MAX_SWITCHER;
+	machine.is_switching = is_switching && machine.may_switch;
 	while (cursor_has_more(&machine.code))
 		step(&machine);
 	machine.initial = machine.frame;
@@ -201,12 +212,13 @@ void program_run(struct rows *rows, const struct cie *cie, struct cursor program
 		uint64_t advance = min_u64(step(&machine) * cie->code_alignment, cursor_size(code));
 
 		if (advance)
-			frame_add_rows(rows, &machine.frame, start, cursor_take(&code, advance));
+			add_rows(rows, &machine, start, cursor_take(&code, advance));
 		start += advance;
 	}
 	if (machine.code.bad)
 		rows_add(rows, start, start + cursor_size(code),
 			 &(struct unwind_rule){.kind = UNWIND_UNSUPPORTED});
 	else
-		frame_add_rows(rows, &machine.frame, start, code);
+		add_rows(rows, &machine, start, code);
+	return machine.is_switching;
 }

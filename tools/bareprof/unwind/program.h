@@ -14,7 +14,8 @@ struct cie {
 
 /*
  * Adds rules for `code`, which lies at `start`. From a damaged instruction on, they are
- * unsupported.
+ * unsupported. Returns whether the code ends in the middle of a stack switch, which `is_switching`
+ * says of its start. In glibc, setcontext runs on from one entry into the next.
  */
-void program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
-		 struct cursor code);
+bool program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
+		 struct cursor code, bool is_switching);
