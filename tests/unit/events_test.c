@@ -106,6 +106,30 @@ static void mistakes_are_named(void **state)
 	assert_refused(many, "more than");
 }
 
+static void assert_code(const char *name, uint64_t code)
+{
+	parse(name);
+	assert_int_equal(events->codes[0].config, code);
+}
+
+static void vendor_names_have_intels_codes(void **state)
+{
+	(void)state;
+	assert_code("icl::topdown.backend_bound_slots", 0x02a4);
+	assert_code("spr::TOPDOWN:BAD_SPEC_SLOTS:c=2", 0x020004a4);
+	assert_code("icl::topdown.slots", 0x0400);
+	assert_code("skl::unhalted_reference_cycles", 0x0300);
+	assert_code("glm::cpu_clk_unhalted.ref", 0x013c);
+	assert_code("icx::mem_load_misc_retired.uc", 0x04d4);
+	assert_code("ivb::move_elimination.int_eliminated", 0x0158);
+	assert_code("ivb::move_elimination.int_not_eliminated", 0x0458);
+	assert_code("skl::uops_retired.stall_cycles", 0x018002c2);
+	assert_code("skl::uops_retired.all:c=1:i", 0x018001c2);
+	assert_refused("icl::topdown.br_mispredict_slots", "Intel's lists");
+	assert_refused("spr::uops_retired.ms", "Intel's lists");
+	assert_refused("wsm_dp::mem_uncore_retired.remote_dram", "Intel's lists");
+}
+
 static void vendor_names_carry_a_code_for_each_cpu(void **state)
 {
 	(void)state;
@@ -144,6 +168,8 @@ static void names_from_a_perfmon_file(void **state)
 		   "{\"Events\": [{\"EventName\": \"A.B\", \"EventCode\": \"0xd1\", \"UMask\": "
 		   "\"0x40\","
 		   "\"UMaskExt\": \"0x01\", \"CounterMask\": \"2\", \"Counter\": \"0,1,9\"},"
+		   "{\"EventName\": \"OLD\", \"EventCode\": \"0xA\", \"Counter\": \"Fixed counter "
+		   "1\"},"
 		   "{\"EventName\": \"OCR\", \"EventCode\": \"0x2a\", \"MSRIndex\": "
 		   "\"0x1a6,0x1a7\"}]}");
 	assert_refused("./new.json::A.B", "mapfile.csv");
@@ -158,6 +184,7 @@ static void names_from_a_perfmon_file(void **state)
 	assert_int_equal(code_for(core_of_model(6, 0xcc, 0x40000004)), 0);
 	assert_int_equal(code_for(core_of_model(19, 1, 0)), 0x0100020040d1);
 	assert_int_equal(events->codes[0].counters, 0x203);
+	assert_refused("new.json::OLD", "no code");
 	assert_refused("new.json::OCR", "second register");
 	assert_refused("new.json::A.C", "no event 'A.C'");
 	assert_int_equal(unlink("new.json") | unlink("mapfile.csv") | rmdir(folder), 0);
@@ -216,6 +243,7 @@ int main(void)
 		cmocka_unit_test(raw_codes_and_terms),
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(vendor_names_carry_a_code_for_each_cpu),
+		cmocka_unit_test(vendor_names_have_intels_codes),
 		cmocka_unit_test(names_from_a_perfmon_file),
 		cmocka_unit_test(the_emulated_pmu_is_spared_what_it_leaves_at_zero),
 		cmocka_unit_test(branch_filters),

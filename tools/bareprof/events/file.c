@@ -77,7 +77,9 @@ static bool encode(const json_t *entry, const char *name, struct event_code *cod
 		if (!events_set_field(select_fields[i][1], number_of(entry, select_fields[i][0]),
 				      &code->config, error))
 			return false;
-	if (!(code->config & 0xff) && !number_of(entry, "UMask"))
+	/* Older files give the events of fixed counters a placeholder, with no unit mask. */
+	if (!number_of(entry, "UMask") &&
+	    (!(code->config & 0xff) || !strncasecmp(text_of(entry, "Counter"), "Fixed", 5)))
 		return events_fail(error, "the file gives '%.100s' no code", name);
 	return events_set_field("umask", number_of(entry, "UMaskExt") << 8, &code->config, error);
 }

@@ -16,6 +16,12 @@ bool events_find_portable(const char *name, struct event *event);
 bool events_find_vendor(const char *name, struct event *event, struct events_error *error);
 bool events_find_in_file(const char *spelling, struct event *event, struct events_error *error);
 
+/*
+ * Corrects the code that libpfm4 gave for an Intel core, or returns false if it cannot be trusted.
+ * `canonical` is libpfm4's own spelling of the name, with its default unit masks.
+ */
+bool events_correct(uint32_t cpu, const char *typed, const char *canonical, uint64_t *code);
+
 /* Sets a field of `config` that has this name in perf. */
 bool events_set_field(const char *name, uint64_t value, uint64_t *config,
 		      struct events_error *error);

@@ -46,26 +46,49 @@ void events_add_code(struct event *event, struct event_code code)
 	}
 }
 
-/* Returns a PFM_ result; PFM_ERR_TOOMANY for an event that needs more than its select. */
+static bool is_intel_core(const struct event_list *list)
+{
+	return !list->uncore && (list->cpu & ~CORE_SERVER) < CORE_K8;
+}
+
+/* PFM_ERR_TOOMANY is for an event that needs more than its select, and NOTSUPP for a wrong code. */
+static int check_encoding(const struct event_list *list, const char *name,
+			  const pfm_pmu_encode_arg_t *encoding)
+{
+	uint64_t *code = encoding->codes;
+
+	if (encoding->count > 1)
+		return PFM_ERR_TOOMANY;
+	if (!list->uncore && (*code & CONTROL_BITS) != CONTROL_BITS)
+		return PFM_ERR_ATTR_SET;
+	*code &= ~CONTROL_BITS;
+	if (is_intel_core(list) &&
+	    !events_correct(list->cpu, name, *encoding->fstr + strlen(list->name) + strlen("::"),
+			    code))
+		return PFM_ERR_NOTSUPP;
+	return PFM_SUCCESS;
+}
+
+/* Returns a PFM_ result. */
 static int add_from_list(const struct event_list *list, const char *name, struct event *event)
 {
-	char *qualified = format_text("%s::%s", list->name, name);
+	char *qualified = format_text("%s::%s", list->name, name), *canonical = NULL;
 	uint64_t registers[MAX_REGISTERS];
-	pfm_pmu_encode_arg_t encoding = {
-		.size = sizeof(encoding), .codes = registers, .count = MAX_REGISTERS};
+	pfm_pmu_encode_arg_t encoding = {.size = sizeof(encoding),
+					 .codes = registers,
+					 .count = MAX_REGISTERS,
+					 .fstr = &canonical};
 	int result =
 		pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &encoding);
 
+	if (result == PFM_SUCCESS)
+		result = check_encoding(list, name, &encoding);
 	free(qualified);
+	free(canonical);
 	if (result != PFM_SUCCESS)
 		return result;
-	if (encoding.count > 1)
-		return PFM_ERR_TOOMANY;
-	if (!list->uncore && (registers[0] & CONTROL_BITS) != CONTROL_BITS)
-		return PFM_ERR_ATTR_SET;
 	event->source = list->uncore ? EVENT_UNCORE : EVENT_RAW;
-	events_add_code(event, (struct event_code){.cpu = list->cpu,
-						   .config = registers[0] & ~CONTROL_BITS});
+	events_add_code(event, (struct event_code){.cpu = list->cpu, .config = registers[0]});
 	return PFM_SUCCESS;
 }
 
@@ -86,6 +109,11 @@ static bool explain(int result, const char *name, struct events_error *error)
 {
 	if (result == PFM_ERR_TOOMANY)
 		return events_fail(error, EVENTS_NEEDS_MSR, name);
+	if (result == PFM_ERR_NOTSUPP)
+		return events_fail(error,
+				   "libpfm4's code for '%.100s' does not agree with Intel's lists; "
+				   "use FILE.json::NAME or a raw code",
+				   name);
 	if (result == PFM_ERR_NOTFOUND)
 		return events_fail(error, "unknown event '%.100s'; try 'bareprof list'", name);
 	return events_fail(error, "event '%.100s': %s; try 'bareprof list %.*s'", name,
@@ -104,8 +132,7 @@ bool events_find_vendor(const char *name, struct event *event, struct events_err
 		if (colons && (strlen(list->name) != (size_t)(colons - name) ||
 			       strncasecmp(name, list->name, strlen(list->name)) != 0))
 			continue;
-		if (!list->uncore && (list->cpu & ~CORE_SERVER) < CORE_K8 &&
-		    add_fixed(bare, list->cpu, event))
+		if (is_intel_core(list) && add_fixed(bare, list->cpu, event))
 			continue;
 
 		int result = add_from_list(list, bare, event);
@@ -128,12 +155,21 @@ static int first_event(const char *list)
 	return -1;
 }
 
+static const struct event_list *find_list(const char *name)
+{
+	const struct event_list *list = event_lists;
+
+	while (list->name && strcmp(list->name, name) != 0)
+		list++;
+	return list;
+}
+
 /* Takes `name`. Returns whether it can be used. */
 static bool print_name(const char *list, char *name, const char *meaning, const char *pattern)
 {
 	struct event event = {.source = EVENT_RAW};
-	bool usable = add_from_list(&(struct event_list){list, 1, strstr(list, "_unc")}, name,
-				    &event) == PFM_SUCCESS;
+	const struct event_list *known = find_list(list);
+	bool usable = known->name && add_from_list(known, name, &event) == PFM_SUCCESS;
 
 	if (usable && *pattern && strcasestr(name, pattern))
 		printf("  %s\n      %s\n", name, meaning);
