@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "tools/serial-decode/format/summary.h"
 #include "tools/serial-decode/intern.h"
 #include "tools/serial-decode/log/reader.h"
 
 struct loader {
 	struct coverage *coverage;
 	struct note_joiner joiner;
-	bool has_runs, has_trailer, has_gap;
+	struct run_facts run; /* only the trailer */
+	bool has_runs, has_gap;
 };
 
 bool coverage_includes(const struct covered_file *file, uint64_t address)
@@ -83,7 +85,10 @@ static void add_record(void *context, const struct pmclog_header *record)
 		return;
 	if (note.kind == NOTE_COVERAGE)
 		add_note(loader, &note);
-	loader->has_trailer |= note.kind == NOTE_TRAILER;
+	if (note.kind == NOTE_TRAILER) {
+		loader->run.has_trailer = true;
+		memcpy(&loader->run.trailer, note.payload, sizeof(loader->run.trailer));
+	}
 	loader->has_gap |= note.kind == NOTE_LINK_LOSS;
 }
 
@@ -118,6 +123,17 @@ static void sum_file(struct covered_file *file)
 	arrsetlen(file->edges, kept);
 }
 
+static const char *find_trouble(const struct loader *loader)
+{
+	if (!loader->has_runs || !loader->run.has_trailer)
+		return "the profile ends before the run did";
+	if (loader->has_gap)
+		return "records were lost on the serial link";
+	if (loader->run.trailer.end == RUN_EXITED)
+		return NULL;
+	return intern_owned(format_text("the run was cut short: %s", summary_end(&loader->run)));
+}
+
 struct coverage *coverage_load(const char *path, const char *root)
 {
 	struct coverage *coverage = allocate(1, sizeof(*coverage));
@@ -126,10 +142,7 @@ struct coverage *coverage_load(const char *path, const char *root)
 
 	coverage->root = root;
 	reader_read(reader, add_record, &loader);
-	if (loader.has_gap)
-		coverage->trouble = "records were lost on the serial link";
-	if (!loader.has_runs || !loader.has_trailer)
-		coverage->trouble = "the profile ends before the run did";
+	coverage->trouble = find_trouble(&loader);
 	if (coverage->files && coverage->trouble)
 		say("%s: counts are missing: %s", path, coverage->trouble);
 	note_joiner_free(&loader.joiner);

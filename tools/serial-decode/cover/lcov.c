@@ -216,6 +216,8 @@ void write_lcov(const struct report *report)
 	find_sources(tracefile.entries);
 	ARRAY_SORT(tracefile.entries, compare_entries);
 
+	if (coverage->trouble)
+		fprintf(report->out, "# Incomplete: %s\n", coverage->trouble);
 	const struct entry *end = tracefile.entries + arrlen(tracefile.entries);
 	for (const struct entry *next = tracefile.entries; next < end;)
 		next = print_file(report->out, next, end);

@@ -125,7 +125,7 @@ bool summary_is_complete(const struct profile *profile)
 	return !profile->run.damage && (profile->run.has_trailer || !profile->run.is_ours);
 }
 
-static const char *describe_end(const struct run_facts *run)
+const char *summary_end(const struct run_facts *run)
 {
 	static const char *const ends[] = {
 		[RUN_STOPPED] = "stopped on request",
@@ -156,7 +156,7 @@ struct fact *summary_of_run(const struct profile *profile)
 	add(&lines, "Command", describe_command(profile));
 	add(&lines, "Machine", summary_machine(profile));
 	add(&lines, "CPU", join(profile_fact(profile, "cpu"), "; ", profile_fact(profile, "pmu")));
-	add(&lines, "Ended", describe_end(run));
+	add(&lines, "Ended", summary_end(run));
 	if (!summary_is_complete(profile))
 		add(&lines, "Warning",
 		    join("incomplete", ": ", run->damage ?: "the log ends before the run did"));
