@@ -99,43 +99,101 @@ static void annotate_row(const struct report *report, const struct row *row)
 	free(marks.bytes);
 }
 
-/* Several functions may share the name. One that was inlined has no code of its own. */
-static void annotate_samples(const struct report *report, const char *name)
+static bool has_inlined(const struct profile *profile, const struct location *location,
+			const char *name)
 {
-	struct row *rows = profile_rows(report->profile, report->event);
+	struct image *image = profile->images[location->image];
+	struct source_frame *frames = NULL;
+	bool found = false;
+
+	lines_find(image_lines(image), location->address, true, &frames);
+	for (size_t i = 0; !found && i < arrlenu(frames) && frames[i].inlined; i++) {
+		struct function_name inlined = function_name_of(
+			image, (struct symbol){.name = frames[i].inlined, .file = frames[i].home});
+
+		found = function_name_matches(&inlined, name);
+	}
+	arrfree(frames);
+	return found;
+}
+
+/*
+ * A flag for each function: it has the name or, if none does, such a function was inlined into it.
+ * NULL if there are neither.
+ */
+static bool *choose_sampled(const struct profile *profile, const char *name)
+{
+	bool *chosen = allocate(arrlenu(profile->functions), sizeof(*chosen));
+	bool any = false;
+
+	ARRAY_FOREACH(function, profile->functions)
+		any |= chosen[function - profile->functions] = function_is_named(function, name);
+	if (any)
+		return chosen;
+	ARRAY_FOREACH(location, profile->locations) {
+		bool *host = &chosen[arrlast(location->frames).function];
+
+		*host = *host || has_inlined(profile, location, name);
+		any |= *host;
+	}
+	if (any)
+		return chosen;
+	free(chosen);
+	return NULL;
+}
+
+static void annotate_samples(struct report *report, struct reading reading)
+{
+	const struct profile *profile = report->profile;
+	const char *name = reading.options.filter.function;
+	bool *chosen = name ? choose_sampled(profile, name) : NULL;
 	size_t shown = 0;
 
-	summary_print(report->out, "", summary_of(report->profile, report->event));
+	/* Otherwise reading_event refuses the name, and suggests another. */
+	if (chosen)
+		reading.options.filter.function = NULL;
+	report->event = reading_event(&reading, profile);
+	struct row *rows = profile_rows(profile, report->event);
+
+	summary_print(report->out, "", summary_of(profile, report->event));
 	ARRAY_FOREACH(row, rows)
-		if (name ? function_is_named(row->function, name) : !shown) {
+		if (chosen ? chosen[row->function - profile->functions] : !shown) {
 			annotate_row(report, row);
 			shown++;
 		}
 	if (!shown)
 		fatal("there are no samples to show");
 	arrfree(rows);
+	free(chosen);
 }
+
+struct chosen_function {
+	const struct covered_file *file;
+	struct symbol symbol;
+	const char *name;
+};
 
 struct choice {
 	const char *name;
-	struct covered_function *functions; /* of that name, or else the busiest */
+	const struct function_name *next;  /* of the function that is visited next */
+	struct chosen_function *functions; /* of that name, or else the busiest */
 	uint64_t most;
 };
 
 static void choose_function(void *context, const struct covered_function *function)
 {
 	struct choice *choice = context;
+	const struct function_name *name = choice->next++;
 	uint64_t executed = 1;
 
 	ARRAY_FOREACH(instruction, function->instructions)
 		executed += instruction->count;
-	if (choice->name ? strcmp(image_function_name(function->file->image, function->symbol),
-				  choice->name) != 0
-			 : executed <= choice->most)
+	if (choice->name ? !function_name_matches(name, choice->name) : executed <= choice->most)
 		return;
 	if (!choice->name)
 		arrfree(choice->functions);
-	arrput(choice->functions, *function);
+	arrput(choice->functions,
+	       ((struct chosen_function){function->file, function->symbol, name->shown}));
 	choice->most = executed;
 }
 
@@ -150,7 +208,8 @@ static struct mark count_runs(const void *file, uint64_t address, size_t size)
 static void annotate_coverage(const struct report *report, const char *name)
 {
 	struct coverage *coverage = coverage_require(report->path, report->options.root);
-	struct choice choice = {.name = name};
+	struct function_name *names = coverage_names(coverage, report->options.full_names);
+	struct choice choice = {.name = name, .next = names};
 
 	coverage_walk(coverage, choose_function, &choice);
 	if (!choice.functions)
@@ -159,12 +218,12 @@ static void annotate_coverage(const struct report *report, const char *name)
 	ARRAY_FOREACH(function, choice.functions) {
 		struct image *image = function->file->image;
 
-		fprintf(report->out, "\n%s in %s\n", image_function_name(image, function->symbol),
-			image->label);
+		fprintf(report->out, "\n%s in %s\n", function->name, image->label);
 		print_annotation(report->out, &(struct annotation){image, function->symbol.start,
 								   function->symbol.end, count_runs,
 								   function->file, 0, 0});
 	}
+	arrfree(names);
 	arrfree(choice.functions);
 	coverage_free(coverage);
 }
@@ -185,12 +244,10 @@ int annotate_main(int argc, char **argv)
 	report.options.filter.function = NULL;
 	report.profile = profile_load(arguments.path, &report.options);
 	report.out = reading_open(reading);
-	if (profile_is_coverage(report.profile)) {
+	if (profile_is_coverage(report.profile))
 		annotate_coverage(&report, reading->options.filter.function);
-	} else {
-		report.event = reading_event(reading, report.profile);
-		annotate_samples(&report, reading->options.filter.function);
-	}
+	else
+		annotate_samples(&report, *reading);
 	reading_finish(reading, report.out);
 	profile_free(report.profile);
 	return EXIT_SUCCESS;

@@ -36,9 +36,7 @@ static void add_instruction(struct function_row *row, const struct covered_instr
 static void add_function(void *context, const struct covered_function *function)
 {
 	struct table *table = context;
-	struct function_row row = {
-		.name = image_function_name(function->file->image, function->symbol),
-		.calls = function->calls};
+	struct function_row row = {.calls = function->calls};
 
 	ARRAY_FOREACH(instruction, function->instructions) {
 		add_instruction(&row, instruction);
@@ -105,7 +103,11 @@ void write_coverage(const struct report *report)
 {
 	struct coverage *coverage = coverage_require(report->path, report->options.root);
 	struct function_row *rows = print_totals(report->out, coverage);
+	struct function_name *names = coverage_names(coverage, report->options.full_names);
 
+	ARRAY_FOREACH(row, rows)
+		row->name = names[row - rows].shown;
+	arrfree(names);
 	ARRAY_SORT(rows, compare_rows);
 	fprintf(report->out, "\n%12s %10s %20s %20s  %s\n", "Executed", "Calls", "Instructions",
 		"Branches", "Function");

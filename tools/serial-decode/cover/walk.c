@@ -102,3 +102,22 @@ void coverage_walk(const struct coverage *coverage, function_visitor *visit, voi
 				walk_range(file, *range, visit, context);
 	}
 }
+
+static void add_name(void *context, const struct covered_function *function)
+{
+	struct function_name **names = context;
+
+	arrput(*names, function_name_of(function->file->image, function->symbol));
+}
+
+struct function_name *coverage_names(const struct coverage *coverage, bool full)
+{
+	struct function_name *names = NULL, **all = NULL;
+
+	coverage_walk(coverage, add_name, &names);
+	ARRAY_FOREACH(name, names)
+		arrput(all, name);
+	function_names_distinguish(all, full ? SPELLING_FULL : SPELLING_SHORT);
+	arrfree(all);
+	return names;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/serial-decode/cover/coverage.h"
+#include "tools/serial-decode/symbols/function_name.h"
 
 struct covered_instruction {
 	uint64_t address, count;
@@ -17,6 +18,9 @@ struct covered_function {
 };
 
 typedef void function_visitor(void *context, const struct covered_function *function);
+
+/* An array (array.h) of the functions' names, in the order of coverage_walk. */
+struct function_name *coverage_names(const struct coverage *coverage, bool full);
 
 /* In order of address. It is fatal if a file is not there as it was traced. */
 void coverage_walk(const struct coverage *coverage, function_visitor *visit, void *context);

@@ -17,25 +17,30 @@ struct pair {
 
 struct pairing {
 	struct pair *pairs;
+	struct function_name *functions[SIDES]; /* in the order of each profile's */
+	const struct profile *new_profile;
 	struct intern names;
 	struct pair all;
 	bool by_total;
 };
 
-/* Compilers split and clone functions differently from one build to the next. */
-static const char *source_name(const char *name)
+/* By their stems, as compilers split and clone functions differently from build to build. */
+static void name_sides(struct pairing *pairing, const struct comparison *comparison)
 {
-	static const char *const marks[] = {".isra.", ".constprop.", ".part.",
-					    ".cold",  ".lto_priv.",  ".llvm."};
-	size_t length = strlen(name);
+	struct function_name **all = NULL;
 
-	for (size_t i = 0; i < COUNT_OF(marks); i++) {
-		const char *mark = strstr(name, marks[i]);
-
-		if (mark && (mark[strlen(marks[i])] <= '9'))
-			length = min_u64(length, (size_t)(mark - name));
+	for (int side = 0; side < SIDES; side++) {
+		ARRAY_FOREACH(function, comparison->profiles[side]->functions)
+			arrput(pairing->functions[side], function->naming);
+		ARRAY_FOREACH(name, pairing->functions[side]) {
+			name->is_old = side == SIDE_OLD;
+			arrput(all, name);
+		}
 	}
-	return intern_owned(format_text("%.*s", (int)length, name));
+	function_names_distinguish(all, comparison->profiles[SIDE_NEW]->options.full_names
+						? SPELLING_FULL_STEM
+						: SPELLING_SHORT_STEM);
+	arrfree(all);
 }
 
 static uint32_t find_pair(struct pairing *pairing, const char *name)
@@ -52,8 +57,8 @@ static void add_side(struct pairing *pairing, const struct comparison *compariso
 	const struct profile *profile = comparison->profiles[side];
 	uint32_t *indices = NULL;
 
-	ARRAY_FOREACH(function, profile->functions)
-		arrput(indices, find_pair(pairing, source_name(function->name)));
+	ARRAY_FOREACH(function, pairing->functions[side])
+		arrput(indices, find_pair(pairing, function->shown));
 	ARRAY_FOREACH(path, profile->paths) {
 		if (!indices || !path_counts(path, comparison->events[side]))
 			continue;
@@ -85,8 +90,11 @@ static int by_distance(const void *left, const void *right)
 
 static struct pairing pair_functions(const struct comparison *comparison, bool by_total)
 {
-	struct pairing pairing = {.all.name = "[all]", .by_total = by_total};
+	struct pairing pairing = {.all.name = "[all]",
+				  .new_profile = comparison->profiles[SIDE_NEW],
+				  .by_total = by_total};
 
+	name_sides(&pairing, comparison);
 	add_side(&pairing, comparison, SIDE_OLD);
 	add_side(&pairing, comparison, SIDE_NEW);
 	return pairing;
@@ -94,6 +102,8 @@ static struct pairing pair_functions(const struct comparison *comparison, bool b
 
 static void pairing_free(struct pairing *pairing)
 {
+	arrfree(pairing->functions[SIDE_OLD]);
+	arrfree(pairing->functions[SIDE_NEW]);
 	arrfree(pairing->pairs);
 	intern_free(&pairing->names);
 }
@@ -172,11 +182,17 @@ void print_diff_table(FILE *out, const struct comparison *comparison)
 	pairing_free(&pairing);
 }
 
+static const char *paired_name(const struct pairing *pairing, const struct function *function)
+{
+	return pairing->functions[SIDE_NEW][function - pairing->new_profile->functions].shown;
+}
+
 /* By the function's total, not the chain's: one caller that is now inlined changes every chain. */
 static struct frame_style paint_by_change(void *context, const struct call_node *node)
 {
 	struct pairing *pairing = context;
-	uint32_t index = node->function ? find_pair(pairing, source_name(node->name)) : NO_INDEX;
+	uint32_t index = node->function ? find_pair(pairing, paired_name(pairing, node->function))
+					: NO_INDEX;
 	const struct pair *pair = index == NO_INDEX ? &pairing->all : &pairing->pairs[index];
 	double now = (double)pair->tally[SIDE_NEW].weight,
 	       before = (double)pair->tally[SIDE_OLD].weight;

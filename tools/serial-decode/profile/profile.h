@@ -10,7 +10,7 @@
 #include "tools/serial-decode/array.h"
 #include "tools/serial-decode/intern.h"
 #include "tools/serial-decode/log/record.h"
-#include "tools/serial-decode/symbols/image.h"
+#include "tools/serial-decode/symbols/function_name.h"
 
 #define RECENT_BITS 14
 
@@ -54,8 +54,8 @@ struct sampled_event {
 };
 
 struct function {
-	const char *name;
-	const char *short_name; /* as it is without `full_names` and `name_by_line` */
+	const char *name; /* differs from that of every other function */
+	struct function_name naming;
 	struct image *image;
 	uint64_t start, end; /* link addresses; 0 if inlined */
 	bool inlined;
@@ -251,7 +251,7 @@ static inline const struct function *location_function(const struct profile *pro
 
 static inline bool function_is_named(const struct function *function, const char *name)
 {
-	return strcmp(function->short_name, name) == 0 || strcmp(function->name, name) == 0;
+	return function_name_matches(&function->naming, name);
 }
 
 static inline bool path_counts(const struct path *path, uint32_t event)

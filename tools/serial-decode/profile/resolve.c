@@ -6,7 +6,9 @@
 
 static uint32_t find_function(struct profile *profile, struct function function)
 {
-	uintptr_t key[] = {(uintptr_t)function.name, (uintptr_t)function.image, function.start};
+	uintptr_t key[] = {(uintptr_t)function.naming.spellings[SPELLING_FULL],
+			   (uintptr_t)function.naming.file, (uintptr_t)function.naming.place,
+			   (uintptr_t)function.image, function.start};
 	uint32_t index = intern(&profile->state->function_keys, key, sizeof(key));
 
 	if (index == arrlenu(profile->functions))
@@ -18,7 +20,8 @@ static uint32_t find_function(struct profile *profile, struct function function)
 static struct function describe(struct profile *profile, struct image *image, struct symbol symbol)
 {
 	struct profile_state *state = profile->state;
-	uintptr_t key[] = {(uintptr_t)symbol.name, (uintptr_t)image, symbol.start};
+	uintptr_t key[] = {(uintptr_t)symbol.name, (uintptr_t)symbol.file, (uintptr_t)image,
+			   symbol.start};
 	uint32_t index = intern(&state->symbol_keys, key, sizeof(key));
 
 	if (index < arrlenu(state->described))
@@ -29,9 +32,9 @@ static struct function describe(struct profile *profile, struct image *image, st
 				    .start = symbol.start,
 				    .end = symbol.end};
 
-	function.name = function.short_name = image_function_name(image, symbol);
-	if (symbol.name && profile->options.full_names)
-		function.name = symbol_display_name(symbol.name, true);
+	function.naming = function_name_of(image, symbol);
+	function.naming.in_program = image == profile->images[profile->run.program];
+	function.name = function.naming.shown;
 	arrput(state->described, function);
 	return function;
 }
@@ -40,17 +43,17 @@ static struct frame make_frame(struct profile *profile, const struct location *l
 			       const struct source_frame *source)
 {
 	struct image *image = profile->images[location->image];
-	struct function function =
-		describe(profile, image,
-			 source->inlined ? (struct symbol){.name = source->inlined}
-					 : image_function(image, location->address));
+	struct function function = describe(
+		profile, image,
+		source->inlined ? (struct symbol){.name = source->inlined, .file = source->home}
+				: image_function(image, location->address));
 	struct frame frame = {.line = source->line,
 			      .file = source->file ? intern_safe(source->file) : NULL};
 
 	function.inlined = source->inlined;
 	if (profile->options.name_by_line && frame.file)
-		function.name = intern_owned(
-			format_text("%s %s:%u", function.name, basename(frame.file), frame.line));
+		function.naming.place =
+			intern_owned(format_text("%s:%u", basename(frame.file), frame.line));
 	frame.function = find_function(profile, function);
 	return frame;
 }
@@ -137,10 +140,24 @@ static void sum_events(struct profile *profile)
 	}
 }
 
+static void name_functions(struct profile *profile)
+{
+	struct function_name **names = NULL;
+
+	ARRAY_FOREACH(function, profile->functions)
+		arrput(names, &function->naming);
+	function_names_distinguish(names,
+				   profile->options.full_names ? SPELLING_FULL : SPELLING_SHORT);
+	ARRAY_FOREACH(function, profile->functions)
+		function->name = function->naming.shown;
+	arrfree(names);
+}
+
 void profile_resolve(struct profile *profile)
 {
 	ARRAY_FOREACH(location, profile->locations)
 		location_resolve(profile, location);
+	name_functions(profile);
 	sum_paths(profile);
 	sum_events(profile);
 }

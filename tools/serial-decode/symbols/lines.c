@@ -1,6 +1,7 @@
 #include "tools/serial-decode/symbols/lines.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "tools/serial-decode/array.h"
 #include "tools/serial-decode/intern.h"
@@ -118,6 +119,14 @@ static const char *function_name(Dwarf_Die *die)
 		       ?: dwarf_diename(die) ?: "[inlined]";
 }
 
+static const char *static_home(Dwarf_Die *die)
+{
+	const char *path =
+		dwarf_hasattr_integrate(die, DW_AT_external) ? NULL : dwarf_decl_file(die);
+
+	return path ? basename(path) : NULL;
+}
+
 static struct source_frame call_site(struct unit *unit, Dwarf_Die *call)
 {
 	struct source_frame frame = {0};
@@ -149,6 +158,7 @@ static void add_callers(struct unit *unit, Dwarf_Die *scope, uint64_t address, i
 			add_callers(unit, &die, address, nesting + 1, frames);
 		if (tag == DW_TAG_inlined_subroutine) {
 			arrlast(*frames).inlined = function_name(&die);
+			arrlast(*frames).home = static_home(&die);
 			arrput(*frames, call_site(unit, &die));
 		}
 		return;

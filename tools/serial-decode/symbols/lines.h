@@ -9,6 +9,7 @@ struct source_frame {
 	const char *inlined; /* the function, as the file spells it; NULL in the outermost frame */
 	const char *file;    /* absolute where the compiler said; NULL if unknown */
 	uint32_t line;
+	const char *home; /* the file that defines `inlined` if it is static, without its folder */
 };
 
 struct lines;

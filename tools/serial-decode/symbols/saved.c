@@ -5,6 +5,9 @@
 #include "tools/serial-decode/array.h"
 #include "tools/serial-decode/intern.h"
 
+/* A string that starts with this, right after a function's name, gives its source file. */
+#define FILE_MARK "\001"
+
 static void append(uint8_t **bytes, const void *data, size_t size)
 {
 	memcpy(arraddnptr(*bytes, size), data, size);
@@ -29,6 +32,10 @@ void saved_write(const struct image *image, const struct symbol *functions, uint
 		append(&payload, &saved, sizeof(saved));
 		if (function->name)
 			append(&names, function->name, strlen(function->name) + 1);
+		if (function->name && function->file) {
+			append(&names, FILE_MARK, strlen(FILE_MARK));
+			append(&names, function->file, strlen(function->file) + 1);
+		}
 		header.count++;
 	}
 	memcpy(payload, &header, sizeof(header));
@@ -36,6 +43,15 @@ void saved_write(const struct image *image, const struct symbol *functions, uint
 	note_write(sink, context, NOTE_SYMBOLS, tsc, payload, arrlenu(payload));
 	arrfree(names);
 	arrfree(payload);
+}
+
+static void read_names(struct symbol *function, const char *name, const char *end)
+{
+	const char *next = name + strlen(name) + 1;
+
+	function->name = intern_text(name);
+	if (next < end && *next == *FILE_MARK)
+		function->file = intern_text(next + 1);
 }
 
 void saved_read(struct image *image, const void *payload, size_t size)
@@ -54,7 +70,7 @@ void saved_read(struct image *image, const void *payload, size_t size)
 					  .end = saved[i].start + saved[i].size};
 
 		if (saved[i].name && saved[i].name < names_size)
-			function.name = intern_text(names + saved[i].name);
+			read_names(&function, names + saved[i].name, names + names_size);
 		arrput(image->saved, function);
 	}
 	symbols_sort(image->saved);

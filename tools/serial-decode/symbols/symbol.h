@@ -9,6 +9,7 @@
 struct symbol {
 	uint64_t start, end;
 	const char *name; /* as the file spells it; NULL if it has none */
+	const char *file; /* the source file of a static function, without its folder, or NULL */
 	union {
 		bool guessed; /* the file gives no size, so `end` is where the next thing starts */
 		uint64_t owner; /* in lines.c: the index of what has this range */

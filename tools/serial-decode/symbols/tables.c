@@ -10,7 +10,8 @@ struct candidate {
 };
 
 /* Assembly often leaves its functions without a type or a size. */
-static void add_symbol(struct candidate **all, Elf *elf, const GElf_Sym *entry, size_t strings)
+static void add_symbol(struct candidate **all, Elf *elf, const GElf_Sym *entry, size_t strings,
+		       const char *file)
 {
 	int type = GELF_ST_TYPE(entry->st_info);
 	GElf_Shdr home;
@@ -24,6 +25,7 @@ static void add_symbol(struct candidate **all, Elf *elf, const GElf_Sym *entry, 
 		.symbol.end = entry->st_size ? entry->st_value + entry->st_size
 					     : home.sh_addr + home.sh_size,
 		.symbol.name = elf_strptr(elf, strings, entry->st_name),
+		.symbol.file = GELF_ST_BIND(entry->st_info) == STB_LOCAL ? file : NULL,
 		.symbol.guessed = !entry->st_size,
 		.info = entry->st_info,
 	};
@@ -31,6 +33,13 @@ static void add_symbol(struct candidate **all, Elf *elf, const GElf_Sym *entry, 
 		arrput(*all, candidate);
 }
 
+/* Linkers and Rust also make entries for units that are no source file. */
+static const char *source_file(const char *name)
+{
+	return name && strchr(name, '.') && !strstr(name, "-cgu.") ? basename(name) : NULL;
+}
+
+/* The local symbols of each source file follow an entry that names it. */
 static void add_tables(struct candidate **all, Elf *elf, uint32_t type)
 {
 	GElf_Shdr header;
@@ -40,8 +49,13 @@ static void add_tables(struct candidate **all, Elf *elf, uint32_t type)
 		if (!gelf_getshdr(section, &header) || header.sh_type != type)
 			continue;
 		Elf_Data *data = elf_getdata(section, NULL);
-		for (int i = 0; data && gelf_getsym(data, i, &entry); i++)
-			add_symbol(all, elf, &entry, header.sh_link);
+		const char *file = NULL;
+
+		for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+			if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
+				file = source_file(elf_strptr(elf, header.sh_link, entry.st_name));
+			add_symbol(all, elf, &entry, header.sh_link, file);
+		}
 	}
 }
 

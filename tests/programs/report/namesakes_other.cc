@@ -1,0 +1,13 @@
+// Compiled once into the program and once into a library, with ENTRY and WORK defined.
+#include "namesakes.h"
+
+__attribute__((noipa)) static void local()
+{
+	spin(WORK);
+}
+
+void ENTRY()
+{
+	local();
+	__asm__ volatile("");
+}
