@@ -1,6 +1,7 @@
 /* Each CPU's own state. */
 #pragma once
 
+#include <bsd/sys/tree.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
@@ -25,7 +26,8 @@ struct cpu {
 	void (*debug_catcher)(struct trap_frame *frame);
 
 	/* Under the kernel lock. */
-	TAILQ_HEAD(task_queue, task) ready, asleep; /* the sleepers in order of deadline */
+	TAILQ_HEAD(task_queue, task) ready;
+	RB_HEAD(sleeper_tree, task) asleep; /* those with a deadline, in its order */
 	uint32_t task_count;
 	uint32_t full_turns; /* cut short by the timer, since a task last slept */
 	struct task *dead;   /* has exited, but its stack was still in use */

@@ -23,6 +23,14 @@ static uint64_t program_alarm;
 static struct cpu *program_alarm_cpu;
 static uint32_t live_tasks; /* those that are ready, or asleep with a deadline */
 
+/* No two compare as equal, so those with the same deadline wake in the order that they slept. */
+static int compare_deadlines(const struct task *a, const struct task *b)
+{
+	return a->deadline < b->deadline ? -1 : 1;
+}
+
+RB_GENERATE_INTERNAL(sleeper_tree, task, in_sleepers, compare_deadlines, static inline)
+
 void schedule_reset(void)
 {
 	slice_ticks = tsc_from_ns(SLICE_NS);
@@ -31,7 +39,7 @@ void schedule_reset(void)
 	live_tasks = 0;
 	FOR_EACH_CPU(cpu) {
 		TAILQ_INIT(&cpu->ready);
-		TAILQ_INIT(&cpu->asleep);
+		RB_INIT(&cpu->asleep);
 		cpu->task_count = 0;
 		cpu->busy_ticks = 0;
 	}
@@ -63,7 +71,7 @@ void task_wake(struct task *task)
 	if (task->deadline == TASK_FOREVER)
 		live_tasks++;
 	else
-		TAILQ_REMOVE(&task->cpu->asleep, task, in_queue);
+		RB_REMOVE(sleeper_tree, &task->cpu->asleep, task);
 	make_ready(task);
 }
 
@@ -111,7 +119,7 @@ static void keep_time(struct cpu *cpu)
 		task_set_alarm(TASK_FOREVER);
 		program->alarm();
 	}
-	while ((sleeper = TAILQ_FIRST(&cpu->asleep)) && sleeper->deadline <= now)
+	while ((sleeper = RB_MIN(sleeper_tree, &cpu->asleep)) && sleeper->deadline <= now)
 		task_wake(sleeper);
 	if (sleeper)
 		wake_by(sleeper->deadline);
@@ -183,6 +191,8 @@ static void switch_to(struct task *next)
 
 	if (previous) {
 		previous->ticks += now - cpu->switched_at;
+		if (previous->group_ticks)
+			*previous->group_ticks += now - cpu->switched_at;
 		cpu->busy_ticks += now - cpu->switched_at;
 		fpu_save(previous->fpu);
 	}
@@ -219,15 +229,7 @@ void task_yield(void)
 
 static void add_sleeper(struct cpu *cpu, struct task *task)
 {
-	struct task *later;
-
-	TAILQ_FOREACH(later, &cpu->asleep, in_queue)
-		if (later->deadline > task->deadline)
-			break;
-	if (later)
-		TAILQ_INSERT_BEFORE(later, task, in_queue);
-	else
-		TAILQ_INSERT_TAIL(&cpu->asleep, task, in_queue);
+	RB_INSERT(sleeper_tree, &cpu->asleep, task);
 	wake_by(task->deadline);
 }
 

@@ -98,6 +98,16 @@ uint64_t task_ticks(const struct task *task)
 	return task->ticks + max_u64(rdtsc(), cpu->switched_at) - cpu->switched_at;
 }
 
+uint64_t task_group_ticks(const uint64_t *sum)
+{
+	uint64_t ticks = *sum;
+
+	FOR_EACH_CPU(cpu)
+		if (cpu->task && cpu->task->group_ticks == sum)
+			ticks += task_ticks(cpu->task) - cpu->task->ticks;
+	return ticks;
+}
+
 uint64_t task_busy_ticks(const struct cpu *cpu)
 {
 	return cpu->busy_ticks + (cpu->task ? task_ticks(cpu->task) - cpu->task->ticks : 0);

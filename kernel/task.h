@@ -31,8 +31,9 @@ struct task {
 	struct trap_frame *frame; /* the program's registers, at the top of the kernel stack */
 	struct space *space;
 	struct cpu *cpu;
-	uint64_t fs_base, gs_base;      /* see task_set_bases */
-	uint64_t ticks;                 /* of the TSC on its CPU, up to the last switch */
+	uint64_t fs_base, gs_base; /* see task_set_bases */
+	uint64_t ticks;            /* of the TSC on its CPU, up to the last switch */
+	uint64_t *group_ticks;     /* set by the owner: a sum that grows with `ticks`, or NULL */
 	struct thread_profile *profile; /* kept by kernel/profile */
 
 	void (*release)(struct task *task);
@@ -40,6 +41,7 @@ struct task {
 	struct context *context;
 	uint64_t deadline;
 	TAILQ_ENTRY(task) in_queue;
+	RB_ENTRY(task) in_sleepers;
 };
 
 static inline struct task *current_task(void)
@@ -86,6 +88,9 @@ _Noreturn void task_exit(void);
 
 /* The TSC ticks that a task has run for, up to now. */
 uint64_t task_ticks(const struct task *task);
+
+/* The same for all the tasks whose group_ticks is `sum`. */
+uint64_t task_group_ticks(const uint64_t *sum);
 
 /* The same for all the tasks that a CPU has run. */
 uint64_t task_busy_ticks(const struct cpu *cpu);

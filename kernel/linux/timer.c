@@ -8,7 +8,15 @@
 #define SHORTEST_INTERVAL (10 * NS_PER_MICROSECOND)
 #define CPU_TIME_STEP     (100 * NS_PER_MICROSECOND)
 
-static LIST_HEAD(, timer) running;
+static RB_HEAD(timer_tree, timer) running;
+
+/* No two compare as equal, so the tree takes several that have the same time. */
+static int compare_checks(const struct timer *a, const struct timer *b)
+{
+	return a->next_check < b->next_check ? -1 : 1;
+}
+
+RB_GENERATE_INTERNAL(timer_tree, timer, in_running, compare_checks, static inline)
 
 static uint64_t timer_now(const struct timer *timer)
 {
@@ -21,15 +29,6 @@ static uint64_t timer_now(const struct timer *timer)
 	return thread ? thread_cpu_time(thread) : 0;
 }
 
-static void set_due(struct timer *timer, uint64_t due)
-{
-	if (timer->due && !due)
-		LIST_REMOVE(timer, in_running);
-	else if (due && !timer->due)
-		LIST_INSERT_HEAD(&running, timer, in_running);
-	timer->due = due;
-}
-
 /* Rings the timer if it is due, and returns how soon it next could be. */
 static uint64_t check(struct timer *timer)
 {
@@ -38,7 +37,7 @@ static uint64_t check(struct timer *timer)
 	if (now >= timer->due) {
 		uint64_t count = 1 + (timer->interval ? (now - timer->due) / timer->interval : 0);
 
-		set_due(timer, timer->interval ? timer->due + count * timer->interval : 0);
+		timer->due = timer->interval ? timer->due + count * timer->interval : 0;
 		timer->ring(timer, count);
 	}
 	if (!timer->due)
@@ -48,23 +47,40 @@ static uint64_t check(struct timer *timer)
 	return max_u64(timer->due - now, timer->interval ? SHORTEST_INTERVAL : 0);
 }
 
+/* The timer is not in the tree. It goes there if it is still running after the check. */
+static void check_and_queue(struct timer *timer)
+{
+	uint64_t delay = check(timer), now = clock_monotonic();
+
+	timer->next_check = now + min_u64(delay, UINT64_MAX - now);
+	if (timer->due)
+		RB_INSERT(timer_tree, &running, timer);
+}
+
 void linux_alarm(void)
 {
-	uint64_t soonest = UINT64_MAX;
+	uint64_t now = clock_monotonic();
+	struct timer *first;
 
-	for (struct timer *timer = LIST_FIRST(&running), *next; timer; timer = next) {
-		next = LIST_NEXT(timer, in_running);
-		soonest = min_u64(soonest, check(timer));
+	while ((first = RB_MIN(timer_tree, &running)) && first->next_check <= now) {
+		RB_REMOVE(timer_tree, &running, first);
+		check_and_queue(first);
 	}
-	task_set_alarm(deadline_after(soonest));
+	now = clock_monotonic();
+	task_set_alarm(first ? deadline_after(first->next_check - min_u64(first->next_check, now))
+			     : TASK_FOREVER);
 }
 
 void timer_set(struct timer *timer, uint64_t delay, uint64_t interval)
 {
 	if (!delay && !timer->due)
 		return;
-	set_due(timer, delay ? timer_now(timer) + delay : 0);
+	if (timer->due)
+		RB_REMOVE(timer_tree, &running, timer);
+	timer->due = delay ? timer_now(timer) + delay : 0;
 	timer->interval = delay ? interval : 0;
+	if (delay)
+		check_and_queue(timer);
 	linux_alarm();
 }
 

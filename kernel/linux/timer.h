@@ -1,6 +1,8 @@
 /* Timers on the program's clocks, which share the kernel's one alarm. */
 #pragma once
 
+#include <bsd/sys/tree.h>
+
 #include "kernel/linux/clock.h"
 
 /* The owner fills in the first four fields, and stops the timer before freeing it. */
@@ -14,7 +16,8 @@ struct timer {
 	struct process *process; /* the same, if there is no such thread */
 	uint64_t due;            /* in monotonic or CPU time; 0 if stopped */
 	uint64_t interval;
-	LIST_ENTRY(timer) in_running;
+	uint64_t next_check; /* in monotonic time; it cannot be due before then */
+	RB_ENTRY(timer) in_running;
 };
 
 /* A delay of 0 stops it. */

@@ -16,6 +16,7 @@ ratio() {
 }
 
 # expect_tenfold KIND N: ten times N costs about ten times as much, for the program and in all.
+# The upper bound leaves room for the depth of a tree, which grows with the logarithm of N.
 expect_tenfold() {
 	local none few many i names=("counted instructions" "all instructions")
 	compile linux/many
@@ -24,7 +25,7 @@ expect_tenfold() {
 	record_many "$1" $(($2 * 10)) >>totals
 	{ read -ra none && read -ra few && read -ra many; } <totals
 	for i in 0 1; do
-		expect_between "growth of ${names[i]} for $1" 8 13 \
+		expect_between "growth of ${names[i]} for $1" 8 15 \
 			"$(ratio $((many[i] - none[i])) $((few[i] - none[i])))"
 	done
 }
@@ -51,6 +52,26 @@ test_threads_that_map_code_grow_tenfold() {
 
 test_mappings_grow_tenfold() {
 	expect_tenfold mappings 200
+}
+
+test_sleepers_grow_tenfold() {
+	expect_tenfold sleepers 100
+}
+
+test_readers_of_the_process_clock_grow_tenfold() {
+	expect_tenfold clocks 40
+}
+
+test_processes_grow_tenfold() {
+	expect_tenfold processes 40
+}
+
+test_searches_for_a_gap_grow_tenfold() {
+	expect_tenfold holes 200
+}
+
+test_truncations_of_mapped_files_grow_tenfold() {
+	expect_tenfold truncations 100
 }
 
 test_every_absent_call_is_named_once() {

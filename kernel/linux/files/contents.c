@@ -48,7 +48,7 @@ static void prune(void **branch, unsigned height, uint64_t kept)
 /* Shared mappings have shown the plan's pages so far, and would miss what is written now. */
 static void mark_written(struct node *node)
 {
-	if (!node->written && node->areas)
+	if (!node->written)
 		vm_forget_file(node, 0, AREA_SHARED);
 	node->written = true;
 }
@@ -108,8 +108,7 @@ void contents_resize(struct node *node, uint64_t size)
 
 	mark_written(node);
 	if (size < node->size) {
-		if (node->areas)
-			vm_forget_file(node, kept, 0);
+		vm_forget_file(node, kept, 0);
 		if (size < kept)
 			memset((char *)contents_own(node, size) + size % PAGE_SIZE, 0, kept - size);
 		prune(&node->pages, node->height, kept);

@@ -47,7 +47,7 @@ struct node {
 	void *pages; /* a tree of the pages that replace or follow those */
 	unsigned height;
 	bool written;
-	unsigned areas; /* that map it */
+	LIST_HEAD(, area) areas; /* that map it */
 	const struct plan_image *image;
 	const char *code_path;               /* as the profiler knows it; never freed */
 	void (*generate)(struct node *into); /* makes the contents; see generated.h */

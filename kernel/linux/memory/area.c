@@ -3,8 +3,11 @@
 
 static int compare_ends(const struct area *a, const struct area *b)
 {
-	return a->end < b->end ? -1 : a->end > b->end;
+	return compare_u64(a->end, b->end);
 }
+
+#undef RB_AUGMENT
+#define RB_AUGMENT(area) gaps_summarize(area)
 
 RB_GENERATE_INTERNAL(area_tree, area, in_vm, compare_ends, static inline)
 
@@ -26,22 +29,37 @@ void area_add(struct vm *vm, const struct area *model)
 	struct area *area = NEW(struct area);
 
 	*area = *model;
-	if (area->node)
-		node_get(area->node)->areas++;
+	area->vm = vm;
+	if (area->node) {
+		node_get(area->node);
+		LIST_INSERT_HEAD(&area->node->areas, area, of_node);
+	}
 	RB_INSERT(area_tree, &vm->areas, area);
+	gaps_update(area);
 	vm->area_count++;
 }
 
 void area_remove(struct vm *vm, struct area *area)
 {
+	struct area *parent = RB_PARENT(area, in_vm);
+
 	RB_REMOVE(area_tree, &vm->areas, area);
+	gaps_update(parent);
 	vm->area_count--;
 	vm->recent = NULL;
 	if (area->node) {
-		area->node->areas--;
+		LIST_REMOVE(area, of_node);
 		node_put(area->node);
 	}
 	heap_free(area);
+}
+
+void area_set_start(struct area *area, uint64_t start)
+{
+	if (area->node)
+		area->offset += start - area->start;
+	area->start = start;
+	gaps_update(area);
 }
 
 static void split_at(struct vm *vm, uint64_t address)
@@ -53,8 +71,7 @@ static void split_at(struct vm *vm, uint64_t address)
 	struct area lower = *upper;
 
 	lower.end = address;
-	upper->offset += address - upper->start;
-	upper->start = address;
+	area_set_start(upper, address);
 	area_add(vm, &lower);
 }
 
@@ -79,9 +96,10 @@ void areas_join(struct vm *vm, uint64_t start, uint64_t end)
 	     lower && lower->end <= end && (upper = area_next(lower)); lower = upper) {
 		if (!continues(lower, upper))
 			continue;
-		upper->start = lower->start;
-		upper->offset = lower->offset;
+		uint64_t joined_start = lower->start;
+
 		area_remove(vm, lower);
+		area_set_start(upper, joined_start);
 	}
 }
 
@@ -100,27 +118,4 @@ bool areas_avoid(struct vm *vm, uint64_t start, uint64_t end)
 	struct area *area = area_from(vm, start);
 
 	return !area || area->start >= end;
-}
-
-uint64_t areas_find_gap(struct vm *vm, uint64_t size, uint64_t alignment)
-{
-	if (!vm->search_top || size <= vm->largest_skipped) {
-		vm->search_top = vm->map_top;
-		vm->largest_skipped = 0;
-	}
-	struct area *above = area_from(vm, vm->search_top);
-	struct area *below =
-		above ? RB_PREV(area_tree, NULL, above) : RB_MAX(area_tree, &vm->areas);
-
-	for (;; above = below, below = RB_PREV(area_tree, NULL, below)) {
-		uint64_t top = above ? min_u64(above->start, vm->search_top) : vm->search_top;
-		uint64_t bottom = below ? below->end : VM_BOTTOM;
-
-		vm->search_top = top;
-		if (top - bottom >= size && align_down(top - size, alignment) >= bottom)
-			return align_down(top - size, alignment);
-		if (!below)
-			return 0;
-		vm->largest_skipped = max_u64(vm->largest_skipped, top - bottom);
-	}
 }

@@ -145,7 +145,7 @@ static struct area *grow_stack(struct process *process, uint64_t address)
 	    USER_END - address > process->limits[RLIMIT_STACK].rlim_cur ||
 	    !areas_avoid(process->vm, address - STACK_GUARD, address))
 		return NULL;
-	stack->start = address;
+	area_set_start(stack, address);
 	return stack;
 }
 

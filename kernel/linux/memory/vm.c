@@ -1,8 +1,7 @@
 #include "kernel/linux/memory/vm.h"
 
+#include "kernel/linux/files/node.h"
 #include "kernel/profile/profile.h"
-
-static LIST_HEAD(, vm) all_vms;
 
 struct vm *vm_create(void)
 {
@@ -11,7 +10,6 @@ struct vm *vm_create(void)
 	if (!space_init(&vm->space))
 		out_of_memory();
 	vm->users = 1;
-	LIST_INSERT_HEAD(&all_vms, vm, in_all);
 	return vm;
 }
 
@@ -40,7 +38,6 @@ void vm_put(struct vm *vm)
 {
 	if (--vm->users)
 		return;
-	LIST_REMOVE(vm, in_all);
 	tables_clear(vm, 0, USER_END + PAGE_SIZE);
 	while (!RB_EMPTY(&vm->areas))
 		area_remove(vm, RB_ROOT(&vm->areas));
@@ -68,24 +65,16 @@ void vm_unmap(struct vm *vm, uint64_t start, uint64_t end)
 		area_remove(vm, area);
 	}
 	tables_clear(vm, start, end);
-	const struct area *above = area_from(vm, end);
-
-	if (vm->search_top && start < vm->map_top)
-		vm->search_top = max_u64(vm->search_top,
-					 min_u64(above ? above->start : USER_END, vm->map_top));
 }
 
 void vm_forget_file(const struct node *node, uint64_t offset, uint32_t flags)
 {
-	struct vm *vm;
+	const struct area *area;
 
-	LIST_FOREACH(vm, &all_vms, in_all) {
-		FOR_EACH_AREA(area, vm, 0, USER_END) {
-			uint64_t kept = offset - min_u64(offset, area->offset);
+	LIST_FOREACH(area, &node->areas, of_node) {
+		uint64_t kept = offset - min_u64(offset, area->offset);
 
-			if (area->node == node && (area->flags & flags) == flags &&
-			    kept < area->end - area->start)
-				tables_clear(vm, area->start + kept, area->end);
-		}
+		if ((area->flags & flags) == flags && kept < area->end - area->start)
+			tables_clear(area->vm, area->start + kept, area->end);
 	}
 }

@@ -28,7 +28,14 @@ struct area {
 	uint32_t protection, flags;
 	struct node *node; /* NULL for private memory that starts as zeros */
 	uint64_t offset;   /* of `start` in the node */
+
+	/* Kept by area.c and gap.c. */
+	struct vm *vm;
 	RB_ENTRY(area) in_vm;
+	LIST_ENTRY(area) of_node;
+	struct {
+		uint64_t start, end, gap;
+	} subtree;
 };
 
 struct vm {
@@ -36,13 +43,11 @@ struct vm {
 	RB_HEAD(area_tree, area) areas;
 	struct area *recent; /* the last that area_at found, or NULL */
 	unsigned area_count;
-	unsigned users;                       /* processes */
-	uint64_t map_top;                     /* mappings are placed from here down */
-	uint64_t search_top, largest_skipped; /* no gap above the first exceeds the second */
-	uint64_t heap_start, heap_end;        /* the latter to the byte */
+	unsigned users;                               /* processes */
+	uint64_t map_top;                             /* mappings are placed from here down */
+	uint64_t heap_start, heap_end;                /* the latter to the byte */
 	uint64_t arguments, environment, strings_end; /* on the first stack, to the byte */
 	uint64_t resident, peak_resident;             /* bytes; see vm_peak_resident */
-	LIST_ENTRY(vm) in_all;
 };
 
 /* area.c: the set of areas. These leave the page tables alone. */
@@ -77,12 +82,21 @@ static inline bool area_allows(const struct area *area, uint64_t fault)
 void area_add(struct vm *vm, const struct area *model);
 void area_remove(struct vm *vm, struct area *area);
 
+/* Moves the lower bound, over addresses that no other area has. */
+void area_set_start(struct area *area, uint64_t start);
+
 /* Splits the areas that cross either address, and joins those from one to the other that match. */
 void areas_split(struct vm *vm, uint64_t start, uint64_t end);
 void areas_join(struct vm *vm, uint64_t start, uint64_t end);
 
 bool areas_cover(struct vm *vm, uint64_t start, uint64_t end);
 bool areas_avoid(struct vm *vm, uint64_t start, uint64_t end);
+
+/* gap.c */
+
+/* Recomputes `subtree` for one area from its children, or for it and all its ancestors. */
+void gaps_summarize(struct area *area);
+void gaps_update(struct area *area);
 
 /* The highest free place under map_top, or 0. `alignment` is a power of two. */
 uint64_t areas_find_gap(struct vm *vm, uint64_t size, uint64_t alignment);

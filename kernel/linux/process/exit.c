@@ -18,7 +18,8 @@ void process_end(struct process *process, int status)
 		return;
 	process->ending = true;
 	process->survivor = NULL;
-	process->stopped = process->has_news = false;
+	process->stopped = false;
+	process_set_news(process, false);
 	process->status = status;
 	process_interrupt(process);
 }
@@ -86,7 +87,7 @@ void process_report(struct process *process)
 	struct process *parent = process->parent;
 	bool dead = !process->thread_count;
 
-	process->has_news = true;
+	process_set_news(process, true);
 	if (parent) {
 		const struct sigaction *action = &parent->signals.actions[SIGCHLD];
 		siginfo_t info = child_news(process);
@@ -95,9 +96,6 @@ void process_report(struct process *process)
 		if (info.si_signo && (dead || !(action->sa_flags & SA_NOCLDSTOP)))
 			signal_process(parent, &info);
 		wake_all(&parent->events);
-		/* At the front, wait4 finds it at once however many children there are. */
-		LIST_REMOVE(process, in_parent);
-		LIST_INSERT_HEAD(&parent->children, process, in_parent);
 		if (action->sa_handler != SIG_IGN && !(action->sa_flags & SA_NOCLDWAIT))
 			return;
 	}

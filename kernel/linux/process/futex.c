@@ -6,8 +6,6 @@
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 
-#define BUCKET_BITS 8
-
 /* A word of a process's own memory, or of a file that several may map. */
 struct key {
 	const void *object;
@@ -18,10 +16,24 @@ struct waiter {
 	struct key key;
 	uint32_t bits;
 	struct task *task; /* NULL once woken */
-	TAILQ_ENTRY(waiter) in_bucket;
+	uint64_t ticket;   /* orders the waiters for one key, from 1 */
+	RB_ENTRY(waiter) in_waiters;
 };
 
-static TAILQ_HEAD(bucket, waiter) buckets[1 << BUCKET_BITS];
+static RB_HEAD(waiter_tree, waiter) waiters;
+
+static int compare_keys(struct key a, struct key b)
+{
+	return compare_u64(a.offset, b.offset)
+		       ?: compare_u64((uint64_t)a.object, (uint64_t)b.object);
+}
+
+static int compare_waiters(const struct waiter *a, const struct waiter *b)
+{
+	return compare_keys(a->key, b->key) ?: compare_u64(a->ticket, b->ticket);
+}
+
+RB_GENERATE_INTERNAL(waiter_tree, waiter, in_waiters, compare_waiters, static inline)
 
 static struct key key_of(uint64_t address, bool private)
 {
@@ -33,22 +45,13 @@ static struct key key_of(uint64_t address, bool private)
 	return (struct key){vm, address};
 }
 
-static struct bucket *bucket_of(struct key key)
-{
-	uint64_t hash = ((uint64_t)key.object + key.offset) * GOLDEN_RATIO;
-	struct bucket *bucket = &buckets[hash >> (64 - BUCKET_BITS)];
-
-	if (unlikely(!bucket->tqh_last))
-		TAILQ_INIT(bucket);
-	return bucket;
-}
-
 static void enqueue(struct waiter *waiter, struct key key)
 {
-	struct bucket *bucket = bucket_of(key);
+	static uint64_t tickets;
 
 	waiter->key = key;
-	TAILQ_INSERT_TAIL(bucket, waiter, in_bucket);
+	waiter->ticket = ++tickets;
+	RB_INSERT(waiter_tree, &waiters, waiter);
 }
 
 static long expect_value(uint64_t address, uint32_t expected)
@@ -66,11 +69,8 @@ static long futex_wait(struct key key, uint32_t bits, uint64_t deadline)
 	enqueue(&waiter, key);
 	while (waiter.task && !error)
 		error = wait_until(deadline);
-	if (waiter.task) {
-		struct bucket *bucket = bucket_of(waiter.key);
-
-		TAILQ_REMOVE(bucket, &waiter, in_bucket);
-	}
+	if (waiter.task)
+		RB_REMOVE(waiter_tree, &waiters, &waiter);
 	if (error == -ERESTART_IF_ASKED && deadline != TASK_FOREVER)
 		error = -ERESTART_IF_UNHANDLED;
 	return error; // NOLINT(clang-analyzer-core.StackAddressEscape): its waker has unlinked it.
@@ -79,16 +79,15 @@ static long futex_wait(struct key key, uint32_t bits, uint64_t deadline)
 /* Wakes up to `limit` waiters, or moves them to the key `to`. Returns how many. */
 ALWAYS_INLINE long take_waiters(struct key key, uint32_t bits, int limit, const struct key *to)
 {
-	struct bucket *bucket = bucket_of(key);
+	struct waiter first = {.key = key}, *waiter = RB_NFIND(waiter_tree, &waiters, &first);
 	long count = 0;
 
-	for (struct waiter *waiter = TAILQ_FIRST(bucket), *next; waiter && count < limit;
+	for (struct waiter *next; waiter && count < limit && !compare_keys(waiter->key, key);
 	     waiter = next) {
-		next = TAILQ_NEXT(waiter, in_bucket);
-		if (waiter->key.offset != key.offset || waiter->key.object != key.object ||
-		    !(waiter->bits & bits))
+		next = RB_NEXT(waiter_tree, &waiters, waiter);
+		if (!(waiter->bits & bits))
 			continue;
-		TAILQ_REMOVE(bucket, waiter, in_bucket);
+		RB_REMOVE(waiter_tree, &waiters, waiter);
 		if (to) {
 			enqueue(waiter, *to);
 		} else {
@@ -111,7 +110,7 @@ static long futex_requeue(struct key key, int to_wake, struct key to, int to_mov
 		return -EINVAL;
 	long woken = futex_wake(key, FUTEX_BITSET_MATCH_ANY, to_wake);
 
-	if (to.object == key.object && to.offset == key.offset)
+	if (!compare_keys(to, key))
 		return woken;
 	return woken + take_waiters(key, FUTEX_BITSET_MATCH_ANY, to_move, &to);
 }

@@ -5,7 +5,6 @@
 #include "kernel/linux/memory/vm.h"
 
 #define FIRST_ID            100
-#define BUCKETS             256
 #define DEFAULT_STACK       (8 * MIB)
 #define DEFAULT_DESCRIPTORS 1024
 #define DEFAULT_UMASK       022
@@ -14,9 +13,22 @@
 #define MEMORY_PER_THREAD (512 * KIB)
 
 struct process_list all_processes;
-static LIST_HEAD(, process) processes_by_id[BUCKETS];
-static LIST_HEAD(, thread) threads_by_id[BUCKETS];
+static RB_HEAD(process_tree, process) processes_by_id;
+static RB_HEAD(thread_tree, thread) threads_by_id;
 static unsigned threads_alive;
+
+static int compare_processes(const struct process *a, const struct process *b)
+{
+	return compare_u64((unsigned)a->id, (unsigned)b->id);
+}
+
+static int compare_threads(const struct thread *a, const struct thread *b)
+{
+	return compare_u64(a->task.tid, b->task.tid);
+}
+
+RB_GENERATE_INTERNAL(process_tree, process, in_table, compare_processes, static inline)
+RB_GENERATE_INTERNAL(thread_tree, thread, in_table, compare_threads, static inline)
 
 static int next_id(void)
 {
@@ -33,7 +45,7 @@ static struct process *process_new(void)
 	TAILQ_INIT(&process->threads);
 	TAILQ_INIT(&process->signals.pending.queue);
 	LIST_INSERT_HEAD(&all_processes, process, in_all);
-	LIST_INSERT_HEAD(&processes_by_id[process->id % BUCKETS], process, in_table);
+	RB_INSERT(process_tree, &processes_by_id, process);
 	return process;
 }
 
@@ -54,12 +66,22 @@ struct process *process_create(struct process *parent)
 	return process;
 }
 
+void process_set_news(struct process *process, bool has_news)
+{
+	if (process->parent && process->has_news)
+		LIST_REMOVE(process, in_news);
+	if (process->parent && has_news)
+		LIST_INSERT_HEAD(&process->parent->children_with_news, process, in_news);
+	process->has_news = has_news;
+}
+
 void process_free(struct process *process)
 {
+	process_set_news(process, false);
 	if (process->parent)
 		LIST_REMOVE(process, in_parent);
 	LIST_REMOVE(process, in_all);
-	LIST_REMOVE(process, in_table);
+	RB_REMOVE(process_tree, &processes_by_id, process);
 	heap_free(process);
 }
 
@@ -75,11 +97,12 @@ struct thread *thread_create(struct process *process)
 	if (!task_init(&thread->task, &process->vm->space, thread_free))
 		out_of_memory();
 	thread->process = process;
+	thread->task.group_ticks = &process->ticks;
 	thread->task.pid = (uint32_t)process->id;
 	thread->task.tid = (uint32_t)(process->thread_count++ ? next_id() : process->id);
 	TAILQ_INIT(&thread->signals.pending.queue);
 	TAILQ_INSERT_TAIL(&process->threads, thread, in_process);
-	LIST_INSERT_HEAD(&threads_by_id[thread->task.tid % BUCKETS], thread, in_table);
+	RB_INSERT(thread_tree, &threads_by_id, thread);
 	threads_alive++;
 	return thread;
 }
@@ -90,19 +113,20 @@ void thread_take_process_id(struct thread *thread)
 		return;
 	proc_forget(thread->in_proc);
 	thread->in_proc = NULL;
-	LIST_REMOVE(thread, in_table);
+	RB_REMOVE(thread_tree, &threads_by_id, thread);
 	thread->task.tid = thread->task.pid;
-	LIST_INSERT_HEAD(&threads_by_id[thread->task.tid % BUCKETS], thread, in_table);
+	RB_INSERT(thread_tree, &threads_by_id, thread);
 }
 
 void thread_retire(struct thread *thread)
 {
 	struct process *process = thread->process;
 
-	process->usage.cpu_time += thread_cpu_time(thread);
+	process->ticks += task_ticks(&thread->task) - thread->task.ticks;
+	thread->task.group_ticks = NULL;
 	process->thread_count--;
 	TAILQ_REMOVE(&process->threads, thread, in_process);
-	LIST_REMOVE(thread, in_table);
+	RB_REMOVE(thread_tree, &threads_by_id, thread);
 	threads_alive--;
 	proc_forget(thread->in_proc);
 	if (!process->thread_count)
@@ -142,29 +166,19 @@ bool process_is_first(const struct process *process)
 
 struct thread *thread_find(int id)
 {
-	struct thread *thread;
+	struct thread key;
 
-	if (!id)
-		return current_thread();
-	LIST_FOREACH(thread, &threads_by_id[(unsigned)id % BUCKETS], in_table) {
-		if (thread->task.tid == (unsigned)id)
-			break;
-	}
-	return thread;
+	key.task.tid = (uint32_t)id;
+	return id ? RB_FIND(thread_tree, &threads_by_id, &key) : current_thread();
 }
 
 struct process *process_find(int id)
 {
 	struct thread *thread = thread_find(id);
-	struct process *process;
+	struct process key;
 
-	if (thread)
-		return thread->process;
-	LIST_FOREACH(process, &processes_by_id[(unsigned)id % BUCKETS], in_table) {
-		if (process->id == id)
-			break;
-	}
-	return process;
+	key.id = id;
+	return thread ? thread->process : RB_FIND(process_tree, &processes_by_id, &key);
 }
 
 unsigned thread_count(void)
@@ -174,15 +188,9 @@ unsigned thread_count(void)
 
 bool others_are_busy(void)
 {
-	const struct process *process;
-	const struct thread *thread;
-
-	LIST_FOREACH(process, &all_processes, in_all) {
-		TAILQ_FOREACH(thread, &process->threads, in_process) {
-			if (thread != current_thread() && thread->task.state == TASK_READY)
-				return true;
-		}
-	}
+	FOR_EACH_CPU(cpu)
+		if (!TAILQ_EMPTY(&cpu->ready) || (cpu->task && cpu != this_cpu()))
+			return true;
 	return false;
 }
 
@@ -193,12 +201,7 @@ uint64_t thread_cpu_time(const struct thread *thread)
 
 uint64_t process_cpu_time(const struct process *process)
 {
-	uint64_t total = process->usage.cpu_time;
-	const struct thread *thread;
-
-	TAILQ_FOREACH(thread, &process->threads, in_process)
-		total += thread_cpu_time(thread);
-	return total;
+	return tsc_to_ns(task_group_ticks(&process->ticks));
 }
 
 struct usage process_usage(struct process *process)

@@ -40,7 +40,8 @@ struct thread {
 	struct process *borrower; /* the child of vfork that it waits for */
 	struct node *in_proc;     /* its folder there, once that has been looked for */
 	TAILQ_ENTRY(thread) in_process;
-	LIST_ENTRY(thread) in_queue, in_table;
+	LIST_ENTRY(thread) in_queue;
+	RB_ENTRY(thread) in_table;
 };
 
 struct process {
@@ -55,8 +56,9 @@ struct process {
 
 	int id, group, session;
 	struct process *parent; /* NULL for INIT_ID */
-	LIST_HEAD(, process) children;
-	LIST_ENTRY(process) in_parent, in_all, in_table;
+	LIST_HEAD(, process) children, children_with_news;
+	LIST_ENTRY(process) in_parent, in_news, in_all;
+	RB_ENTRY(process) in_table;
 	struct wait_queue events; /* a child has news */
 	struct thread *lender;    /* waits in vfork */
 
@@ -65,13 +67,14 @@ struct process {
 	bool ending;             /* every thread must exit, but for `survivor` */
 	struct thread *survivor; /* is in execve */
 	bool stopped;
-	bool has_news; /* `status` is for wait4 */
+	bool has_news; /* `status` is for wait4; see process_set_news */
 	int status;
 	int exit_signal;
 
 	struct process_signals signals;
 	LIST_HEAD(, signal_timer) timers;
-	struct usage usage, children_usage; /* the CPU time of live threads is not in the first */
+	uint64_t ticks;                     /* the group_ticks of its threads */
+	struct usage usage, children_usage; /* the first has no CPU time; see process_usage */
 };
 
 static inline struct thread *current_thread(void)
@@ -105,6 +108,9 @@ bool process_is_first(const struct process *process);
 /* Like `parent`, but without memory or threads. */
 struct process *process_create(struct process *parent);
 void process_free(struct process *process);
+
+/* Sets has_news, and keeps the parent's list of the children that have news. */
+void process_set_news(struct process *process, bool has_news);
 
 /* Not started yet. The first thread of a process has its ID. */
 struct thread *thread_create(struct process *process);

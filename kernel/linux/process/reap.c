@@ -64,7 +64,7 @@ static long take_news(struct process *child, int options, struct news *news)
 	add_usage(&news->usage, child->children_usage);
 	if (options & WNOWAIT)
 		return child->id;
-	child->has_news = false;
+	process_set_news(child, false);
 	if (!child->thread_count) {
 		add_usage(&child->parent->children_usage, news->usage);
 		process_free(child);
@@ -72,23 +72,27 @@ static long take_news(struct process *child, int options, struct news *news)
 	return news->info.si_pid;
 }
 
+static bool is_selected(const struct process *child, int kind, int group)
+{
+	return kind == P_ALL || child->group == (group ?: child->parent->group);
+}
+
 /* A child that `kind` and `id` select: one with news if there is one. */
 static struct process *choose_child(int kind, int id, int options)
 {
-	struct process *parent = current_process(), *child, *any = NULL;
+	struct process *parent = current_process(), *child;
 
 	if (kind == P_PID) {
 		child = process_find(id);
 		return child && child->id == id && child->parent == parent ? child : NULL;
 	}
-	LIST_FOREACH(child, &parent->children, in_parent) {
-		if (kind == P_PGID && child->group != (id ?: parent->group))
-			continue;
-		if (has_wanted_news(child, options))
+	LIST_FOREACH(child, &parent->children_with_news, in_news)
+		if (is_selected(child, kind, id) && has_wanted_news(child, options))
 			return child;
-		any = child;
-	}
-	return any;
+	LIST_FOREACH(child, &parent->children, in_parent)
+		if (is_selected(child, kind, id))
+			break;
+	return child;
 }
 
 /* Returns the child's ID, or 0 for WNOHANG. */
