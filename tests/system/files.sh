@@ -133,6 +133,15 @@ test_holes_and_hard_links_come_back() {
 	[[ $back/small -ef $back/folder/second && $back/small -ef $back/third ]]
 }
 
+test_copies_in_the_guest_keep_their_holes() {
+	local back=bareprof.pmclog.files$PWD
+	compile command/holes
+	expect_status 0 record --timeout 20 --file holes --file /bin/cp -- sh -c './holes && /bin/cp huge small folder'
+	cmp "$back/small" "$back/folder/small"
+	cmp -i $(((64 << 30) - 8192)) -n 16384 "$back/huge" "$back/folder/huge"
+	expect_between "KiB on disk" 1 256 "$(du -sk "$back" | cut -f1)"
+}
+
 test_hard_links_stay_in_the_folder() {
 	keep outside
 	send >links <<-END

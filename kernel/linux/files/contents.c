@@ -32,16 +32,17 @@ static void **make_slot(struct node *node, uint64_t offset)
 }
 
 /* Frees the pages from `kept` bytes into a branch. */
-static void prune(void **branch, unsigned height, uint64_t kept)
+static void prune(struct node *node, void **branch, unsigned height, uint64_t kept)
 {
 	if (!*branch || kept >= paging_span(height))
 		return;
 	for (size_t i = 0; height > 0 && i < PTES_PER_TABLE; i++)
-		prune((void **)*branch + i, height - 1,
+		prune(node, (void **)*branch + i, height - 1,
 		      kept - min_u64(kept, i * paging_span(height - 1)));
 	if (!kept) {
 		pages_put(*branch);
 		*branch = NULL;
+		node->page_count -= !height;
 	}
 }
 
@@ -70,6 +71,7 @@ void *contents_own(struct node *node, uint64_t offset)
 	if (*slot)
 		return *slot;
 	mark_written(node);
+	node->page_count++;
 	offset = align_down(offset, PAGE_SIZE);
 	if (offset < node->packed_size)
 		return *slot = memcpy(need(pages_alloc(0)), node->packed + offset, PAGE_SIZE);
@@ -93,13 +95,33 @@ static uint64_t next_own(void *const *branch, unsigned height, uint64_t start, u
 }
 
 /* The plan does not say where a packed file had holes, so its pages of zeros count as holes. */
+static bool is_data(const struct node *node, uint64_t offset)
+{
+	const uint64_t page = align_down(offset, PAGE_SIZE);
+
+	return find_own(node, page) || (page < node->packed_size &&
+					memcmp(node->packed + page, zero_page(), PAGE_SIZE) != 0);
+}
+
 uint64_t contents_skip_hole(const struct node *node, uint64_t offset)
 {
-	for (; offset < node->packed_size; offset += PAGE_SIZE)
-		if (find_own(node, offset) ||
-		    memcmp(node->packed + offset, zero_page(), PAGE_SIZE) != 0)
+	for (; offset < node->packed_size; offset = align_up(offset + 1, PAGE_SIZE))
+		if (is_data(node, offset))
 			return offset;
-	return min_u64(next_own(node->pages, node->height, 0, offset), node->size);
+	return min_u64(max_u64(next_own(node->pages, node->height, 0, offset), offset), node->size);
+}
+
+uint64_t contents_skip_data(const struct node *node, uint64_t offset)
+{
+	while (offset < node->size && is_data(node, offset))
+		offset = align_up(offset + 1, PAGE_SIZE);
+	return min_u64(offset, node->size);
+}
+
+uint64_t contents_allocated(const struct node *node)
+{
+	return align_up(min_u64(node->packed_size + node->page_count * PAGE_SIZE, node->size),
+			PAGE_SIZE);
 }
 
 void contents_resize(struct node *node, uint64_t size)
@@ -111,7 +133,7 @@ void contents_resize(struct node *node, uint64_t size)
 		vm_forget_file(node, kept, 0);
 		if (size < kept)
 			memset((char *)contents_own(node, size) + size % PAGE_SIZE, 0, kept - size);
-		prune(&node->pages, node->height, kept);
+		prune(node, &node->pages, node->height, kept);
 		node->packed_size = min_u64(node->packed_size, size);
 	}
 	node->size = size;
@@ -120,7 +142,7 @@ void contents_resize(struct node *node, uint64_t size)
 
 void contents_free(struct node *node)
 {
-	prune(&node->pages, node->height, 0);
+	prune(node, &node->pages, node->height, 0);
 }
 
 void contents_read(const struct node *node, struct transfer *transfer)

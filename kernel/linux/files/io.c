@@ -128,6 +128,8 @@ static long sys_lseek(int number, long offset, unsigned whence)
 		return -ESPIPE;
 	uint64_t position = (uint64_t)offset, size = file->node->size;
 
+	if (whence == SEEK_DATA && position < size)
+		position = contents_skip_hole(file->node, position);
 	if ((whence == SEEK_DATA || whence == SEEK_HOLE) && position >= size)
 		return -ENXIO;
 	if (whence == SEEK_CUR)
@@ -135,7 +137,7 @@ static long sys_lseek(int number, long offset, unsigned whence)
 	else if (whence == SEEK_END)
 		position += size;
 	else if (whence == SEEK_HOLE)
-		position = size;
+		position = contents_skip_data(file->node, position);
 	if (whence > SEEK_MAX || (long)position < 0)
 		return -EINVAL;
 	file->position = position;

@@ -44,7 +44,8 @@ struct node {
 	/* A regular file. The plan's pages are never written: each run starts from them. */
 	const uint8_t *packed;
 	uint64_t packed_size;
-	void *pages; /* a tree of the pages that replace or follow those */
+	void *pages;         /* a tree of the pages that replace or follow those */
+	uint64_t page_count; /* of those pages */
 	unsigned height;
 	bool written;
 	LIST_HEAD(, area) areas; /* that map it */
@@ -118,8 +119,14 @@ void entry_remove(struct entry *entry);
 const void *contents_page(const struct node *node, uint64_t offset);
 void *contents_own(struct node *node, uint64_t offset);
 
-/* The start of the first page from `offset` on that is no hole, or else the size of the file. */
+/* The first offset from `offset` on that lies in no hole, or else the size of the file. */
 uint64_t contents_skip_hole(const struct node *node, uint64_t offset);
+
+/* The first offset from `offset` on that lies in a hole, or else the size of the file. */
+uint64_t contents_skip_data(const struct node *node, uint64_t offset);
+
+/* The size without the holes, in whole pages. Packed pages count as data. */
+uint64_t contents_allocated(const struct node *node);
 
 void contents_resize(struct node *node, uint64_t size);
 void contents_free(struct node *node);

@@ -19,6 +19,8 @@ static struct stat status_of(const struct node *node)
 {
 	uint64_t seconds = (uint64_t)node->modified.tv_sec, ns = (uint64_t)node->modified.tv_nsec;
 	uint64_t size = S_ISDIR(node->mode) ? PAGE_SIZE : node->size;
+	uint64_t allocated =
+		S_ISREG(node->mode) ? contents_allocated(node) : align_up(size, PAGE_SIZE);
 
 	return (struct stat){
 		.st_dev = DEVICE,
@@ -28,7 +30,7 @@ static struct stat status_of(const struct node *node)
 		.st_rdev = node->device,
 		.st_size = (long)size,
 		.st_blksize = PAGE_SIZE,
-		.st_blocks = (long)(align_up(size, PAGE_SIZE) / SECTOR_SIZE),
+		.st_blocks = (long)(allocated / SECTOR_SIZE),
 		.st_atime = seconds,
 		.st_atime_nsec = ns,
 		.st_mtime = seconds,
