@@ -31,21 +31,21 @@ test_namesakes_stay_apart_in_every_format() {
 	build_namesakes 30
 	record_namesakes
 	for format in pprof callgrind perf-script; do
-		bareprof report -f $format | gzip -dcf >$format
+		bareprof report -f $format | gzip -dcf >$format.out
 		for name in 'work(int)' 'work(bool)' 'local() [namesakes.cc]' 'local() [namesakes_other.cc]' 'local() [libother.so]'; do
-			grep -aqF "$name" $format || fail "$format lacks $name"
+			grep -aqF "$name" $format.out || fail "$format lacks $name"
 		done
 	done
 	rm namesakes libother.so # the profile alone must tell them apart
-	bareprof report -f folded --invert | sed -E 's/;.* ([0-9]+)$/\t\1/' >folded
-	bareprof report -f svg | sed -nE 's/.*<title>(.*) \(([0-9]+) samples.*/\1\t\2/p' >svg
-	bareprof report -f json | jq -r '.events[0].functions[] | [.name, .self.samples] | @tsv' >json
-	bareprof report -f callgraph | sed -nE 's/^[ 0-9.%]*% +([0-9]+) +(.*)/\2\t\1/p' >callgraph
-	bareprof report | sed -nE 's/^[ 0-9.%]*% +([0-9]+) +[^ ]+ +(.*)/\2\t\1/p' >top
+	bareprof report -f folded --invert | sed -E 's/;.* ([0-9]+)$/\t\1/' >folded.out
+	bareprof report -f svg | sed -nE 's/.*<title>(.*) \(([0-9]+) samples.*/\1\t\2/p' >svg.out
+	bareprof report -f json | jq -r '.events[0].functions[] | [.name, .self.samples] | @tsv' >json.out
+	bareprof report -f callgraph | sed -nE 's/^[ 0-9.%]*% +([0-9]+) +(.*)/\2\t\1/p' >callgraph.out
+	bareprof report | sed -nE 's/^[ 0-9.%]*% +([0-9]+) +[^ ]+ +(.*)/\2\t\1/p' >top.out
 	bareprof report -f html >page
 	for name in "${!WORK[@]}"; do
 		for format in folded svg json callgraph top; do
-			expect_work $format "$name" "${WORK[$name]}" <$format
+			expect_work $format "$name" "${WORK[$name]}" <$format.out
 		done
 		grep -qF "\"$name\"" page || fail "the page lacks $name"
 	done
@@ -55,9 +55,9 @@ test_namesakes_without_a_source_file_are_numbered() {
 	build_namesakes 30
 	strip --strip-debug namesakes
 	record_namesakes
-	bareprof report -f json | jq -r '.events[0].functions[] | [.name, .self.samples] | @tsv' >json
-	expect_work json 'local #1' 20 <json
-	expect_work json 'local #2' 10 <json
+	bareprof report -f json | jq -r '.events[0].functions[] | [.name, .self.samples] | @tsv' >json.out
+	expect_work json 'local #1' 20 <json.out
+	expect_work json 'local #2' 10 <json.out
 	expect_status 0 bareprof annotate --function 'local #2'
 	expect_equal functions 'local #2' "$(sed -n 's/ in .*: self .*//p' out)"
 }
