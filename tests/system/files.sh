@@ -91,13 +91,20 @@ test_no_output_replaces_an_input_of_a_run() {
 	expect_refused 125 record -o data -- wc data.old
 	expect_refused 125 record -o link -- dd if=data
 	expect_refused 125 stat --file data -o data -- true
-	expect_refused 125 stat -o data -- wc <link
+	expect_refused 125 stat -o data -- wc <./link
 	expect_refused 125 record -o data --capture data.old -- true
 	expect_refused 125 record -o new --capture ./new -- true
 	expect_refused 125 stat --machine vpmu:skylake,stats=data -- wc data
 	expect_refused 125 stat --machine tcg -o data -- sh -c 'read -r line <data'
 	expect_refused 125 stat --machine tcg --file folder:/in -o folder/data -- sh -c ': </in/data'
 	expect_kept data data.old folder/data
+}
+
+test_baseline_is_an_input() {
+	bareprof stat --machine tcg --json -o base.json -- true
+	cp base.json copy
+	expect_refused 125 stat --machine tcg --baseline base.json --json -o base.json -- true
+	cmp base.json copy
 }
 
 test_packed_folder_may_hold_earlier_outputs() {
@@ -113,7 +120,7 @@ test_no_output_replaces_an_input_of_a_reader() {
 	sha256sum known_shares profile bareprof.pmclog >sums
 	ln profile link
 	expect_refused 2 decode bareprof.pmclog
-	expect_refused 2 report -o profile - <link
+	expect_refused 2 report -o profile - <./link
 	expect_refused 2 annotate -o known_shares profile
 	expect_refused 2 diff -o profile link link
 	sha256sum -c sums

@@ -236,7 +236,6 @@ int annotate_main(int argc, char **argv)
 	struct reading *reading = &arguments.reading;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
-	output_protect(reading->output, arguments.path, STATUS_USAGE);
 	/* Here --function chooses what is shown, and shares stay those of the whole profile. */
 	struct report report = {.path = arguments.path,
 				.options = reading->options,

@@ -53,6 +53,3 @@ const char *unused_path(const char *path, const char *suffix);
 /* Returns where the file is. With `keep_old`, a file that is replaced stays as PATH.old. */
 const char *output_close(FILE *stream, bool keep_old);
 void output_discard(FILE *stream);
-
-/* Fails with `status` if writing `output` would replace the file `other`. Either may be NULL. */
-void output_protect(const char *output, const char *other, int status);

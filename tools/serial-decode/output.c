@@ -212,16 +212,3 @@ void output_discard(FILE *stream)
 		unlink(output->temporary);
 	forget(output);
 }
-
-void output_protect(const char *output, const char *other, int status)
-{
-	struct stat first, second;
-
-	if (!output || !other || strcmp(output, "-") == 0)
-		return;
-	if (stat(output, &first) != 0
-		    ? strcmp(output, other) == 0
-		    : S_ISREG(first.st_mode) && stat(other, &second) == 0 &&
-			      first.st_dev == second.st_dev && first.st_ino == second.st_ino)
-		fatal_with(status, "the output would replace %s; choose another name", other);
-}

@@ -8,6 +8,7 @@
 #include "tools/bareprof/counts/series.h"
 #include "tools/bareprof/counts/statistics.h"
 #include "tools/serial-decode/array.h"
+#include "tools/serial-decode/claims.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -19,6 +20,7 @@ static json_t *read_json(const char *path)
 
 	if (!file)
 		fatal("cannot read the baseline %s: %s", path, strerror(errno));
+	claim_input(path);
 	for (const char *mark = BYTE_ORDER_MARK; (next = getc(file)) == (uint8_t)*mark && *mark;)
 		mark++;
 	ungetc(next, file);

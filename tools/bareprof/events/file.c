@@ -6,6 +6,7 @@
 
 #include "common/cores.h"
 #include "tools/bareprof/events/parts.h"
+#include "tools/serial-decode/claims.h"
 #include "tools/serial-decode/host.h"
 
 #define MAP_VENDOR   "GenuineIntel-"
@@ -90,6 +91,7 @@ static bool read_code(const char *path, const char *name, struct event_code *cod
 	json_error_t problem;
 	json_t *root = json_load_file(path, 0, &problem);
 
+	claim_input(path);
 	if (!root && problem.line < 0)
 		return events_fail(error, "%s", problem.text);
 	if (!root)

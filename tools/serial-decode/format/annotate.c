@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "tools/serial-decode/claims.h"
 #include "tools/serial-decode/profile/rows.h"
 #include "tools/serial-decode/symbols/disassemble.h"
 
@@ -79,6 +80,7 @@ static FILE *open_source(const struct image *image, const char *path)
 	}
 	if (stat(image->found, &binary) == 0 && source.st_mtime > binary.st_mtime)
 		say("%s is newer than %s, so its lines may have moved", path, image->found);
+	claim_input(path);
 	return fopen(path, "re");
 }
 
