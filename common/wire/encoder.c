@@ -101,6 +101,7 @@ static void put_totals(struct wire_encoder *encoder, enum packet_type type, uint
 
 static void recall(struct wire_encoder *encoder)
 {
+	journal_compact(&encoder->journal);
 	for (size_t at = 0; at < encoder->journal.size;) {
 		const struct journal_entry *entry = journal_at(&encoder->journal, at);
 		struct packet_record head = {.settings = entry->number, .flags = RECORD_SETTING};

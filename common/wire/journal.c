@@ -71,37 +71,78 @@ static struct effect effect_of(const struct pmclog_header *record)
 	}
 }
 
+static uint32_t *bucket_of(struct journal *journal, uint64_t owner)
+{
+	return &journal->buckets[owner * GOLDEN_RATIO >> (64 - JOURNAL_BUCKET_BITS)];
+}
+
 static void retire(struct journal *journal, uint64_t owner)
 {
-	uint32_t kept = 0;
+	struct journal_entry *newer = NULL;
 
-	for (uint32_t at = 0, size; at < journal->size; at += size) {
+	for (uint32_t link = *bucket_of(journal, owner); link;) {
+		struct journal_entry *entry = journal_at(journal, link - 1);
+
+		link = entry->older;
+		if (entry->owner != owner) {
+			newer = entry;
+			continue;
+		}
+		if (newer)
+			newer->older = link;
+		else
+			*bucket_of(journal, owner) = link;
+		entry->owner = 0;
+		journal->count--;
+		journal->size -= journal_entry_size(&entry->record);
+	}
+}
+
+/* Takes in the entry that lies at the journal's end. */
+static void link_last(struct journal *journal)
+{
+	struct journal_entry *entry = journal_at(journal, journal->end);
+
+	entry->older = *bucket_of(journal, entry->owner);
+	*bucket_of(journal, entry->owner) = journal->end + 1;
+	journal->end += journal_entry_size(&entry->record);
+}
+
+void journal_compact(struct journal *journal)
+{
+	uint32_t old_end = journal->end;
+
+	if (old_end == journal->size)
+		return;
+	__builtin_memset(journal->buckets, 0, sizeof(journal->buckets));
+	journal->end = 0;
+	for (uint32_t at = 0, size; at < old_end; at += size) {
 		const struct journal_entry *entry = journal_at(journal, at);
 
 		size = journal_entry_size(&entry->record);
-		if (entry->owner == owner) {
-			journal->count--;
-			continue;
+		if (entry->owner) {
+			__builtin_memmove(journal_at(journal, journal->end), entry, size);
+			link_last(journal);
 		}
-		if (kept != at)
-			__builtin_memmove(journal_at(journal, kept), entry, size);
-		kept += size;
 	}
-	journal->size = kept;
 }
 
 static void keep(struct journal *journal, uint64_t owner, const struct pmclog_header *record)
 {
 	if (journal->size + journal_entry_size(record) > JOURNAL_SIZE) {
 		journal->overflowed = true;
-		journal->size = journal->count = 0;
+		journal->size = journal->count = journal->end = 0;
 		return;
 	}
-	uint8_t *place = (uint8_t *)journal->entries + journal->size;
+	if (journal->end + journal_entry_size(record) > sizeof(journal->entries))
+		journal_compact(journal);
+
+	uint8_t *place = (uint8_t *)journal->entries + journal->end;
 	struct journal_entry head = {.owner = owner, .number = journal->settings};
 
 	__builtin_memcpy(place, &head, offsetof(struct journal_entry, record));
 	__builtin_memcpy(place + offsetof(struct journal_entry, record), record, record->length);
+	link_last(journal);
 	journal->size += journal_entry_size(record);
 	journal->count++;
 }
@@ -110,7 +151,7 @@ bool journal_add(struct journal *journal, const struct pmclog_header *record)
 {
 	struct effect effect = effect_of(record);
 
-	if (effect.retires)
+	if (effect.retires && !journal->overflowed)
 		retire(journal, effect.owner);
 	if (effect.stays && !journal->overflowed)
 		keep(journal, effect.owner, record);

@@ -42,6 +42,17 @@ test_record_and_stat_count_the_same() {
 	expect_no_match 'close_windows|code_map_|thread_catch_up|unwind_forget' stacks
 }
 
+# The space remembers 16 unmapped ranges, so the second run overflows that ring.
+test_a_sleeping_thread_learns_that_its_stack_has_gone() {
+	compile linux/lost_stack
+	for more in 0 40; do
+		expect_status 0 bareprof record --machine vpmu -e instructions:u -c 10000 -- ./lost_stack $more
+		bareprof report --format folded >stacks
+		expect_between 'samples in the two spins' 70 90 \
+			"$(awk '/spin_on_page / { n += $NF } END { print n }' stacks)"
+	done
+}
+
 test_threads_grow_tenfold() {
 	expect_tenfold threads 60
 }
@@ -60,6 +71,14 @@ test_sleepers_grow_tenfold() {
 
 test_readers_of_the_process_clock_grow_tenfold() {
 	expect_tenfold clocks 40
+}
+
+test_readers_of_one_pipe_grow_tenfold() {
+	expect_tenfold readers 30
+}
+
+test_pollers_grow_tenfold() {
+	expect_tenfold pollers 30
 }
 
 test_processes_grow_tenfold() {

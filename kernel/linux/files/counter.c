@@ -51,9 +51,9 @@ static long counter_write(struct file *file, struct transfer *transfer)
 
 static unsigned counter_poll(struct file *file, uint64_t *changes)
 {
-	const struct counter *counter = file->state;
+	struct counter *counter = file->state;
 
-	*changes += counter->channel.changes;
+	channel_poll(&counter->channel, changes);
 	return (counter->count ? POLL_READABLE : 0U) |
 	       (counter->count < MAX_COUNT ? POLL_WRITABLE : 0U);
 }
@@ -69,6 +69,7 @@ static void counter_close(struct file *file)
 	struct counter *counter = file->state;
 
 	timer_set(&counter->timer, 0, 0);
+	channel_changed(&counter->channel);
 	heap_free(counter);
 }
 

@@ -20,6 +20,7 @@ struct watch {
 struct epoll {
 	TAILQ_HEAD(, watch) watches;
 	size_t count;
+	struct wait_queue pollers; /* woken when a watch is added or changed */
 };
 
 struct harvest {
@@ -55,13 +56,14 @@ static unsigned watch_poll(const struct watch *watch, uint64_t *changes)
 static unsigned epoll_poll(struct file *file, uint64_t *changes)
 {
 	static unsigned nesting; /* sets may watch each other in a circle */
-	const struct epoll *epoll = file->state;
+	struct epoll *epoll = file->state;
 	const struct watch *watch;
 	unsigned events = 0;
 
 	if (nesting == MAX_NESTING)
 		return 0;
 	nesting++;
+	wait_subscribe(&epoll->pollers);
 	TAILQ_FOREACH(watch, &epoll->watches, in_epoll) {
 		uint64_t own_changes;
 
@@ -88,6 +90,7 @@ static void epoll_close(struct file *file)
 		next = TAILQ_NEXT(watch, in_epoll);
 		watch_remove(watch);
 	}
+	wake_all(&epoll->pollers);
 	heap_free(epoll);
 }
 
@@ -156,7 +159,7 @@ static long sys_epoll_ctl(int set_number, int operation, int number, uint64_t ad
 	watch->event = event;
 	watch->event.events |= EPOLLERR | EPOLLHUP;
 	watch->changes_seen = NEVER_SEEN;
-	wake_all(&pollers);
+	wake_all(&watch->epoll->pollers);
 	return 0;
 }
 
@@ -167,6 +170,7 @@ static long scan_watches(void *context)
 	struct epoll *epoll = harvest->epoll;
 	long ready = 0;
 
+	wait_subscribe(&epoll->pollers);
 	for (size_t i = 0; i < epoll->count && ready < harvest->room; i++) {
 		struct watch *watch = TAILQ_FIRST(&epoll->watches);
 		uint64_t changes;

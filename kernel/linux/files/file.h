@@ -96,16 +96,22 @@ static inline void file_put(struct file *file)
 /* Something that reads and writes may have to wait for. */
 struct channel {
 	struct wait_queue waiters;
+	struct wait_queue readers; /* woken one at a time; each passes on what it leaves */
 	uint64_t changes;
 };
-
-extern struct wait_queue pollers; /* woken by every change */
 
 static inline void channel_changed(struct channel *channel)
 {
 	channel->changes++;
 	wake_all(&channel->waiters);
-	wake_all(&pollers);
+	wake_one(&channel->readers);
+}
+
+/* A file's poll operation calls this for every channel that its answer depends on. */
+static inline void channel_poll(struct channel *channel, uint64_t *changes)
+{
+	*changes += channel->changes;
+	wait_subscribe(&channel->waiters);
 }
 
 static inline long channel_wait(struct channel *channel, const struct transfer *transfer)

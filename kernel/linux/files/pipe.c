@@ -140,9 +140,9 @@ static long end_write(struct file *file, struct transfer *transfer)
 
 static unsigned end_poll(struct file *file, uint64_t *changes)
 {
-	const struct pipe *pipe = file->node->pipe;
+	struct pipe *pipe = file->node->pipe;
 
-	*changes += pipe->channel.changes;
+	channel_poll(&pipe->channel, changes);
 	return (file_reads(file) ? pipe_poll_read(pipe) : 0) |
 	       (file_writes(file) ? pipe_poll_write(pipe) : 0);
 }

@@ -24,7 +24,10 @@ static inline long pipe_await(struct pipe *pipe, const struct transfer *transfer
 	long error = 0;
 
 	while (!error && pipe->head == pipe->tail && pipe->writers)
-		error = channel_wait(&pipe->channel, transfer);
+		error = transfer->never_wait ? -EAGAIN
+					     : wait_on(&pipe->channel.readers, TASK_FOREVER);
+	if (pipe->head != pipe->tail || !pipe->writers)
+		wake_one(&pipe->channel.readers);
 	return error;
 }
 

@@ -1,12 +1,10 @@
-/* poll and select. Whoever waits for several files looks at all of them after any change. */
+/* poll and select. Whoever waits for several files looks at all of them after one has changed. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/file.h"
 
 #define SELECT_LIMIT 4096
 #define WORD_BITS    64
-
-struct wait_queue pollers;
 
 unsigned file_poll(struct file *file, unsigned wanted, uint64_t *changes)
 {
@@ -21,7 +19,7 @@ unsigned file_poll(struct file *file, unsigned wanted, uint64_t *changes)
 static long wait_for_change(uint64_t deadline)
 {
 	uint64_t look = input_next_look();
-	long error = wait_on(&pollers, min_u64(deadline, look));
+	long error = wait_until(min_u64(deadline, look));
 
 	return error == -ETIMEDOUT && look < deadline ? 0 : error;
 }
@@ -31,8 +29,12 @@ long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
 {
 	long result = mask_address ? signal_borrow_mask(mask_address) : 0;
 
-	while (!result)
+	while (!result) {
+		current_thread()->is_polling = true;
 		result = scan(context) ?: wait_for_change(deadline);
+		current_thread()->is_polling = false;
+		wait_unsubscribe_all();
+	}
 	if (result == -ERESTART_IF_ASKED)
 		return -ERESTART_IF_UNHANDLED;
 	signal_return_mask();

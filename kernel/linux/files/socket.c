@@ -107,7 +107,8 @@ static unsigned socket_poll(struct file *file, uint64_t *changes)
 	unsigned events =
 		pipe_poll_read(incoming(file)) | (pipe_poll_write(outgoing(file)) & POLL_WRITABLE);
 
-	*changes += incoming(file)->channel.changes + outgoing(file)->channel.changes;
+	channel_poll(&incoming(file)->channel, changes);
+	channel_poll(&outgoing(file)->channel, changes);
 	if (!incoming(file)->writers)
 		events |= POLL_READABLE | POLLRDHUP | (outgoing(file)->writers ? 0U : POLLHUP);
 	return events;

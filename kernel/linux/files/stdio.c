@@ -20,7 +20,7 @@ static struct {
 	size_t left;
 	bool open;  /* the host may have more */
 	bool asked; /* and has yet to answer */
-	uint64_t answers;
+	struct channel channel;
 	uint8_t buffer[WIRE_MAX_INPUT];
 } input;
 
@@ -34,8 +34,7 @@ static void input_fetch(void)
 		return;
 	input.next = input.buffer;
 	input.open = input.left;
-	input.answers++;
-	wake_all(&pollers);
+	channel_changed(&input.channel);
 }
 
 uint64_t input_next_look(void)
@@ -47,7 +46,9 @@ static long input_read(struct file *file, struct transfer *transfer)
 {
 	(void)file;
 	for (input_fetch(); input.asked; input_fetch()) {
-		long error = transfer->never_wait ? -EAGAIN : wait_on(&pollers, input_next_look());
+		long error = transfer->never_wait
+				     ? -EAGAIN
+				     : wait_on(&input.channel.waiters, input_next_look());
 
 		if (error && error != -ETIMEDOUT)
 			return error;
@@ -62,7 +63,7 @@ static long input_read(struct file *file, struct transfer *transfer)
 static unsigned input_poll(struct file *file, uint64_t *changes)
 {
 	(void)file;
-	*changes += input.answers;
+	channel_poll(&input.channel, changes);
 	return input.left ? POLL_READABLE : input.open ? 0U : POLLHUP;
 }
 

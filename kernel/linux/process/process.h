@@ -15,7 +15,7 @@
 #define STATUS_CONTINUED 0xffff
 
 struct wait_queue {
-	LIST_HEAD(, thread) threads;
+	LIST_HEAD(, wait_entry) entries;
 };
 
 struct usage {
@@ -40,7 +40,8 @@ struct thread {
 	struct process *borrower; /* the child of vfork that it waits for */
 	struct node *in_proc;     /* its folder there, once that has been looked for */
 	TAILQ_ENTRY(thread) in_process;
-	LIST_ENTRY(thread) in_queue;
+	bool is_polling; /* see wait_subscribe */
+	SLIST_HEAD(, wait_entry) subscriptions;
 	RB_ENTRY(thread) in_table;
 };
 
@@ -142,15 +143,29 @@ void process_interrupt(struct process *process);
 /* Sleeps, maybe for no reason. Returns 0, -ETIMEDOUT or -ERESTART_IF_ASKED. */
 long wait_until(uint64_t deadline);
 
-/* The same, and wake_all ends it. */
+/* The same, and a wake-up of the queue ends it. */
 long wait_on(struct wait_queue *queue, uint64_t deadline);
+
+/*
+ * If the current thread is_polling, a wake-up of this queue will also end its next wait_until. The
+ * queue's owner calls wake_all before freeing it.
+ */
+void wait_subscribe(struct wait_queue *queue);
+void wait_unsubscribe_all(void);
+
+/* A thread leaves the queue as it is woken, so no later wake-up spends time on it. */
+void wake_first(struct wait_queue *queue);
+
+static inline void wake_one(struct wait_queue *queue)
+{
+	if (!LIST_EMPTY(&queue->entries))
+		wake_first(queue);
+}
 
 static inline void wake_all(struct wait_queue *queue)
 {
-	struct thread *thread;
-
-	LIST_FOREACH(thread, &queue->threads, in_queue)
-		task_wake(&thread->task);
+	while (!LIST_EMPTY(&queue->entries))
+		wake_first(queue);
 }
 
 /* exit.c */

@@ -1,10 +1,13 @@
 /* many KIND N: makes N threads, processes or mappings, and does the same little work for each. */
 #include <assert.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -111,6 +114,64 @@ static void clocks(void)
 	run_threads(meet_and_read_clock, meet);
 }
 
+static int shared_pipe[2], events[MOST];
+
+static void *read_token(void *unused)
+{
+	char token;
+
+	meet();
+	assert(read(shared_pipe[0], &token, 1) == 1);
+	sem_post(&started);
+	return unused;
+}
+
+static void write_tokens(void)
+{
+	meet();
+	for (long i = 0; i < count; i++) {
+		sched_yield();
+		assert(write(shared_pipe[1], "x", 1) == 1);
+		sem_wait(&started);
+	}
+}
+
+static void readers(void)
+{
+	assert(!pipe(shared_pipe));
+	run_threads(read_token, write_tokens);
+}
+
+static void *poll_own_event(void *turn)
+{
+	struct pollfd wanted = {events[(sem_t *)turn - turns], POLLIN, 0};
+
+	meet();
+	assert(poll(&wanted, 1, -1) == 1);
+	sem_post(&started);
+	return NULL;
+}
+
+static void signal_events(void)
+{
+	meet();
+	for (long i = 0; i < count; i++) {
+		sched_yield();
+		assert(!eventfd_write(events[i], 1));
+		sem_wait(&started);
+	}
+}
+
+static void pollers(void)
+{
+	rlim_t files = (rlim_t)count + 16;
+
+	assert(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){files, files}));
+	for (long i = 0; i < count; i++)
+		events[i] = eventfd(0, 0);
+	run_threads(poll_own_event, signal_events);
+}
+
 /* Each child sets an alarm and waits. The parent looks for news often, and ends them one by one. */
 static void processes(void)
 {
@@ -174,9 +235,10 @@ int main(int word_count, char **words)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} kinds[] = {{"threads", threads}, {"compilers", compilers},    {"sleepers", sleepers},
-		     {"clocks", clocks},   {"processes", processes},    {"mappings", mappings},
-		     {"holes", holes},     {"truncations", truncations}};
+	} kinds[] = {{"threads", threads},        {"compilers", compilers}, {"sleepers", sleepers},
+		     {"clocks", clocks},          {"readers", readers},     {"pollers", pollers},
+		     {"processes", processes},    {"mappings", mappings},   {"holes", holes},
+		     {"truncations", truncations}};
 
 	assert(word_count == 3);
 	count = atol(words[2]);
