@@ -149,7 +149,8 @@ test_ranges() {
 	done
 	COMPILER=g++ compile cover/exceptions
 	cover --range nest::descend -- ./exceptions
-	expect_equal 'calls, and entries of the cold part' '4 10' "$(row_of nest::descend | cut -d' ' -f2 | sort -n | xargs)"
+	expect_equal 'calls, and entries of the cold part' '4 10' \
+		"$({ row_of nest::descend && row_of nest::descend.cold; } | cut -d' ' -f2 | sort -n | xargs)"
 }
 
 test_bad_options_are_refused() {

@@ -58,6 +58,11 @@ struct function_name function_name_of(const struct image *image, struct symbol s
 		name.spellings[SPELLING_SHORT_STEM] = symbol_display_name(stem, false);
 		name.spellings[SPELLING_FULL_STEM] = symbol_display_name(stem, true);
 	}
+	/* Demangling drops the suffix, and a cold part would then need parameters to be told apart.
+	 */
+	if (strstr(name.clone, ".cold") && name.shown == name.spellings[SPELLING_SHORT_STEM])
+		name.shown = name.spellings[SPELLING_SHORT] =
+			intern_owned(format_text("%s.cold", name.shown));
 	free(stem);
 	return name;
 }
