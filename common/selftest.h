@@ -37,7 +37,8 @@
 	X(lbr_freeze, "lbr.freeze")                     \
 	X(btf_steps, "btf.steps")                       \
 	X(uncore_clock, "uncore.clock")                 \
-	X(timer_nmi, "timer.nmi")
+	X(timer_nmi, "timer.nmi")                       \
+	X(nmi_nested, "nmi.nested")
 
 #define LIST_MAX_PATTERN 128
 

@@ -7,5 +7,6 @@
 	"p4", "core2", "nehalem", "haswell", "skylake", "alderlake", "lunarlake", "k10", "zen2", \
 		"zen4", "zen5", "kvm-intel", "kvm-amd"
 
-#define VPMU_FAULT_NAMES \
-	"dead-counters", "lost-pmi", "late-pmi", "wrong-width", "no-auto-mask", "reversed-lbr"
+#define VPMU_FAULT_NAMES                                                                        \
+	"dead-counters", "lost-pmi", "late-pmi", "wrong-width", "no-auto-mask", "reversed-lbr", \
+		"uneven-pmi", "masked-overflow", "costly-nmi", "no-debugctl"

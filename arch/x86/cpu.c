@@ -14,6 +14,7 @@
 
 _Static_assert(offsetof(struct cpu_entry, stack_top) == 8, "entry.asm");
 _Static_assert(offsetof(struct cpu_entry, user_rsp) == 16, "entry.asm");
+_Static_assert(KERNEL_STACK_SIZE == 32768, "entry.asm");
 _Static_assert(VECTOR_DIVERTED == 64 && VECTOR_SYSTEM_CALL == 65, "entry.asm");
 
 struct gate {
@@ -76,13 +77,17 @@ static void fill_gdt(struct cpu_entry *entry)
 	entry->gdt[SELECTOR_TSS / 8 + 1] = tss >> 32;
 }
 
-/* The word above each stack's top names the CPU, for handlers that cannot trust GS. */
+/*
+ * The word above each stack's top names the CPU, for handlers that cannot trust GS. In the next
+ * one, nmi_entry notes a nested NMI.
+ */
 static void fill_tss(struct cpu_entry *entry, char *stacks)
 {
 	for (unsigned i = 0; i < CPU_STACKS; i++) {
 		struct cpu **top = (struct cpu **)(stacks + (i + 1) * KERNEL_STACK_SIZE) - 2;
 
-		*top = entry->self;
+		top[0] = entry->self;
+		top[1] = NULL;
 		entry->tss.ist[i] = (uint64_t)top;
 	}
 	entry->tss.io_map = sizeof(entry->tss);

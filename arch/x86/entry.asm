@@ -8,6 +8,12 @@ FRAME_RSP	equ 160
 FRAME_SIZE	equ 176
 FRAME_VECTOR	equ 120
 CALLEE_SAVED	equ 48		; R15 to RBX, which C code preserves
+IRET_SIZE	equ 40		; the part of a frame that the CPU pushes
+IRET_CS		equ 8
+IRET_RFLAGS	equ 16
+IRET_RSP	equ 24
+IRET_SS		equ 32
+KERNEL_STACK_SIZE equ 32768
 CPU_STACK_TOP	equ 8
 CPU_USER_RSP	equ 16
 KERNEL_CODE	equ 0x08
@@ -127,41 +133,91 @@ FUNCTION system_call_entry
 	o64 sysret
 .end:
 
-; Runs on the NMI stack, with this CPU's address just above the frame. It leaves GS alone, and
-; nothing that it calls may fault: the fault's IRET would let a second NMI overwrite this frame.
+; Runs on the NMI stack and leaves GS alone. Nothing that it calls may fault.
+;
+; NMIs are blocked until the next IRET, and the firmware's SMI handler may run one at any time. A
+; nested NMI then starts at the top of this stack again. So the handler works on a copy of the CPU's
+; frame, and a nested NMI only asks it to run once more. From the top down, the stack holds:
+;
+;	NMI_REPEAT	not zero if an NMI has nested
+;	NMI_CPU		this CPU's address
+;			the frame that the CPU pushes, and one word of scratch
+;			struct trap_frame, from whose end the two offsets count
+NMI_CPU		equ IRET_SIZE + 8
+NMI_REPEAT	equ NMI_CPU + 8
+
 FUNCTION nmi_entry
-	ROW ENTRY_TRAP, FRAME_VECTOR + 16
+	ROW ENTRY_TRAP, FRAME_SIZE - IRET_SIZE
+	SAVE rax
+	mov rax, [rsp + 8 + IRET_RSP]
+	xor rax, rsp
+	cmp rax, KERNEL_STACK_SIZE
+	mov rax, [rsp]
+	jb .same_stack
+.copy:
+%rep IRET_SIZE / 8
+	push qword [rsp + IRET_SIZE]
+%endrep
+.copied:
+	ROW ENTRY_TRAP, FRAME_SIZE - IRET_SIZE
 	SKIP -16
 	SAVE_REGISTERS
 	cld
 	mov rdi, rsp
-	mov rsi, [rsp + FRAME_SIZE]
+	mov rsi, [rsp + FRAME_SIZE + NMI_CPU]
 	call kernel_nmi
 	test al, al
 	jnz .divert
+.restore:
 	SKIP CALLEE_SAVED
 	RESTORE_SCRATCH
 	SKIP 16
+.leave:
+	shr qword [rsp + IRET_SIZE + NMI_REPEAT], 1	; tests and clears it at once
+	jc .copied
 	iretq
+.left:
+
+; A program can put any value in RSP, so its ring is checked too.
+.same_stack:
+	ROW ENTRY_TRAP, FRAME_SIZE - IRET_SIZE - 8
+	test byte [rsp + 8 + IRET_CS], 3
+	jnz .copy
+	SKIP 8
+	mov qword [rsp + IRET_SIZE + 8], 1		; NMI_REPEAT
+	cmp qword [rsp], nmi_entry
+	jb .resume
+	cmp qword [rsp], .copied
+	jb .overwritten
+	cmp qword [rsp], .leave
+	jb .resume
+	cmp qword [rsp], .left
+	jae .resume
+	mov qword [rsp], .leave		; the first NMI must look at NMI_REPEAT again
+.resume:
+	iretq
+.overwritten:				; before it was copied, so there is no way back
+	ud2
 
 ; The program was running, so its kernel stack is empty. Move the frame there, and leave NMI
 ; context by an IRET into the ordinary trap path.
 .divert:
 	ROW ENTRY_TRAP, 0
 	mov qword [rsp + FRAME_VECTOR], VECTOR_DIVERTED
-	mov rax, [rsp + FRAME_SIZE]
+	mov rax, [rsp + FRAME_SIZE + NMI_CPU]
 	mov rax, [rax + CPU_STACK_TOP]
 	sub rax, FRAME_SIZE
 	mov rdi, rax
 	mov rsi, rsp
 	mov ecx, FRAME_SIZE / 8
 	rep movsq
-	push KERNEL_DATA
-	push rax
-	push 2			; RFLAGS, with interrupts off
-	push KERNEL_CODE
-	push trap_entry.saved
-	iretq
+	lea rdi, [rsp + FRAME_SIZE - IRET_SIZE]
+	mov qword [rdi], trap_entry.saved
+	mov qword [rdi + IRET_CS], KERNEL_CODE
+	mov qword [rdi + IRET_RFLAGS], 2	; interrupts are off
+	mov [rdi + IRET_RSP], rax
+	mov qword [rdi + IRET_SS], KERNEL_DATA
+	jmp .restore
 .end:
 
 ; A new context's first return from context_switch comes here, with its C function in RBX.

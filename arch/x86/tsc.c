@@ -78,19 +78,21 @@ static uint32_t read_both(const struct reference *reference, uint64_t *tsc)
 	return best;
 }
 
-/* Returns 0 if the reference stands still. */
+/* Returns 0 if the reference stands still, from the start or later, or is far too slow. */
 static uint64_t measure(struct reference reference)
 {
 	uint64_t start = 0, end = 0, counted = 0;
 	uint32_t last = read_both(&reference, &start);
 
+	end = start;
 	while (counted <= reference.hz / CALIBRATIONS_PER_SECOND) {
+		if (end - start > PATIENCE_TICKS)
+			return 0;
+
 		uint32_t now = read_both(&reference, &end);
 
 		counted += (now - last) & reference.mask;
 		last = now;
-		if (!counted && end - start > PATIENCE_TICKS)
-			return 0;
 	}
 	return (end - start) * reference.hz / counted;
 }

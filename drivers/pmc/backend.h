@@ -16,7 +16,7 @@ struct pmc_backend {
 	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
 	void (*release)(struct pmc *pmc);
 	uint64_t (*take)(struct pmc *pmc, struct pmc_slot *slot);
-	uint64_t (*remaining)(struct pmc *pmc, struct pmc_slot *slot);
+	int64_t (*remaining)(struct pmc *pmc, struct pmc_slot *slot);
 	void (*arm)(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
 
 	/* Core counters. `encode` fills in `select` and `allowed`, or returns why it cannot. */

@@ -1,10 +1,7 @@
 /* Programming and reading core counters, for all their back ends. */
 #include "drivers/pmc/counters.h"
 
-#include "arch/x86/tsc.h"
 #include "drivers/pmc/recipe.h"
-
-#define LATE_NMI_NS 50000
 
 /* Intel's event lists warn that it can overflow again just after it has been armed. */
 #define REFERENCE_COUNTER (FIRST_FIXED + 2)
@@ -29,12 +26,11 @@ static void note_sampled(struct pmc *pmc, const struct pmc_counter *counter)
 	constraint_period(&pmc->caps, counter->code, &step);
 	slot->arm_msr = counter->count_msr;
 	slot->arm_mask = align_down(caps_count_mask(&pmc->caps, counter->number), step);
-	counters->several_sampled = counters->sampled;
-	counters->sampled |= BIT(counter->number);
-	if (!counters->several_sampled && counter->number != REFERENCE_COUNTER) {
+	if (!counters->sampled && counter->number != REFERENCE_COUNTER) {
 		counters->first_sampled = BIT(counter->number);
 		counters->first_sampled_slot = pmc_slot_bit(pmc, slot);
 	}
+	counters->sampled |= BIT(counter->number);
 	slot->arm(pmc, slot, INT32_MAX);
 }
 
@@ -62,7 +58,6 @@ void counters_program(struct pmc *pmc)
 
 	counters->in_use = counters->sampled = 0;
 	counters->first_sampled = UINT64_MAX;
-	counters->several_sampled = false;
 	if (pmc->working[UNIT_COUNTERS]->prepare)
 		pmc->working[UNIT_COUNTERS]->prepare(pmc);
 	FOR_EACH_COUNTER(counter, pmc) {
@@ -129,40 +124,49 @@ static bool has_overflowed(const struct pmc *pmc, const struct pmc_counter *coun
 				 caps_count_mask(&pmc->caps, counter->number));
 }
 
-/* Withdraws an overflow whose NMI has not come, and lets it happen again at once. */
-static void repeat_overflow(struct pmc *pmc, const struct pmc_counter *counter)
+/*
+ * The overflow's own NMI may interrupt this function and call it again. That call either stores the
+ * same sum or finds the counter armed, because the old sum is read first and the new one stored
+ * last.
+ */
+void pmc_postpone(struct pmc *pmc, unsigned slot_index)
 {
-	const struct pmc_slot *slot = &pmc->slots[counter->slot];
+	struct pmc_slot *slot = &pmc->slots[slot_index];
+	uint8_t number = pmc->counters.list[slot->first].number;
+	uint64_t postponed = slot->postponed;
 
+	compiler_barrier();
+
+	uint64_t value = rdmsr(slot->arm_msr);
+
+	if (counters_top_bit(value, caps_count_mask(&pmc->caps, number)))
+		return;
 	pmc_excuse(pmc);
 	slot->arm(pmc, slot, slot->min_period);
 	if (pmc->caps.registers.clear)
-		wrmsr(pmc->caps.registers.clear, BIT(counter->number));
+		wrmsr(pmc->caps.registers.clear, BIT(number));
+	compiler_barrier();
+	slot->postponed = postponed + value + slot->min_period;
 }
 
 void counters_recover(struct pmc *pmc)
 {
 	FOR_EACH_COUNTER(counter, pmc)
-		if (pmc->counters.sampled & BIT(counter->number) && has_overflowed(pmc, counter))
-			repeat_overflow(pmc, counter);
+		if (pmc->counters.sampled & BIT(counter->number))
+			pmc_postpone(pmc, counter->slot);
 }
 
-/* The NMI of an overflow just before the stop is waited for, or it would strike the next thread. */
-uint64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
+/* An NMI that is still on its way will find no cause, so nothing has to wait for it. */
+int64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
 {
-	uint8_t number = pmc->counters.list[slot->first].number;
-	uint64_t mask = caps_count_mask(&pmc->caps, number), value = rdmsr(slot->arm_msr);
+	uint64_t mask = caps_count_mask(&pmc->caps, pmc->counters.list[slot->first].number);
 
-	if (unlikely(!counters_top_bit(value, mask))) {
-		uint64_t deadline = tsc_deadline(LATE_NMI_NS);
+	pmc_postpone(pmc, (unsigned)(slot - pmc->slots));
 
-		while (!counters_top_bit(value, mask) && rdtsc() < deadline)
-			value = rdmsr(slot->arm_msr);
-	}
-	if (counters_top_bit(value, mask))
-		return max_u64(-value & mask, slot->min_period);
-	repeat_overflow(pmc, &pmc->counters.list[slot->first]);
-	return slot->min_period;
+	int64_t left = (int64_t)((-rdmsr(slot->arm_msr) & mask) - slot->postponed);
+
+	slot->postponed = 0;
+	return left > 0 ? (int64_t)max_u64((uint64_t)left, slot->min_period) : left;
 }
 
 /* An NMI between the two writes leaves the register as the second would. */

@@ -21,7 +21,7 @@ enum pmc_result counters_add(struct pmc *pmc, struct pmc_slot *slot, const struc
 const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags);
 void counters_clear(struct pmc *pmc);
 uint64_t counters_take(struct pmc *pmc, struct pmc_slot *slot);
-uint64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot);
+int64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot);
 void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
 
 #define COUNTERS_OPERATIONS                                                  \

@@ -40,7 +40,7 @@ static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 	return counters_claim_status(pmc);
 }
 
-/* A counter that was not just armed can overflow before a late unmask, and its PMI is then lost. */
+/* A counter can overflow before a late unmask. Its PMI is then lost, and no other would follow. */
 static void recover_lost_interrupt(struct pmc *pmc)
 {
 	if (rdmsr(IA32_PERF_GLOBAL_STATUS) & pmc->counters.sampled) {
@@ -62,8 +62,7 @@ static void release(struct pmc *pmc)
 	}
 	wrmsr(IA32_PERF_GLOBAL_CTRL, counters->control);
 	pmc_unmask();
-	if (unlikely(counters->several_sampled))
-		recover_lost_interrupt(pmc);
+	recover_lost_interrupt(pmc);
 }
 
 const struct pmc_backend intel_backend = {

@@ -25,9 +25,10 @@ void lbr_release(struct pmc *pmc)
 		wrmsr(pmc->records.control_msr, pmc->records.control);
 }
 
+/* AMD's records work without DEBUGCTL unless they freeze, so it may not have been probed. */
 void lbr_clear(struct pmc *pmc)
 {
-	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control);
+	wrmsr_checked(IA32_DEBUGCTL, pmc->records.idle_debug_control);
 }
 
 /* On AMD only the single pair of registers stops at a debug exception. */

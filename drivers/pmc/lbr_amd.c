@@ -1,6 +1,12 @@
 /* AMD's LbrExtV2. Entry 0 is the newest. The acknowledgement in amd.c thaws it. */
 #include "drivers/pmc/lbr.h"
 
+static bool can_freeze(const struct pmc_records *records)
+{
+	return wrmsr_checked(IA32_DEBUGCTL, records->idle_debug_control | DEBUGCTL_FREEZE_LBRS) &&
+	       wrmsr_checked(IA32_DEBUGCTL, records->idle_debug_control);
+}
+
 static bool probe(struct pmc *pmc)
 {
 	struct pmc_records *records = &pmc->records;
@@ -11,7 +17,8 @@ static bool probe(struct pmc *pmc)
 	records->idle_control &= ~DBG_EXTN_CFG_LBRV2EN;
 	records->control = records->idle_control | DBG_EXTN_CFG_LBRV2EN;
 	return wrmsr_checked(AMD_DBG_EXTN_CFG, records->idle_control) &&
-	       wrmsr_checked(AMD_LBR_SELECT, 0) && wrmsr_checked(AMD_LBR_TO0, 0);
+	       wrmsr_checked(AMD_LBR_SELECT, 0) && wrmsr_checked(AMD_LBR_TO0, 0) &&
+	       (!pmc->caps.records.freezes || can_freeze(records));
 }
 
 static void set_filter(struct pmc *pmc)

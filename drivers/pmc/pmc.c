@@ -186,7 +186,7 @@ uint64_t pmc_take(struct pmc *pmc, unsigned slot)
 	return pmc->active[pmc->slots[slot].unit]->take(pmc, &pmc->slots[slot]);
 }
 
-uint64_t pmc_remaining(struct pmc *pmc, unsigned slot)
+int64_t pmc_remaining(struct pmc *pmc, unsigned slot)
 {
 	return pmc->active[pmc->slots[slot].unit]->remaining(pmc, &pmc->slots[slot]);
 }

@@ -3,11 +3,12 @@
  *
  * Events are added while the counters are stopped, on one CPU at a time. Each takes the next slot,
  * from 0. Branch records are added next, and then sampling slots are armed. Slots start and stop
- * together. An NMI is served as: pmc_claim, pmc_branches, pmc_arm for each slot claimed,
- * pmc_release.
+ * together. An NMI is served as: pmc_claim, pmc_branches, pmc_skid and pmc_arm for each slot
+ * claimed, pmc_release.
  */
 #pragma once
 
+#include "arch/x86/msr.h"
 #include "common/event.h"
 #include "common/sample.h"
 #include "drivers/pmc/state.h"
@@ -68,8 +69,37 @@ static inline void pmc_stop(struct pmc *pmc)
 /* While stopped: the events that a counting slot has seen since the last call. */
 uint64_t pmc_take(struct pmc *pmc, unsigned slot);
 
-/* While stopped: how many events a sampling slot lacks until it overflows; at least 1. */
-uint64_t pmc_remaining(struct pmc *pmc, unsigned slot);
+/*
+ * While stopped: how many events a sampling slot lacks until its period ends. Zero or less means
+ * that the period has ended that many events ago, and that no NMI will report it. Arm the slot
+ * before it starts again.
+ */
+int64_t pmc_remaining(struct pmc *pmc, unsigned slot);
+
+/* Whether a sampling slot is a counter. The other kind is the timer, which keeps its own pace. */
+static inline bool pmc_is_counter(const struct pmc *pmc, unsigned slot)
+{
+	return pmc->slots[slot].unit == UNIT_COUNTERS;
+}
+
+/* While stopped, or once for a claimed slot: the events that it has counted since its period ended.
+ */
+static inline uint64_t pmc_skid(struct pmc *pmc, unsigned slot)
+{
+	if (!pmc_is_counter(pmc, slot))
+		return 0;
+
+	uint64_t value = rdmsr(pmc->slots[slot].arm_msr), postponed = pmc->slots[slot].postponed;
+
+	pmc->slots[slot].postponed = 0;
+	return postponed + (likely(value <= pmc->slots[slot].arm_mask >> 1) ? value : 0);
+}
+
+/*
+ * While stopped, in NMI or not: if this counter has overflowed, it will overflow again just after
+ * the next start. The events in between are reported as skid, so none is lost.
+ */
+void pmc_postpone(struct pmc *pmc, unsigned slot);
 
 /* While stopped, or for a claimed slot: overflow after `period` more events. */
 static inline void pmc_arm(struct pmc *pmc, unsigned slot, uint64_t period)

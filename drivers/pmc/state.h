@@ -35,6 +35,7 @@ struct pmc_slot {
 	int64_t balance;        /* counted, and not yet taken */
 	uint64_t last;          /* the running total at the last take, where there is one */
 	uint64_t min_period;
+	uint64_t postponed; /* how far the counter's overflow lies past the period's end; NMI */
 };
 
 /* One term of a slot's recipe. */
@@ -55,7 +56,7 @@ struct pmc_counters {
 	uint64_t in_use, sampled;    /* by counter number */
 	uint64_t first_sampled;      /* the lowest bit of `sampled`, or all ones */
 	uint32_t first_sampled_slot; /* as a bit */
-	bool late_unmask, several_sampled;
+	bool late_unmask;
 	bool started;
 	bool interrupts_work;
 	uint64_t responding;             /* counters that keep a value, whether or not they count */

@@ -22,10 +22,10 @@ static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 	pmc->timer.left = pmc->timer.period = timer_ticks(period);
 }
 
-static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
+static int64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
 {
 	(void)slot;
-	return max_u64(tsc_to_ns(pmc->timer.left), 1);
+	return (int64_t)max_u64(tsc_to_ns(pmc->timer.left), 1);
 }
 
 static void set_due(struct pmc_timer *timer, uint64_t due)

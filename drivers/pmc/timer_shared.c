@@ -70,10 +70,10 @@ static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 		atomic_store_explicit(&shared.period, timer_ticks(period), memory_order_relaxed);
 }
 
-static uint64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
+static int64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
 {
 	(void)slot;
-	return tsc_to_ns(pmc->timer.period);
+	return (int64_t)max_u64(tsc_to_ns(pmc->timer.period), 1);
 }
 
 /* A CPU that was held up leaves the device to one that has aimed it since. */

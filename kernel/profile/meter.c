@@ -3,7 +3,10 @@
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
 #include "kernel/cpu.h"
+#include "kernel/print.h"
+#include "kernel/profile/chain.h"
 #include "kernel/profile/process.h"
+#include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
 #include "kernel/run.h"
@@ -109,6 +112,47 @@ static void load_periods(struct cpu *cpu, struct thread_profile *thread)
 	}
 }
 
+/*
+ * A period that has ended without its NMI gets its sample now, while the thread is still here. An
+ * event of ring 3 is placed where the program entered the kernel, and any other at `in_kernel`. If
+ * the program has turned measuring off since, neither place is near the event.
+ */
+static uint32_t save_period(struct cpu *cpu, unsigned slot, const struct trap_frame *in_kernel)
+{
+	const struct thread_profile *thread = cpu->meter.thread;
+	int64_t remaining = pmc_remaining(&cpu->pmc, slot);
+
+	if (remaining > 0)
+		return (uint32_t)remaining;
+	if (is_suspended) {
+		cpu->meter.totals.fired++;
+		cpu->meter.totals.lost[LOSS_OUTSIDE]++;
+		return (uint32_t)cpu->meter.slot_samplers[slot]->period.mean;
+	}
+
+	bool covers_kernel = session.events[cpu->meter.slot_events[slot]].flags & EVENT_KERNEL;
+
+	return sampler_take_late(slot, (uint64_t)-remaining,
+				 covers_kernel || thread->is_loading ? in_kernel
+								     : thread->task->frame);
+}
+
+static void report_throttling(struct meter *meter)
+{
+	static _Atomic uint32_t reported_events;
+
+	FOR_EACH_BIT(slot, meter->sampling_slots) {
+		uint32_t event = meter->slot_events[slot];
+
+		if (meter->samplers[event].was_throttled &&
+		    !(atomic_fetch_or(&reported_events, 1U << event) & 1U << event))
+			notice("the period of %s was raised, since no instruction retired between "
+			       "samples; "
+			       "if the program was not spinning, give a longer one with -c",
+			       session.events[event].name);
+	}
+}
+
 void meter_attach(struct thread_profile *thread)
 {
 	struct cpu *cpu = this_cpu();
@@ -140,7 +184,8 @@ void meter_detach(void)
 	if (!session.is_system_wide)
 		FOR_EACH_BIT(slot, meter->sampling_slots)
 			thread->remaining[meter->slot_events[slot]] =
-				(uint32_t)pmc_remaining(&cpu->pmc, (unsigned)slot);
+				save_period(cpu, (unsigned)slot, &CHAIN_CALLER());
+	report_throttling(meter);
 	if (thread->deferred_size)
 		thread_capture();
 	if (session.logs_switches && thread != &idle_thread)
@@ -198,9 +243,11 @@ void meter_reset(void)
 	meter->thread = NULL;
 	meter->pauses = 0;
 	meter->is_calibrating = false;
-	FOR_EACH_BIT(slot, meter->sampling_slots)
+	FOR_EACH_BIT(slot, meter->sampling_slots) {
+		pmc_skid(&cpu->pmc, (unsigned)slot); /* drops what the last run has left */
 		pmc_arm(&cpu->pmc, (unsigned)slot,
 			period_first(&meter->slot_samplers[slot]->period));
+	}
 	is_suspended = run_plan()->flags & PLAN_START_PAUSED;
 }
 

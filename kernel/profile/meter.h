@@ -23,6 +23,7 @@ struct sampler {
 	uint32_t id, flags; /* as in struct sample */
 	struct period period;
 	uint64_t remaining; /* of a software event's period */
+	bool was_throttled; /* set in NMI */
 
 	/* Guarded by the link. */
 	uint64_t logged_period;

@@ -2,6 +2,8 @@
 
 #define TUNING_SAMPLES UINT64_C(16)
 #define MAX_STEP       16
+#define MAX_STALLS     16
+#define EASING_TUNINGS 256
 
 static uint32_t common_divisor(uint32_t a, uint32_t b)
 {
@@ -51,10 +53,43 @@ uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64
 	return period->mean;
 }
 
+bool period_throttle(struct period *period, uint64_t registers, uint64_t now, uint64_t short_ticks)
+{
+	bool is_stuck =
+		registers == period->stalled_registers && now - period->stalled_at < short_ticks;
+	bool is_first = !period->unthrottled_mean;
+
+	period->stalled_registers = registers;
+	period->stalled_at = now;
+	period->stalls = is_stuck ? period->stalls + 1 : 0;
+	if (period->stalls < MAX_STALLS)
+		return false;
+	if (is_first)
+		period->unthrottled_mean = period->mean;
+	period->stalls = 0;
+	period->until_easing = EASING_TUNINGS;
+	set_mean(period, 2 * period->mean);
+	return is_first;
+}
+
+/* The cause may have passed: a loop that only spins looks just like a program that is stuck. */
+static void ease(struct period *period)
+{
+	if (--period->until_easing)
+		return;
+	period->until_easing = EASING_TUNINGS;
+	set_mean(period, max_u64(period->mean / 2, period->unthrottled_mean));
+	if (period->mean == period->unthrottled_mean)
+		period->unthrottled_mean = 0;
+}
+
 /* Small drifts are left alone: each change of the mean costs a record in the log. */
 void period_tune(struct period *period, uint64_t now)
 {
-	if (!period->ticks_per_sample)
+	period->until_tuning = TUNING_SAMPLES;
+	if (period->unthrottled_mean)
+		ease(period);
+	if (!period->ticks_per_sample || period->unthrottled_mean)
 		return;
 
 	uint64_t wanted = period->ticks_per_sample * TUNING_SAMPLES;
@@ -62,7 +97,6 @@ void period_tune(struct period *period, uint64_t now)
 		min_u64(max_u64(now - period->tuned_at, wanted / MAX_STEP + 1), wanted * MAX_STEP);
 
 	period->tuned_at = now;
-	period->until_tuning = TUNING_SAMPLES;
 	if (taken * 3 < wanted * 2 || taken * 2 > wanted * 3)
 		set_mean(period, (period->mean * (wanted * 256 / taken) + 128) / 256);
 }

@@ -14,6 +14,12 @@ struct period {
 	uint64_t lowest, highest;
 	uint64_t ticks_per_sample; /* to steer towards, or 0 to keep the mean */
 	uint64_t tuned_at;
+
+	/* The last sample's place in the program, and how many in a row have found it there. */
+	uint64_t address, stalled_registers, stalled_at;
+	uint32_t stalls;
+	uint32_t until_easing;     /* tunings until a throttled mean is halved again */
+	uint64_t unthrottled_mean; /* 0 unless the mean is throttled */
 };
 
 /*
@@ -25,6 +31,24 @@ uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64
 
 void period_tune(struct period *period, uint64_t now);
 
+/*
+ * Throttles a period that is used up before any instruction retires. Call it for each sample that
+ * period_is_stalled picks out, with a hash of the registers. A long row of samples with one hash,
+ * each within `short_ticks` of the last, doubles the mean. Returns true if that starts the
+ * throttling, which period_tune later undoes step by step.
+ */
+bool period_throttle(struct period *period, uint64_t registers, uint64_t now, uint64_t short_ticks);
+
+/* Whether this sample is at the same address as the one before it. */
+static inline bool period_is_stalled(struct period *period, uint64_t address)
+{
+	if (unlikely(address == period->address))
+		return true;
+	period->address = address;
+	period->stalls = 0;
+	return false;
+}
+
 /* The period that follows a sample taken at `now`. It may change the mean. */
 static inline uint32_t period_next(struct period *period, uint64_t now)
 {
@@ -32,6 +56,20 @@ static inline uint32_t period_next(struct period *period, uint64_t now)
 		period_tune(period, now);
 	period->dither = dither_next(period->dither);
 	return period->choices[dither_choice(period->dither)];
+}
+
+/*
+ * Credits the `skid` events that passed between the end of a period and its sample. They shorten
+ * the next period, which is returned. If that has no room for them, they add to the sample's
+ * `weight`.
+ */
+static inline uint32_t period_credit(const struct period *period, uint32_t next, uint64_t skid,
+				     uint64_t *weight)
+{
+	if (likely(skid + period->lowest <= next))
+		return next - (uint32_t)skid;
+	*weight += skid;
+	return next;
 }
 
 /* A thread's first period is any part of a whole one, so that short threads get their share. */

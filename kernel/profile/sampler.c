@@ -3,6 +3,7 @@
 
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
+#include "arch/x86/tsc.h"
 #include "kernel/profile/branches.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
@@ -10,6 +11,9 @@
 #include "kernel/profile/session.h"
 #include "kernel/profile/walk.h"
 #include "kernel/program.h"
+
+/* No handler takes this long, so samples that lie further apart have let the program run. */
+#define HANDLER_LIMIT_NS 100000
 
 ALWAYS_INLINE void describe(struct sample *sample, const struct thread_profile *thread,
 			    const struct sampler *sampler, bool from_user)
@@ -76,6 +80,41 @@ static bool is_own_doing(const struct meter *meter, unsigned slot, const struct 
 	       !(session.events[meter->slot_events[slot]].flags & EVENT_USER);
 }
 
+/* Many samples may fall on one slow instruction, but then a register shows the progress. */
+static __attribute__((noinline)) void throttle(struct sampler *sampler,
+					       const struct trap_frame *frame)
+{
+	const uint64_t *registers = (const uint64_t *)frame;
+	uint64_t hash = frame->rflags ^ frame->rsp << 16;
+
+	for (size_t i = 0; i < offsetof(struct trap_frame, vector) / sizeof(*registers); i++)
+		hash = hash * GOLDEN_RATIO + registers[i];
+	sampler->was_throttled |=
+		period_throttle(&sampler->period, hash, rdtsc(), tsc_from_ns(HANDLER_LIMIT_NS));
+}
+
+/* Starts a claimed slot's next period. The sample's weight may grow, so it is not yet passed on. */
+ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler,
+			 struct sample *sample, const struct trap_frame *frame)
+{
+	struct period *period = &sampler->period;
+
+	if (period_is_stalled(period, frame->rip) && pmc_is_counter(pmc, slot))
+		throttle(sampler, frame);
+	pmc_arm(pmc, slot,
+		period_credit(period, period_next(period, sample->tsc), pmc_skid(pmc, slot),
+			      &sample->period));
+}
+
+static void lose_sample(struct cpu *cpu, unsigned slot, enum loss cause,
+			const struct trap_frame *frame)
+{
+	struct sample lost = {.tsc = rdtsc()};
+
+	cpu->meter.totals.lost[cause]++;
+	rearm(&cpu->pmc, slot, cpu->meter.slot_samplers[slot], &lost, frame);
+}
+
 static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
 {
 	struct meter *meter = &cpu->meter;
@@ -85,17 +124,19 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 	struct sample *sample = ring_reserve(&meter->ring);
 	bool divert = ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
 
+	if (!meter->active && pmc_is_counter(&cpu->pmc, slot)) {
+		pmc_postpone(&cpu->pmc, slot);
+		return divert;
+	}
 	meter->totals.taken++;
 	if (!thread || ring_is_full(&meter->ring)) {
-		meter->totals.lost[thread ? LOSS_RING_FULL : LOSS_OUTSIDE]++;
-		pmc_arm(&cpu->pmc, slot, sampler->period.mean);
+		lose_sample(cpu, slot, thread ? LOSS_RING_FULL : LOSS_OUTSIDE, frame);
 		return divert;
 	}
 	describe(sample, thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, thread, frame);
-	divert |= keep(cpu, sample, frame);
-	pmc_arm(&cpu->pmc, slot, period_next(&sampler->period, sample->tsc));
-	return divert;
+	rearm(&cpu->pmc, slot, sampler, sample, frame);
+	return keep(cpu, sample, frame) || divert;
 }
 
 static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t claimed,
@@ -131,11 +172,11 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *f
 
 	sample->frames[0]--;
 	chain_finish(sample, chain);
+	rearm(&cpu->pmc, 0, &meter->samplers[0], sample, frame);
 	if (likely(chain.why == CHAIN_COMPLETE && !meter->has_branches))
 		ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
 	else
 		divert = keep(cpu, sample, frame);
-	pmc_arm(&cpu->pmc, 0, period_next(&meter->samplers[0].period, sample->tsc));
 	pmc_release(&cpu->pmc);
 	return divert;
 }
@@ -154,20 +195,36 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 	return take_samples(cpu, claimed, frame);
 }
 
-void sampler_count(unsigned event, const struct trap_frame *frame)
+/* Returns the length of the next period. */
+static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, uint64_t skid,
+				 const struct trap_frame *frame)
 {
-	struct cpu *cpu = this_cpu();
-	struct sampler *sampler = &cpu->meter.samplers[event];
-
-	if (--sampler->remaining)
-		return;
-
 	SAMPLE_BUFFER(sample);
 
 	cpu->meter.totals.fired++;
 	describe(sample, cpu->meter.thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, cpu->meter.thread, frame);
-	sampler->remaining = period_next(&sampler->period, sample->tsc);
+
+	uint32_t next = period_credit(&sampler->period, period_next(&sampler->period, sample->tsc),
+				      skid, &sample->period);
+
 	if (sample->end != CHAIN_NO_STACK || !thread_defer(cpu->meter.thread, sample))
 		log_sample(sample);
+	return next;
+}
+
+void sampler_count(unsigned event, const struct trap_frame *frame)
+{
+	struct cpu *cpu = this_cpu();
+	struct sampler *sampler = &cpu->meter.samplers[event];
+
+	if (!--sampler->remaining)
+		sampler->remaining = take_outside_nmi(cpu, sampler, 0, frame);
+}
+
+uint32_t sampler_take_late(unsigned slot, uint64_t skid, const struct trap_frame *frame)
+{
+	struct cpu *cpu = this_cpu();
+
+	return take_outside_nmi(cpu, cpu->meter.slot_samplers[slot], skid, frame);
 }

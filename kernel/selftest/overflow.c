@@ -7,6 +7,7 @@
 #define REPEATS         20
 #define SKID            10000
 #define HYPERVISOR_SKID 50000
+#define SKID_TRIALS     16
 #define TIMER_PERIOD_NS 200000
 
 static void wrap(struct pmc *pmc)
@@ -79,7 +80,7 @@ static int64_t skid_limit(const struct pmc *pmc)
 	return pmc->caps.hypervisor ? HYPERVISOR_SKID : SKID;
 }
 
-/* Each period starts in the handler, so skid makes them fewer. */
+/* Here each period starts in the handler, so skid makes them fewer. */
 void check_pmi_repeated(struct pmc *pmc)
 {
 	const int64_t instructions = REPEATS * LONG_PERIOD + LONG_PERIOD / 2;
@@ -117,23 +118,23 @@ void check_pmi_auto_mask(struct pmc *pmc)
 	}
 }
 
-static uint64_t least_skid;
+static uint64_t worst_skid;
 
 static void read_skid(struct pmc *pmc, uint64_t nmi)
 {
-	least_skid = min_u64(rdmsr(pmc->counters.list->count_msr), nmi ? least_skid : UINT64_MAX);
+	worst_skid = max_u64(pmc_skid(pmc, 0), nmi ? worst_skid : 0);
 }
 
 /* It includes the handler's way to where it stops the counter. */
 void check_pmi_skid(struct pmc *pmc)
 {
-	struct nmi_log log = {.period = PERIOD, .limit = 4, .inspect = read_skid};
+	struct nmi_log log = {.period = PERIOD, .limit = SKID_TRIALS - 1, .inspect = read_skid};
 
 	if (!add_sampled(pmc))
 		return;
 	sample(pmc, &log, 4 * ROUNDS);
 	if (log.overflows)
-		expect_between("instructions", 0, skid_limit(pmc), (int64_t)least_skid);
+		expect_between("instructions", 0, skid_limit(pmc), (int64_t)worst_skid);
 	else
 		skip(NULL, "no PMI came");
 }

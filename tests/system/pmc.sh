@@ -183,6 +183,102 @@ test_late_nmis_are_neither_lost_nor_stray() {
 	done
 }
 
+# The events that the samples of bareprof.pmclog stand for.
+weight() {
+	bareprof report --format callgrind | awk '$1 == "summary:" || $1 == "totals:" { n = $2 } END { print n + 0 }'
+}
+
+# expect_weight WHAT EVENTS PERCENT
+expect_weight() {
+	expect_between "$1: events" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100)) "$(weight)"
+}
+
+# The skid is a third of the first period, and forty times the second.
+test_events_during_skid_are_credited() {
+	local model period
+	ROUNDS=2000000 INSTRUCTIONS=$((26 * 2000000 + 4))
+	compile_known
+	for model in skylake zen2 kvm-amd; do
+		for period in 300000 2500; do
+			bareprof record --machine vpmu:$model,fault=late-pmi -e instructions:u -c $period -- ./known
+			expect_weight "$model, period $period" $INSTRUCTIONS 3
+		done
+	done
+}
+
+# Each process runs for fewer instructions than the skid, so every NMI comes after it has stopped.
+test_late_nmis_at_a_context_switch_become_samples() {
+	local model skid event counted
+	compile pmc/rally -DEXCHANGES=5000
+	while read -r model skid event; do
+		use_plugin "model=$model,skid=$skid"
+		bareprof stat --machine tcg -e "$event" --json -o counts.json -- ./rally </dev/null
+		counted=$(jq '.events[0].runs[0]' counts.json)
+		expect_status 0 bareprof record --machine tcg -e "$event" -c $((counted / 400)) -- ./rally </dev/null
+		expect_no_match 'lost|before the first sample' err
+		expect_weight "$model, skid $skid, $event" "$counted" 5
+		expect_between "$model, skid $skid, $event: percent under main" 85 100 $((100 * $(samples ';main') / $(samples)))
+	done <<-EOF
+		skylake 1500 instructions:u
+		zen2 1500 instructions:u
+		kvm-intel 100000 instructions:u
+		zen4 1500 instructions
+	EOF
+}
+
+# The program turns measuring off and exits before the first NMI comes.
+test_samples_that_are_all_lost_bring_no_advice_to_take_more() {
+	printf '#include <bareprof.h>\nint main(void) { bareprof_pause(); }' >pause.c
+	gcc -O2 -static -I"$ROOT/include" pause.c -o pause
+	expect_status 0 bareprof record --machine vpmu:skylake,fault=late-pmi -e instructions:u -c 200 -- ./pause
+	expect_match ' 0 samples' err
+	expect_match ' 1 lost' err
+	expect_no_match 'more often' err
+}
+
+test_an_overflow_while_lvtpc_is_masked_does_not_end_sampling() {
+	local model
+	compile_known
+	for model in haswell skylake alderlake nehalem; do
+		bareprof record --machine vpmu:$model,fault=masked-overflow -e instructions:u -c 2500 -- ./known
+		expect_profile $model 2500 2
+	done
+}
+
+# Each NMI costs 3,000 events, which is three periods.
+test_a_period_that_lets_no_instruction_retire_is_throttled() {
+	local model
+	ROUNDS=20000
+	compile_known
+	for model in skylake zen2 zen4; do
+		LIMIT=20 expect_status 0 bareprof record --machine vpmu:$model,fault=costly-nmi -e instructions:u -c 1000 -- ./known
+		expect_match 'period of instructions:u was raised' err
+		expect_between "$model: percent in heavy" 60 85 $((100 * $(samples 'heavy$') / $(samples)))
+	done
+}
+
+test_a_loop_with_one_branch_is_not_throttled() {
+	compile pmc/ten -nostdlib
+	expect_status 0 bareprof record --machine vpmu:skylake -e branches:u -c 200 -- ./ten
+	expect_no_match 'was raised' err
+	bareprof stat --machine vpmu:skylake -e branches:u --json -o counts.json -- ./ten
+	local expected=$(($(jq '.events[0].runs[0]' counts.json) / 200))
+	expect_between samples $((expected * 98 / 100)) $((expected * 102 / 100)) "$(samples)"
+}
+
+test_a_debugctl_that_faults_costs_at_most_the_branch_records() {
+	local model
+	compile_known
+	for model in skylake alderlake zen5 zen4; do
+		bareprof record --machine vpmu:$model,fault=no-debugctl -e instructions:u -c 2500 -- ./known
+		expect_profile $model 2500 2
+	done
+	expect_status 125 bareprof record --machine vpmu:zen5,fault=no-debugctl -b -- ./known
+	expect_match 'registers of the branch records fault' err
+	bareprof record --machine vpmu:zen4,fault=no-debugctl -c 50000 -j call,u -- ./known
+	expect_equal 'calls on Zen 4, whose records never freeze' '_start>heavy _start>light' "$(branch_pairs)"
+}
+
 test_a_counter_that_wraps_keeps_its_count() {
 	compile pmc/wrap -nostdlib -I"$ROOT"
 	bareprof stat --machine vpmu:core2 --ring0 -e instructions --json -o counts.json -- ./wrap
@@ -312,7 +408,7 @@ test_bochs_is_found_out_and_sampled_by_the_timer() {
 test_selftest_passes_on_every_model() {
 	local model
 	for model in "${MODELS[@]}"; do
-		expect_status 0 bareprof selftest --machine "vpmu:$model" --smp 2 --require rings,rdpmc,pmi.nmi,pmi.skid,timer
+		expect_status 0 bareprof selftest --machine "vpmu:$model" --smp 2 --require rings,rdpmc,pmi.nmi,pmi.skid,timer,nmi.nested
 		expect_no_match '^not ok' out
 		expect_match "^1\.\.$(grep -c '^ok' out)\$" out
 		expect_equal "$model: core types" "$([[ $model =~ alderlake|lunarlake ]] && echo 2 || echo 1)" "$(grep -c '^# CPU' out)"
@@ -332,6 +428,8 @@ test_each_fault_fails_its_check() {
 		zen4 lost-pmi pmi.nmi
 		skylake late-pmi pmi.skid
 		kvm-amd late-pmi pmi.skid
+		skylake uneven-pmi pmi.skid
+		zen5 no-debugctl lbr.addresses
 		skylake wrong-width width.bits
 		k10 wrong-width width.bits
 		skylake no-auto-mask pmi.auto-mask

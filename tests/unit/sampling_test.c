@@ -128,6 +128,30 @@ static void test_requests_are_found_among_noise(void **state)
 	assert_int_equal(request_take_input(&request), 0);
 }
 
+static void test_throttling_doubles_the_mean_and_wears_off(void **state)
+{
+	struct period period;
+	uint64_t now = 0;
+	unsigned starts = 0;
+
+	period_start(&period, 1000, 2, INT32_MAX, 1);
+	for (uint64_t n = 0; n < 100; n++)
+		assert_false(period_throttle(&period, n, now += 10, 100));
+	for (unsigned n = 0; n < 100; n++)
+		assert_false(period_throttle(&period, 7, now += 100, 100));
+	assert_int_equal(period.mean, 1000);
+	for (unsigned n = 0; n < 32; n++)
+		starts += period_throttle(&period, 7, now += 10, 100);
+	assert_int_equal(starts, 1);
+	assert_int_equal(period.mean, 4000);
+	for (unsigned n = 0; n < 5000; n++)
+		period_next(&period, now);
+	assert_int_equal(period.mean, 2000);
+	for (unsigned n = 0; n < 20000; n++)
+		period_next(&period, now);
+	assert_int_equal(period.mean, 1000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -135,6 +159,7 @@ int main(void)
 		cmocka_unit_test(test_periods_average_their_mean_and_keep_their_limits),
 		cmocka_unit_test(test_no_loop_length_captures_the_samples),
 		cmocka_unit_test(test_the_mean_follows_a_frequency),
+		cmocka_unit_test(test_throttling_doubles_the_mean_and_wears_off),
 		cmocka_unit_test(test_requests_are_found_among_noise),
 	};
 

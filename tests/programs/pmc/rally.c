@@ -1,7 +1,9 @@
 /* Two processes pass a byte back and forth, so that each runs only briefly at a time. */
 #include <unistd.h>
 
+#ifndef EXCHANGES
 #define EXCHANGES 30000
+#endif
 
 int main(void)
 {

@@ -1,9 +1,13 @@
 /* Counting, overflow and the PMI, which are alike on every model. */
 #include "tools/vpmu/pmu/internal.h"
 
-#define LVT_MASKED     (1U << 16)
-#define LATE_PMI_SKID  100000
-#define WRONG_WIDTH_BY 8
+#define LVT_MASKED            (1U << 16)
+#define LATE_PMI_SKID         100000
+#define WRONG_WIDTH_BY        8
+#define UNEVEN_PMI_SKID       30000
+#define UNEVEN_PMI_EVERY      4
+#define MASKED_OVERFLOW_AFTER 50 /* overflows */
+#define COSTLY_NMI_EVENTS     3000
 
 static const struct family_operations *const families[] = {
 	[FAMILY_INTEL] = &intel_operations,
@@ -123,6 +127,51 @@ static enum outcome access_register(struct pmu *pmu, struct msr_access *access)
 	return ACCESS_FAULT;
 }
 
+static uint64_t skid(const struct pmu *pmu)
+{
+	const struct processor *processor = pmu->processor;
+
+	if (processor->fault == FAULT_UNEVEN_PMI && pmu->overflows % UNEVEN_PMI_EVERY == 0)
+		return UNEVEN_PMI_SKID;
+	return processor->fault == FAULT_LATE_PMI ? LATE_PMI_SKID : processor->skid;
+}
+
+static void overflow(struct pmu *pmu, uint64_t index)
+{
+	pmu->status |= BIT(index);
+	if (!pmu->counters[index].interrupts)
+		return;
+	pmu->overflows++;
+	if (pmu->pmi_pending || pmu->processor->fault == FAULT_LOST_PMI)
+		return;
+	pmu->pmi_pending = true;
+	pmu->pmi_delay = skid(pmu);
+}
+
+static void advance(struct pmu *pmu, uint64_t index, uint64_t events)
+{
+	struct counter *counter = &pmu->counters[index];
+
+	counter->value += events;
+	if (counter->value > pmu->value_mask)
+		overflow(pmu, index);
+	counter->value &= pmu->value_mask;
+}
+
+/* Two faults add events just as a handler restarts the counters, as an SMI or a hypervisor can. */
+static void restart(struct pmu *pmu)
+{
+	enum fault fault = pmu->processor->fault;
+
+	pmu->awaits_restart = false;
+	FOR_EACH_BIT(i, pmu->running) {
+		if (fault == FAULT_COSTLY_NMI)
+			advance(pmu, i, COSTLY_NMI_EVENTS);
+		else if (fault == FAULT_MASKED_OVERFLOW && pmu->overflows == MASKED_OVERFLOW_AFTER)
+			advance(pmu, i, pmu->value_mask - pmu->counters[i].value + 1);
+	}
+}
+
 enum outcome pmu_access(struct pmu *pmu, struct msr_access *access)
 {
 	if (access->msr == MSR_MISC_ENABLE && pmu->model->family != FAMILY_AMD)
@@ -130,9 +179,12 @@ enum outcome pmu_access(struct pmu *pmu, struct msr_access *access)
 	if (!is_pmu_register(access->msr))
 		return ACCESS_UNCLAIMED;
 
+	bool was_running = pmu->running;
 	enum outcome outcome = access_register(pmu, access);
 	if (access->write)
 		configure(pmu);
+	if (pmu->awaits_restart && pmu->running && !was_running)
+		restart(pmu);
 	return outcome;
 }
 
@@ -141,33 +193,12 @@ bool pmu_rdpmc(const struct pmu *pmu, uint32_t index, uint64_t *value)
 	return families[pmu->model->family]->rdpmc(pmu, index, value);
 }
 
-static void overflow(struct pmu *pmu, uint64_t index)
-{
-	const struct processor *processor = pmu->processor;
-
-	pmu->status |= BIT(index);
-	if (!pmu->counters[index].interrupts)
-		return;
-	pmu->overflows++;
-	if (pmu->pmi_pending || processor->fault == FAULT_LOST_PMI)
-		return;
-	pmu->pmi_pending = true;
-	pmu->pmi_delay = processor->fault == FAULT_LATE_PMI ? LATE_PMI_SKID : processor->skid;
-}
-
 void pmu_count(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE])
 {
 	pmu->pmi_delay -= min_u64(pmu->pmi_delay, events[EVENT_INSTRUCTIONS]);
-	FOR_EACH_BIT(i, pmu->running) {
-		struct counter *counter = &pmu->counters[i];
-
-		if (!counter->rings[ring])
-			continue;
-		counter->value += events[counter->event];
-		if (counter->value > pmu->value_mask)
-			overflow(pmu, i);
-		counter->value &= pmu->value_mask;
-	}
+	FOR_EACH_BIT(i, pmu->running)
+		if (pmu->counters[i].rings[ring])
+			advance(pmu, i, events[pmu->counters[i].event]);
 	if (has_trait(pmu, TRAIT_UNCORE) && pmu->processor->fault != FAULT_DEAD_COUNTERS)
 		uncore_count(&pmu->processor->uncore, events[EVENT_INSTRUCTIONS]);
 }
@@ -211,6 +242,7 @@ static void freeze(struct pmu *pmu)
 bool pmu_take_pmi(struct pmu *pmu, uint32_t *lvt)
 {
 	pmu->pmi_pending = false;
+	pmu->awaits_restart = true;
 	freeze(pmu);
 	if (*lvt & LVT_MASKED)
 		return false;

@@ -48,6 +48,10 @@ enum fault {
 	FAULT_WRONG_WIDTH,
 	FAULT_NO_AUTO_MASK,
 	FAULT_REVERSED_LBR,
+	FAULT_UNEVEN_PMI,
+	FAULT_MASKED_OVERFLOW,
+	FAULT_COSTLY_NMI,
+	FAULT_NO_DEBUGCTL,
 	FAULT_NONE,
 };
 
@@ -107,8 +111,9 @@ struct pmu {
 	struct branch_records records;
 
 	bool pmi_pending;
-	uint64_t pmi_delay; /* instructions until it is due */
-	uint64_t overflows; /* of counters that interrupt */
+	bool awaits_restart; /* no write has started the counters since the last PMI */
+	uint64_t pmi_delay;  /* instructions until it is due */
+	uint64_t overflows;  /* of counters that interrupt */
 };
 
 struct msr_access {

@@ -198,7 +198,9 @@ enum outcome records_access(struct pmu *pmu, struct msr_access *access)
 	if (outcome != ACCESS_UNCLAIMED)
 		return outcome;
 	if (access->msr == MSR_DEBUGCTL)
-		return access_debug_control(pmu, access);
+		return pmu->processor->fault == FAULT_NO_DEBUGCTL
+			       ? ACCESS_FAULT
+			       : access_debug_control(pmu, access);
 	switch (pmu->model->stack.kind) {
 	case STACK_LEGACY:
 		return access_legacy(pmu, access, present);
