@@ -89,7 +89,7 @@ static void report_losses(const struct note_trailer *trailer)
 	static const char *const causes[LOSS_CAUSES] = {
 		[LOSS_RING_FULL] = "a CPU's ring was full; sample less often",
 		[LOSS_THINNED] = "the link was too slow, so the profile was thinned evenly",
-		[LOSS_OUTSIDE] = "they came when nothing was being measured",
+		[LOSS_OUTSIDE] = "their NMIs came outside the code that was being measured",
 	};
 
 	for (size_t i = 0; i < LOSS_CAUSES; i++)
@@ -106,7 +106,7 @@ static void report_samples(const struct outcome *outcome, const struct receiver_
 	    status->has_trailer ? "" : ", which is incomplete");
 	if (status->has_trailer)
 		report_losses(&status->trailer);
-	if (!status->samples && status->has_trailer && status->trailer.end == RUN_EXITED)
+	if (status->has_trailer && !status->trailer.taken && status->trailer.end == RUN_EXITED)
 		say("the program ended before the first sample; -c or -F samples more often");
 }
 
