@@ -96,6 +96,17 @@ static inline uint64_t pmc_skid(struct pmc *pmc, unsigned slot)
 }
 
 /*
+ * While stopped, and before the sampling slots are armed: finds how many events each of them counts
+ * on the way into the NMI handler and out of it. Until then the cost is taken as 0.
+ */
+void pmc_measure_handler(struct pmc *pmc);
+
+static inline uint64_t pmc_handler_cost(const struct pmc *pmc, unsigned slot)
+{
+	return pmc->slots[slot].handler_cost;
+}
+
+/*
  * While stopped, in NMI or not: if this counter has overflowed, it will overflow again just after
  * the next start. The events in between are reported as skid, so none is lost.
  */

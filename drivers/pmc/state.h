@@ -35,7 +35,8 @@ struct pmc_slot {
 	int64_t balance;        /* counted, and not yet taken */
 	uint64_t last;          /* the running total at the last take, where there is one */
 	uint64_t min_period;
-	uint64_t postponed; /* how far the counter's overflow lies past the period's end; NMI */
+	uint64_t handler_cost; /* see pmc_measure_handler; NMI */
+	uint64_t postponed;    /* how far the counter's overflow lies past the period's end; NMI */
 };
 
 /* One term of a slot's recipe. */
@@ -103,6 +104,7 @@ struct pmc {
 	const struct pmc_backend *working[UNITS]; /* NULL where the probe found nothing */
 	const struct pmc_backend *active[UNITS];  /* those of them that are in use */
 	uint64_t excused_until;                   /* see pmc_excuse; NMI */
+	volatile unsigned trial_nmis;             /* of pmc_measure_handler; NMI */
 	uint64_t tsc_started, tsc_total;
 	bool uncore_started;
 	struct pmc_timer timer;

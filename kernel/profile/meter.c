@@ -132,7 +132,7 @@ static uint32_t save_period(struct cpu *cpu, unsigned slot, const struct trap_fr
 
 	bool covers_kernel = session.events[cpu->meter.slot_events[slot]].flags & EVENT_KERNEL;
 
-	return sampler_take_late(slot, (uint64_t)-remaining,
+	return sampler_take_late(slot, -remaining,
 				 covers_kernel || thread->is_loading ? in_kernel
 								     : thread->task->frame);
 }
@@ -237,6 +237,7 @@ void meter_reset(void)
 	memset(meter->costs, 0, sizeof(meter->costs));
 	if (meter->counting_slots && !session.sampled_events)
 		calibrate(cpu);
+	pmc_measure_handler(&cpu->pmc);
 	meter_collect();
 	memset(meter->fired, 0, sizeof(meter->fired));
 	memset(meter->counts, 0, sizeof(meter->counts));

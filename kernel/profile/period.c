@@ -2,7 +2,6 @@
 
 #define TUNING_SAMPLES UINT64_C(16)
 #define MAX_STEP       16
-#define MAX_STALLS     16
 #define EASING_TUNINGS 256
 
 static uint32_t common_divisor(uint32_t a, uint32_t b)
@@ -62,7 +61,7 @@ bool period_throttle(struct period *period, uint64_t registers, uint64_t now, ui
 	period->stalled_registers = registers;
 	period->stalled_at = now;
 	period->stalls = is_stuck ? period->stalls + 1 : 0;
-	if (period->stalls < MAX_STALLS)
+	if (period->stalls < PERIOD_MAX_STALLS)
 		return false;
 	if (is_first)
 		period->unthrottled_mean = period->mean;

@@ -3,7 +3,8 @@
 
 #include "common/sample.h"
 
-#define PERIOD_MAX INT32_MAX
+#define PERIOD_MAX        INT32_MAX
+#define PERIOD_MAX_STALLS 16
 
 struct period {
 	uint64_t mean;
@@ -15,11 +16,11 @@ struct period {
 	uint64_t ticks_per_sample; /* to steer towards, or 0 to keep the mean */
 	uint64_t tuned_at;
 
-	/* The last sample's place in the program, and how many in a row have found it there. */
-	uint64_t address, stalled_registers, stalled_at;
-	uint32_t stalls;
-	uint32_t until_easing;     /* tunings until a throttled mean is halved again */
-	uint64_t unthrottled_mean; /* 0 unless the mean is throttled */
+	uint64_t address, repeats; /* of the last sample, and of that address before it */
+	uint64_t stalled_registers, stalled_at; /* at the last period_throttle */
+	uint32_t stalls;                        /* calls of it in a row that saw no progress */
+	uint32_t until_easing;                  /* tunings until a throttled mean is halved again */
+	uint64_t unthrottled_mean;              /* 0 unless the mean is throttled */
 };
 
 /*
@@ -39,14 +40,15 @@ void period_tune(struct period *period, uint64_t now);
  */
 bool period_throttle(struct period *period, uint64_t registers, uint64_t now, uint64_t short_ticks);
 
-/* Whether this sample is at the same address as the one before it. */
+/*
+ * Whether many samples in a row have been at this address. There is no branch in it, so that the
+ * handler takes the same time for each sample and the intervals stay cheap to send.
+ */
 static inline bool period_is_stalled(struct period *period, uint64_t address)
 {
-	if (unlikely(address == period->address))
-		return true;
+	period->repeats = (period->repeats + 1) * (address == period->address);
 	period->address = address;
-	period->stalls = 0;
-	return false;
+	return period->repeats >= PERIOD_MAX_STALLS;
 }
 
 /* The period that follows a sample taken at `now`. It may change the mean. */
@@ -61,14 +63,15 @@ static inline uint32_t period_next(struct period *period, uint64_t now)
 /*
  * Credits the `skid` events that passed between the end of a period and its sample. They shorten
  * the next period, which is returned. If that has no room for them, they add to the sample's
- * `weight`.
+ * `weight`. The skid is negative where the handler has caused events that the period must make up
+ * for.
  */
-static inline uint32_t period_credit(const struct period *period, uint32_t next, uint64_t skid,
+static inline uint32_t period_credit(const struct period *period, uint32_t next, int64_t skid,
 				     uint64_t *weight)
 {
-	if (likely(skid + period->lowest <= next))
-		return next - (uint32_t)skid;
-	*weight += skid;
+	if (likely(next - skid >= (int64_t)period->lowest || skid < 0))
+		return (uint32_t)(next - skid);
+	*weight += (uint64_t)skid;
 	return next;
 }
 

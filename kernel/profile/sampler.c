@@ -98,12 +98,12 @@ ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler
 			 struct sample *sample, const struct trap_frame *frame)
 {
 	struct period *period = &sampler->period;
+	int64_t skid = (int64_t)(pmc_skid(pmc, slot) - pmc_handler_cost(pmc, slot));
 
-	if (period_is_stalled(period, frame->rip) && pmc_is_counter(pmc, slot))
+	if (unlikely(period_is_stalled(period, frame->rip)) && pmc_is_counter(pmc, slot))
 		throttle(sampler, frame);
 	pmc_arm(pmc, slot,
-		period_credit(period, period_next(period, sample->tsc), pmc_skid(pmc, slot),
-			      &sample->period));
+		period_credit(period, period_next(period, sample->tsc), skid, &sample->period));
 }
 
 static void lose_sample(struct cpu *cpu, unsigned slot, enum loss cause,
@@ -196,7 +196,7 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 }
 
 /* Returns the length of the next period. */
-static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, uint64_t skid,
+static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, int64_t skid,
 				 const struct trap_frame *frame)
 {
 	SAMPLE_BUFFER(sample);
@@ -222,7 +222,7 @@ void sampler_count(unsigned event, const struct trap_frame *frame)
 		sampler->remaining = take_outside_nmi(cpu, sampler, 0, frame);
 }
 
-uint32_t sampler_take_late(unsigned slot, uint64_t skid, const struct trap_frame *frame)
+uint32_t sampler_take_late(unsigned slot, int64_t skid, const struct trap_frame *frame)
 {
 	struct cpu *cpu = this_cpu();
 

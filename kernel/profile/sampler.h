@@ -12,4 +12,4 @@ void sampler_count(unsigned event, const struct trap_frame *frame);
  * While paused: takes the sample of a slot whose period ended `skid` events ago, and whose NMI did
  * not come in time. Returns the length of the next period.
  */
-uint32_t sampler_take_late(unsigned slot, uint64_t skid, const struct trap_frame *frame);
+uint32_t sampler_take_late(unsigned slot, int64_t skid, const struct trap_frame *frame);

@@ -206,6 +206,16 @@ test_events_during_skid_are_credited() {
 	done
 }
 
+# The handler's way in and out is a tenth of this period.
+test_the_handler_is_not_credited_to_the_program() {
+	local model
+	compile_known
+	for model in skylake zen2 zen4; do
+		bareprof record --machine vpmu:$model -e instructions -c 1000 -- ./known
+		expect_weight $model $INSTRUCTIONS 2
+	done
+}
+
 # Each process runs for fewer instructions than the skid, so every NMI comes after it has stopped.
 test_late_nmis_at_a_context_switch_become_samples() {
 	local model skid event counted
