@@ -87,10 +87,17 @@ static inline void interrupts_off(void)
 	__asm__ volatile("cli" : : : "memory");
 }
 
+/* GCC's builtin leaves its PUSHF out of the call-frame information, which breaks a sample's chain.
+ */
+static __attribute__((naked, unused)) uint64_t read_rflags(void)
+{
+	__asm__("pushfq; .cfi_adjust_cfa_offset 8; pop %rax; .cfi_adjust_cfa_offset -8; ret");
+}
+
 /* Turns interrupts off; the result is for interrupts_restore. */
 static inline bool interrupts_save(void)
 {
-	bool were_on = __builtin_ia32_readeflags_u64() & RFLAGS_IF;
+	bool were_on = read_rflags() & RFLAGS_IF;
 
 	interrupts_off();
 	return were_on;
