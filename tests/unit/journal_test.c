@@ -1,6 +1,7 @@
 /* The journal against a plain array, through enough threads that it has to compact itself. */
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stddef.h>
 
 #include <cmocka.h>
 
