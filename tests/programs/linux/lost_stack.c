@@ -22,7 +22,7 @@ static __attribute__((noinline)) void spin_on_page(void)
 static void *unmap(void *count)
 {
 	munmap(page, PAGE);
-	for (long i = atol(count); i > 0; i--)
+	for (long i = strtol(count, NULL, 10); i > 0; i--)
 		munmap(page + i * PAGE, PAGE);
 	return NULL;
 }

@@ -241,7 +241,7 @@ int main(int word_count, char **words)
 		     {"truncations", truncations}};
 
 	assert(word_count == 3);
-	count = atol(words[2]);
+	count = strtol(words[2], NULL, 10);
 	assert(count <= MOST);
 	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++) {
 		if (strcmp(words[1], kinds[i].name) == 0) {
