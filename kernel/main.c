@@ -4,13 +4,13 @@
 #include "arch/x86/tsc.h"
 #include "boot/boot.h"
 #include "drivers/screen/screen.h"
-#include "kernel/link.h"
-#include "kernel/memory.h"
-#include "kernel/panic.h"
-#include "kernel/print.h"
+#include "kernel/link/link.h"
+#include "kernel/link/print.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
-#include "kernel/run.h"
+#include "kernel/run/panic.h"
+#include "kernel/run/run.h"
 #include "kernel/selftest/selftest.h"
 
 static struct boot_information boot;

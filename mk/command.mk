@@ -1,5 +1,5 @@
 # build/bareprof, and the same command under sanitizers for the tests.
-HOST_SOURCES := $(call sources,common tools/serial-decode tools/bareprof)
+HOST_SOURCES := $(call sources,common $(addprefix tools/,lib unwind serial-decode report bareprof))
 PACKAGES += libelf-dev libdw-dev libzydis-dev libpfm4-dev libserialport-dev libjansson-dev \
 	zlib1g-dev uthash-dev libiberty-dev libxxhash-dev libstb-dev
 PACKAGES += grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools

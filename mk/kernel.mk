@@ -3,7 +3,7 @@ KERNEL_SOURCES := $(filter-out kernel/linux/vdso/%,$(call sources,boot arch driv
 PARTS += $(B)/kernel.elf32
 FREESTANDING += $(KERNEL_SOURCES) examples/own-kernel/kernel.c
 SAMPLER_SOURCES := $(addprefix kernel/profile/,period.c unwind.c unwind_step.c)
-PORTABLE += kernel/request.c kernel/profile/code_map.c $(SAMPLER_SOURCES)
+PORTABLE += kernel/link/request.c kernel/profile/code_map.c $(SAMPLER_SOURCES)
 
 link_kernel = $(call run,LD,$(LD) -T linker.ld -n --build-id --gc-sections --no-warn-rwx-segments \
 	-z noexecstack $(filter %.o,$^) -o $@)
@@ -19,6 +19,6 @@ TEST_PARTS += $(B)/own-kernel.elf32
 $(B)/obj/kernel/examples/%.o: EXTRA := -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
 $(B)/own-kernel.elf: linker.ld $(call objects,kernel,examples/own-kernel/kernel.c boot/entry.asm \
-		kernel/string.c $(SAMPLER_SOURCES) $(call sources,arch drivers/pmc drivers/serial common))
+		kernel/core/string.c $(SAMPLER_SOURCES) $(call sources,arch drivers/pmc drivers/serial common))
 	$(link_kernel)
 TEST_PACKAGES += ovmf

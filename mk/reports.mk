@@ -2,7 +2,7 @@
 PACKAGES += libprotobuf-c-dev protobuf-c-compiler
 TEST_PACKAGES += libxml2-utils linux-perf valgrind
 HOST_LIBS += -lprotobuf-c
-FORMATS := tools/serial-decode/format
+FORMATS := tools/report/format
 
 $(B)/gen/%.pb-c.c $(B)/gen/%.pb-c.h: $(FORMATS)/%.proto
 	$(call run,PROTO,protoc-c --proto_path=$(FORMATS) --c_out=$(B)/gen $<)

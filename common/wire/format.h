@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/note.h"
-#include "common/wire.h"
+#include "common/wire/wire.h"
 
 #define WIRE_VERSION 1
 

@@ -1,7 +1,7 @@
 /* From an event to counters that are placed and ready to program. */
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/counters.h"
-#include "drivers/pmc/recipe.h"
+#include "drivers/pmc/derived.h"
 
 const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags)
 {
@@ -66,7 +66,7 @@ static void describe_slot(const struct pmc *pmc, struct pmc_slot *slot, const st
 
 /* Appends the terms to `list`, past its `count`. */
 static const char *encode_terms(struct pmc *pmc, const struct pmc_slot *slot,
-				const struct recipe *recipe)
+				const struct derived_event *recipe)
 {
 	for (unsigned i = 0; i < slot->count; i++) {
 		struct pmc_counter *counter = &pmc->counters.list[slot->first + i];
@@ -100,11 +100,11 @@ static bool place(struct pmc_counter *list, unsigned count)
 	return true;
 }
 
-static const char *check_sampling(const struct pmc *pmc, const struct recipe *recipe)
+static const char *check_sampling(const struct pmc *pmc, const struct derived_event *recipe)
 {
 	if (!pmc->counters.interrupts_work)
 		return "the counters count, but raise no interrupt; sample 'timer' instead";
-	if (recipe_terms(recipe) > 1 || recipe->terms[0].factor != 1)
+	if (derived_terms(recipe) > 1 || recipe->terms[0].factor != 1)
 		return "on this core it is computed from other events, so it can only be counted";
 	return NULL;
 }
@@ -119,15 +119,15 @@ enum pmc_result counters_add(struct pmc *pmc, struct pmc_slot *slot, const struc
 			     struct pmc_slot_info *info, const char **why)
 {
 	struct pmc_counters *counters = &pmc->counters;
-	struct recipe recipe;
+	struct derived_event recipe;
 
-	*why = recipe_find(&pmc->caps, event, &recipe);
+	*why = derived_find(&pmc->caps, event, &recipe);
 	if (!*why && event->flags & EVENT_SAMPLED)
 		*why = check_sampling(pmc, &recipe);
 	if (*why)
 		return PMC_UNAVAILABLE;
 	slot->first = (uint8_t)counters->count;
-	slot->count = (uint8_t)recipe_terms(&recipe);
+	slot->count = (uint8_t)derived_terms(&recipe);
 	if (slot->first + slot->count > PMC_MAX_COUNTERS)
 		return full(why);
 	*why = encode_terms(pmc, slot, &recipe);

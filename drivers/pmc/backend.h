@@ -35,15 +35,15 @@ extern const struct pmc_backend timer_backend, shared_timer_backend, tsc_backend
 
 /* The back ends that the CPU advertises, or NULL. */
 const struct pmc_backend *pmc_counters_backend(const struct pmu_caps *caps);
-const struct pmc_backend *pmc_records_backend(const struct pmu_caps *caps);
+const struct pmc_backend *pmc_lbr_backend(const struct pmu_caps *caps);
 
 /* Says that an NMI may follow whose cause has already been served. Safe in NMI. */
-void pmc_excuse(struct pmc *pmc);
+void pmc_expect_spurious_nmi(struct pmc *pmc);
 
 /* What to return for an NMI with no cause. */
 static inline uint32_t pmc_causeless(const struct pmc *pmc)
 {
-	return rdtsc() < pmc->excused_until ? PMC_EXPECTED : 0;
+	return rdtsc() < pmc->spurious_nmi_expected_until ? PMC_EXPECTED : 0;
 }
 
 static inline uint32_t pmc_slot_bit(const struct pmc *pmc, const struct pmc_slot *slot)

@@ -86,7 +86,7 @@ static void decode_netburst(struct pmu_caps *caps, cpuid_source *source)
 	caps->second_thread = field(features.ebx, 23, 16) > cores && field(features.ebx, 24, 24);
 	caps->registers = (struct pmu_registers){
 		.select = P4_CCCR0, .count = P4_COUNTER0, .stride = 1, .enable = CCCR_ENABLE};
-	caps->records = (struct records_caps){.kind = RECORDS_NETBURST, .depth = 16};
+	caps->records = (struct lbr_caps){.kind = LBR_KIND_NETBURST, .depth = 16};
 }
 
 static void decode_intel_counters(struct pmu_caps *caps, struct cpuid pmu)
@@ -146,14 +146,14 @@ static struct pmu_registers intel_registers(uint8_t version)
 	return registers;
 }
 
-static struct records_caps architectural_records(struct cpuid leaf)
+static struct lbr_caps architectural_records(struct cpuid leaf)
 {
 	uint32_t depths = field(leaf.eax, 3, 0); /* 8, 16, 24 and 32: as many as a sample holds */
 
 	if (!depths)
-		return (struct records_caps){.kind = RECORDS_NONE};
-	return (struct records_caps){
-		.kind = RECORDS_ARCHITECTURAL,
+		return (struct lbr_caps){.kind = LBR_KIND_NONE};
+	return (struct lbr_caps){
+		.kind = LBR_KIND_ARCHITECTURAL,
 		.depth = (uint8_t)(8 * (32 - __builtin_clz(depths))),
 		.freezes = true,
 		.filters_rings = leaf.ebx & BIT(0),
@@ -163,13 +163,13 @@ static struct records_caps architectural_records(struct cpuid leaf)
 	};
 }
 
-static struct records_caps legacy_records(const struct pmu_caps *caps)
+static struct lbr_caps legacy_records(const struct pmu_caps *caps)
 {
 	bool early_bonnell = caps->model == 0x1c && caps->stepping < 10; /* its PMIs can be lost */
 	uint8_t depth = early_bonnell ? 0 : core_traits(caps->core)->legacy_records;
 
-	return (struct records_caps){
-		.kind = depth ? RECORDS_LEGACY : RECORDS_NONE,
+	return (struct lbr_caps){
+		.kind = depth ? LBR_KIND_LEGACY : LBR_KIND_NONE,
 		.depth = depth,
 		.freezes = caps->version >= 2,
 		.filters_rings = !caps_quirk(caps, QUIRK_UNFILTERED),
@@ -213,29 +213,29 @@ void caps_apply_capabilities(struct pmu_caps *caps, const uint64_t *capabilities
 		caps->full_width_writes = true;
 		caps->registers.count = IA32_A_PMC0;
 	}
-	if (caps->records.kind != RECORDS_LEGACY)
+	if (caps->records.kind != LBR_KIND_LEGACY)
 		return;
 	/* Knights Landing says 1 and means 3. KVM says 0 when it offers no records. */
 	caps->records.format = caps->core == CORE_KNIGHTS && format == 1 ? 3 : format;
 	if (!capabilities || format > 7 || (caps->hypervisor && !format))
-		caps->records = (struct records_caps){.kind = RECORDS_NONE};
+		caps->records = (struct lbr_caps){.kind = LBR_KIND_NONE};
 }
 
-static struct records_caps amd_records(cpuid_source *source)
+static struct lbr_caps amd_records(cpuid_source *source)
 {
 	struct cpuid pmu = ask(source, LEAF_AMD_PMU, 0);
 
 	if (pmu.eax & AMD_PERFMON_V2 && pmu.eax & AMD_LBR_EXT_V2)
-		return (struct records_caps){
-			.kind = RECORDS_AMD_V2,
+		return (struct lbr_caps){
+			.kind = LBR_KIND_AMD_V2,
 			.depth = (uint8_t)min_u64(field(pmu.ebx, 9, 4), 32),
 			.freezes = pmu.eax & AMD_LBR_FREEZE,
 			.filters_rings = true,
 			.filters_types = true,
 		};
 	if (ask(source, LEAF_AMD_SIZES, 0).ebx & AMD_BRS)
-		return (struct records_caps){.kind = RECORDS_AMD_SAMPLING, .depth = 16};
-	return (struct records_caps){.kind = RECORDS_AMD_PAIR, .depth = 1};
+		return (struct lbr_caps){.kind = LBR_KIND_AMD_SAMPLING, .depth = 16};
+	return (struct lbr_caps){.kind = LBR_KIND_AMD_PAIR, .depth = 1};
 }
 
 static void decode_amd(struct pmu_caps *caps, cpuid_source *source)

@@ -13,15 +13,15 @@ enum pmu_kind {
 	PMU_AMD_V2,
 };
 
-enum records_kind {
-	RECORDS_NONE,
-	RECORDS_LEGACY,
-	RECORDS_ARCHITECTURAL,
-	RECORDS_AMD_V2,
+enum lbr_kind {
+	LBR_KIND_NONE,
+	LBR_KIND_LEGACY,
+	LBR_KIND_ARCHITECTURAL,
+	LBR_KIND_AMD_V2,
 	/* These three have no back end. */
-	RECORDS_NETBURST,
-	RECORDS_AMD_SAMPLING,
-	RECORDS_AMD_PAIR,
+	LBR_KIND_NETBURST,
+	LBR_KIND_AMD_SAMPLING,
+	LBR_KIND_AMD_PAIR,
 };
 
 #define QUIRK_LATE_UNMASK   0x01U /* unmasking LVTPC before the counters restart gives stray NMIs */
@@ -48,8 +48,8 @@ struct pmu_registers {
 	uint64_t enable;                 /* the bit in a select */
 };
 
-struct records_caps {
-	enum records_kind kind;
+struct lbr_caps {
+	enum lbr_kind kind;
 	uint8_t depth, format;
 	bool freezes, filters_rings, filters_types;
 	bool tells_mispredicts, tells_cycles; /* architectural records only */
@@ -73,7 +73,7 @@ struct pmu_caps {
 	uint64_t select_bits;    /* that an event's code may set */
 	bool has_capabilities, full_width_writes, has_aperf, has_uncore;
 	struct pmu_registers registers;
-	struct records_caps records;
+	struct lbr_caps records;
 };
 
 typedef struct cpuid cpuid_source(uint32_t leaf, uint32_t subleaf);

@@ -1,5 +1,5 @@
 /* Which counters an event may use, and a placement that satisfies all events at once. */
-#include "drivers/pmc/recipe.h"
+#include "drivers/pmc/derived.h"
 #include "drivers/pmc/registers.h"
 
 #define ANY_UMASK 0x100

@@ -1,7 +1,7 @@
 /* Programming and reading core counters, for all their back ends. */
 #include "drivers/pmc/counters.h"
 
-#include "drivers/pmc/recipe.h"
+#include "drivers/pmc/derived.h"
 
 /* Intel's event lists warn that it can overflow again just after it has been armed. */
 #define REFERENCE_COUNTER (FIRST_FIXED + 2)
@@ -78,7 +78,7 @@ void counters_program(struct pmc *pmc)
 void counters_clear(struct pmc *pmc)
 {
 	if (pmc->counters.sampled)
-		pmc_excuse(pmc);
+		pmc_expect_spurious_nmi(pmc);
 	pmc->counters.count = 0;
 	counters_program(pmc);
 }
@@ -141,7 +141,7 @@ void pmc_postpone(struct pmc *pmc, unsigned slot_index)
 
 	if (counters_top_bit(value, caps_count_mask(&pmc->caps, number)))
 		return;
-	pmc_excuse(pmc);
+	pmc_expect_spurious_nmi(pmc);
 	slot->arm(pmc, slot, slot->min_period);
 	if (pmc->caps.registers.clear)
 		wrmsr(pmc->caps.registers.clear, BIT(number));
@@ -203,7 +203,7 @@ uint32_t counters_claim_status(struct pmc *pmc)
 		else if (counter->number != REFERENCE_COUNTER || has_overflowed(pmc, counter))
 			slots |= 1U << counter->slot;
 	}
-	pmc_excuse(pmc);
+	pmc_expect_spurious_nmi(pmc);
 	return slots ? slots : PMC_EXPECTED;
 }
 

@@ -44,7 +44,7 @@ static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 static void recover_lost_interrupt(struct pmc *pmc)
 {
 	if (rdmsr(IA32_PERF_GLOBAL_STATUS) & pmc->counters.sampled) {
-		pmc_excuse(pmc);
+		pmc_expect_spurious_nmi(pmc);
 		apic_send(apic_id(), APIC_NMI);
 	}
 }

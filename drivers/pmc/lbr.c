@@ -53,7 +53,7 @@ void pmc_step(struct pmc *pmc, bool on)
 {
 	uint64_t bits = STEP_BITS;
 
-	if (pmc->caps.records.kind == RECORDS_ARCHITECTURAL) {
+	if (pmc->caps.records.kind == LBR_KIND_ARCHITECTURAL) {
 		wrmsr(IA32_LBR_CTL, on ? pmc->records.control : 0);
 		bits = DEBUGCTL_BTF;
 	}

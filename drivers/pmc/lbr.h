@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/pmc/backend.h"
-#include "drivers/pmc/records.h"
+#include "drivers/pmc/lbr_format.h"
 #include "drivers/pmc/registers.h"
 
 void lbr_start(struct pmc *pmc);

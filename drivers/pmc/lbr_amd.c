@@ -23,7 +23,7 @@ static bool probe(struct pmc *pmc)
 
 static void set_filter(struct pmc *pmc)
 {
-	wrmsr(AMD_LBR_SELECT, records_suppress_bits(pmc->records.filter));
+	wrmsr(AMD_LBR_SELECT, lbr_suppress_bits(pmc->records.filter));
 	if (pmc->caps.records.freezes)
 		wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control | DEBUGCTL_FREEZE_LBRS);
 }
@@ -43,7 +43,7 @@ static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned li
 		struct raw_record raw = {.from = rdmsr(AMD_LBR_FROM0 + 2 * i),
 					 .to = rdmsr(AMD_LBR_TO0 + 2 * i)};
 
-		branches[count] = records_decode_amd(raw);
+		branches[count] = lbr_decode_amd(raw);
 		count += branches[count].from != 0;
 	}
 	return count;

@@ -15,7 +15,7 @@ static bool probe(struct pmc *pmc)
 
 static void set_filter(struct pmc *pmc)
 {
-	pmc->records.control = records_admit_bits(&pmc->caps.records, pmc->records.filter);
+	pmc->records.control = lbr_admit_bits(&pmc->caps.records, pmc->records.filter);
 	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control | DEBUGCTL_FREEZE_LBRS);
 }
 
@@ -26,7 +26,7 @@ static void forget(struct pmc *pmc)
 
 static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned limit)
 {
-	const struct records_caps caps = pmc->caps.records;
+	const struct lbr_caps caps = pmc->caps.records;
 	uint32_t count = 0;
 
 	for (; count < limit; count++) {
@@ -36,7 +36,7 @@ static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned li
 			break;
 		raw.to = rdmsr(IA32_LBR_TO0 + count);
 		raw.info = rdmsr(IA32_LBR_INFO0 + count);
-		branches[count] = records_decode_architectural(&caps, raw);
+		branches[count] = lbr_decode_architectural(&caps, raw);
 	}
 	return count;
 }

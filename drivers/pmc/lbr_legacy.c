@@ -13,7 +13,7 @@ static uint32_t first_to(const struct pmc *pmc)
 
 static bool probe(struct pmc *pmc)
 {
-	const struct records_caps *caps = &pmc->caps.records;
+	const struct lbr_caps *caps = &pmc->caps.records;
 	struct pmc_records *records = &pmc->records;
 	uint32_t last = caps->depth - 1U;
 	uint64_t value;
@@ -32,7 +32,7 @@ static bool probe(struct pmc *pmc)
 
 static void set_filter(struct pmc *pmc)
 {
-	pmc->records.select = records_suppress_bits(pmc->records.filter);
+	pmc->records.select = lbr_suppress_bits(pmc->records.filter);
 	if (pmc->caps.records.filters_types)
 		wrmsr(MSR_LBR_SELECT, pmc->records.select);
 }
@@ -78,7 +78,7 @@ static __attribute__((noinline)) unsigned read_packed(const struct pmc *pmc,
 		if (!raw.from)
 			break;
 		raw.to = format ? rdmsr(to + at) : 0;
-		branches[count] = records_decode_legacy(format, raw);
+		branches[count] = lbr_decode_legacy(format, raw);
 	}
 	return count;
 }
@@ -94,7 +94,7 @@ static unsigned read_with_info(const struct pmc *pmc, struct branch *branches, u
 		if (!rdmsr_into(MSR_LBR_FROM0 + at, &branch->from))
 			break;
 		rdmsr_into(MSR_LBR_TO0 + at, &branch->to);
-		records_decode_info(branch, rdmsr(MSR_LBR_INFO0 + at));
+		lbr_decode_info(branch, rdmsr(MSR_LBR_INFO0 + at));
 	}
 	return (unsigned)(branch - branches);
 }

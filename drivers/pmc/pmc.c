@@ -1,18 +1,18 @@
 /* Hands each call to the back ends that are in use. */
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/backend.h"
-#include "drivers/pmc/records.h"
+#include "drivers/pmc/lbr_format.h"
 #include "drivers/pmc/registers.h"
 
 /* How late an NMI can be, AMD's under a hypervisor above all. */
-#define EXCUSE_NS UINT64_C(100000000)
+#define SPURIOUS_NMI_NS UINT64_C(100000000)
 
 #define FOR_EACH_UNIT(unit)          for (unsigned(unit) = 0; (unit) < UNITS; (unit)++)
 #define FOR_EACH_UNIT_BACKWARD(unit) for (unsigned(unit) = UNITS; (unit)-- > 0;)
 
-void pmc_excuse(struct pmc *pmc)
+void pmc_expect_spurious_nmi(struct pmc *pmc)
 {
-	pmc->excused_until = tsc_deadline(EXCUSE_NS);
+	pmc->spurious_nmi_expected_until = tsc_deadline(SPURIOUS_NMI_NS);
 }
 
 static void start_all(struct pmc *pmc)
@@ -40,7 +40,7 @@ static uint32_t claim_all(struct pmc *pmc, const struct trap_frame *frame)
 	if (!(claimed & ~PMC_EXPECTED))
 		return claimed | pmc_causeless(pmc);
 	if (pmc->active[UNIT_TIMER] && pmc->counters.sampled)
-		pmc_excuse(pmc);
+		pmc_expect_spurious_nmi(pmc);
 	return claimed & ~PMC_EXPECTED;
 }
 
@@ -154,8 +154,7 @@ const char *pmc_add_branches(struct pmc *pmc, uint32_t filter)
 {
 	const struct pmc_backend *backend = pmc->working[UNIT_RECORDS];
 	bool frozen = pmc->caps.records.freezes && !pmc->active[UNIT_TIMER];
-	const char *why =
-		backend ? records_fit_filter(&pmc->caps, frozen, &filter) : pmc->no_records;
+	const char *why = backend ? lbr_fit_filter(&pmc->caps, frozen, &filter) : pmc->no_records;
 
 	if (!backend || why)
 		return why;
@@ -208,7 +207,7 @@ unsigned pmc_branches(struct pmc *pmc, struct branch *branches)
 	    (filter & BRANCHES_KERNEL || records_are_user(branches, count, true)))
 		return count;
 	for (unsigned i = 0; i < count; i++)
-		if (records_keep(&pmc->caps.records, filter, &branches[i]))
+		if (lbr_keep(&pmc->caps.records, filter, &branches[i]))
 			branches[kept++] = branches[i];
 	return kept;
 }

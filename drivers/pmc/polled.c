@@ -39,7 +39,7 @@ uint32_t polled_claim(struct pmc *pmc, const struct trap_frame *frame)
 			slots |= 1U << counter->slot;
 	if (!slots)
 		return pmc_causeless(pmc);
-	pmc_excuse(pmc);
+	pmc_expect_spurious_nmi(pmc);
 	return slots;
 }
 

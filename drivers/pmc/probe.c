@@ -35,13 +35,13 @@ const struct pmc_backend *pmc_counters_backend(const struct pmu_caps *caps)
 	return caps_amd(caps) ? &amd_backend : &intel_backend;
 }
 
-const struct pmc_backend *pmc_records_backend(const struct pmu_caps *caps)
+const struct pmc_backend *pmc_lbr_backend(const struct pmu_caps *caps)
 {
-	if (caps->records.kind == RECORDS_LEGACY)
+	if (caps->records.kind == LBR_KIND_LEGACY)
 		return &legacy_lbr_backend;
-	if (caps->records.kind == RECORDS_ARCHITECTURAL)
+	if (caps->records.kind == LBR_KIND_ARCHITECTURAL)
 		return &architectural_lbr_backend;
-	return caps->records.kind == RECORDS_AMD_V2 ? &amd_lbr_backend : NULL;
+	return caps->records.kind == LBR_KIND_AMD_V2 ? &amd_lbr_backend : NULL;
 }
 
 static void work_briefly(void)
@@ -163,7 +163,7 @@ static const char *probe_counters(struct pmc *pmc)
 
 static const char *probe_records(struct pmc *pmc)
 {
-	const struct pmc_backend *backend = pmc_records_backend(&pmc->caps);
+	const struct pmc_backend *backend = pmc_lbr_backend(&pmc->caps);
 	struct branch branches[SAMPLE_MAX_BRANCHES];
 
 	if (!backend)
@@ -240,6 +240,6 @@ void pmc_probe(struct pmc *pmc, unsigned cpu_index)
 	} else if (boot_pmc->working[UNIT_TIMER]) {
 		pmc->working[UNIT_TIMER] = boot_pmc->working[UNIT_TIMER] = &shared_timer_backend;
 	}
-	pmc->excused_until = 0;
+	pmc->spurious_nmi_expected_until = 0;
 	pmc_write_description(pmc);
 }

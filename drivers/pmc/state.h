@@ -103,7 +103,7 @@ struct pmc {
 
 	const struct pmc_backend *working[UNITS]; /* NULL where the probe found nothing */
 	const struct pmc_backend *active[UNITS];  /* those of them that are in use */
-	uint64_t excused_until;                   /* see pmc_excuse; NMI */
+	uint64_t spurious_nmi_expected_until;     /* see pmc_expect_spurious_nmi; NMI */
 	volatile unsigned trial_nmis;             /* of pmc_measure_handler; NMI */
 	uint64_t tsc_started, tsc_total;
 	bool uncore_started;

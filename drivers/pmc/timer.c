@@ -39,7 +39,7 @@ static void set_due(struct pmc_timer *timer, uint64_t due)
 static __attribute__((noinline)) void insist(struct pmc *pmc, uint64_t device_ticks)
 {
 	if (timer_source.hpet.registers)
-		pmc_excuse(pmc);
+		pmc_expect_spurious_nmi(pmc);
 	for (unsigned i = 0; i < TIMER_RETRIES && !timer_source.device.arm(device_ticks); i++)
 		device_ticks = 2 * device_ticks + 1;
 }

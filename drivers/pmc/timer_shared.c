@@ -54,7 +54,7 @@ static enum pmc_result add(struct pmc *pmc, struct pmc_slot *slot, const struct 
 
 static void clear(struct pmc *pmc)
 {
-	pmc_excuse(pmc);
+	pmc_expect_spurious_nmi(pmc);
 	if (!shared.member_count || shared.members[0] != pmc)
 		return;
 	shared.due = TIMER_NEVER;

@@ -73,14 +73,14 @@ enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct e
 
 void timer_connect(struct pmc *pmc)
 {
-	pmc_excuse(pmc);
+	pmc_expect_spurious_nmi(pmc);
 	timer_source.device.enable(true);
 	ioapic_route(ioapic_isa_input(timer_source.device.irq), pmc->timer.apic_id, APIC_NMI);
 }
 
 void timer_disconnect(struct pmc *pmc)
 {
-	pmc_excuse(pmc);
+	pmc_expect_spurious_nmi(pmc);
 	ioapic_route(ioapic_isa_input(timer_source.device.irq), pmc->timer.apic_id, APIC_MASKED);
 	timer_source.device.enable(false);
 }

@@ -4,7 +4,7 @@
  * them all, so that nothing is counted twice. Every CPU adds the same events in the same order.
  */
 #include "drivers/pmc/backend.h"
-#include "drivers/pmc/recipe.h"
+#include "drivers/pmc/derived.h"
 #include "drivers/pmc/registers.h"
 
 #define UNCORE_GLOBAL_CTRL    0x391
@@ -87,7 +87,7 @@ static enum pmc_result add(struct pmc *pmc, struct pmc_slot *slot, const struct 
 		return pmc_refuse(why, "uncore events can only be counted");
 	if (!(event->flags & EVENT_USER && event->flags & EVENT_KERNEL))
 		return pmc_refuse(why, "the uncore knows no rings; leave out :u and :k");
-	if (!recipe_code(&pmc->caps, event, &code) || code.config & ~UNCORE_SELECT_BITS)
+	if (!derived_code(&pmc->caps, event, &code) || code.config & ~UNCORE_SELECT_BITS)
 		return pmc_refuse(why, "this CPU's uncore has no such event; see 'bareprof list'");
 
 	bool fixed = code.config == UNCORE_CYCLES;

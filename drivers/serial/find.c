@@ -1,6 +1,6 @@
 /* Where a machine's UART is. */
 #include "arch/x86/acpi.h"
-#include "drivers/serial/pci.h"
+#include "arch/x86/pci.h"
 #include "drivers/serial/uart.h"
 
 #define PC_CLOCK     1843200

@@ -9,7 +9,7 @@
 #include "arch/x86/paging.h"
 #include "arch/x86/tsc.h"
 #include "common/note.h"
-#include "common/wire.h"
+#include "common/wire/wire.h"
 #include "drivers/pmc/pmc.h"
 #include "drivers/serial/uart.h"
 #include "kernel/profile/period.h"

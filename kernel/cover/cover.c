@@ -3,12 +3,12 @@
 #include "arch/x86/copy.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
+#include "kernel/core/lock.h"
 #include "kernel/cover/branch.h"
-#include "kernel/cover/fence.h"
+#include "kernel/cover/shadow.h"
 #include "kernel/cover/tally.h"
 #include "kernel/cover/targets.h"
-#include "kernel/lock.h"
-#include "kernel/memory.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
 
@@ -76,12 +76,12 @@ void cover_start(void)
 	bool by_branch = true;
 
 	covering = true;
-	tracers = memory_keep(cpu_count() * sizeof(*tracers));
+	tracers = boot_alloc(cpu_count() * sizeof(*tracers));
 	FOR_EACH_CPU(cpu) {
 		cpu_call(cpu, probe_cpu, &tracers[cpu->index]);
 		by_branch &= tracers[cpu->index].by_branch;
 	}
-	fence_start();
+	shadow_start();
 	tally_start(by_branch ? COVER_BY_BRANCH : COVER_BY_INSTRUCTION);
 	log_note(NOTE_COVERAGE, targets(), run_plan()->details.size);
 }
@@ -142,7 +142,7 @@ static void stop_stepping(struct tracer *tracer, struct trap_frame *frame)
 
 static void raise_fence(struct tracer *tracer)
 {
-	write_cr3(fence_root(&tracer->fence));
+	write_cr3(shadow_root(&tracer->fence));
 	tracer->state = FENCED;
 }
 
@@ -206,7 +206,7 @@ static bool handle_trap(struct tracer *tracer, struct trap_frame *frame)
 		stop_stepping(tracer, frame);
 	load_own_tables(tracer);
 	tracer->state = UNWATCHED;
-	fence_forget(&tracer->fence);
+	shadow_forget(&tracer->fence);
 	return false;
 }
 
@@ -215,8 +215,8 @@ static void lock_without_interrupts(struct tracer *tracer)
 {
 	while (atomic_exchange(&kernel_locked, true)) {
 		if (this_cpu()->must_flush) {
-			fence_forget(&tracer->fence);
-			space_answer_flush();
+			shadow_forget(&tracer->fence);
+			tlb_answer_shootdown();
 		}
 		spin_pause();
 	}

@@ -2,7 +2,7 @@
 
 #include "kernel/cover/tally.h"
 #include "kernel/cover/targets.h"
-#include "kernel/memory.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/log.h"
 
 #define SLOT_BITS 16
@@ -17,11 +17,11 @@ static size_t step_count;
 
 void tally_start(enum cover_method method)
 {
-	table = memory_keep(sizeof(*table) + SLOTS * sizeof(struct cover_run));
+	table = boot_alloc(sizeof(*table) + SLOTS * sizeof(struct cover_run));
 	table->part = COVER_RUNS;
 	table->method = method;
 	if (targets()->keeps_trace)
-		trace = memory_keep(NOTE_MAX_PAYLOAD);
+		trace = boot_alloc(NOTE_MAX_PAYLOAD);
 }
 
 static void log_runs(void)

@@ -3,7 +3,7 @@
 
 #include "common/cover.h"
 #include "kernel/profile/code.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 static inline const struct cover_targets *targets(void)
 {

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "kernel/memory.h"
+#include "kernel/mm/memory.h"
 
 /*
  * A function here that returns `long` gives a negated errno on failure. These two never reach the

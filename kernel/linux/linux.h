@@ -20,8 +20,8 @@ bool linux_page_fault(const struct trap_frame *frame, uint64_t address);
 /* Any other exception of the program, or a page fault of its that was not resolved. */
 void linux_exception(struct trap_frame *frame, uint64_t address);
 
-/* Before the program runs again, if ATTEND_OWNER was set: delivers signals. */
-void linux_attend(struct trap_frame *frame);
+/* Before the program runs again, if PENDING_PROGRAM was set: delivers signals. */
+void linux_do_pending_work(struct trap_frame *frame);
 
 /* See task_set_alarm. Runs outside any task. */
 void linux_alarm(void);

@@ -2,7 +2,7 @@
 #include "kernel/linux/calls.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 /* More than it takes to reach the first task, before which the run cannot be ended. */
 #define START_MEMORY MIB

@@ -1,7 +1,7 @@
 #include "kernel/profile/branches.h"
 #include "arch/x86/entry.h"
 #include "arch/x86/paging.h"
-#include "drivers/pmc/records.h"
+#include "drivers/pmc/lbr_format.h"
 
 /* The code of kernel/profile and drivers/pmc, gathered by linker.ld. */
 extern const char profiler_text_start[], profiler_text_end[];

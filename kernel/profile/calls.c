@@ -3,16 +3,16 @@
 #include "arch/x86/copy.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
-#include "kernel/lock.h"
-#include "kernel/print.h"
+#include "kernel/core/lock.h"
+#include "kernel/link/print.h"
 #include "kernel/profile/calls.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/regions.h"
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
-#include "kernel/program.h"
-#include "kernel/run.h"
-#include "kernel/task.h"
+#include "kernel/run/program.h"
+#include "kernel/run/run.h"
+#include "kernel/sched/task.h"
 
 #define SYSCALL_SIZE 2
 

@@ -3,7 +3,7 @@
 #include "arch/x86/entry.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/code.h"
-#include "kernel/program.h"
+#include "kernel/run/program.h"
 
 extern const char kernel_image_start[];
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/x86/trap.h"
-#include "kernel/alarm.h"
+#include "kernel/core/alarm.h"
 
 /* On each CPU, at the start and end of a run. */
 void clocks_start(void);

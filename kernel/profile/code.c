@@ -4,7 +4,7 @@
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 extern const char kernel_image_start[], kernel_text_end[];
 
@@ -58,7 +58,7 @@ static void remove_code(struct space *space, uint64_t start, uint64_t end)
 		run_end(RUN_NO_MEMORY, 0);
 	if (!removed)
 		return;
-	space_synchronize(space);
+	tlb_shootdown(space);
 	thread_forget_code(space);
 	code_ranges_free(removed);
 }

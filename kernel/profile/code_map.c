@@ -4,7 +4,7 @@
  */
 #include <string.h>
 
-#include "kernel/memory.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/code_map.h"
 #include "kernel/profile/profile.h"
 

@@ -1,6 +1,6 @@
 #include "kernel/profile/counts.h"
-#include "kernel/cpu.h"
-#include "kernel/print.h"
+#include "kernel/core/cpu.h"
+#include "kernel/link/print.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"

@@ -1,12 +1,12 @@
 #include <string.h>
 
 #include "arch/x86/tsc.h"
-#include "kernel/cpu.h"
-#include "kernel/link.h"
-#include "kernel/print.h"
+#include "kernel/core/cpu.h"
+#include "kernel/link/link.h"
+#include "kernel/link/print.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 #define MAX_THINNING 24
 #define CPUID_BRAND  0x80000002

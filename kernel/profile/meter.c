@@ -2,14 +2,14 @@
 
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
-#include "kernel/cpu.h"
-#include "kernel/print.h"
+#include "kernel/core/cpu.h"
+#include "kernel/link/print.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/process.h"
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 #define CALIBRATIONS 5
 

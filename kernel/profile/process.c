@@ -2,15 +2,15 @@
 #include <string.h>
 
 #include "arch/x86/instructions.h"
-#include "kernel/memory.h"
-#include "kernel/print.h"
+#include "kernel/link/print.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/process.h"
 #include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 struct process_profile {
 	uint64_t counts[PLAN_MAX_EVENTS]; /* of its threads that have exited */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/plan.h"
-#include "kernel/task.h"
+#include "kernel/sched/task.h"
 
 /* Executable memory. */
 struct code {

@@ -1,12 +1,12 @@
 #include <string.h>
 
-#include "kernel/memory.h"
-#include "kernel/print.h"
+#include "kernel/link/print.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 static struct region regions[MAX_REGIONS];
 static uint32_t region_count;

@@ -10,7 +10,7 @@
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/walk.h"
-#include "kernel/program.h"
+#include "kernel/run/program.h"
 
 /* No handler takes this long, so samples that lie further apart have let the program run. */
 #define HANDLER_LIMIT_NS 100000

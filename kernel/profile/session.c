@@ -1,11 +1,11 @@
 #include <string.h>
 
 #include "arch/x86/tsc.h"
-#include "kernel/cpu.h"
-#include "kernel/print.h"
+#include "kernel/core/cpu.h"
+#include "kernel/link/print.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/session.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 #define FIRST_EVENT_NUMBER  0x20000 /* FreeBSD assigns these at run time too */
 #define UNKNOWN_RATE_PERIOD 1000

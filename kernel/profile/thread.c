@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "arch/x86/paging.h"
-#include "kernel/memory.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/session.h"
@@ -126,7 +126,7 @@ void thread_forget_space(struct task *task)
 	if (!task->profile)
 		return;
 	task->profile->is_loading = true;
-	task->attention |= ATTEND_LOADED;
+	task->pending_work |= PENDING_LOADED;
 	if (task->profile->unwinder)
 		enter_space(task->profile->unwinder, task->space);
 }
@@ -218,7 +218,7 @@ bool thread_defer(struct thread_profile *thread, const struct sample *sample)
 	kept->depth = depth;
 	memcpy(sample_branches(kept), sample_branches(sample), branch_size);
 	thread->deferred_size += (uint32_t)(size + branch_size);
-	thread->task->attention |= ATTEND_CAPTURE;
+	thread->task->pending_work |= PENDING_CAPTURE;
 	return true;
 }
 

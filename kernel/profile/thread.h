@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "kernel/task.h"
+#include "kernel/sched/task.h"
 
 #define THREAD_MAX_REGIONS   16
 #define THREAD_DEFERRED_SIZE (10 * KIB)
@@ -56,7 +56,7 @@ bool thread_catch_up(const struct task *task);
 
 /*
  * Keeps a sample whose user chain met an unknown stack, cut back to its first user frame, and asks
- * for ATTEND_CAPTURE. Returns false if there is no room. Safe in NMI; needs no lock.
+ * for PENDING_CAPTURE. Returns false if there is no room. Safe in NMI; needs no lock.
  */
 bool thread_defer(struct thread_profile *thread, const struct sample *sample);
 

@@ -1,7 +1,7 @@
 /*
  * Branch records and BTF, against a run of branches of every near type whose addresses are known.
  */
-#include "drivers/pmc/records.h"
+#include "drivers/pmc/lbr_format.h"
 #include "kernel/selftest/harness.h"
 
 #define KNOWN     7
@@ -29,7 +29,7 @@ static unsigned record_count;
 /* Sets the hardware's own filter, even on records that failed the probe. */
 static bool set_filter(struct pmc *pmc, uint32_t filter)
 {
-	const struct pmc_backend *backend = pmc_records_backend(&pmc->caps);
+	const struct pmc_backend *backend = pmc_lbr_backend(&pmc->caps);
 
 	if (!pmc->records.responding) {
 		skip(NULL, pmc->no_records);
@@ -92,7 +92,7 @@ static int64_t fewest_of_a_full_stack(const struct pmc *pmc, int64_t foreign)
 
 void check_lbr_addresses(struct pmc *pmc)
 {
-	if (pmc_records_backend(&pmc->caps))
+	if (pmc_lbr_backend(&pmc->caps))
 		expect("the advertised registers are there", true, pmc->records.responding);
 	if (!record_known(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
 		return;
@@ -138,7 +138,7 @@ void check_lbr_types(struct pmc *pmc)
 
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
 		uint32_t filter = ALL_RINGS | types[i].type;
-		const char *why = records_fit_filter(&pmc->caps, true, &filter);
+		const char *why = lbr_fit_filter(&pmc->caps, true, &filter);
 		uint64_t expected = 0;
 
 		if (why && pmc->records.responding) {

@@ -6,8 +6,8 @@
 
 #include "common/selftest.h"
 #include "drivers/pmc/counters.h"
-#include "kernel/cpu.h"
-#include "kernel/print.h"
+#include "kernel/core/cpu.h"
+#include "kernel/link/print.h"
 
 #define BOTH_RINGS (EVENT_USER | EVENT_KERNEL)
 

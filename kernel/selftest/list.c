@@ -1,5 +1,5 @@
 /* What this machine can count, and what each generic name means on it. */
-#include "drivers/pmc/recipe.h"
+#include "drivers/pmc/derived.h"
 #include "kernel/selftest/harness.h"
 #include "kernel/selftest/selftest.h"
 
@@ -46,11 +46,11 @@ static void show(const char *name, const char *meaning, const char *code)
 }
 
 /* Such as " [4 x r003c - r019c]". */
-static void spell_recipe(const struct recipe *recipe, char *text, size_t size)
+static void spell_recipe(const struct derived_event *recipe, char *text, size_t size)
 {
 	size_t length = format(text, size, " [");
 
-	for (unsigned i = 0; i < recipe_terms(recipe); i++) {
+	for (unsigned i = 0; i < derived_terms(recipe); i++) {
 		const struct term *term = &recipe->terms[i];
 		int32_t times = term->factor < 0 ? -term->factor : term->factor;
 
@@ -82,12 +82,12 @@ static void list_generic(struct pmc *pmc)
 
 	heading = "Hardware events:";
 	for (enum generic_event event = 0; event < GENERIC_EVENTS; event++) {
-		struct recipe recipe;
+		struct derived_event recipe;
 		char code[128] = "";
 
 		if (selftest_details()->unmodelled & BIT(event) ||
 		    !can_add(pmc, EVENT_GENERIC, event, 0) ||
-		    recipe_generic(&pmc->caps, event, &recipe)) {
+		    derived_generic(&pmc->caps, event, &recipe)) {
 			absent |= BIT(event);
 			continue;
 		}

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 #include "kernel/selftest/harness.h"
 
 #define LINE_SIZE     384

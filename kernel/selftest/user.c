@@ -1,5 +1,5 @@
 /* Visits to ring 3, in an address space of one page. */
-#include "kernel/memory.h"
+#include "kernel/mm/memory.h"
 #include "kernel/selftest/harness.h"
 
 #define USER_PAGE UINT64_C(0x400000)

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "tests/fuzz/fuzz.h"
-#include "tools/serial-decode/log/legacy.h"
-#include "tools/serial-decode/log/reader.h"
-#include "tools/serial-decode/profile/profile.h"
+#include "tools/report/log/legacy.h"
+#include "tools/report/log/reader.h"
+#include "tools/report/profile/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "kernel/memory.h"
+#include "kernel/mm/memory.h"
 #include "kernel/profile/code_map.h"
 #include "kernel/profile/profile.h"
 

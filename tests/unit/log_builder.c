@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tools/serial-decode/symbols/saved.h"
+#include "tools/report/symbols/saved.h"
 
 #define FUNCTION_SIZE 0x100
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/note.h"
-#include "tools/serial-decode/format/format.h"
+#include "tools/report/format/format.h"
 
 #define LOG_ID  0xfff20700U
 #define LOG_PID 2U

@@ -192,7 +192,7 @@ static void capabilities_choose_aliases_and_formats(void **state)
 	assert_int_equal(with.records.format, 5);
 	caps_apply_capabilities(&without, &(uint64_t){0});
 	assert_int_equal(caps_count_msr(&without, 2), 0xc3);
-	assert_int_equal(without.records.kind, RECORDS_NONE);
+	assert_int_equal(without.records.kind, LBR_KIND_NONE);
 }
 
 int main(void)

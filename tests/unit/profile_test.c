@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "tests/unit/log_builder.h"
-#include "tools/serial-decode/profile/change.h"
+#include "tools/report/profile/change.h"
 
 #include <cmocka.h>
 

@@ -5,9 +5,9 @@
 
 #include <cmocka.h>
 
+#include "kernel/link/request.h"
 #include "kernel/profile/period.h"
 #include "kernel/profile/ring.h"
-#include "kernel/request.h"
 
 static void check_sample(void *context, struct sample *sample)
 {

@@ -12,8 +12,8 @@
 #include <sys/stat.h>
 #include <ucontext.h>
 
-#include "tools/bareprof/unwind/compile.h"
-#include "tools/bareprof/unwind/image.h"
+#include "tools/unwind/compile.h"
+#include "tools/unwind/image.h"
 
 #include <cmocka.h>
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/note.h"
-#include "common/wire.h"
-#include "tools/serial-decode/array.h"
+#include "common/wire/wire.h"
+#include "tools/lib/array.h"
 
 #define CPUS      4
 #define PROCESSES 3

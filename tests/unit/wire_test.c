@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "tests/unit/wire_run.h"
-#include "tools/serial-decode/stream/assembler.h"
-#include "tools/serial-decode/stream/deframer.h"
+#include "tools/serial-decode/assembler.h"
+#include "tools/serial-decode/deframer.h"
 
 #include <cmocka.h>
 

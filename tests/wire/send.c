@@ -18,7 +18,7 @@
 #include <string.h>
 
 #include "common/note.h"
-#include "common/wire.h"
+#include "common/wire/wire.h"
 
 #define EVENT pmclog_id(PMCLOG_PROCESS_SAMPLING, PMCLOG_CLASS_SOFT, 0)
 

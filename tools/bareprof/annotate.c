@@ -1,14 +1,14 @@
 /* bareprof annotate */
-#include "tools/serial-decode/format/annotate.h"
+#include "tools/report/format/annotate.h"
 
 #include <inttypes.h>
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
-#include "tools/serial-decode/cover/formats.h"
-#include "tools/serial-decode/cover/walk.h"
-#include "tools/serial-decode/format/summary.h"
-#include "tools/serial-decode/profile/rows.h"
+#include "tools/report/cover/formats.h"
+#include "tools/report/cover/walk.h"
+#include "tools/report/format/summary.h"
+#include "tools/report/profile/rows.h"
 
 #define PERCENT_LIMIT 0.1
 

@@ -4,8 +4,8 @@
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/cover_ranges.h"
 #include "tools/bareprof/reading.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/cover/formats.h"
+#include "tools/lib/values.h"
+#include "tools/report/cover/formats.h"
 
 enum {
 	KEY_RANGE = 512,

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/intern.h"
-#include "tools/serial-decode/symbols/disassemble.h"
+#include "tools/lib/array.h"
+#include "tools/lib/intern.h"
+#include "tools/lib/values.h"
+#include "tools/report/symbols/disassemble.h"
 
 #define PAGE (4 * KIB)
 

@@ -9,10 +9,10 @@
 #include "tools/bareprof/reading.h"
 #include "tools/bareprof/run/outcome.h"
 #include "tools/bareprof/run/progress.h"
-#include "tools/bareprof/system.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/host.h"
-#include "tools/serial-decode/stream/source.h"
+#include "tools/lib/host.h"
+#include "tools/lib/system.h"
+#include "tools/lib/values.h"
+#include "tools/serial-decode/source.h"
 
 #define RATE_SECONDS 2 /* of input, before the time remaining is estimated */
 

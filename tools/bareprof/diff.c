@@ -1,12 +1,12 @@
 /* bareprof diff */
-#include "tools/serial-decode/format/diff.h"
+#include "tools/report/format/diff.h"
 
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/format/summary.h"
+#include "tools/lib/values.h"
+#include "tools/report/format/summary.h"
 
 #define TABLE_PERCENT_LIMIT 0.1
 #define SVG_PERCENT_LIMIT   0.05

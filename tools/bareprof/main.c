@@ -6,7 +6,7 @@
 #include "tools/bareprof/run/interrupt.h"
 #include "tools/bareprof/run/run.h"
 #include "tools/bareprof/version.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
 
 static const struct command {
 	const char *name;

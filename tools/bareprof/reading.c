@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/bareprof/values.h"
+#include "tools/lib/values.h"
 
 #define MAX_RANGE 65536 /* numbers in one FIRST-LAST */
 

@@ -3,7 +3,7 @@
 
 #include <argp.h>
 
-#include "tools/serial-decode/format/format.h"
+#include "tools/report/format/format.h"
 
 #define DEFAULT_PROFILE "bareprof.pmclog"
 

@@ -4,7 +4,7 @@
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
 #include "tools/bareprof/run/sampling.h"
-#include "tools/bareprof/values.h"
+#include "tools/lib/values.h"
 
 static const struct argp_option options[] = {
 	{"output", 'o', "FILE", .doc = "Write the profile here (default: " DEFAULT_PROFILE ")"},

@@ -4,8 +4,8 @@
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/format/summary.h"
+#include "tools/lib/values.h"
+#include "tools/report/format/summary.h"
 
 enum {
 	KEY_INLINE = 512,

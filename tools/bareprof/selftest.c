@@ -8,7 +8,7 @@
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/events/events.h"
 #include "tools/bareprof/run/run.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
 
 #define OPTION_REQUIRE 0x400
 

@@ -4,8 +4,8 @@
 #include "tools/bareprof/counts/results.h"
 #include "tools/bareprof/counts/series.h"
 #include "tools/bareprof/run/sampling.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
+#include "tools/lib/values.h"
 
 #define MAX_RUNS   10000
 #define NOISY_RUNS 5

@@ -1,5 +1,5 @@
 /* bareprof top */
-#include "tools/serial-decode/format/top.h"
+#include "tools/report/format/top.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -8,10 +8,10 @@
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/run/progress.h"
 #include "tools/bareprof/run/sampling.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/format/format.h"
-#include "tools/serial-decode/format/summary.h"
-#include "tools/serial-decode/stream/source.h"
+#include "tools/lib/values.h"
+#include "tools/report/format/format.h"
+#include "tools/report/format/summary.h"
+#include "tools/serial-decode/source.h"
 
 #define TICKS_PER_VIEW 2
 #define LIVE_ROWS      20

@@ -1,8 +1,8 @@
 /* /dev, /proc and /sys. */
 #pragma once
 
+#include "kernel/link/print.h"
 #include "kernel/linux/files/file.h"
-#include "kernel/print.h"
 
 #define LINUX_RELEASE "6.1.0-bareprof"
 

@@ -4,7 +4,7 @@
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 #define LEAF_EXTENDED 0x80000000U
 #define LEAF_BRAND    0x80000002U

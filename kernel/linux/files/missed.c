@@ -1,6 +1,6 @@
 /* Paths that the program looked for in vain. The host says which of them it has. */
+#include "kernel/link/print.h"
 #include "kernel/linux/files/path.h"
-#include "kernel/print.h"
 #include "kernel/profile/profile.h"
 
 #define MAX_MISSED 32768

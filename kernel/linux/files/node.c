@@ -1,9 +1,9 @@
 #include "kernel/linux/files/node.h"
 
+#include "kernel/link/print.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/pipe.h"
-#include "kernel/print.h"
 
 struct node *node_create(uint32_t mode)
 {

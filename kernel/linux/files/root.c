@@ -1,7 +1,7 @@
 /* The tree of files at the start of a run. */
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 static struct node *root;
 

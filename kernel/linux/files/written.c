@@ -1,9 +1,9 @@
 /* Sends the host what the program made, changed or moved. */
-#include "kernel/link.h"
+#include "kernel/link/link.h"
+#include "kernel/link/print.h"
 #include "kernel/linux/files/node.h"
 #include "kernel/linux/linux.h"
-#include "kernel/print.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 static void send_contents(const struct node *node)
 {

@@ -6,7 +6,7 @@
 
 #include "arch/x86/trap.h"
 #include "kernel/linux/abi.h"
-#include "kernel/space.h"
+#include "kernel/mm/space.h"
 
 #define VM_BOTTOM    (64 * KIB) /* so that null pointers fault */
 #define VM_MAX_AREAS 65530

@@ -1,8 +1,8 @@
 /* From the CPU's exceptions to signals, and from fatal signals to words. */
+#include "kernel/link/print.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/process.h"
-#include "kernel/print.h"
 #include "kernel/profile/profile.h"
 
 /* How far above the stack pointer a frame's first access may lie. */

@@ -1,10 +1,10 @@
 /* execve, up to the point where it can no longer fail. */
+#include "kernel/link/print.h"
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/path.h"
 #include "kernel/linux/process/launch.h"
-#include "kernel/print.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 #define SCRIPT_LINE_SIZE 256
 #define MAX_INTERPRETERS 4

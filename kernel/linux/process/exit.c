@@ -1,12 +1,12 @@
 /* The end of threads, of processes, and with the first process of the run. */
 #include "arch/x86/instructions.h"
+#include "kernel/link/print.h"
 #include "kernel/linux/calls.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/memory/vm.h"
-#include "kernel/print.h"
 #include "kernel/profile/profile.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 /* How long other processes may go on after the first, and how often they are looked at. */
 #define GRACE_NS      NS_PER_SECOND

@@ -64,7 +64,7 @@ static void inherit(struct thread *child, const struct thread *parent,
 	child->signals.blocked = parent->signals.blocked;
 	child->forbidden_cpus = parent->forbidden_cpus;
 	memcpy(child->name, parent->name, sizeof(child->name));
-	child->task.attention |= ATTEND_OWNER;
+	child->task.pending_work |= PENDING_PROGRAM;
 }
 
 static void lend_memory(struct thread *parent, struct process *child)

@@ -8,7 +8,7 @@
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/vdso/data.h"
 #include "kernel/profile/profile.h"
-#include "kernel/run.h"
+#include "kernel/run/run.h"
 
 #define PIE_BASE        UINT64_C(0x555555554000)
 #define FIRST_STACK     (128 * KIB) /* besides the strings and their pointers */

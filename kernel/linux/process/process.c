@@ -155,7 +155,7 @@ void process_start_first(void)
 	set_default_limits(process->limits);
 	struct thread *thread = thread_create(process);
 
-	thread->task.attention |= ATTEND_OWNER;
+	thread->task.pending_work |= PENDING_PROGRAM;
 	task_start(&thread->task);
 }
 

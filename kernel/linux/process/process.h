@@ -5,7 +5,7 @@
 
 #include "common/plan.h"
 #include "kernel/linux/process/signal.h"
-#include "kernel/task.h"
+#include "kernel/sched/task.h"
 
 #define NAME_SIZE 16
 #define INIT_ID   1 /* the parent of the first process and of orphans; it does not exist */
@@ -135,7 +135,7 @@ uint64_t thread_cpu_time(const struct thread *thread);
 uint64_t process_cpu_time(const struct process *process);
 struct usage process_usage(struct process *process);
 
-/* Has each of its threads call linux_attend. */
+/* Has each of its threads call linux_do_pending_work. */
 void process_interrupt(struct process *process);
 
 /* wait.c */
@@ -200,7 +200,7 @@ void timers_remove(struct process *process, bool all);
 /* schedule.c: moves the current thread off a CPU that it has forbidden. */
 void schedule_obey(void);
 
-/* Whether the thread must stop waiting and go to linux_attend. */
+/* Whether the thread must stop waiting and go to linux_do_pending_work. */
 static inline bool thread_has_signal(const struct thread *thread)
 {
 	const struct process *process = thread->process;

@@ -176,7 +176,7 @@ void signal_set_mask(uint64_t blocked)
 	if (unlikely(shared & blocked))
 		offer(thread->process, shared & blocked);
 	if (unlikely((shared | thread->signals.pending.set) & ~blocked))
-		thread->task.attention |= ATTEND_OWNER;
+		thread->task.pending_work |= PENDING_PROGRAM;
 }
 
 long signal_borrow_mask(uint64_t address)

@@ -13,7 +13,7 @@ long wait_until(uint64_t deadline)
 	struct thread *thread = current_thread();
 
 	if (unlikely(thread_has_signal(thread))) {
-		thread->task.attention |= ATTEND_OWNER;
+		thread->task.pending_work |= PENDING_PROGRAM;
 		return -ERESTART_IF_ASKED;
 	}
 	if (deadline != TASK_FOREVER && rdtsc() >= deadline)

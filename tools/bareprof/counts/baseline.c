@@ -7,8 +7,8 @@
 #include "tools/bareprof/counts/counts.h"
 #include "tools/bareprof/counts/series.h"
 #include "tools/bareprof/counts/statistics.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/claims.h"
+#include "tools/lib/array.h"
+#include "tools/lib/claims.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 

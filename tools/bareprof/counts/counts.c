@@ -4,7 +4,7 @@
 
 #include "tools/bareprof/counts/metrics.h"
 #include "tools/bareprof/counts/series.h"
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
 
 /* A counted event. Its parts are objects by number until the document is made. */
 struct counted {

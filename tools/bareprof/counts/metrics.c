@@ -3,7 +3,7 @@
 #include "tools/bareprof/counts/series.h"
 #include "tools/bareprof/counts/statistics.h"
 #include "tools/bareprof/events/events.h"
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
 
 static const struct ratio {
 	const char *name, *unit;

@@ -5,7 +5,7 @@
 
 #include "tools/bareprof/counts/counts.h"
 #include "tools/bareprof/counts/series.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
 
 #define NAME_WIDTH 32
 

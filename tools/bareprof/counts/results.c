@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "tools/bareprof/counts/baseline.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
+#include "tools/lib/values.h"
 
 enum key {
 	KEY_JSON = 0x3000,

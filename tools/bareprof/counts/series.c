@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "tools/bareprof/counts/statistics.h"
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
 
 const char *field_text(const json_t *object, const char *key)
 {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
 
 static int compare_values(const void *a, const void *b)
 {

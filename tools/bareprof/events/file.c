@@ -6,8 +6,8 @@
 
 #include "common/cores.h"
 #include "tools/bareprof/events/parts.h"
-#include "tools/serial-decode/claims.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/claims.h"
+#include "tools/lib/host.h"
 
 #define MAP_VENDOR   "GenuineIntel-"
 #define MAX_MAP_LINE 1024

@@ -9,7 +9,7 @@
 
 #include "common/cores.h"
 #include "tools/bareprof/events/parts.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
 
 /* The ring, interrupt and enable bits, which the kernel sets itself. */
 #define CONTROL_BITS  UINT64_C(0x530000)

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
+#include "tools/lib/values.h"
 
 #define LOCALES        "/usr/lib/locale"
 #define LOCALE_ALIASES "/usr/share/locale/locale.alias"

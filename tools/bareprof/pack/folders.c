@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "tools/bareprof/pack/pack.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/claims.h"
+#include "tools/lib/array.h"
+#include "tools/lib/claims.h"
 
 #define SMALL_TREE_BYTES   (96 * MIB)
 #define LARGE_FOLDER_BYTES (256 * MIB)

@@ -10,8 +10,8 @@
 
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/run/interrupt.h"
-#include "tools/bareprof/system.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
+#include "tools/lib/system.h"
 
 /*
  * CI jobs and ssh leave an open pipe that never speaks, so the first wait is short. A writer that

@@ -9,8 +9,8 @@
 #include "tools/bareprof/pack/loader_cache.h"
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/run/run.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/binary.h"
+#include "tools/lib/array.h"
+#include "tools/lib/binary.h"
 
 #define GLIBC_FOLDERS \
 	"/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib"

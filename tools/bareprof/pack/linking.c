@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/binary.h"
+#include "tools/lib/array.h"
+#include "tools/lib/binary.h"
 
 struct strings {
 	const char *bytes;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
 
 #define CACHE_MAGIC  "glibc-ld.so.cache1.1"
 #define FLAGS_X86_64 0x303

@@ -5,7 +5,7 @@
 #include "tools/bareprof/pack/folders.h"
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/pack/program.h"
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
 
 #define MAX_PATHS_SHOWN 20
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "common/plan.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/claims.h"
+#include "tools/lib/array.h"
+#include "tools/lib/claims.h"
 
 #define MAX_LINKS 40
 

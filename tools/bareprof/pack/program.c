@@ -11,8 +11,8 @@
 #include "tools/bareprof/pack/libraries.h"
 #include "tools/bareprof/pack/linking.h"
 #include "tools/bareprof/pack/pack.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/binary.h"
+#include "tools/lib/array.h"
+#include "tools/lib/binary.h"
 
 #define MAX_SCRIPT_LINE  256 /* as on Linux */
 #define MAX_SCRIPT_DEPTH 4

@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
 
 char *illegal_explain(const uint8_t *code, size_t size, bool emulated)
 {

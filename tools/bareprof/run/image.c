@@ -16,9 +16,9 @@
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/run/interrupt.h"
 #include "tools/bareprof/run/plan_writer.h"
-#include "tools/bareprof/system.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/array.h"
+#include "tools/lib/host.h"
+#include "tools/lib/system.h"
 
 #define PACKAGES "grub-common, grub-pc-bin, grub-efi-amd64-bin, xorriso and mtools"
 

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
 
 #define LEAF1_ECX_VMX      BIT(5)
 #define LEAF7_EDX_HYBRID   BIT(15)

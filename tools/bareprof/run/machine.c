@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "common/vpmu.h"
-#include "tools/bareprof/system.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
+#include "tools/lib/system.h"
+#include "tools/lib/values.h"
 
 /*
  * The emulated CPU. Libraries choose their code by its features, so counts would change with QEMU's

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "tools/serial-decode/array.h"
+#include "tools/lib/array.h"
 
 /* QEMU copies a command's "id" into its answer. */
 #define NEGOTIATE "{\"execute\": \"qmp_capabilities\", \"id\": \"ready\"}"

@@ -8,9 +8,9 @@
 #include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/run/machine.h"
 #include "tools/bareprof/run/run.h"
-#include "tools/bareprof/system.h"
-#include "tools/bareprof/values.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
+#include "tools/lib/system.h"
+#include "tools/lib/values.h"
 
 #define DEFAULT_MEMORY (2 * GIB)
 #define MIN_MEMORY     (64 * MIB)

@@ -8,7 +8,7 @@
 
 #include "tools/bareprof/run/illegal.h"
 #include "tools/bareprof/run/run.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
 
 static void read_about(struct outcome *outcome, const char *text, size_t size)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/bareprof/pack/missed.h"
-#include "tools/serial-decode/stream/receiver.h"
+#include "tools/serial-decode/receiver.h"
 
 /* Starts zeroed. */
 struct outcome {

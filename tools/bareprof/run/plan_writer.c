@@ -11,11 +11,11 @@
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/linking.h"
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/system.h"
-#include "tools/bareprof/unwind/compile.h"
 #include "tools/bareprof/version.h"
-#include "tools/serial-decode/array.h"
-#include "tools/serial-decode/binary.h"
+#include "tools/lib/array.h"
+#include "tools/lib/binary.h"
+#include "tools/lib/system.h"
+#include "tools/unwind/compile.h"
 
 #define WHAT "the run plan"
 

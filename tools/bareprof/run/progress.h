@@ -1,7 +1,7 @@
 /* Progress on standard error, where that is a terminal, kept out of other text. */
 #pragma once
 
-#include "common/wire.h"
+#include "common/wire/wire.h"
 
 /* Shows the line in place of the last one, unless the program's output has left a line open. */
 PRINTF(1, 2) void progress_show(const char *format, ...);

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/wire.h"
-#include "tools/serial-decode/array.h"
+#include "common/wire/wire.h"
+#include "tools/lib/array.h"
 
 #define PIPE_SIZE ((int)WIRE_UART_BYTES / 2)
 

@@ -12,10 +12,10 @@
 #include "tools/bareprof/run/interrupt.h"
 #include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/run/session.h"
-#include "tools/bareprof/system.h"
-#include "tools/serial-decode/claims.h"
-#include "tools/serial-decode/host.h"
-#include "tools/serial-decode/intern.h"
+#include "tools/lib/claims.h"
+#include "tools/lib/host.h"
+#include "tools/lib/intern.h"
+#include "tools/lib/system.h"
 
 #define MAX_TENTATIVE_BOOTS 200
 

@@ -14,7 +14,7 @@
 #include <argp.h>
 
 #include "common/plan.h"
-#include "common/wire.h"
+#include "common/wire/wire.h"
 
 #define STATUS_TIMED_OUT  124
 #define STATUS_FAILED     125

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tools/bareprof/events/events.h"
-#include "tools/bareprof/values.h"
+#include "tools/lib/values.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define MAX_FREQUENCY     100000000

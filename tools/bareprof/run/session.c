@@ -12,8 +12,8 @@
 #include "tools/bareprof/run/plan_writer.h"
 #include "tools/bareprof/run/progress.h"
 #include "tools/bareprof/run/qemu.h"
-#include "tools/bareprof/system.h"
-#include "tools/serial-decode/host.h"
+#include "tools/lib/host.h"
+#include "tools/lib/system.h"
 
 #define POLL_MS         50
 #define TICK_SECONDS    0.25

@@ -1,0 +1,170 @@
+/* Starting the CPUs, and handing them work between runs. */
+#include "kernel/core/cpu.h"
+#include "arch/x86/acpi.h"
+#include "arch/x86/apic.h"
+#include "arch/x86/fpu.h"
+#include "arch/x86/instructions.h"
+#include "boot/boot.h"
+#include "kernel/link/print.h"
+#include "kernel/mm/memory.h"
+#include "kernel/sched/task.h"
+
+#define CPUID_EXTENDED        0x80000001
+#define CPUID_EXTENDED_RDTSCP BIT(27)
+
+/* Written at boot. */
+static struct cpu first_cpu;
+static struct cpu *cpus[ACPI_MAX_CPUS + 1];
+static unsigned count;
+static bool all_started;
+static char *next_stacks;
+static _Atomic bool next_is_running;
+
+unsigned cpu_count(void)
+{
+	return count;
+}
+
+struct cpu *cpu_at(unsigned index)
+{
+	return index < count ? cpus[index] : NULL;
+}
+
+static void prepare(struct cpu *cpu, char *stacks)
+{
+	pmc_clear(&cpu->pmc);
+	for (unsigned i = 0; i < ALARMS; i++)
+		cpu->alarms[i] = ALARM_NEVER;
+	cpu_load_tables(&cpu->entry, stacks);
+}
+
+/* The vDSO's getcpu reads TSC_AUX. */
+static void start_devices(struct cpu *cpu)
+{
+	paging_start_cpu();
+	apic_start();
+	fpu_start();
+	cpu->apic_id = apic_id();
+	if (cpuid(CPUID_EXTENDED, 0).edx & CPUID_EXTENDED_RDTSCP)
+		wrmsr_checked(MSR_TSC_AUX, cpu->index);
+	interrupts_on();
+}
+
+void cpu_start_first(void)
+{
+	static char stacks[CPU_STACKS * KERNEL_STACK_SIZE]
+		__attribute__((aligned(KERNEL_STACK_SIZE)));
+
+	prepare(&first_cpu, stacks);
+	cpus[count++] = &first_cpu;
+}
+
+void kernel_start_cpu(struct cpu *cpu)
+{
+	prepare(cpu, next_stacks);
+	start_devices(cpu);
+	next_is_running = true;
+	for (;;) {
+		while (!cpu->job)
+			cpu_sleep();
+		cpu->job(cpu->job_argument);
+		cpu->job = NULL;
+		cpu_wake(&first_cpu);
+	}
+}
+
+static void start_other(const struct boot_information *boot, uint32_t id)
+{
+	struct cpu *cpu = boot_alloc(sizeof(*cpu));
+	size_t size = (CPU_STACKS + 1) * KERNEL_STACK_SIZE;
+
+	cpu->index = count;
+	next_stacks = boot_alloc_uncleared(size);
+	next_is_running = false;
+	if (boot_start_cpu(boot, id, cpu, next_stacks + size, &next_is_running))
+		cpus[count++] = cpu;
+	else
+		notice("the CPU with APIC ID %u did not start, and is left out", id);
+}
+
+void cpu_start_all(const struct boot_information *boot, unsigned limit)
+{
+	const struct acpi_machine *machine = acpi_machine();
+
+	start_devices(&first_cpu);
+	apic_timer_calibrate();
+	for (uint32_t i = 0; i < machine->cpu_count && count < limit; i++)
+		if (machine->apic_ids[i] != first_cpu.apic_id)
+			start_other(boot, machine->apic_ids[i]);
+	all_started = true;
+}
+
+bool cpu_all_started(void)
+{
+	return all_started;
+}
+
+static void hand_job(struct cpu *cpu, void (*function)(void *argument), void *argument)
+{
+	cpu->job_argument = argument;
+	cpu->job = function;
+	cpu_wake(cpu);
+}
+
+static void await_job(const struct cpu *cpu)
+{
+	while (cpu->job)
+		cpu_sleep();
+}
+
+void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument)
+{
+	if (cpu == &first_cpu) {
+		function(argument);
+		return;
+	}
+	hand_job(cpu, function, argument);
+	await_job(cpu);
+}
+
+void cpu_call_all(void (*function)(void *argument), void *argument)
+{
+	for (unsigned i = 1; i < count; i++)
+		hand_job(cpus[i], function, argument);
+	function(argument);
+	for (unsigned i = 1; i < count; i++)
+		await_job(cpus[i]);
+}
+
+void cpu_wake(struct cpu *cpu)
+{
+	if (cpu != this_cpu()) {
+		apic_send(cpu->apic_id, VECTOR_WAKE);
+		return;
+	}
+	cpu->woken = true;
+	if (cpu->task)
+		cpu->task->pending_work |= PENDING_YIELD;
+}
+
+void cpu_sleep(void)
+{
+	struct cpu *cpu = this_cpu();
+
+	for (interrupts_off(); !cpu->woken; interrupts_off())
+		cpu_wait();
+	cpu->woken = false;
+	interrupts_on();
+}
+
+void cpu_catch_nmi(void (*handler)(const struct trap_frame *frame))
+{
+	this_cpu()->nmi_catcher = handler;
+	compiler_barrier();
+}
+
+void cpu_catch_debug(void (*handler)(struct trap_frame *frame))
+{
+	this_cpu()->debug_catcher = handler;
+	compiler_barrier();
+}

@@ -1,0 +1,80 @@
+/* Each CPU's own state. */
+#pragma once
+
+#include <bsd/sys/tree.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "arch/x86/cpu.h"
+#include "drivers/pmc/pmc.h"
+#include "kernel/core/alarm.h"
+#include "kernel/profile/meter.h"
+
+struct boot_information;
+
+struct cpu {
+	struct cpu_entry entry; /* first: GS points here in the kernel */
+	struct task *task;      /* running now, or NULL; written by this CPU */
+	uint32_t index;
+	uint32_t apic_id;
+	struct pmc pmc;
+	struct meter meter;
+
+	/* Written by this CPU. */
+	uint64_t alarms[ALARMS];
+	void (*nmi_catcher)(const struct trap_frame *frame);
+	void (*debug_catcher)(struct trap_frame *frame);
+
+	/* Under the kernel lock. */
+	TAILQ_HEAD(task_queue, task) ready;
+	RB_HEAD(sleeper_tree, task) asleep; /* those with a deadline, in its order */
+	uint32_t task_count;
+	uint32_t full_turns; /* cut short by the timer, since a task last slept */
+	struct task *dead;   /* has exited, but its stack was still in use */
+	struct space *space; /* whose tables are loaded */
+	struct context *idle;
+	uint64_t switched_at;
+	uint64_t busy_ticks; /* in this run, up to then */
+
+	/* Set by other CPUs, and cleared by this one. */
+	_Atomic bool woken, must_flush;
+	void (*_Atomic job)(void *argument);
+	void *job_argument;
+};
+
+/* Not in NMI. */
+static inline struct cpu *this_cpu(void)
+{
+	return cpu_from_gs();
+}
+
+/* The CPUs that are running, numbered from 0. */
+unsigned cpu_count(void);
+struct cpu *cpu_at(unsigned index);
+
+#define FOR_EACH_CPU(each) \
+	for (struct cpu * (each) = cpu_at(0); (each); (each) = cpu_at((each)->index + 1))
+
+/*
+ * Boot only: first the boot CPU's tables, and once ACPI and the TSC are known up to `limit` CPUs.
+ */
+void cpu_start_first(void);
+void cpu_start_all(const struct boot_information *boot, unsigned limit);
+
+bool cpu_all_started(void);
+
+/* Runs `function` on a CPU and waits for it. On the boot CPU, outside a run. */
+void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument);
+
+/* The same, on every CPU at once. */
+void cpu_call_all(void (*function)(void *argument), void *argument);
+
+/* Ends a CPU's cpu_sleep, or makes its task look at the run queue. Not in NMI. */
+void cpu_wake(struct cpu *cpu);
+
+/* Halts until this CPU has been woken since the last call. Outside any task. */
+void cpu_sleep(void);
+
+/* Outside a run, sends this CPU's NMIs or debug exceptions to a handler; NULL ends that. */
+void cpu_catch_nmi(void (*handler)(const struct trap_frame *frame));
+void cpu_catch_debug(void (*handler)(struct trap_frame *frame));

@@ -1,0 +1,244 @@
+#include <string.h>
+
+#include "arch/x86/apic.h"
+#include "arch/x86/tsc.h"
+#include "drivers/screen/screen.h"
+#include "kernel/core/cpu.h"
+#include "kernel/link/link.h"
+#include "kernel/link/print.h"
+#include "kernel/link/queue.h"
+#include "kernel/link/request.h"
+#include "kernel/mm/memory.h"
+#include "kernel/run/run.h"
+
+#define PROGRESS_STEP (16 * KIB)
+
+static struct cpu *_Atomic owner, *_Atomic seized_by;
+
+/* Under `owner`. */
+static bool interrupts_were_on;
+static struct wire_encoder *encoder;
+static struct queue queue;
+static struct request request;
+static bool is_held;    /* nothing leaves until the end */
+static bool is_waiting; /* everything leaves at once */
+static bool must_flush; /* the encoder holds text, which should not wait for its frame to fill */
+static const struct cpu *pumper; /* the CPU whose alarm keeps the UART fed, if any */
+
+const char *link_start(const struct plan *plan)
+{
+	const char *problem = queue_start(&queue, plan);
+
+	/* Exact counts and the self-test cannot have the interrupts that feed the UART. */
+	is_held = plan->flags & PLAN_HOLD || plan->command == PLAN_STAT;
+	is_waiting = !plan_runs_program(plan);
+	encoder = wire_encoder_start(boot_alloc(wire_encoder_size()), queue.options, queue_put,
+				     &queue);
+	return problem;
+}
+
+/* The line is edge-triggered, so a request that is already waiting would never raise it. */
+void link_listen(void)
+{
+	if (queue.is_dead || queue.uart.irq == UART_NO_IRQ)
+		return;
+	ioapic_route(ioapic_isa_input(queue.uart.irq), this_cpu()->apic_id, VECTOR_UART);
+	uart_enable_interrupt(&queue.uart);
+	link_service();
+}
+
+struct wire_encoder *link_open(void)
+{
+	bool were_on = interrupts_save();
+
+	meter_pause();
+	for (struct cpu *none = NULL; !atomic_compare_exchange_strong(&owner, &none, this_cpu());
+	     none = NULL)
+		spin_pause();
+	if (unlikely(seized_by) && seized_by != this_cpu()) {
+		owner = NULL;
+		cpu_halt();
+	}
+	interrupts_were_on = were_on;
+	return encoder;
+}
+
+/* Of the idle CPUs the last, which a program is slowest to fill; else this one. */
+static struct cpu *choose_pumper(void)
+{
+	for (unsigned i = cpu_count(); this_cpu()->task && i--;)
+		if (!cpu_at(i)->task)
+			return cpu_at(i);
+	return this_cpu();
+}
+
+static void pump(void)
+{
+	uint64_t wait_ns = queue_pump(&queue);
+
+	pumper = wait_ns ? choose_pumper() : NULL;
+	if (pumper == this_cpu())
+		alarm_set(ALARM_LINK, tsc_deadline(wait_ns));
+	else if (pumper)
+		apic_send(pumper->apic_id, VECTOR_UART);
+}
+
+/* Until the boot CPU's APIC is on, bytes just wait. */
+void link_close(void)
+{
+	bool were_on = interrupts_were_on;
+
+	if (must_flush && queue.head == queue.tail) {
+		must_flush = false;
+		wire_flush(encoder);
+	}
+	if (is_waiting)
+		queue_drain(&queue, 0);
+	if (queue.head != queue.tail && !pumper && !is_held && cpu_all_started())
+		pump();
+	owner = NULL;
+	meter_resume();
+	interrupts_restore(were_on);
+}
+
+bool link_is_open(void)
+{
+	return owner;
+}
+
+bool link_seize(void)
+{
+	seized_by = this_cpu();
+	for (uint64_t deadline = tsc_deadline(NS_PER_SECOND);
+	     owner && owner != this_cpu() && rdtsc() < deadline;)
+		spin_pause();
+	return encoder && !owner;
+}
+
+void link_keep_fresh(void)
+{
+	static uint64_t due;
+
+	if (rdtsc() < due)
+		return;
+	must_flush = true;
+	due = tsc_deadline(queue.is_unpaced ? NS_PER_SECOND / 10 : NS_PER_SECOND);
+}
+
+unsigned link_pressure(void)
+{
+	uint64_t room = queue.size - (queue.head - queue.tail);
+
+	if (likely(room >= queue.size / 2) || queue.is_dead)
+		return 0;
+	return (unsigned)(__builtin_clzll(room | 1) - __builtin_clzll(queue.size));
+}
+
+static void read_requests(void)
+{
+	uint8_t byte;
+
+	for (unsigned i = 0;
+	     i < 2 * WIRE_MAX_INPUT && !queue.is_dead && uart_receive(&queue.uart, &byte); i++)
+		if (request_read(&request, byte) == REQUEST_STOP)
+			run_request_end(RUN_STOPPED);
+}
+
+void link_service(void)
+{
+	link_open();
+	read_requests();
+	if (pumper == this_cpu())
+		pumper = NULL;
+	link_close();
+}
+
+void link_send(enum wire_channel channel, const void *data, size_t size)
+{
+	link_open();
+	if (channel == WIRE_STDOUT || channel == WIRE_STDERR || channel == WIRE_NOTICE)
+		screen_write(data, size);
+	if (channel == WIRE_NOTICE)
+		screen_write("\n", 1);
+	if (channel == WIRE_NOTICE || !this_cpu()->task)
+		screen_paint();
+	if (encoder) {
+		wire_put_message(encoder, channel, data, size);
+		must_flush |= channel != WIRE_FILE && channel != WIRE_FILE_DATA &&
+			      channel != WIRE_FILE_HOLE;
+	}
+	link_close();
+}
+
+static void ask_for_input(uint8_t buffer[WIRE_MAX_INPUT])
+{
+	link_open();
+	if (!request.input) {
+		request_expect_input(&request, buffer);
+		wire_put_message(encoder, WIRE_INPUT_WANTED, "", 1);
+		wire_flush(encoder);
+		queue_drain(&queue, 0);
+	}
+	link_close();
+}
+
+/* The answer is taken in by link_service, here or in the UART's interrupt. */
+bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns)
+{
+	meter_pause();
+	ask_for_input(buffer);
+	for (uint64_t deadline = tsc_deadline(patience_ns);
+	     !request_has_input(&request) && !run_end_is_requested() && rdtsc() < deadline;)
+		link_service();
+	link_open();
+
+	bool is_answered = request_has_input(&request) || queue.is_dead;
+
+	if (is_answered)
+		*size = request_take_input(&request);
+	link_close();
+	meter_resume();
+	return is_answered;
+}
+
+static void drain_with_progress(const char *doing)
+{
+	while (!queue.is_dead && queue.head != queue.tail) {
+		char text[64];
+		uint64_t left = queue.head - queue.tail;
+
+		format(text, sizeof(text), "\r%s: %lu KiB to go ", doing, left / KIB);
+		screen_print(text);
+		queue_drain(&queue, left - min_u64(left, PROGRESS_STEP));
+	}
+	for (uint64_t deadline = tsc_deadline(NS_PER_SECOND);
+	     !queue.is_dead && !uart_is_drained(&queue.uart) && rdtsc() < deadline;)
+		spin_pause();
+}
+
+/* The link stays locked, so that no other CPU can add to a stream that has ended. */
+void link_finish(void)
+{
+	wire_finish(link_open());
+	drain_with_progress("Sending");
+	screen_print(queue.is_dead ? "\rNo serial port took the results.   \n"
+				   : "\rAll sent.                    \n");
+}
+
+bool link_repeat(void)
+{
+	if (queue.is_dead || !queue.bytes || queue.head > queue.size)
+		return false;
+	queue.tail = 0;
+	drain_with_progress("Repeating for a late listener");
+	return true;
+}
+
+void link_send_raw(const char *text)
+{
+	screen_print(text);
+	if (!encoder)
+		return;
+	queue_put(&queue, (const uint8_t *)text, strlen(text));
+	queue_drain(&queue, 0);
+}

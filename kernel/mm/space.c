@@ -1,0 +1,85 @@
+#include <string.h>
+
+#include "arch/x86/apic.h"
+#include "arch/x86/instructions.h"
+#include "kernel/mm/memory.h"
+#include "kernel/profile/session.h"
+#include "kernel/profile/thread.h"
+#include "kernel/sched/task.h"
+
+#define SINGLE_FLUSH_LIMIT (32 * PAGE_SIZE) /* past this, refilling the whole TLB is cheaper */
+
+bool space_init(struct space *space)
+{
+	*space = (struct space){.root = pages_alloc(0)};
+	if (!space->root)
+		return false;
+	memcpy(space->root, paging_kernel_root(), PAGE_SIZE);
+	return true;
+}
+
+void space_destroy(struct space *space)
+{
+	meter_pause();
+	code_map_clear(&space->code);
+	meter_resume();
+	pages_put(space->root);
+}
+
+void space_load(struct space *space)
+{
+	struct cpu *cpu = this_cpu();
+
+	if (cpu->space == space)
+		return;
+	if (cpu->space)
+		cpu->space->cpus--;
+	if (space)
+		space->cpus++;
+	cpu->space = space;
+	write_cr3(to_physical(space ? space->root : paging_kernel_root()));
+}
+
+/* An interrupt cannot be answered from inside an NMI handler, so this also waits those out. */
+void tlb_shootdown(const struct space *space)
+{
+	const struct cpu *self = this_cpu();
+
+	if (space->cpus == (self->space == space))
+		return;
+	FOR_EACH_CPU(cpu) {
+		if (cpu != self && cpu->space == space) {
+			cpu->must_flush = true;
+			apic_send(cpu->apic_id, VECTOR_FLUSH);
+		}
+	}
+	FOR_EACH_CPU(cpu)
+		while (cpu->must_flush)
+			spin_pause();
+}
+
+void tlb_answer_shootdown(void)
+{
+	write_cr3(read_cr3());
+	this_cpu()->must_flush = false;
+}
+
+void space_withdraw(struct space *space, uint64_t start, uint64_t end)
+{
+	if (!session.takes_chains)
+		return;
+	meter_pause();
+	if (thread_close_windows(space, start, end))
+		tlb_shootdown(space);
+	meter_resume();
+}
+
+void space_flush(struct space *space, uint64_t start, uint64_t end)
+{
+	if (this_cpu()->space == space && end - start > SINGLE_FLUSH_LIMIT)
+		write_cr3(read_cr3());
+	else if (this_cpu()->space == space)
+		for (uint64_t at = start; at < end; at += PAGE_SIZE)
+			invlpg(at);
+	tlb_shootdown(space);
+}

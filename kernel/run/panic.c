@@ -1,0 +1,134 @@
+#include "kernel/run/panic.h"
+#include "arch/x86/acpi.h"
+#include "arch/x86/apic.h"
+#include "arch/x86/tsc.h"
+#include "drivers/screen/screen.h"
+#include "kernel/link/link.h"
+#include "kernel/link/print.h"
+#include "kernel/profile/chain.h"
+#include "kernel/profile/log.h"
+#include "kernel/run/run.h"
+
+#define DEBUG_EXIT_PORT 0xf4
+#define DEBUG_EXIT_CODE 0x10
+#define SHOWN_FRAMES    12
+
+const char *exception_name(uint64_t vector)
+{
+	static const char *const names[VECTOR_EXCEPTIONS] = {
+		[VECTOR_DIVIDE] = "divide error",
+		[VECTOR_DEBUG] = "debug exception",
+		[VECTOR_BREAKPOINT] = "breakpoint",
+		[VECTOR_INVALID_OPCODE] = "invalid instruction",
+		[VECTOR_NO_FPU] = "vector registers unavailable",
+		[VECTOR_DOUBLE_FAULT] = "double fault",
+		[VECTOR_STACK_FAULT] = "stack fault",
+		[VECTOR_PROTECTION] = "general protection fault",
+		[VECTOR_PAGE_FAULT] = "page fault",
+		[VECTOR_X87] = "x87 exception",
+		[VECTOR_ALIGNMENT] = "alignment check",
+		[VECTOR_MACHINE_CHECK] = "machine check",
+		[VECTOR_SIMD] = "SIMD exception",
+	};
+
+	return vector < COUNT_OF(names) && names[vector] ? names[vector] : "exception";
+}
+
+static _Noreturn void stop_machine(void)
+{
+	const struct plan *plan = run_plan();
+
+	if (plan && plan->then == PLAN_THEN_EXIT)
+		out8(DEBUG_EXIT_PORT, DEBUG_EXIT_CODE);
+	if (plan && plan->then != PLAN_THEN_HALT)
+		acpi_power_off();
+	cpu_halt();
+}
+
+void shut_down(void)
+{
+	link_finish();
+	if (run_plan()->then == PLAN_THEN_HALT) {
+		do
+			tsc_delay(NS_PER_SECOND);
+		while (link_repeat());
+	}
+	stop_machine();
+}
+
+/* The panic may have struck where GS was the program's. */
+static void find_own_cpu(void)
+{
+	struct cpu *own = cpu_at(0);
+
+	FOR_EACH_CPU(cpu)
+		if (cpu_count() > 1 && cpu->apic_id == apic_id())
+			own = cpu;
+	wrmsr(MSR_GS_BASE, (uint64_t)own);
+}
+
+static void show_trace(void (*write)(const char *text), const struct note_backtrace *trace,
+		       size_t depth)
+{
+	char text[256];
+
+	format(text, sizeof(text), "\nbareprof: kernel panic: %s\n", trace->message);
+	write(text);
+	for (size_t i = 0; i < min_u64(depth, SHOWN_FRAMES); i++) {
+		format(text, sizeof(text), "  at %#lx\n", trace->frames[i]);
+		write(text);
+	}
+}
+
+static _Noreturn void report(const struct trap_frame *frame, const char *message)
+{
+	static _Atomic bool has_panicked;
+	static union {
+		struct note_backtrace trace;
+		uint64_t room[sizeof(struct note_backtrace) / sizeof(uint64_t) + PMCLOG_MAX_FRAMES +
+			      UNWIND_SLACK];
+	} note;
+	uint64_t *frames = note.room + sizeof(note.trace) / sizeof(uint64_t);
+
+	interrupts_off();
+	if (atomic_exchange(&has_panicked, true))
+		cpu_halt();
+	find_own_cpu();
+	meter_pause();
+	note.trace.pid = PMCLOG_KERNEL_PID;
+	format(note.trace.message, sizeof(note.trace.message), "%s", message);
+
+	size_t depth = (size_t)(chain_walk(this_cpu(), NULL, frame, frames).end - frames);
+
+	if (!link_seize()) {
+		show_trace(link_send_raw, &note.trace, depth);
+		stop_machine();
+	}
+	show_trace(screen_print, &note.trace, depth);
+	log_start();
+	log_kernel_image();
+	log_note(NOTE_BACKTRACE, &note, sizeof(note.trace) + depth * sizeof(uint64_t));
+	log_finish((struct note_trailer){.end = RUN_PANIC});
+	shut_down();
+}
+
+void panic(const char *pattern, ...)
+{
+	char message[160];
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	format_list(message, sizeof(message), pattern, arguments);
+	va_end(arguments);
+	report(&CHAIN_CALLER(), message);
+}
+
+void panic_trap(const struct trap_frame *frame)
+{
+	char message[160];
+
+	format(message, sizeof(message), "%s (vector %lu, error %#lx) at %#lx; CR2 %#lx, RSP %#lx",
+	       exception_name(frame->vector), frame->vector, frame->error, frame->rip, read_cr2(),
+	       frame->rsp);
+	report(frame, message);
+}

@@ -1,0 +1,114 @@
+/* A task's life: its stack and registers, from creation to exit. */
+#include "kernel/sched/task.h"
+#include "arch/x86/entry.h"
+#include "arch/x86/fpu.h"
+#include "arch/x86/instructions.h"
+#include "arch/x86/msr.h"
+#include "kernel/mm/memory.h"
+#include "kernel/profile/thread.h"
+#include "kernel/sched/schedule.h"
+
+#define STACK_ORDER 3
+
+_Static_assert(PAGE_SIZE << STACK_ORDER == KERNEL_STACK_SIZE, "stacks are aligned to their size");
+
+bool task_init(struct task *task, struct space *space, void (*release)(struct task *task))
+{
+	const struct task *parent = current_task();
+
+	task->stack = pages_alloc(STACK_ORDER);
+	task->fpu = task->stack ? heap_alloc(fpu_size()) : NULL;
+	if (!task->fpu) {
+		heap_free(task->stack);
+		return false;
+	}
+	task->frame = (struct trap_frame *)((char *)task->stack + KERNEL_STACK_SIZE) - 1;
+	*task->frame = (struct trap_frame){.cs = SELECTOR_USER_CODE, .ss = SELECTOR_USER_DATA};
+	task->context = context_create(task->frame, schedule_first_entry);
+	task->release = release;
+	task->space = space;
+	if (parent) {
+		task->fs_base = parent->fs_base;
+		task->gs_base = parent->gs_base;
+	} else {
+		fpu_reset();
+	}
+	fpu_save(task->fpu);
+	return true;
+}
+
+void task_discard(struct task *task)
+{
+	thread_free_profile(task);
+	heap_free(task->fpu);
+	pages_put(task->stack);
+}
+
+void task_set_space(struct space *space)
+{
+	struct task *task = current_task();
+
+	meter_pause();
+	thread_capture();
+	task->space = space;
+	thread_forget_space(task);
+	space_load(space);
+	meter_resume();
+}
+
+void task_set_registers(const struct trap_frame *registers)
+{
+	struct task *task = current_task();
+
+	if (unlikely(task->profile->deferred_size))
+		thread_capture();
+	task->profile->new_registers = registers;
+	compiler_barrier();
+	*task->frame = *registers;
+	compiler_barrier();
+	task->profile->new_registers = NULL;
+}
+
+/* In the kernel, the program's GS base waits in KERNEL_GS_BASE. */
+void task_set_bases(uint64_t fs_base, uint64_t gs_base)
+{
+	struct task *task = current_task();
+
+	task->fs_base = fs_base;
+	task->gs_base = gs_base;
+	wrmsr(MSR_FS_BASE, fs_base);
+	wrmsr(MSR_KERNEL_GS_BASE, gs_base);
+}
+
+void task_interrupt(struct task *task)
+{
+	task->pending_work |= PENDING_PROGRAM;
+	if (task->state == TASK_ASLEEP)
+		task_wake(task);
+	else if (task->state == TASK_READY && task->cpu->task == task && task != current_task())
+		cpu_wake(task->cpu);
+}
+
+uint64_t task_ticks(const struct task *task)
+{
+	const struct cpu *cpu = task->cpu;
+
+	if (!cpu || cpu->task != task)
+		return task->ticks;
+	return task->ticks + max_u64(rdtsc(), cpu->switched_at) - cpu->switched_at;
+}
+
+uint64_t task_group_ticks(const uint64_t *sum)
+{
+	uint64_t ticks = *sum;
+
+	FOR_EACH_CPU(cpu)
+		if (cpu->task && cpu->task->group_ticks == sum)
+			ticks += task_ticks(cpu->task) - cpu->task->ticks;
+	return ticks;
+}
+
+uint64_t task_busy_ticks(const struct cpu *cpu)
+{
+	return cpu->busy_ticks + (cpu->task ? task_ticks(cpu->task) - cpu->task->ticks : 0);
+}

@@ -1,0 +1,122 @@
+/* How much of each function ran. */
+#include <inttypes.h>
+
+#include "tools/report/cover/formats.h"
+#include "tools/report/cover/walk.h"
+
+struct part {
+	uint64_t hit, all;
+};
+
+struct function_row {
+	const char *name;
+	uint64_t calls, executed;
+	struct part instructions;
+	struct part branches; /* each conditional jump has two ways to go */
+};
+
+struct table {
+	struct function_row *rows;
+	struct function_row total;
+	struct part functions;
+};
+
+static void add_instruction(struct function_row *row, const struct covered_instruction *instruction)
+{
+	row->executed += instruction->count;
+	row->instructions.all++;
+	row->instructions.hit += instruction->count > 0;
+	if (instruction->is_conditional) {
+		row->branches.all += 2;
+		row->branches.hit += instruction->taken > 0;
+		row->branches.hit += instruction->taken < instruction->count;
+	}
+}
+
+static void add_function(void *context, const struct covered_function *function)
+{
+	struct table *table = context;
+	struct function_row row = {.calls = function->calls};
+
+	ARRAY_FOREACH(instruction, function->instructions) {
+		add_instruction(&row, instruction);
+		add_instruction(&table->total, instruction);
+	}
+	table->functions.all++;
+	table->functions.hit += row.executed > 0;
+	arrput(table->rows, row);
+}
+
+static double share(struct part part)
+{
+	return part.all ? 100.0 * (double)part.hit / (double)part.all : 100;
+}
+
+static void print_total(FILE *out, const char *name, struct part part)
+{
+	fprintf(out, "%-13s %" PRIu64 " of %" PRIu64 " (%.1f%%)\n", name, part.hit, part.all,
+		share(part));
+}
+
+static struct function_row *print_totals(FILE *out, const struct coverage *coverage)
+{
+	struct table table = {0};
+
+	coverage_walk(coverage, add_function, &table);
+	ARRAY_FOREACH(file, coverage->files)
+		fprintf(out, "%-13s %s\n", "File", file->image->label);
+	fprintf(out, "%-13s %" PRIu64 " instructions, by a trap at each %s\n", "Traced",
+		table.total.executed,
+		coverage->method == COVER_BY_BRANCH ? "taken branch" : "instruction");
+	if (coverage->trouble)
+		fprintf(out, "%-13s %s\n", "Incomplete", coverage->trouble);
+	print_total(out, "Functions", table.functions);
+	print_total(out, "Instructions", table.total.instructions);
+	print_total(out, "Branches", table.total.branches);
+	return table.rows;
+}
+
+void print_coverage_totals(FILE *out, const struct coverage *coverage)
+{
+	struct function_row *rows = print_totals(out, coverage);
+
+	arrfree(rows);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct function_row *a = left, *b = right;
+
+	return compare_u64(b->executed, a->executed) ?: strcmp(a->name, b->name);
+}
+
+static void print_part(FILE *out, struct part part)
+{
+	if (part.all)
+		fprintf(out, " %6" PRIu64 "/%-6" PRIu64 " %5.1f%%", part.hit, part.all,
+			share(part));
+	else
+		fprintf(out, " %20s", "-");
+}
+
+void write_coverage(const struct report *report)
+{
+	struct coverage *coverage = coverage_require(report->path, report->options.root);
+	struct function_row *rows = print_totals(report->out, coverage);
+	struct function_name *names = coverage_names(coverage, report->options.full_names);
+
+	ARRAY_FOREACH(row, rows)
+		row->name = names[row - rows].shown;
+	arrfree(names);
+	ARRAY_SORT(rows, compare_rows);
+	fprintf(report->out, "\n%12s %10s %20s %20s  %s\n", "Executed", "Calls", "Instructions",
+		"Branches", "Function");
+	ARRAY_FOREACH(row, rows) {
+		fprintf(report->out, "%12" PRIu64 " %10" PRIu64, row->executed, row->calls);
+		print_part(report->out, row->instructions);
+		print_part(report->out, row->branches);
+		fprintf(report->out, "  %s\n", row->name);
+	}
+	arrfree(rows);
+	coverage_free(coverage);
+}

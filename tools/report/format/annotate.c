@@ -1,0 +1,213 @@
+#include "tools/report/format/annotate.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tools/lib/claims.h"
+#include "tools/report/profile/rows.h"
+#include "tools/report/symbols/disassemble.h"
+
+#define CONTEXT_ROWS 4 /* shown on each side of a row that matters */
+#define HOT_PERCENT  5 /* in red on a terminal */
+#define TAB_WIDTH    8
+#define MARK_WIDTH   15
+
+/* A line of source, or an instruction. */
+struct entry {
+	struct mark mark;
+	bool has_code;
+	const char *text;
+	struct source_frame outer, inner; /* of an instruction; they differ if it was inlined */
+};
+
+static struct entry *list_instructions(const struct annotation *annotation)
+{
+	struct listed_instruction *list =
+		disassemble(annotation->image, annotation->start, annotation->end);
+	struct entry *entries = NULL;
+
+	ARRAY_FOREACH(instruction, list) {
+		struct entry entry = {0};
+		struct source_frame *frames = NULL;
+
+		lines_find(image_lines(annotation->image), instruction->address, true, &frames);
+		entry.inner = frames[0];
+		entry.outer = arrlast(frames);
+		entry.mark = annotation->measure(annotation->context, instruction->address,
+						 instruction->size);
+		entry.has_code = !entry.mark.unmeasured;
+		entry.text =
+			entry.inner.file
+				? intern_owned(format_text("%8" PRIx64 "  %-44s ; %s:%u",
+							   instruction->address, instruction->text,
+							   intern_safe(basename(entry.inner.file)),
+							   entry.inner.line))
+				: intern_owned(format_text("%8" PRIx64 "  %s", instruction->address,
+							   instruction->text));
+		arrput(entries, entry);
+		arrfree(frames);
+	}
+	arrfree(list);
+	return entries;
+}
+
+static const char *number_line(size_t number, const char *line)
+{
+	char *spaced = NULL;
+
+	for (; *line && *line != '\n' && *line != '\r'; line++)
+		do
+			arrput(spaced, *line == '\t' ? ' ' : *line);
+		while (*line == '\t' && arrlenu(spaced) % TAB_WIDTH);
+	arrput(spaced, '\0');
+	const char *text = intern_owned(format_text("%8zu  %s", number, intern_safe(spaced)));
+	arrfree(spaced);
+	return text;
+}
+
+static FILE *open_source(const struct image *image, const char *path)
+{
+	const char *rooted =
+		image->root ? intern_owned(format_text("%s/%s", image->root, path)) : path;
+	struct stat source, binary;
+
+	if (stat(rooted, &source) == 0)
+		path = rooted;
+	if (stat(path, &source) != 0 || !S_ISREG(source.st_mode)) {
+		say("the source file %s is missing", path);
+		return NULL;
+	}
+	if (stat(image->found, &binary) == 0 && source.st_mtime > binary.st_mtime)
+		say("%s is newer than %s, so its lines may have moved", path, image->found);
+	claim_input(path);
+	return fopen(path, "re");
+}
+
+/* The lines from `first` to `last`, as far as the file has them. */
+static struct entry *read_source(const struct image *image, const char *path, size_t first,
+				 size_t last)
+{
+	FILE *file = open_source(image, path);
+	struct entry *lines = NULL;
+	char *line = NULL;
+	size_t room;
+
+	for (size_t number = 1; file && number <= last && getline(&line, &room, file) >= 0;
+	     number++)
+		if (number >= first)
+			arrput(lines, (struct entry){.text = number_line(number, line)});
+	if (file)
+		fclose(file);
+	free(line);
+	return lines;
+}
+
+static bool is_in(const struct entry *instruction, const char *file)
+{
+	return instruction->outer.line && instruction->outer.file &&
+	       strcmp(instruction->outer.file, file) == 0;
+}
+
+/*
+ * Inlined code counts for the line that called it. A line ran as often as its busiest instruction.
+ */
+static struct entry *list_source(const struct annotation *annotation,
+				 const struct entry *instructions)
+{
+	const char *file = instructions->outer.file;
+	size_t first = SIZE_MAX, last = 0;
+
+	ARRAY_FOREACH(instruction, instructions)
+		if (is_in(instruction, file)) {
+			first = min_u64(first, instruction->outer.line);
+			last = max_u64(last, instruction->outer.line);
+		}
+	first -= first > 1; /* the name is often on the line before the first code */
+	struct entry *lines = read_source(annotation->image, file, first, last);
+
+	ARRAY_FOREACH(instruction, instructions) {
+		if (!is_in(instruction, file) || instruction->outer.line - first >= arrlenu(lines))
+			continue;
+		struct entry *line = &lines[instruction->outer.line - first];
+		struct mark mark = instruction->mark;
+
+		line->has_code |= instruction->has_code;
+		line->mark.self = annotation->whole ? line->mark.self + mark.self
+						    : max_u64(line->mark.self, mark.self);
+		line->mark.total += mark.total;
+	}
+	return lines;
+}
+
+static void print_share(FILE *out, uint64_t weight, uint64_t whole)
+{
+	if (weight)
+		fprintf(out, "%6.2f%% ", percent(weight, whole));
+	else
+		fprintf(out, "%7s ", "");
+}
+
+static void print_entry(FILE *out, const struct annotation *annotation, const struct entry *entry)
+{
+	struct mark mark = entry->mark;
+	bool alarming = annotation->whole ? percent(mark.self, annotation->whole) >= HOT_PERCENT
+					  : entry->has_code && !mark.self;
+	bool red = alarming && wants_color(out);
+
+	fputs(red ? "\033[31m" : "", out);
+	if (annotation->whole) {
+		print_share(out, mark.self, annotation->whole);
+		print_share(out, mark.total, annotation->whole);
+	} else if (entry->has_code) {
+		fprintf(out, "%*" PRIu64 " ", MARK_WIDTH, mark.self);
+	} else {
+		fprintf(out, "%*s ", MARK_WIDTH, "");
+	}
+	fprintf(out, "%s%s\n", entry->text, red ? "\033[m" : "");
+}
+
+static bool is_shown(const struct annotation *annotation, const struct entry *entries, size_t index)
+{
+	for (size_t i = index - min_u64(index, CONTEXT_ROWS);
+	     i <= index + CONTEXT_ROWS && i < arrlenu(entries); i++)
+		if (!annotation->whole ||
+		    percent(entries[i].mark.total, annotation->whole) >= annotation->percent_limit)
+			return true;
+	return false;
+}
+
+static void print_entries(FILE *out, const struct annotation *annotation,
+			  const struct entry *entries, const char *column, const char *title)
+{
+	bool skipping = false;
+
+	fprintf(out, "\n%*s %8s  %s\n", MARK_WIDTH, annotation->whole ? "Self   Total" : "Runs",
+		column, title);
+	for (size_t i = 0; i < arrlenu(entries); i++) {
+		bool shown = is_shown(annotation, entries, i);
+
+		if (shown)
+			print_entry(out, annotation, &entries[i]);
+		else if (!skipping)
+			fprintf(out, "%*s %8s\n", MARK_WIDTH, "", "...");
+		skipping = !shown;
+	}
+}
+
+void print_annotation(FILE *out, const struct annotation *annotation)
+{
+	struct entry *instructions = list_instructions(annotation);
+
+	if (!instructions)
+		fatal("the code cannot be shown without %s as it was profiled",
+		      annotation->image->label);
+	struct entry *lines =
+		instructions->outer.file ? list_source(annotation, instructions) : NULL;
+	if (lines)
+		print_entries(out, annotation, lines, "Line",
+			      intern_safe(instructions->outer.file));
+	print_entries(out, annotation, instructions, "Address", "Instruction");
+	arrfree(lines);
+	arrfree(instructions);
+}

@@ -1,0 +1,17 @@
+/* Two profiles side by side. Functions match by name, so the program may have been rebuilt. */
+#pragma once
+
+#include "tools/report/profile/change.h"
+
+struct comparison {
+	const char *paths[SIDES];
+	struct profile *profiles[SIDES];
+	uint32_t events[SIDES];
+	double percent_limit;
+	bool by_total; /* compare functions with all that they call */
+};
+
+void print_diff_table(FILE *out, const struct comparison *comparison);
+
+/* The new profile's flame graph, coloured by change. */
+void print_diff_svg(FILE *out, const struct comparison *comparison);

@@ -1,0 +1,58 @@
+/* The formats of `bareprof report`, one to a file. */
+#pragma once
+
+#include "tools/report/profile/profile.h"
+
+struct report {
+	const char *path;
+	struct profile_options options;
+	struct profile *profile; /* NULL for a format that reads `path` itself */
+	uint32_t event;
+	bool all_events;      /* none was chosen: a format that can show several does */
+	double percent_limit; /* smaller entries are left out */
+	size_t row_limit;     /* of a table; 0 for none */
+	bool invert;
+	FILE *out;
+};
+
+#define SCREEN_ROWS 25 /* of a table on a terminal, so that its first rows stay in view */
+
+#define FORMAT_READS_ITSELF 0x1U
+#define FORMAT_BRANCHES     0x2U
+#define FORMAT_SOURCES      0x4U
+#define FORMAT_BINARY       0x8U  /* not for a terminal */
+#define FORMAT_BARE         0x10U /* has no place for the summary */
+#define FORMAT_FULL_NAMES   0x20U /* its readers merge functions of one name */
+#define FORMAT_LEAVES_ONLY  0x40U /* shows no callers */
+
+struct format {
+	const char *name;
+	void (*write)(const struct report *report);
+	uint32_t flags;
+	double percent_limit; /* unless the user gives one */
+	const char *description;
+};
+
+/* Ends with a NULL name. */
+extern const struct format formats[];
+
+void write_top(const struct report *report);
+void write_callgraph(const struct report *report);
+void write_folded(const struct report *report);
+void write_svg(const struct report *report);
+void write_html(const struct report *report);
+void write_timeline(const struct report *report);
+void write_branches(const struct report *report);
+void write_blocks(const struct report *report);
+void write_raw(const struct report *report);
+void write_json(const struct report *report);
+void write_pprof(const struct report *report);
+void write_callgrind(const struct report *report);
+void write_perf_script(const struct report *report);
+void write_perf_data(const struct report *report);
+
+/* Whether a format that can show several events shows this one. */
+bool report_shows(const struct report *report, uint32_t event);
+
+/* Ends a table from which `count` rows were left out. */
+void print_omitted(FILE *out, size_t count);

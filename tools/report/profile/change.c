@@ -1,0 +1,37 @@
+#include "tools/report/profile/change.h"
+
+#include <math.h>
+
+#define FALSE_ALARMS    0.05
+#define PERIOD_VARIANCE (1.0 / 12) /* at most, from dithering, in squared mean periods */
+
+static double mean_period(struct tally all)
+{
+	return (double)all.weight / (double)max_u64(all.samples, 1);
+}
+
+/*
+ * With no change, both sides sample one true weight. The number of samples varies only by the
+ * dithering of periods, and how many of them fall in the part is binomial.
+ */
+bool change_is_real(const struct tally part[SIDES], const struct tally all[SIDES], size_t tests)
+{
+	double now = (double)part[SIDE_NEW].weight, period_now = mean_period(all[SIDE_NEW]);
+	double before = (double)part[SIDE_OLD].weight, period_before = mean_period(all[SIDE_OLD]);
+	double share = (now + before) /
+		       fmax((double)all[SIDE_NEW].weight + (double)all[SIDE_OLD].weight, 1);
+	double variance =
+		(now * period_before + before * period_now) * (1 - share + share * PERIOD_VARIANCE);
+
+	return variance > 0 &&
+	       erfc(fabs(now - before) / sqrt(2 * variance)) * (double)tests < FALSE_ALARMS;
+}
+
+const char *change_text(const struct tally part[SIDES])
+{
+	double now = (double)part[SIDE_NEW].weight, before = (double)part[SIDE_OLD].weight;
+
+	if (!part[SIDE_OLD].weight || !part[SIDE_NEW].weight)
+		return part[SIDE_NEW].weight ? "new" : "gone";
+	return intern_owned(format_text("%+.1f%%", 100 * (now - before) / before));
+}

@@ -1,0 +1,224 @@
+/* Processes and threads: their names, and which image lies at each address. */
+#include <string.h>
+
+#include "tools/report/profile/state.h"
+
+struct process *profile_process(struct profile *profile, uint32_t pid)
+{
+	struct profile_state *state = profile->state;
+	uint32_t index = intern(&state->process_keys, &pid, sizeof(pid));
+
+	if (index == arrlenu(state->processes))
+		arrput(state->processes, (struct process){0});
+	return &state->processes[index];
+}
+
+uint32_t thread_find(struct profile *profile, uint32_t tid)
+{
+	struct profile_state *state = profile->state;
+	uint32_t index = intern(&state->thread_keys, &tid, sizeof(tid));
+
+	if (index == arrlenu(state->threads))
+		arrput(state->threads, (struct thread){0});
+	return index;
+}
+
+uint32_t image_find(struct profile *profile, const char *path, struct build_id id)
+{
+	struct {
+		const char *path;
+		struct build_id id;
+		uint32_t pad;
+	} key = {path ? intern_text(path) : NULL, id, 0};
+	uint32_t index = intern(&profile->state->image_keys, &key, sizeof(key));
+
+	if (index == arrlenu(profile->images))
+		arrput(profile->images, image_new(path, id, profile->options.root));
+	return index;
+}
+
+static void note_change(struct profile *profile, struct process *process)
+{
+	process->serial = profile->state->serial;
+	profile->generation++;
+}
+
+/* The index of the first mapping that ends after `address`. */
+static size_t first_after(const struct mapping *mappings, uint64_t address)
+{
+	size_t low = 0, high = arrlenu(mappings);
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (mappings[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void insert(struct process *process, size_t at, struct mapping mapping)
+{
+	size_t after = arrlenu(process->mappings) - at;
+
+	arrput(process->mappings, mapping);
+	memmove(&process->mappings[at + 1], &process->mappings[at], after * sizeof(mapping));
+	process->mappings[at] = mapping;
+}
+
+static void unmap(struct profile *profile, uint32_t pid, uint64_t start, uint64_t end)
+{
+	struct process *process = profile_process(profile, pid);
+	size_t at = first_after(process->mappings, start);
+
+	while (start < end && at < arrlenu(process->mappings) &&
+	       process->mappings[at].start < end) {
+		struct mapping below = process->mappings[at], above = below;
+
+		arrdel(process->mappings, at);
+		below.end = start;
+		above.start = end;
+		if (above.start < above.end)
+			insert(process, at, above);
+		if (below.start < below.end)
+			insert(process, at++, below);
+		note_change(profile, process);
+	}
+}
+
+void process_map(struct profile *profile, uint32_t pid, struct mapping mapping)
+{
+	if (mapping.start >= mapping.end)
+		return;
+	unmap(profile, pid, mapping.start, mapping.end);
+	struct process *process = profile_process(profile, pid);
+	size_t at = first_after(process->mappings, mapping.start);
+
+	if (!profile->run.program && pid != PMCLOG_KERNEL_PID)
+		profile->run.program = mapping.image;
+	mapping.serial = profile->state->serial;
+	insert(process, at, mapping);
+	note_change(profile, process);
+}
+
+void process_add_image(struct profile *profile, const struct note_image *note)
+{
+	struct build_id id = {.size = (uint32_t)min_u64(note->build_id_size, sizeof(id.bytes))};
+
+	memcpy(id.bytes, note->build_id, id.size);
+	process_map(profile, note->pid,
+		    (struct mapping){.start = note->start,
+				     .end = note->end,
+				     .bias = note->bias,
+				     .image = image_find(profile, note->path, id)});
+}
+
+/* The notes directly before a PROCEXEC describe the new program, so their mappings stay. */
+static void exec(struct profile *profile, const struct pmclog_exec *record)
+{
+	struct process *process = profile_process(profile, record->pid);
+
+	for (size_t at = arrlenu(process->mappings); at-- > 0;)
+		if (process->mappings[at].serial <= profile->state->before_notes)
+			arrdel(process->mappings, at);
+	if (!process->name || !profile->run.is_ours)
+		process->name = intern_safe(basename(record->path));
+	note_change(profile, process);
+	if (!profile->run.is_ours)
+		freebsd_exec(profile, record);
+}
+
+static void copy_process(struct profile *profile, const struct pmclog_fork *record)
+{
+	struct process parent = *profile_process(profile, record->parent);
+	struct process *child = profile_process(profile, record->child);
+
+	if (record->parent == record->child)
+		return;
+	arrfree(child->mappings);
+	ARRAY_FOREACH(mapping, parent.mappings)
+		arrput(child->mappings, *mapping);
+	child->name = parent.name;
+	note_change(profile, child);
+}
+
+static void name_process(struct profile *profile, const struct pmclog_process *record)
+{
+	profile_process(profile, record->pid)->name =
+		intern_field(record->name, sizeof(record->name));
+	profile->generation++;
+}
+
+static void name_thread(struct profile *profile, const struct pmclog_thread *record)
+{
+	uint32_t index = thread_find(profile, record->tid);
+
+	profile->state->threads[index].name = intern_field(record->name, sizeof(record->name));
+	profile->generation++;
+}
+
+/* An exit changes nothing: in FreeBSD's logs, samples from another CPU's buffer may follow it. */
+void process_add_record(struct profile *profile, const struct pmclog_header *record)
+{
+	const struct pmclog_map_in *in = (const void *)record;
+	const struct pmclog_map_out *out = (const void *)record;
+
+	if (record->type == PMCLOG_MAP_IN && !profile->run.is_ours)
+		freebsd_map_in(profile, in->pid, in->path, in->start);
+	else if (record->type == PMCLOG_MAP_OUT)
+		unmap(profile, out->pid, out->start, out->end);
+	else if (record->type == PMCLOG_PROCEXEC)
+		exec(profile, (const void *)record);
+	else if (record->type == PMCLOG_PROCFORK)
+		copy_process(profile, (const void *)record);
+	else if (record->type == PMCLOG_PROC_CREATE)
+		name_process(profile, (const void *)record);
+	else if (record->type == PMCLOG_THR_CREATE)
+		name_thread(profile, (const void *)record);
+}
+
+void processes_forget(struct profile *profile)
+{
+	struct profile_state *state = profile->state;
+
+	ARRAY_FOREACH(process, state->processes) {
+		arrfree(process->mappings);
+		*process = (struct process){0};
+	}
+	ARRAY_FOREACH(thread, state->threads)
+		*thread = (struct thread){0};
+	note_joiner_free(&state->joiner);
+	state->end = state->branch_count = 0;
+	profile->generation++;
+}
+
+static const struct mapping *find_mapping(struct profile *profile, uint32_t pid, uint64_t address)
+{
+	const struct mapping *mappings = profile_process(profile, pid)->mappings;
+	size_t at = first_after(mappings, address);
+
+	return at < arrlenu(mappings) && mappings[at].start <= address ? &mappings[at] : NULL;
+}
+
+static uint32_t unmapped_image(struct profile *profile, uint32_t pid)
+{
+	return profile->run.is_ours ? image_find(profile, NULL, generated_code_id(pid)) : 0;
+}
+
+uint32_t profile_locate_anew(struct profile *profile, uint32_t pid, uint64_t address)
+{
+	const struct mapping *mapping =
+		find_mapping(profile, pid, address)
+			?: find_mapping(profile, PMCLOG_KERNEL_PID, address);
+	struct location location = {.image =
+					    mapping ? mapping->image : unmapped_image(profile, pid),
+				    .address = mapping ? address - mapping->bias : address};
+	uint64_t key[] = {location.image, location.address};
+	uint32_t index = intern(&profile->state->location_keys, key, sizeof(key));
+
+	if (index == arrlenu(profile->locations))
+		arrput(profile->locations, location);
+	return index;
+}

@@ -1,0 +1,158 @@
+/*
+ * The path that every sample takes. Its record is hashed whole, and a cache says which stack and
+ * origin that hash stands for; only a miss looks at the addresses.
+ */
+#include <assert.h>
+
+#include "tools/report/profile/state.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* Samples of one origin in a row. What they share is looked up, and added to, only once. */
+struct streak {
+	uint32_t origin;
+	uint64_t period;
+	uint64_t from_tsc, to_tsc; /* that the filter keeps */
+	uint64_t kept, dropped;
+	uint64_t first_tsc, last_tsc;
+};
+
+void sample_add_note(struct profile_state *state, const struct note *note)
+{
+	const struct note_sample *sample = note->payload;
+
+	state->end = sample->end < CHAIN_ENDS ? sample->end : CHAIN_BAD_FRAME;
+	state->branch_count = (uint16_t)note_branches(sample, note->size, state->branches);
+}
+
+static struct chain chain_of(struct profile_state *state, const struct pmclog_callchain *record)
+{
+	struct chain chain = {record, 0,
+			      (record->header.length - sizeof(*record)) / sizeof(uint64_t)};
+
+	if (record->flags & PMCLOG_CHAIN_MULTIPART && chain.depth)
+		sample_take_parts(state, &chain);
+	return chain;
+}
+
+ALWAYS_INLINE struct streak begin_streak(const struct profile *profile, uint32_t index)
+{
+	const struct profile_state *state = profile->state;
+	const struct origin *origin = &profile->origins[index];
+	bool is_outside = profile->options.filter.region && !state->threads[origin->thread].inside;
+
+	return (struct streak){.origin = index,
+			       .period = state->counters[origin->counter].period,
+			       .from_tsc = is_outside ? 1 : state->from_tsc,
+			       .to_tsc = is_outside ? 0 : state->to_tsc,
+			       .first_tsc = UINT64_MAX};
+}
+
+ALWAYS_INLINE void end_streak(struct profile *profile, const struct streak *streak)
+{
+	if (streak->origin == NO_INDEX || profile->state->visit)
+		return;
+	struct origin *origin = &profile->origins[streak->origin];
+
+	tally_add(&origin->tally, (struct tally){streak->kept, streak->kept * streak->period});
+	profile->events[origin->event].unfiltered += streak->kept + streak->dropped;
+	profile->run.first_sample_tsc = min_u64(profile->run.first_sample_tsc, streak->first_tsc);
+	profile->run.last_sample_tsc = max_u64(profile->run.last_sample_tsc, streak->last_tsc);
+}
+
+ALWAYS_INLINE void visit_sample(struct profile *profile, struct cached_chain cached,
+				struct chain chain, uint64_t period)
+{
+	static const unaligned_u64 nowhere;
+	const struct profile_state *state = profile->state;
+	struct visit visit = {
+		.nanoseconds = profile_nanoseconds(profile, chain.record->header.tsc),
+		.period = period,
+		.origin = &profile->origins[cached.origin],
+		.stack = &profile->stacks[cached.stack],
+		.addresses = chain.depth ? (const unaligned_u64 *)(chain.record + 1) + chain.first
+					 : &nowhere,
+		.branches = state->branches,
+		.branch_count = state->branch_count,
+	};
+
+	assert(profile->stacks && profile->origins);
+	/* If the file has grown since it was loaded, the rest has no names. */
+	if (stack_counts(profile, visit.stack, visit.stack->event) && visit.origin->tally.samples)
+		state->visit(state->visit_context, &visit);
+}
+
+static void add_branches(struct profile *profile, uint32_t origin,
+			 const struct pmclog_callchain *record)
+{
+	chain_of(profile->state, record);
+	profile->run.has_branches |= profile->state->branch_count > 0;
+	if (profile->state->branch_count && profile->options.branches)
+		branches_add(profile, origin);
+}
+
+ALWAYS_INLINE void add_sample(struct profile *profile, struct streak *streak,
+			      const struct pmclog_callchain *record, uint64_t hash)
+{
+	struct profile_state *state = profile->state;
+	uint64_t key = chain_key(hash, profile->generation, state->end), tsc = record->header.tsc;
+	struct cached_chain cached = *chain_cache_find(&state->chains, key);
+
+	if (unlikely(cached.key != key))
+		cached = stack_learn(profile, chain_of(state, record), key);
+	if (unlikely(cached.origin != streak->origin)) {
+		end_streak(profile, streak);
+		*streak = begin_streak(profile, cached.origin);
+	}
+	if (unlikely(cached.stack == NO_INDEX || tsc < streak->from_tsc || tsc > streak->to_tsc)) {
+		streak->dropped++;
+	} else if (state->visit) {
+		visit_sample(profile, cached, chain_of(state, record), streak->period);
+	} else {
+		tally_add(&profile->stacks[cached.stack].tally, (struct tally){1, streak->period});
+		streak->kept++;
+		streak->first_tsc = min_u64(streak->first_tsc, tsc);
+		streak->last_tsc = max_u64(streak->last_tsc, tsc);
+		if (unlikely(state->branch_count || record->flags & PMCLOG_CHAIN_MULTIPART))
+			add_branches(profile, cached.origin, record);
+	}
+	state->end = state->branch_count = 0;
+}
+
+size_t samples_add(struct profile *profile, const struct pmclog_header *const *records,
+		   const uint64_t *hashes, size_t count)
+{
+	struct streak streak = {.origin = NO_INDEX};
+	size_t done = 0;
+
+	for (; done < count && records[done]->type == PMCLOG_CALLCHAIN; done++)
+		add_sample(profile, &streak, (const void *)records[done], hashes[done]);
+	end_streak(profile, &streak);
+	return done;
+}
+
+ALWAYS_INLINE uint64_t hash_of(const struct pmclog_header *record, bool leaves_only)
+{
+	const struct pmclog_callchain *chain = (const void *)record;
+	const size_t up_to_leaf = sizeof(*chain) + sizeof(uint64_t);
+
+	if (unlikely(record->type != PMCLOG_CALLCHAIN))
+		return 0;
+	if (leaves_only && record->length >= up_to_leaf && !(chain->flags & PMCLOG_CHAIN_MULTIPART))
+		return XXH3_64bits(record + 1, up_to_leaf - sizeof(*record));
+	return XXH3_64bits(record + 1, record->length - sizeof(*record));
+}
+
+/* One sample at a time, waiting for memory would take most of a report's time. */
+void samples_prepare(const struct profile *profile, const struct pmclog_header *const *records,
+		     size_t count, uint64_t *restrict hashes)
+{
+	const struct chain_cache *cache = &profile->state->chains;
+
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_of(records[i], profile->options.leaves_only);
+		__builtin_prefetch(
+			chain_cache_home(cache, chain_key(hashes[i], profile->generation, 0)));
+	}
+}

@@ -1,0 +1,57 @@
+#include "tools/report/profile/timeline.h"
+
+struct slicer {
+	struct profile *profile;
+	uint32_t event;
+	struct timeline timeline;
+	uint64_t *weights; /* for each slice, of each function */
+};
+
+static uint64_t round_step(uint64_t least)
+{
+	uint64_t step = 1;
+
+	while (step < least / 5 + (least % 5 > 0))
+		step *= 10;
+	return step >= least ? step : 2 * step >= least ? 2 * step : 5 * step;
+}
+
+static void add_sample(void *context, const struct visit *visit)
+{
+	struct slicer *slicer = context;
+	size_t index = (visit->nanoseconds - slicer->timeline.start) / slicer->timeline.step;
+	uint32_t function = slicer->profile->paths[visit->stack->path].functions[0];
+
+	if (visit->stack->event != slicer->event || index >= slicer->timeline.count)
+		return;
+	struct slice *slice = &slicer->timeline.slices[index];
+	uint64_t *weight = &slicer->weights[index * arrlenu(slicer->profile->functions) + function];
+
+	tally_add(&slice->tally, (struct tally){1, visit->period});
+	*weight += visit->period;
+	if (*weight > slice->hottest_weight) {
+		slice->hottest = &slicer->profile->functions[function];
+		slice->hottest_weight = *weight;
+	}
+}
+
+struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most)
+{
+	uint64_t first = profile_nanoseconds(profile, profile->run.first_sample_tsc);
+	uint64_t last = profile_nanoseconds(profile, profile->run.last_sample_tsc);
+	uint64_t samples = profile->events[event].total.samples;
+	struct slicer slicer = {profile, event, {.step = 1}, NULL};
+	struct timeline *timeline = &slicer.timeline;
+
+	if (!samples)
+		return *timeline;
+	/* With only a few samples in each, slices would show nothing but noise. */
+	timeline->step = round_step((last - first) / min_u64(most, samples / 8 + 1) + 1);
+	timeline->start = first - first % timeline->step;
+	timeline->count = (last - timeline->start) / timeline->step + 1;
+	timeline->slices = allocate(timeline->count, sizeof(struct slice));
+	slicer.weights = allocate(timeline->count * arrlenu(profile->functions), sizeof(uint64_t));
+	profile_replay(profile, add_sample, &slicer);
+	free(slicer.weights);
+	return *timeline;
+}

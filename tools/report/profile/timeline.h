@@ -1,0 +1,19 @@
+/* The samples of one event in equal steps of time. */
+#pragma once
+
+#include "tools/report/profile/profile.h"
+
+struct slice {
+	struct tally tally;
+	const struct function *hottest; /* NULL if there are no samples */
+	uint64_t hottest_weight;
+};
+
+struct timeline {
+	uint64_t start, step; /* nanoseconds */
+	size_t count;
+	struct slice *slices; /* the caller frees them */
+};
+
+/* Reads the file again. Steps are round numbers, and there are `most` + 1 of them at most. */
+struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most);
