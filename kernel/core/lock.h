@@ -23,3 +23,9 @@ static inline void kernel_unlock(void)
 {
 	atomic_store_explicit(&kernel_locked, false, memory_order_release);
 }
+
+/* For assertions. The lock does not record its holder, so this is true if any CPU holds it. */
+static inline bool kernel_lock_is_held(void)
+{
+	return atomic_load_explicit(&kernel_locked, memory_order_relaxed);
+}

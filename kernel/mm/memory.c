@@ -7,7 +7,7 @@
 
 #include "arch/x86/cpu.h"
 #include "boot/boot.h"
-#include "kernel/link/print.h"
+#include "kernel/core/assert.h"
 #include "kernel/mm/memory.h"
 #include "kernel/mm/page.h"
 
