@@ -5,8 +5,8 @@
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
-#include "tools/report/cover/formats.h"
 #include "tools/report/cover/walk.h"
+#include "tools/report/format/coverage.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
 

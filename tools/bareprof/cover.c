@@ -5,7 +5,7 @@
 #include "tools/bareprof/cover_ranges.h"
 #include "tools/bareprof/reading.h"
 #include "tools/lib/values.h"
-#include "tools/report/cover/formats.h"
+#include "tools/report/format/coverage.h"
 
 enum {
 	KEY_RANGE = 512,

@@ -253,7 +253,8 @@ struct unwind_table *unwind_compile(Elf *elf, size_t *bytes)
 	const struct unwind_image *image = &compiler.image;
 
 	unwind_image_open(&compiler.image, elf);
-	void *storage = entries_read(image, add_fde, &compiler);
+	entries_read_eh_frame(image, add_fde, &compiler);
+	void *storage = entries_read_debug_frame(image, add_fde, &compiler);
 	struct go_function *go = go_functions(image);
 	add_go_functions(&compiler, go);
 	add_stubs(&compiler);

@@ -39,14 +39,14 @@ static uint64_t read_address(struct cursor *cursor, uint8_t encoding, uint64_t w
 	return value;
 }
 
-static bool parse_cie(const Dwarf_CIE *raw, struct cie *cie)
+static bool parse_cie(const struct unwind_image *image, const Dwarf_CIE *raw, struct cie *cie)
 {
 	*cie = (struct cie){
 		.program = {.at = raw->initial_instructions, .end = raw->initial_instructions_end},
 		.code_alignment = raw->code_alignment_factor,
 		.data_alignment = (uint64_t)raw->data_alignment_factor,
 		.augmented = raw->augmentation[0] == 'z'};
-	if (raw->return_address_register != UNWIND_REGISTERS ||
+	if ((image->is_x86_64 && raw->return_address_register != UNWIND_REGISTERS) ||
 	    cursor_size(cie->program) > MAX_CIE_PROGRAM)
 		return false;
 	if (!cie->augmented)
@@ -73,7 +73,8 @@ static bool load_cie(struct reader *reader, Dwarf_Off offset)
 		reader->cie_offset = offset;
 		reader->cie_sound = offset < reader->data.d_size &&
 				    read_entry(reader, offset, &next, &entry) &&
-				    dwarf_cfi_cie_p(&entry) && parse_cie(&entry.cie, &reader->cie);
+				    dwarf_cfi_cie_p(&entry) &&
+				    parse_cie(reader->image, &entry.cie, &reader->cie);
 	}
 	return reader->cie_sound;
 }
@@ -161,16 +162,21 @@ static void *inflate_section(struct cursor *bytes)
 	return plain;
 }
 
-void *entries_read(const struct unwind_image *image, fde_sink *sink, void *context)
+void entries_read_eh_frame(const struct unwind_image *image, fde_sink *sink, void *context)
 {
 	uint64_t address;
-	GElf_Shdr section;
 	struct cursor bytes = find_eh_frame(image, &address);
 
 	read_section(image, bytes, address, sink, context);
-	bytes = unwind_image_section(image, ".debug_frame", &section);
+}
+
+void *entries_read_debug_frame(const struct unwind_image *image, fde_sink *sink, void *context)
+{
+	GElf_Shdr section;
+	struct cursor bytes = unwind_image_section(image, ".debug_frame", &section);
 	void *storage =
 		!bytes.bad && (section.sh_flags & SHF_COMPRESSED) ? inflate_section(&bytes) : NULL;
+
 	read_section(image, bytes, 0, sink, context);
 	return storage;
 }

@@ -12,8 +12,11 @@ struct fde {
 
 typedef void fde_sink(void *context, const struct fde *fde);
 
+/* Passes each valid entry to `sink`, and steps over damage. The entries point into the file. */
+void entries_read_eh_frame(const struct unwind_image *image, fde_sink *sink, void *context);
+
 /*
- * Passes each sound entry to `sink`, stepping over damage. The entries point into the file, or
- * into memory that is returned for the caller to free when it has done with them.
+ * Does the same for .debug_frame. If the section is compressed, the entries point into the memory
+ * that is returned, which the caller frees when it has done with them.
  */
-void *entries_read(const struct unwind_image *image, fde_sink *sink, void *context);
+void *entries_read_debug_frame(const struct unwind_image *image, fde_sink *sink, void *context);

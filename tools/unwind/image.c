@@ -57,6 +57,7 @@ void unwind_image_open(struct unwind_image *image, Elf *elf)
 	if (!bytes || !gelf_getehdr(elf, &header))
 		return;
 	image->file = (struct cursor){.at = bytes, .end = bytes + size};
+	image->is_x86_64 = header.e_machine == EM_X86_64;
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD)
 			add_segment(image, &segment);

@@ -10,6 +10,7 @@
 struct unwind_image {
 	Elf *elf;
 	struct cursor file;
+	bool is_x86_64; /* a FreeBSD profile may name the files of another architecture */
 	GElf_Phdr segments[IMAGE_MAX_SEGMENTS]; /* loadable, and wholly in the file */
 	size_t segment_count;
 	uint64_t code_start, code_end;

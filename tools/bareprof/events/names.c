@@ -2,12 +2,14 @@
 #include <strings.h>
 
 #include "tools/bareprof/events/parts.h"
+#include "tools/report/profile/timer_names.h"
 
 #define SOFTWARE_PLACE(symbol, name, meaning) PLACE_##symbol,
 enum {
 	SOFTWARE_EVENTS(SOFTWARE_PLACE)
 };
 
+#define TIMER_NAME(name)                     {name, EVENT_TIMER, 0},
 #define GENERIC_NAME(symbol, name)           {name, EVENT_GENERIC, GENERIC_##symbol},
 #define SOFTWARE_NAME(symbol, name, meaning) {name, EVENT_SOFTWARE, PLACE_##symbol},
 
@@ -16,7 +18,6 @@ static const struct {
 	enum event_source source;
 	uint32_t config;
 } names[] = {{"tsc", EVENT_TSC, 0},
-	     {"timer", EVENT_TIMER, 0},
 	     {"uncore-cycles", EVENT_UNCORE, UNCORE_CYCLES},
 
 	     /* perf's other spellings */
@@ -25,8 +26,6 @@ static const struct {
 	     {"idle-cycles-frontend", EVENT_GENERIC, GENERIC_FRONT_END_STALLS},
 	     {"idle-cycles-backend", EVENT_GENERIC, GENERIC_BACK_END_STALLS},
 	     {"topdown-total-slots", EVENT_GENERIC, GENERIC_SLOTS},
-	     {"cpu-clock", EVENT_TIMER, 0},
-	     {"task-clock", EVENT_TIMER, 0},
 	     {"msr/tsc/", EVENT_TSC, 0},
 	     {"page-faults", EVENT_SOFTWARE, PLACE_PAGE_FAULT_ALL},
 	     {"faults", EVENT_SOFTWARE, PLACE_PAGE_FAULT_ALL},
@@ -46,7 +45,8 @@ static const struct {
 	     {"llc-misses", EVENT_GENERIC, GENERIC_CACHE_MISSES},
 	     {"dc-misses", EVENT_GENERIC, GENERIC_L1D_MISSES},
 
-	     GENERIC_EVENT_LIST(GENERIC_NAME) SOFTWARE_EVENTS(SOFTWARE_NAME)};
+	     TIMER_NAMES(TIMER_NAME) GENERIC_EVENT_LIST(GENERIC_NAME)
+		     SOFTWARE_EVENTS(SOFTWARE_NAME)};
 
 bool events_find_portable(const char *name, struct event *event)
 {

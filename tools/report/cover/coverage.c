@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "tools/lib/intern.h"
-#include "tools/report/format/summary.h"
 #include "tools/report/log/reader.h"
+#include "tools/report/profile/profile.h"
 
 struct loader {
 	struct coverage *coverage;
@@ -131,7 +131,7 @@ static const char *find_trouble(const struct loader *loader)
 		return "records were lost on the serial link";
 	if (loader->run.trailer.end == RUN_EXITED)
 		return NULL;
-	return intern_owned(format_text("the run was cut short: %s", summary_end(&loader->run)));
+	return intern_owned(format_text("the run was cut short: %s", run_end_text(&loader->run)));
 }
 
 struct coverage *coverage_load(const char *path, const char *root)

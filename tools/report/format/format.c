@@ -1,6 +1,6 @@
 #include "tools/report/format/format.h"
 
-#include "tools/report/cover/formats.h"
+#include "tools/report/format/coverage.h"
 
 const struct format formats[] = {
 	{"top", write_top, 0, 0.1, "functions by self and total share (default)"},

@@ -6,9 +6,12 @@
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/call_tree.h"
+#include "tools/report/profile/timer_names.h"
 
 #define GZIP_WINDOW  (MAX_WBITS + 16) /* zlib's way to ask for a gzip header */
 #define MEMORY_LEVEL 8
+
+#define LIST_ITEM(name) name,
 
 /* Writes a Profile that has just one entry, in one of its lists. */
 #define PUT(writer, list, entry)                            \
@@ -127,7 +130,7 @@ static void put_sample(struct writer *writer, const struct stack *stack)
 /* The log keeps the user's spelling of an event, and any ":u" after it. */
 static bool is_timer(const char *event)
 {
-	static const char *const names[] = {"timer", "cpu-clock", "task-clock"};
+	static const char *const names[] = {TIMER_NAMES(LIST_ITEM)};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strncasecmp(event, names[i], strlen(names[i])) == 0)

@@ -125,29 +125,6 @@ bool summary_is_complete(const struct profile *profile)
 	return !profile->run.damage && (profile->run.has_trailer || !profile->run.is_ours);
 }
 
-const char *summary_end(const struct run_facts *run)
-{
-	static const char *const ends[] = {
-		[RUN_STOPPED] = "stopped on request",
-		[RUN_TIMED_OUT] = "stopped at the time limit",
-		[RUN_DEADLOCK] = "deadlock",
-		[RUN_NO_MEMORY] = "out of memory",
-		[RUN_CANNOT_EXECUTE] = "the program could not run",
-		[RUN_FAILED] = "the run failed",
-		[RUN_PANIC] = "kernel panic",
-	};
-	uint32_t end = run->trailer.end, status = run->trailer.status;
-
-	if (!run->has_trailer || (end == RUN_EXITED && !status))
-		return NULL;
-	if (end == RUN_EXITED)
-		return TEXT("exit status %u", status);
-	if (end == RUN_KILLED)
-		return run->fault ?: TEXT("signal %u", status);
-	return join(end < COUNT_OF(ends) ? ends[end] : "for an unknown reason", ": ",
-		    end == RUN_PANIC ? run->fault : NULL);
-}
-
 struct fact *summary_of_run(const struct profile *profile)
 {
 	const struct run_facts *run = &profile->run;
@@ -156,7 +133,7 @@ struct fact *summary_of_run(const struct profile *profile)
 	add(&lines, "Command", describe_command(profile));
 	add(&lines, "Machine", summary_machine(profile));
 	add(&lines, "CPU", join(profile_fact(profile, "cpu"), "; ", profile_fact(profile, "pmu")));
-	add(&lines, "Ended", summary_end(run));
+	add(&lines, "Ended", run_end_text(run));
 	if (!summary_is_complete(profile))
 		add(&lines, "Warning",
 		    join("incomplete", ": ", run->damage ?: "the log ends before the run did"));

@@ -34,6 +34,3 @@ extern const struct fact chain_end_names[CHAIN_ENDS]; /* a key and a phrase for 
 
 /* Lasting text such as "1.25 ms". */
 const char *duration_text(uint64_t nanoseconds);
-
-/* How the run ended; NULL if that is unknown, or the program exited with status 0. */
-const char *summary_end(const struct run_facts *run);

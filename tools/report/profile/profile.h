@@ -264,3 +264,6 @@ static inline bool stack_counts(const struct profile *profile, const struct stac
 {
 	return stack->path != NO_INDEX && path_counts(&profile->paths[stack->path], event);
 }
+
+/* How the run ended; NULL if that is unknown, or the program exited with status 0. */
+const char *run_end_text(const struct run_facts *run);

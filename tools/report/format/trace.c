@@ -1,7 +1,7 @@
 /* The taken branches themselves: summed, in order, and in order as KolibriOS's umka writes them. */
 #include <inttypes.h>
 
-#include "tools/report/cover/formats.h"
+#include "tools/report/format/coverage.h"
 #include "tools/report/log/reader.h"
 
 struct replay {

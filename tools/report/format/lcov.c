@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "tools/report/cover/formats.h"
 #include "tools/report/cover/walk.h"
+#include "tools/report/format/coverage.h"
 
 enum entry_kind {
 	ENTRY_FUNCTION,

@@ -1,8 +1,8 @@
 /* How much of each function ran. */
 #include <inttypes.h>
 
-#include "tools/report/cover/formats.h"
 #include "tools/report/cover/walk.h"
+#include "tools/report/format/coverage.h"
 
 struct part {
 	uint64_t hit, all;
