@@ -19,6 +19,7 @@ SECTIONS {
 		profiler_text_start = .;
 		*kernel/profile/*.o(.text .text.*)
 		*drivers/pmc/*.o(.text .text.*)
+		*drivers/timer/*.o(.text .text.*)
 		profiler_text_end = .;
 		*(.text .text.*)
 		kernel_text_end = .;

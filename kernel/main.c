@@ -104,8 +104,8 @@ static struct run_outcome carry_out(const struct plan *plan)
 		return run_all();
 	memory_rewind();
 	return (struct run_outcome){.end = RUN_EXITED,
-				    .status = plan->command == PLAN_LIST ? selftest_list()
-									 : selftest_run()};
+				    .status = plan->command == PLAN_LIST ? selftest_list(plan)
+									 : selftest_run(plan)};
 }
 
 void kernel_start(uint32_t magic, uint32_t information)

@@ -19,6 +19,7 @@ TEST_PARTS += $(B)/own-kernel.elf32
 $(B)/obj/kernel/examples/%.o: EXTRA := -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
 $(B)/own-kernel.elf: linker.ld $(call objects,kernel,examples/own-kernel/kernel.c boot/entry.asm \
-		kernel/core/string.c $(SAMPLER_SOURCES) $(call sources,arch drivers/pmc drivers/serial common))
+		kernel/core/string.c $(SAMPLER_SOURCES) \
+		$(call sources,arch drivers/pmc drivers/timer drivers/serial common))
 	$(link_kernel)
 TEST_PACKAGES += ovmf

@@ -190,15 +190,14 @@ static const char *probe_records(struct pmc *pmc)
 
 static void probe_timer(struct pmc *pmc)
 {
-	static const struct timer_device *const devices[] = {&hpet_device, &pit_device,
-							     &rtc_device};
 	struct event event = {.source = EVENT_TIMER, .flags = BOTH_RINGS | EVENT_SAMPLED};
 	struct pmc_slot_info info;
 	const char *why;
 
 	pmc->working[UNIT_TIMER] = &timer_backend;
-	for (size_t i = 0; i < COUNT_OF(devices); i++)
-		if (timer_open(devices[i]) && pmc_add(pmc, &event, &info, &why) == PMC_ADDED &&
+	for (size_t i = 0; i < COUNT_OF(timer_devices); i++)
+		if (timer_open(timer_devices[i]) &&
+		    pmc_add(pmc, &event, &info, &why) == PMC_ADDED &&
 		    fires(pmc, &info, PATIENCE_NS))
 			return;
 	pmc->working[UNIT_TIMER] = NULL;

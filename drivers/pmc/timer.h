@@ -5,32 +5,12 @@
 #pragma once
 
 #include "drivers/pmc/backend.h"
-#include "drivers/pmc/hpet.h"
+#include "drivers/timer/device.h"
 
 #define TIMER_NEVER UINT64_MAX
 
 /* An arming that comes too late is tried again, for twice as long each time. */
 #define TIMER_RETRIES 24
-
-struct timer_device {
-	const char *name;
-	uint8_t irq;
-	const struct hpet *hpet; /* NULL for the other devices */
-
-	/*
-	 * Returns its ticks per second, or 0 if it is absent. `lead_ns` is how early it may fire.
-	 */
-	uint64_t (*open)(uint64_t *lead_ns);
-	void (*enable)(bool on);
-
-	/* NMI. Fires in `ticks`, or sooner if it cannot wait so long. False if it was too late. */
-	bool (*arm)(uint64_t ticks);
-
-	/* NMI. Whether it may have raised one since it was armed. */
-	bool (*fired)(void);
-};
-
-extern const struct timer_device hpet_device, pit_device, rtc_device;
 
 /* The device in use, with its times in TSC ticks. Written only at boot. */
 struct timer_source {
@@ -68,11 +48,4 @@ static inline uint64_t timer_ticks(uint64_t ns)
 static inline uint64_t timer_device_ticks(uint64_t ticks)
 {
 	return (uint64_t)((unsigned __int128)ticks * timer_source.to_device >> 32);
-}
-
-/* Where a device's tick is a whole number of instructions, samples would keep to part of a loop. */
-static inline void timer_shift_phase(uint64_t ticks)
-{
-	if (ticks & 1)
-		__asm__ volatile("nop");
 }

@@ -87,7 +87,7 @@ void check_count_events(struct pmc *pmc)
 	};
 
 	for (size_t i = 0; pmc->counters.responding && i < COUNT_OF(events); i++) {
-		if (selftest_details()->unmodelled & BIT(events[i].event))
+		if (selftest_details.unmodelled & BIT(events[i].event))
 			skip(events[i].name, "the emulated PMU does not model it");
 		else if (!bounded_on_each(pmc, &events[i]))
 			skip(events[i].name, "this PMU has no such event");

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/plan.h"
 #include "common/selftest.h"
 #include "drivers/pmc/counters.h"
 #include "kernel/core/cpu.h"
@@ -14,7 +15,9 @@
 #define DECLARE_CHECK(function, name) void check_##function(struct pmc *pmc);
 SELFTEST_CHECKS(DECLARE_CHECK)
 
-const struct selftest_details *selftest_details(void);
+/* The options of the command. They stay zero if the plan has none. */
+extern struct selftest_details selftest_details;
+void selftest_read_details(const struct plan *plan);
 
 /* Whether no CPU before this one has the same kind of core. */
 bool first_of_its_kind(const struct cpu *cpu);

@@ -20,7 +20,7 @@ static const char *heading;
 
 static bool matches(const char *name)
 {
-	const char *pattern = selftest_details()->pattern;
+	const char *pattern = selftest_details.pattern;
 
 	for (;; name++) {
 		size_t i = 0;
@@ -85,7 +85,7 @@ static void list_generic(struct pmc *pmc)
 		struct derived_event recipe;
 		char code[128] = "";
 
-		if (selftest_details()->unmodelled & BIT(event) ||
+		if (selftest_details.unmodelled & BIT(event) ||
 		    !can_add(pmc, EVENT_GENERIC, event, 0) ||
 		    derived_generic(&pmc->caps, event, &recipe)) {
 			absent |= BIT(event);
@@ -100,7 +100,7 @@ static void list_generic(struct pmc *pmc)
 	heading = "Not on this core:";
 	FOR_EACH_BIT(event, pmc->no_counters ? 0 : absent)
 		show(generic_names[event],
-		     selftest_details()->unmodelled & BIT(event) ? "not emulated" : "no such event",
+		     selftest_details.unmodelled & BIT(event) ? "not emulated" : "no such event",
 		     "");
 }
 
@@ -138,8 +138,9 @@ static void list_core(void *argument)
 	list_generic(pmc);
 }
 
-uint32_t selftest_list(void)
+uint32_t selftest_list(const struct plan *plan)
 {
+	selftest_read_details(plan);
 	for (unsigned i = 0; i < cpu_count(); i++)
 		if (first_of_its_kind(cpu_at(i)))
 			cpu_call(cpu_at(i), list_core, cpu_at(i));

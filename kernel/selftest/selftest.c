@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "kernel/run/run.h"
 #include "kernel/selftest/harness.h"
 
 #define LINE_SIZE     384
@@ -23,12 +22,12 @@ static const struct check *current;
 static unsigned lines, failures, skips;
 static char first_failures[FAILURES_KEPT][LINE_SIZE];
 
-const struct selftest_details *selftest_details(void)
-{
-	static const struct selftest_details none;
-	const struct plan *plan = run_plan();
+struct selftest_details selftest_details;
 
-	return plan->details.size == sizeof(none) ? plan_at(plan, plan->details) : &none;
+void selftest_read_details(const struct plan *plan)
+{
+	if (plan->details.size == sizeof(selftest_details))
+		memcpy(&selftest_details, plan_at(plan, plan->details), sizeof(selftest_details));
 }
 
 bool first_of_its_kind(const struct cpu *cpu)
@@ -88,7 +87,7 @@ void expect_bits(const char *what, uint64_t expected, uint64_t observed)
 
 void skip(const char *what, const char *why)
 {
-	bool required = selftest_details()->required & BIT(current - checks);
+	bool required = selftest_details.required & BIT(current - checks);
 	char outcome[192];
 
 	format(outcome, sizeof(outcome), "%s%s", required ? ": required, but " : " # SKIP ", why);
@@ -121,8 +120,9 @@ static void run_checks(void *argument)
 	interrupts_restore(interrupts);
 }
 
-uint32_t selftest_run(void)
+uint32_t selftest_run(const struct plan *plan)
 {
+	selftest_read_details(plan);
 	print("TAP version 13\n");
 	if (!user_prepare()) {
 		print("Bail out! There is no memory for the checks in ring 3.\n");

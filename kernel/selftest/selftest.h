@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/base.h"
+#include "common/plan.h"
 
-uint32_t selftest_run(void);
-uint32_t selftest_list(void);
+uint32_t selftest_run(const struct plan *plan);
+uint32_t selftest_list(const struct plan *plan);

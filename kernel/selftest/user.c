@@ -1,25 +1,23 @@
 /* Visits to ring 3, in an address space of one page. */
 #include "kernel/mm/memory.h"
+#include "kernel/mm/space.h"
 #include "kernel/selftest/harness.h"
 
 #define USER_PAGE UINT64_C(0x400000)
 
 extern const char user_code[], user_rdpmc_code[], user_copy_end[];
 
-static uint64_t *root;
+static struct space space;
 
 bool user_prepare(void)
 {
 	char *page = page_zeroed();
 
-	root = page_zeroed();
-	if (!page || !root)
+	if (!page || !space_init(&space))
 		return false;
 	__builtin_memcpy(page, user_code, (uintptr_t)user_copy_end - (uintptr_t)user_code);
-	for (size_t i = PTES_PER_TABLE / 2; i < PTES_PER_TABLE; i++)
-		root[i] = paging_kernel_root()[i];
 
-	uint64_t *entry = paging_entry(root, USER_PAGE, 0, page_zeroed);
+	uint64_t *entry = paging_entry(space.root, USER_PAGE, 0, page_zeroed);
 
 	if (entry)
 		*entry = to_physical(page) | PTE_PRESENT | PTE_USER | PTE_ACCESSED;
@@ -39,7 +37,7 @@ static void visit(struct trap_frame *frame, const char *code)
 	frame->cs = SELECTOR_USER_CODE;
 	frame->ss = SELECTOR_USER_DATA;
 	frame->rflags = RFLAGS_ALWAYS;
-	write_cr3(to_physical(root));
+	write_cr3(to_physical(space.root));
 	trap_visit_user(frame);
 	write_cr3(kernel_space);
 }

@@ -1,5 +1,6 @@
 /* The periodic interrupt of the real-time clock. Each arming gives its next tick, and no later. */
-#include "drivers/pmc/timer.h"
+#include "arch/x86/instructions.h"
+#include "drivers/timer/device.h"
 
 #define MAX_SPINS 64
 

@@ -1,6 +1,6 @@
 /* Channel 0 of the 8254 PIT, in mode 0: its output rises when the count runs out. */
 #include "arch/x86/tsc.h"
-#include "drivers/pmc/timer.h"
+#include "drivers/timer/device.h"
 
 #define PIT_HZ       1193182
 #define PIT_CHANNEL0 0x40

@@ -1,7 +1,7 @@
 /* Timer 0 of the HPET, in 32-bit mode, on the PIT's interrupt line. */
 #include "arch/x86/acpi.h"
 #include "arch/x86/tsc.h"
-#include "drivers/pmc/timer.h"
+#include "drivers/timer/device.h"
 
 #define SHORTEST_TICK_NS 10 /* so that the longest period fits in 31 bits */
 #define SEVERAL_TICKS_NS 1000
