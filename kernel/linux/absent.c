@@ -40,7 +40,7 @@ long call_absent(uint32_t number, const char *operation)
  * Before main, glibc sets a robust list and then asks for rseq, whether or not the program has any
  * use for it. That one call says nothing about the program, so it alone is not reported.
  */
-static long sys_rseq(void)
+long sys_rseq(void)
 {
 	struct thread *thread = current_thread();
 	bool is_from_glibc = thread->may_probe_rseq && thread->robust_list;
@@ -48,5 +48,3 @@ static long sys_rseq(void)
 	thread->may_probe_rseq = false;
 	return is_from_glibc ? -ENOSYS : call_absent(__NR_rseq, "");
 }
-
-const struct call absent_calls[] = {CALL(rseq), END_OF_CALLS};

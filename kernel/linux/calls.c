@@ -1,65 +1,53 @@
+/* Passes a system call to its handler, with the arguments taken from the saved registers. */
 #include "kernel/linux/calls.h"
 
 #include "kernel/linux/linux.h"
 
-#define CALL_LIMIT 512
+/* These are the only types that an argument may have. Any other fails to compile. */
+#define AS_void(name)
+#define AS_int(name)      (int)frame->name
+#define AS_unsigned(name) (unsigned)frame->name
+#define AS_uint32_t(name) (uint32_t) frame->name
+#define AS_long(name)     (long)frame->name
+#define AS_size_t(name)   frame->name
+#define AS_uint64_t(name) frame->name
 
-typedef long call_handler(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+/* Each argument comes from the next register of Linux's ABI. A seventh fails to compile. */
+#define FROM_RDI(type, ...) AS_##type(rdi) __VA_OPT__(, FROM_RSI(__VA_ARGS__))
+#define FROM_RSI(type, ...) AS_##type(rsi) __VA_OPT__(, FROM_RDX(__VA_ARGS__))
+#define FROM_RDX(type, ...) AS_##type(rdx) __VA_OPT__(, FROM_R10(__VA_ARGS__))
+#define FROM_R10(type, ...) AS_##type(r10) __VA_OPT__(, FROM_R8(__VA_ARGS__))
+#define FROM_R8(type, ...)  AS_##type(r8) __VA_OPT__(, FROM_R9(__VA_ARGS__))
+#define FROM_R9(type)       AS_##type(r9)
 
-static call_handler *handlers[CALL_LIMIT];
+#define CALL_AS(name, handler, ...) \
+	case __NR_##name:           \
+		return handler(FROM_RDI(__VA_ARGS__))
 
+/* Serves the calls that have nothing to do in this kernel. */
 long call_succeed(void)
 {
 	return 0;
 }
 
-static long call_unsupported(void)
+long call_unsupported(void)
 {
 	return -EOPNOTSUPP;
 }
 
-/* Programs expect these to fail on some systems, and do the same work without them. */
-static const struct call optional_calls[] = {
-	CALL_AS(getxattr, call_unsupported),
-	CALL_AS(lgetxattr, call_unsupported),
-	CALL_AS(fgetxattr, call_unsupported),
-	CALL_AS(setxattr, call_unsupported),
-	CALL_AS(lsetxattr, call_unsupported),
-	CALL_AS(fsetxattr, call_unsupported),
-	CALL_AS(listxattr, call_unsupported),
-	CALL_AS(llistxattr, call_unsupported),
-	CALL_AS(flistxattr, call_unsupported),
-	CALL_AS(removexattr, call_unsupported),
-	CALL_AS(lremovexattr, call_unsupported),
-	CALL_AS(fremovexattr, call_unsupported),
-	END_OF_CALLS,
-};
-
-static const struct call *const lists[] = {
-	absent_calls,   alarm_calls,    clock_calls,  counter_calls,      descriptor_calls,
-	epoll_calls,    exec_calls,     exit_calls,   fork_calls,         futex_calls,
-	identity_calls, io_calls,       lock_calls,   mapping_calls,      name_calls,
-	open_calls,     optional_calls, pipe_calls,   poll_calls,         protection_calls,
-	reap_calls,     schedule_calls, signal_calls, signal_frame_calls, socket_calls,
-	status_calls,   system_calls,
-};
-
-void calls_start(void)
+ALWAYS_INLINE long dispatch(const struct trap_frame *frame)
 {
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		for (const struct call *call = lists[i]; call->handler; call++)
-			handlers[call->number] = (call_handler *)call->handler;
+	uint32_t number = (uint32_t)frame->error;
+
+	switch (number) {
+#include "kernel/linux/calls.def"
+	default:
+		return call_absent(number, "");
+	}
 }
 
 bool linux_system_call(struct trap_frame *frame)
 {
-	uint32_t number = (uint32_t)frame->error;
-
-	if (unlikely(number >= CALL_LIMIT || !handlers[number])) {
-		frame->rax = (uint64_t)call_absent(number, "");
-		return true;
-	}
-	frame->rax = (uint64_t)handlers[number](frame->rdi, frame->rsi, frame->rdx, frame->r10,
-						frame->r8, frame->r9);
+	frame->rax = (uint64_t)dispatch(frame);
 	return frame->error != NOT_A_CALL;
 }

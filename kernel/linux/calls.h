@@ -1,6 +1,7 @@
 /*
- * System calls. Each file lists those that it implements. A handler takes up to six arguments of
- * 32 or 64 bits, with the program's pointers as uint64_t, and returns a long.
+ * The prototypes of the system calls' handlers. They come from the table in calls.def, so a handler
+ * that disagrees with the table does not compile. A handler takes the program's pointers as
+ * uint64_t, and returns the call's result or a negated errno.
  */
 #pragma once
 
@@ -8,30 +9,13 @@
 
 #include "kernel/linux/abi.h"
 
-/* In frame->error once every register has been replaced, as by execve. */
+/* Replaces the call's number in frame->error once all registers are replaced, as by execve. */
 #define NOT_A_CALL UINT64_MAX
 
-struct call {
-	unsigned number;
-	void (*handler)(void); /* NULL ends a list */
-};
-
-// clang-format off
-#define CALL_AS(name, handler) {__NR_##name, (void (*)(void))(handler)}
-#define CALL(name)             CALL_AS(name, sys_##name)
-#define END_OF_CALLS           {0, NULL}
-// clang-format on
-
-extern const struct call absent_calls[], alarm_calls[], clock_calls[], counter_calls[],
-	descriptor_calls[], epoll_calls[], exec_calls[], exit_calls[], fork_calls[], futex_calls[],
-	identity_calls[], io_calls[], lock_calls[], mapping_calls[], name_calls[], open_calls[],
-	pipe_calls[], poll_calls[], protection_calls[], reap_calls[], schedule_calls[],
-	signal_calls[], signal_frame_calls[], socket_calls[], status_calls[], system_calls[];
-
-void calls_start(void);
-
-/* For calls that have nothing to do here. */
-long call_succeed(void);
+#define CALL(name, ...)             CALL_AS(name, sys_##name, __VA_ARGS__)
+#define CALL_AS(name, handler, ...) long handler(__VA_ARGS__)
+#include "kernel/linux/calls.def"
+#undef CALL_AS
 
 /*
  * Returns -ENOSYS, and tells the user the first time. `operation` is a string constant that names

@@ -13,6 +13,18 @@
 #define CPU_CLOCK_SHIFT  3
 #define CPU_CLOCK_THREAD 4
 
+static uint64_t wall_at_start;
+
+void clock_start(int64_t wall_seconds)
+{
+	wall_at_start = (uint64_t)wall_seconds * NS_PER_SECOND;
+}
+
+uint64_t clock_wall_at_start(void)
+{
+	return wall_at_start;
+}
+
 uint64_t clock_monotonic(void)
 {
 	return tsc_to_ns(rdtsc() - run_start_tsc());
@@ -20,7 +32,7 @@ uint64_t clock_monotonic(void)
 
 uint64_t clock_wall(void)
 {
-	return (uint64_t)run_plan()->wall_clock * NS_PER_SECOND + clock_monotonic();
+	return wall_at_start + clock_monotonic();
 }
 
 bool clock_counts_cpu_time(int clock)
@@ -118,7 +130,7 @@ uint64_t deadline_remaining(uint64_t deadline)
 	return tsc_to_ns(deadline - min_u64(deadline, rdtsc()));
 }
 
-static long sys_clock_gettime(int clock, uint64_t address)
+long sys_clock_gettime(int clock, uint64_t address)
 {
 	uint64_t ns;
 
@@ -129,7 +141,7 @@ static long sys_clock_gettime(int clock, uint64_t address)
 	return copy_out(address, &time, sizeof(time));
 }
 
-static long sys_clock_getres(int clock, uint64_t address)
+long sys_clock_getres(int clock, uint64_t address)
 {
 	struct timespec resolution = {.tv_nsec = 1};
 	uint64_t ns;
@@ -138,7 +150,7 @@ static long sys_clock_getres(int clock, uint64_t address)
 		       ?: copy_out_optional(address, &resolution, sizeof(resolution));
 }
 
-static long sys_gettimeofday(uint64_t time_address, uint64_t zone_address)
+long sys_gettimeofday(uint64_t time_address, uint64_t zone_address)
 {
 	struct timeval time = to_timeval(clock_wall());
 	struct timezone zone = {0};
@@ -147,14 +159,14 @@ static long sys_gettimeofday(uint64_t time_address, uint64_t zone_address)
 		       ?: copy_out_optional(zone_address, &zone, sizeof(zone));
 }
 
-static long sys_time(uint64_t address)
+long sys_time(uint64_t address)
 {
 	long seconds = to_timespec(clock_wall()).tv_sec;
 
 	return copy_out_optional(address, &seconds, sizeof(seconds)) ?: seconds;
 }
 
-static long sys_clock_nanosleep(int clock, int flags, uint64_t address, uint64_t rest_address)
+long sys_clock_nanosleep(int clock, int flags, uint64_t address, uint64_t rest_address)
 {
 	uint64_t deadline, now;
 	long error;
@@ -175,12 +187,7 @@ static long sys_clock_nanosleep(int clock, int flags, uint64_t address, uint64_t
 	return -ERESTART_IF_UNHANDLED;
 }
 
-static long sys_nanosleep(uint64_t address, uint64_t rest_address)
+long sys_nanosleep(uint64_t address, uint64_t rest_address)
 {
 	return sys_clock_nanosleep(CLOCK_MONOTONIC, 0, address, rest_address);
 }
-
-const struct call clock_calls[] = {
-	CALL(clock_gettime),   CALL(clock_getres), CALL(gettimeofday), CALL(time),
-	CALL(clock_nanosleep), CALL(nanosleep),    END_OF_CALLS,
-};

@@ -8,6 +8,8 @@
 #define CLOCK_TICKS_PER_SECOND 100 /* the unit of times() and of /proc */
 #define NS_PER_CLOCK_TICK      (NS_PER_SECOND / CLOCK_TICKS_PER_SECOND)
 
+void clock_start(int64_t wall_seconds);
+uint64_t clock_wall_at_start(void);
 uint64_t clock_monotonic(void);
 uint64_t clock_wall(void);
 

@@ -9,7 +9,7 @@
 #include "common/plan.h"
 
 /* Builds the files and starts the first task, which executes the program. False: no memory. */
-bool linux_start(void);
+bool linux_start(const struct plan *plan);
 
 /* The number is in frame->error. Returns true if only RAX has changed. */
 bool linux_system_call(struct trap_frame *frame);

@@ -1,11 +1,13 @@
 /* The start of a run, and what all parts share. */
-#include "kernel/linux/calls.h"
+#include "kernel/linux/clock.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/run/run.h"
 
 /* More than it takes to reach the first task, before which the run cannot be ended. */
 #define START_MEMORY MIB
+
+static uint64_t random_state;
 
 void out_of_memory(void)
 {
@@ -22,8 +24,7 @@ char *text_copy(const char *text)
 /* SplitMix64, which takes any seed, and gives unrelated bytes for neighbouring ones. */
 static uint64_t random_word(void)
 {
-	static uint64_t steps;
-	uint64_t word = run_plan()->seed + ++steps * GOLDEN_RATIO;
+	uint64_t word = random_state += GOLDEN_RATIO;
 
 	word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
 	word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
@@ -39,11 +40,13 @@ void random_fill(void *buffer, size_t size)
 	}
 }
 
-bool linux_start(void)
+bool linux_start(const struct plan *plan)
 {
 	if (memory_free() < START_MEMORY)
 		return false;
-	calls_start();
+	random_state = plan->seed;
+	clock_start(plan->wall_clock);
+	exec_set_plan(plan);
 	process_start_first();
 	return true;
 }

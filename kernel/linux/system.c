@@ -9,7 +9,7 @@
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/process.h"
 
-static long sys_uname(uint64_t address)
+long sys_uname(uint64_t address)
 {
 	static const struct new_utsname names = {
 		.sysname = "Linux",
@@ -23,7 +23,7 @@ static long sys_uname(uint64_t address)
 	return copy_out(address, &names, sizeof(names));
 }
 
-static long sys_sysinfo(uint64_t address)
+long sys_sysinfo(uint64_t address)
 {
 	struct sysinfo info;
 
@@ -36,7 +36,7 @@ static long sys_sysinfo(uint64_t address)
 	return copy_out(address, &info, sizeof(info));
 }
 
-static long sys_getrandom(uint64_t address, size_t size)
+long sys_getrandom(uint64_t address, size_t size)
 {
 	struct transfer transfer;
 
@@ -44,7 +44,7 @@ static long sys_getrandom(uint64_t address, size_t size)
 		       ?: transfer_result(&transfer, random_read(NULL, &transfer));
 }
 
-static long sys_membarrier(int command)
+long sys_membarrier(int command)
 {
 	const int known =
 		MEMBARRIER_CMD_PRIVATE_EXPEDITED | MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED;
@@ -57,7 +57,3 @@ static long sys_membarrier(int command)
 	space_flush(&current_process()->vm->space, 0, PAGE_SIZE);
 	return 0;
 }
-
-const struct call system_calls[] = {
-	CALL(uname), CALL(sysinfo), CALL(getrandom), CALL(membarrier), END_OF_CALLS,
-};

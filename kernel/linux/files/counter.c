@@ -81,7 +81,7 @@ static const struct file_operations counter_operations = {
 	.poll = counter_poll,
 };
 
-static long sys_eventfd2(unsigned count, int flags)
+long sys_eventfd2(unsigned count, int flags)
 {
 	if (flags & ~(EFD_SEMAPHORE | O_CLOEXEC | O_NONBLOCK))
 		return -EINVAL;
@@ -94,7 +94,7 @@ static long sys_eventfd2(unsigned count, int flags)
 	return number;
 }
 
-static long sys_eventfd(unsigned count)
+long sys_eventfd(unsigned count)
 {
 	return sys_eventfd2(count, 0);
 }
@@ -126,7 +126,7 @@ static struct counter *timed_counter(int number)
 	return file && file->operations == &timed_operations ? file->state : NULL;
 }
 
-static long sys_timerfd_create(int clock, int flags)
+long sys_timerfd_create(int clock, int flags)
 {
 	uint64_t now;
 
@@ -141,7 +141,7 @@ static long sys_timerfd_create(int clock, int flags)
 	return number;
 }
 
-static long sys_timerfd_settime(int number, int flags, uint64_t address, uint64_t old_address)
+long sys_timerfd_settime(int number, int flags, uint64_t address, uint64_t old_address)
 {
 	struct counter *counter = timed_counter(number);
 
@@ -151,7 +151,7 @@ static long sys_timerfd_settime(int number, int flags, uint64_t address, uint64_
 	return timer_setting_in(&counter->timer, flags & TIMER_ABSTIME, address, old_address);
 }
 
-static long sys_timerfd_gettime(int number, uint64_t address)
+long sys_timerfd_gettime(int number, uint64_t address)
 {
 	const struct counter *counter = timed_counter(number);
 
@@ -159,8 +159,3 @@ static long sys_timerfd_gettime(int number, uint64_t address)
 		return descriptor_file(number) ? -EINVAL : -EBADF;
 	return timer_setting_out(&counter->timer, address);
 }
-
-const struct call counter_calls[] = {
-	CALL(eventfd),         CALL(eventfd2),        CALL(timerfd_create),
-	CALL(timerfd_settime), CALL(timerfd_gettime), END_OF_CALLS,
-};

@@ -130,7 +130,7 @@ void descriptors_close_on_exec(void)
 			descriptor_close((int)i);
 }
 
-static long sys_close_range(unsigned first, unsigned last, unsigned flags)
+long sys_close_range(unsigned first, unsigned last, unsigned flags)
 {
 	struct process *process = current_process();
 
@@ -155,7 +155,7 @@ void descriptors_close_all(void)
 	process->descriptor_room = 0;
 }
 
-static long sys_dup3(int number, int copy, int flags)
+long sys_dup3(int number, int copy, int flags)
 {
 	struct file *file = descriptor_file(number);
 
@@ -167,14 +167,14 @@ static long sys_dup3(int number, int copy, int flags)
 	return install(file, (unsigned)copy, flags);
 }
 
-static long sys_dup2(int number, int copy)
+long sys_dup2(int number, int copy)
 {
 	if (number == copy)
 		return descriptor_file(number) ? copy : -EBADF;
 	return sys_dup3(number, copy, 0);
 }
 
-static long sys_fcntl(int number, int command, uint64_t argument)
+long sys_fcntl(int number, int command, uint64_t argument)
 {
 	struct file *file = descriptor_file(number);
 
@@ -210,13 +210,13 @@ static long sys_fcntl(int number, int command, uint64_t argument)
 	}
 }
 
-static long sys_dup(int number)
+long sys_dup(int number)
 {
 	return sys_fcntl(number, F_DUPFD, 0);
 }
 
 /* Nothing here is a terminal. */
-static long sys_ioctl(int number, unsigned request, uint64_t address)
+long sys_ioctl(int number, unsigned request, uint64_t address)
 {
 	struct file *file = descriptor_file(number);
 	int value;
@@ -236,14 +236,3 @@ static long sys_ioctl(int number, unsigned request, uint64_t address)
 	value = (int)min_u64(file->operations->unread(file), INT32_MAX);
 	return copy_out(address, &value, sizeof(value));
 }
-
-const struct call descriptor_calls[] = {
-	CALL_AS(close, descriptor_close),
-	CALL(close_range),
-	CALL(dup),
-	CALL(dup2),
-	CALL(dup3),
-	CALL(fcntl),
-	CALL(ioctl),
-	END_OF_CALLS,
-};

@@ -100,13 +100,13 @@ static const struct file_operations epoll_operations = {
 	.poll = epoll_poll,
 };
 
-static long sys_epoll_create1(int flags)
+long sys_epoll_create1(int flags)
 {
 	return flags & ~O_CLOEXEC ? -EINVAL
 				  : descriptor_open_unnamed(&epoll_operations, 0, O_RDWR | flags);
 }
 
-static long sys_epoll_create(int size)
+long sys_epoll_create(int size)
 {
 	return size <= 0 ? -EINVAL : sys_epoll_create1(0);
 }
@@ -133,7 +133,7 @@ static struct watch *watch_add(struct epoll *epoll, struct file *file, int numbe
 	return watch;
 }
 
-static long sys_epoll_ctl(int set_number, int operation, int number, uint64_t address)
+long sys_epoll_ctl(int set_number, int operation, int number, uint64_t address)
 {
 	struct file *set = descriptor_file(set_number), *file = descriptor_file(number);
 	struct epoll_event event;
@@ -207,27 +207,21 @@ static long wait_for_events(int number, uint64_t address, int room, uint64_t dea
 	return result;
 }
 
-static long sys_epoll_pwait(int number, uint64_t address, int room, int milliseconds, uint64_t mask)
+long sys_epoll_pwait(int number, uint64_t address, int room, int milliseconds, uint64_t mask)
 {
 	return wait_for_events(number, address, room, deadline_after_milliseconds(milliseconds),
 			       mask);
 }
 
-static long sys_epoll_wait(int number, uint64_t address, int room, int milliseconds)
+long sys_epoll_wait(int number, uint64_t address, int room, int milliseconds)
 {
 	return sys_epoll_pwait(number, address, room, milliseconds, 0);
 }
 
-static long sys_epoll_pwait2(int number, uint64_t address, int room, uint64_t timeout,
-			     uint64_t mask)
+long sys_epoll_pwait2(int number, uint64_t address, int room, uint64_t timeout, uint64_t mask)
 {
 	uint64_t deadline;
 
 	return deadline_in(&deadline, timeout, CLOCK_MONOTONIC, false)
 		       ?: wait_for_events(number, address, room, deadline, mask);
 }
-
-const struct call epoll_calls[] = {
-	CALL(epoll_create), CALL(epoll_create1), CALL(epoll_ctl), CALL(epoll_wait),
-	CALL(epoll_pwait),  CALL(epoll_pwait2),  END_OF_CALLS,
-};

@@ -138,7 +138,7 @@ void locks_release(struct node *node, const void *owner);
 /* stdio.c */
 
 /* Opens descriptors 0 to 2. */
-void stdio_start(void);
+void stdio_start(const struct plan *plan);
 
 /* The deadline by which whoever waits for standard input should look again. */
 uint64_t input_next_look(void);

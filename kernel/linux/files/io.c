@@ -78,47 +78,47 @@ static long move_vector(int number, uint64_t vector, uint64_t count, bool writin
 		       ?: transfer_at(descriptor_file(number), &transfer, writing, offset);
 }
 
-static long sys_read(int number, uint64_t address, size_t size)
+long sys_read(int number, uint64_t address, size_t size)
 {
 	return move_buffer(number, address, size, false, AT_POSITION);
 }
 
-static long sys_write(int number, uint64_t address, size_t size)
+long sys_write(int number, uint64_t address, size_t size)
 {
 	return move_buffer(number, address, size, true, AT_POSITION);
 }
 
-static long sys_pread64(int number, uint64_t address, size_t size, long offset)
+long sys_pread64(int number, uint64_t address, size_t size, long offset)
 {
 	return offset < 0 ? -EINVAL : move_buffer(number, address, size, false, offset);
 }
 
-static long sys_pwrite64(int number, uint64_t address, size_t size, long offset)
+long sys_pwrite64(int number, uint64_t address, size_t size, long offset)
 {
 	return offset < 0 ? -EINVAL : move_buffer(number, address, size, true, offset);
 }
 
-static long sys_preadv(int number, uint64_t vector, uint64_t count, long offset)
+long sys_preadv(int number, uint64_t vector, uint64_t count, long offset)
 {
 	return move_vector(number, vector, count, false, offset);
 }
 
-static long sys_pwritev(int number, uint64_t vector, uint64_t count, long offset)
+long sys_pwritev(int number, uint64_t vector, uint64_t count, long offset)
 {
 	return move_vector(number, vector, count, true, offset);
 }
 
-static long sys_readv(int number, uint64_t vector, uint64_t count)
+long sys_readv(int number, uint64_t vector, uint64_t count)
 {
 	return move_vector(number, vector, count, false, AT_POSITION);
 }
 
-static long sys_writev(int number, uint64_t vector, uint64_t count)
+long sys_writev(int number, uint64_t vector, uint64_t count)
 {
 	return move_vector(number, vector, count, true, AT_POSITION);
 }
 
-static long sys_lseek(int number, long offset, unsigned whence)
+long sys_lseek(int number, long offset, unsigned whence)
 {
 	struct file *file = descriptor_file(number);
 
@@ -169,8 +169,8 @@ static long send_pages(struct file *to, long to_offset, const struct node *node,
 	return (long)done;
 }
 
-static long sys_copy_file_range(int from_number, uint64_t from_address, int to_number,
-				uint64_t to_address, size_t size)
+long sys_copy_file_range(int from_number, uint64_t from_address, int to_number, uint64_t to_address,
+			 size_t size)
 {
 	struct file *from = descriptor_file(from_number), *to = descriptor_file(to_number);
 	long to_offset = AT_POSITION;
@@ -197,7 +197,7 @@ static long sys_copy_file_range(int from_number, uint64_t from_address, int to_n
 		       ?: copy_out_optional(to_address, &to_offset, sizeof(to_offset)) ?: result;
 }
 
-static long sys_sendfile(int to_number, int from_number, uint64_t from_address, size_t size)
+long sys_sendfile(int to_number, int from_number, uint64_t from_address, size_t size)
 {
 	return sys_copy_file_range(from_number, from_address, to_number, 0, size);
 }
@@ -214,21 +214,21 @@ static long resize(struct node *node, long size)
 	return 0;
 }
 
-static long sys_ftruncate(int number, long size)
+long sys_ftruncate(int number, long size)
 {
 	struct file *file = descriptor_file(number);
 
 	return !file ? -EBADF : !file_writes(file) ? -EINVAL : resize(file->node, size);
 }
 
-static long sys_truncate(uint64_t path, long size)
+long sys_truncate(uint64_t path, long size)
 {
 	struct place place;
 
 	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: resize(place.node, size);
 }
 
-static long sys_fallocate(int number, int mode, long offset, long size)
+long sys_fallocate(int number, int mode, long offset, long size)
 {
 	struct file *file = descriptor_file(number);
 	long end;
@@ -243,35 +243,7 @@ static long sys_fallocate(int number, int mode, long offset, long size)
 }
 
 /* For hints and flushes, which files in memory have no use for. */
-static long check_descriptor(int number)
+long sys_fsync(int number)
 {
 	return descriptor_file(number) ? 0 : -EBADF;
 }
-
-const struct call io_calls[] = {
-	CALL(read),
-	CALL(write),
-	CALL(pread64),
-	CALL(pwrite64),
-	CALL(readv),
-	CALL(writev),
-	CALL(preadv),
-	CALL(pwritev),
-	CALL_AS(preadv2, sys_preadv),
-	CALL_AS(pwritev2, sys_pwritev),
-	CALL(lseek),
-	CALL(sendfile),
-	CALL(copy_file_range),
-	CALL(truncate),
-	CALL(ftruncate),
-	CALL(fallocate),
-	CALL_AS(fsync, check_descriptor),
-	CALL_AS(fdatasync, check_descriptor),
-	CALL_AS(syncfs, check_descriptor),
-	CALL_AS(sync_file_range, check_descriptor),
-	CALL_AS(fadvise64, check_descriptor),
-	CALL_AS(readahead, check_descriptor),
-	CALL_AS(fchown, check_descriptor),
-	CALL_AS(sync, call_succeed),
-	END_OF_CALLS,
-};

@@ -126,7 +126,7 @@ long lock_control(struct file *file, int command, uint64_t address)
 	return copy_out(address, &range, sizeof(range));
 }
 
-static long sys_flock(int number, int operation)
+long sys_flock(int number, int operation)
 {
 	struct file *file = descriptor_file(number);
 	struct lock request = {.owner = file, .type = F_UNLCK, .by_flock = true, .end = UINT64_MAX};
@@ -141,5 +141,3 @@ static long sys_flock(int number, int operation)
 		request.type = kind == LOCK_SH ? F_RDLCK : F_WRLCK;
 	return acquire(file, &request, !(operation & LOCK_NB));
 }
-
-const struct call lock_calls[] = {CALL(flock), END_OF_CALLS};

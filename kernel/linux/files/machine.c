@@ -4,7 +4,6 @@
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
-#include "kernel/run/run.h"
 
 #define LEAF_EXTENDED 0x80000000U
 #define LEAF_BRAND    0x80000002U
@@ -156,7 +155,7 @@ static void generate_times(struct node *into)
 		APPEND(into, "cpu%u", i);
 		append_times(into, i, 1);
 	}
-	APPEND(into, "btime %lu\n", (uint64_t)run_plan()->wall_clock);
+	APPEND(into, "btime %lu\n", clock_wall_at_start() / NS_PER_SECOND);
 }
 
 static void generate_load(struct node *into)

@@ -24,19 +24,19 @@ static long make_node(int base, uint64_t path, uint32_t type, uint32_t mode)
 			 node_create(type | (mode & PERMISSIONS & ~current_process()->umask)));
 }
 
-static long sys_mkdirat(int base, uint64_t path, uint32_t mode)
+long sys_mkdirat(int base, uint64_t path, uint32_t mode)
 {
 	return make_node(base, path, S_IFDIR, mode);
 }
 
-static long sys_mknodat(int base, uint64_t path, uint32_t mode)
+long sys_mknodat(int base, uint64_t path, uint32_t mode)
 {
 	uint32_t type = mode & S_IFMT ?: S_IFREG;
 
 	return S_ISREG(type) || S_ISFIFO(type) ? make_node(base, path, type, mode) : -EPERM;
 }
 
-static long sys_symlinkat(uint64_t target_address, int base, uint64_t path)
+long sys_symlinkat(uint64_t target_address, int base, uint64_t path)
 {
 	char target[PATH_MAX];
 	long length = copy_string_in(target, target_address, sizeof(target));
@@ -44,7 +44,7 @@ static long sys_symlinkat(uint64_t target_address, int base, uint64_t path)
 	return length <= 0 ? length ?: -ENOENT : name_node(base, path, node_create_link(target));
 }
 
-static long sys_linkat(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
+long sys_linkat(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
 {
 	struct place old;
 	long error = path_find(
@@ -76,7 +76,7 @@ static void remove_name(const struct place *place)
 	entry_remove(place->entry);
 }
 
-static long sys_unlinkat(int base, uint64_t path, int flags)
+long sys_unlinkat(int base, uint64_t path, int flags)
 {
 	struct place place;
 	long error =
@@ -94,7 +94,7 @@ static bool contains(const struct node *outer, struct node *folder)
 	return folder == outer;
 }
 
-static long sys_renameat2(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
+long sys_renameat2(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
 {
 	struct place old, new;
 	long error = flags & ~RENAME_NOREPLACE ? -EINVAL : path_find(&old, old_base, old_path, 0);
@@ -126,7 +126,7 @@ static const char *link_text(const struct node *link, char buffer[PATH_MAX])
 	return target ? node_describe(target, buffer) : link->target;
 }
 
-static long sys_readlinkat(int base, uint64_t path, uint64_t address, int room)
+long sys_readlinkat(int base, uint64_t path, uint64_t address, int room)
 {
 	char buffer[PATH_MAX];
 	struct place place;
@@ -145,54 +145,47 @@ static long sys_readlinkat(int base, uint64_t path, uint64_t address, int room)
 	return copy_out(address, target, size) ?: (long)size;
 }
 
-static long sys_mkdir(uint64_t path, uint32_t mode)
+long sys_mkdir(uint64_t path, uint32_t mode)
 {
 	return sys_mkdirat(AT_FDCWD, path, mode);
 }
 
-static long sys_mknod(uint64_t path, uint32_t mode)
+long sys_mknod(uint64_t path, uint32_t mode)
 {
 	return sys_mknodat(AT_FDCWD, path, mode);
 }
 
-static long sys_symlink(uint64_t target, uint64_t path)
+long sys_symlink(uint64_t target, uint64_t path)
 {
 	return sys_symlinkat(target, AT_FDCWD, path);
 }
 
-static long sys_link(uint64_t old_path, uint64_t path)
+long sys_link(uint64_t old_path, uint64_t path)
 {
 	return sys_linkat(AT_FDCWD, old_path, AT_FDCWD, path, 0);
 }
 
-static long sys_unlink(uint64_t path)
+long sys_unlink(uint64_t path)
 {
 	return sys_unlinkat(AT_FDCWD, path, 0);
 }
 
-static long sys_rmdir(uint64_t path)
+long sys_rmdir(uint64_t path)
 {
 	return sys_unlinkat(AT_FDCWD, path, AT_REMOVEDIR);
 }
 
-static long sys_renameat(int old_base, uint64_t old_path, int base, uint64_t path)
+long sys_renameat(int old_base, uint64_t old_path, int base, uint64_t path)
 {
 	return sys_renameat2(old_base, old_path, base, path, 0);
 }
 
-static long sys_rename(uint64_t old_path, uint64_t path)
+long sys_rename(uint64_t old_path, uint64_t path)
 {
 	return sys_renameat2(AT_FDCWD, old_path, AT_FDCWD, path, 0);
 }
 
-static long sys_readlink(uint64_t path, uint64_t address, int room)
+long sys_readlink(uint64_t path, uint64_t address, int room)
 {
 	return sys_readlinkat(AT_FDCWD, path, address, room);
 }
-
-const struct call name_calls[] = {
-	CALL(mkdir),      CALL(mkdirat), CALL(mknod),    CALL(mknodat),   CALL(symlink),
-	CALL(symlinkat),  CALL(link),    CALL(linkat),   CALL(unlink),    CALL(unlinkat),
-	CALL(rmdir),      CALL(rename),  CALL(renameat), CALL(renameat2), CALL(readlink),
-	CALL(readlinkat), END_OF_CALLS,
-};

@@ -139,7 +139,7 @@ size_t contents_load(const struct node *node, uint64_t offset, void *buffer, siz
 /* root.c */
 
 /* Builds the tree of the plan's files and the generated ones. */
-void root_start(void);
+void root_start(const struct plan *plan);
 
 /* The folder at an absolute path without links, made if need be. */
 struct node *root_make_folder(const char *path);

@@ -54,7 +54,7 @@ static long open_new(const struct place *place, int flags, uint32_t mode)
 	return descriptor_open(node, flags);
 }
 
-static long sys_openat(int base, uint64_t path, int flags, uint32_t mode)
+long sys_openat(int base, uint64_t path, int flags, uint32_t mode)
 {
 	bool exclusive = flags & O_CREAT && flags & O_EXCL;
 	struct place place;
@@ -73,17 +73,17 @@ static long sys_openat(int base, uint64_t path, int flags, uint32_t mode)
 	return open_existing(place.node, flags);
 }
 
-static long sys_open(uint64_t path, int flags, uint32_t mode)
+long sys_open(uint64_t path, int flags, uint32_t mode)
 {
 	return sys_openat(AT_FDCWD, path, flags, mode);
 }
 
-static long sys_creat(uint64_t path, uint32_t mode)
+long sys_creat(uint64_t path, uint32_t mode)
 {
 	return sys_open(path, O_CREAT | O_WRONLY | O_TRUNC, mode);
 }
 
-static long sys_memfd_create(uint64_t name, unsigned flags)
+long sys_memfd_create(uint64_t name, unsigned flags)
 {
 	(void)name;
 	if (flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING))
@@ -133,7 +133,7 @@ static long list_folder(struct file *file, struct transfer *transfer)
 	return 0;
 }
 
-static long sys_getdents64(int number, uint64_t address, unsigned size)
+long sys_getdents64(int number, uint64_t address, unsigned size)
 {
 	struct file *file = descriptor_file(number);
 	struct transfer transfer;
@@ -158,21 +158,21 @@ static long enter(struct node *folder)
 	return 0;
 }
 
-static long sys_chdir(uint64_t path)
+long sys_chdir(uint64_t path)
 {
 	struct place place;
 
 	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: enter(place.node);
 }
 
-static long sys_fchdir(int number)
+long sys_fchdir(int number)
 {
 	struct file *file = descriptor_file(number);
 
 	return file ? enter(file->node) : -EBADF;
 }
 
-static long sys_getcwd(uint64_t address, size_t room)
+long sys_getcwd(uint64_t address, size_t room)
 {
 	char buffer[PATH_MAX];
 	const char *path = node_path(current_process()->directory, buffer);
@@ -184,15 +184,10 @@ static long sys_getcwd(uint64_t address, size_t room)
 	return size > room ? -ERANGE : copy_out(address, path, size) ?: (long)size;
 }
 
-static long sys_umask(uint32_t mask)
+long sys_umask(uint32_t mask)
 {
 	uint32_t old = current_process()->umask;
 
 	current_process()->umask = mask & EVERYTHING;
 	return old;
 }
-
-const struct call open_calls[] = {
-	CALL(open),  CALL(openat), CALL(creat),  CALL(memfd_create), CALL(getdents64),
-	CALL(chdir), CALL(fchdir), CALL(getcwd), CALL(umask),        END_OF_CALLS,
-};

@@ -161,7 +161,7 @@ const struct file_operations pipe_operations = {
 	.unread = end_unread,
 };
 
-static long sys_pipe2(uint64_t address, int flags)
+long sys_pipe2(uint64_t address, int flags)
 {
 	if (flags & ~(O_CLOEXEC | O_NONBLOCK))
 		return -EINVAL;
@@ -171,9 +171,7 @@ static long sys_pipe2(uint64_t address, int flags)
 	return descriptor_pair_out(address, reader, descriptor_open(node, flags | O_WRONLY));
 }
 
-static long sys_pipe(uint64_t address)
+long sys_pipe(uint64_t address)
 {
 	return sys_pipe2(address, 0);
 }
-
-const struct call pipe_calls[] = {CALL(pipe), CALL(pipe2), END_OF_CALLS};

@@ -81,12 +81,12 @@ static long poll_list(uint64_t address, unsigned count, uint64_t deadline, uint6
 	return poll_until(scan_list, &(struct poll_list){address, count}, deadline, mask);
 }
 
-static long sys_poll(uint64_t address, unsigned count, int milliseconds)
+long sys_poll(uint64_t address, unsigned count, int milliseconds)
 {
 	return poll_list(address, count, deadline_after_milliseconds(milliseconds), 0);
 }
 
-static long sys_ppoll(uint64_t address, unsigned count, uint64_t timeout, uint64_t mask)
+long sys_ppoll(uint64_t address, unsigned count, uint64_t timeout, uint64_t mask)
 {
 	uint64_t deadline;
 
@@ -150,8 +150,7 @@ static long select_sets(int count, const uint64_t addresses[], uint64_t deadline
 	return result;
 }
 
-static long sys_select(int count, uint64_t reads, uint64_t writes, uint64_t exceptions,
-		       uint64_t timeout)
+long sys_select(int count, uint64_t reads, uint64_t writes, uint64_t exceptions, uint64_t timeout)
 {
 	struct timeval time;
 	uint64_t ns = UINT64_MAX;
@@ -167,8 +166,8 @@ static long sys_select(int count, uint64_t reads, uint64_t writes, uint64_t exce
 	return result;
 }
 
-static long sys_pselect6(int count, uint64_t reads, uint64_t writes, uint64_t exceptions,
-			 uint64_t timeout, uint64_t mask_pointer)
+long sys_pselect6(int count, uint64_t reads, uint64_t writes, uint64_t exceptions, uint64_t timeout,
+		  uint64_t mask_pointer)
 {
 	uint64_t deadline, mask = 0;
 	long result = deadline_in(&deadline, timeout, CLOCK_MONOTONIC, false);
@@ -181,6 +180,3 @@ static long sys_pselect6(int count, uint64_t reads, uint64_t writes, uint64_t ex
 	copy_out_optional(timeout, &rest, sizeof(rest));
 	return result;
 }
-
-const struct call poll_calls[] = {CALL(poll), CALL(ppoll), CALL(select), CALL(pselect6),
-				  END_OF_CALLS};

@@ -1,7 +1,6 @@
 /* The tree of files at the start of a run. */
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
-#include "kernel/run/run.h"
 
 static struct node *root;
 
@@ -79,10 +78,9 @@ static void add_packed(const struct plan *plan, const struct plan_file *file)
 		root_add(path, node);
 }
 
-void root_start(void)
+void root_start(const struct plan *plan)
 {
 	static const char *const temporary[] = {"/tmp", "/var/tmp", "/dev/shm"};
-	const struct plan *plan = run_plan();
 	const struct plan_file *files = plan_at(plan, plan->files);
 
 	zero_page(); /* linux_finish needs it, and cannot allocate */

@@ -131,7 +131,7 @@ static void connect_to(struct file *file, struct file *peer, int kind)
 	TAILQ_INIT(&pipe->packets);
 }
 
-static long sys_socketpair(int family, int type, int protocol, uint64_t address)
+long sys_socketpair(int family, int type, int protocol, uint64_t address)
 {
 	int flags = type & (O_CLOEXEC | O_NONBLOCK), kind = type ^ flags;
 
@@ -149,7 +149,7 @@ static long sys_socketpair(int family, int type, int protocol, uint64_t address)
 	return descriptor_pair_out(address, first, second);
 }
 
-static long check_socket(int number)
+long socket_check(int number)
 {
 	struct file *file = descriptor_file(number);
 
@@ -159,7 +159,7 @@ static long check_socket(int number)
 /* Replaces `*flags` with those that recvmsg reports. */
 static long exchange(int number, struct transfer *transfer, int *flags, bool sending)
 {
-	long result = check_socket(number);
+	long result = socket_check(number);
 	int asked = *flags;
 
 	if (result || asked & ~KNOWN_FLAGS)
@@ -175,7 +175,7 @@ static long exchange(int number, struct transfer *transfer, int *flags, bool sen
 	return transfer_result(transfer, result);
 }
 
-static long sys_sendto(int number, uint64_t address, size_t size, int flags)
+long sys_sendto(int number, uint64_t address, size_t size, int flags)
 {
 	struct transfer transfer;
 
@@ -184,8 +184,8 @@ static long sys_sendto(int number, uint64_t address, size_t size, int flags)
 }
 
 /* The peer has no name. */
-static long sys_recvfrom(int number, uint64_t address, size_t size, int flags, uint64_t name,
-			 uint64_t name_size_address)
+long sys_recvfrom(int number, uint64_t address, size_t size, int flags, uint64_t name,
+		  uint64_t name_size_address)
 {
 	struct transfer transfer;
 	uint32_t name_size = 0;
@@ -203,7 +203,7 @@ static long read_message(struct message *message, struct transfer *transfer, uin
 		       ?: transfer_vector(transfer, message->vector, message->count);
 }
 
-static long sys_sendmsg(int number, uint64_t address, int flags)
+long sys_sendmsg(int number, uint64_t address, int flags)
 {
 	struct message message;
 	struct transfer transfer;
@@ -214,7 +214,7 @@ static long sys_sendmsg(int number, uint64_t address, int flags)
 	return message.control_size ? -EOPNOTSUPP : exchange(number, &transfer, &flags, true);
 }
 
-static long sys_recvmsg(int number, uint64_t address, int flags)
+long sys_recvmsg(int number, uint64_t address, int flags)
 {
 	struct message message;
 	struct transfer transfer;
@@ -229,9 +229,9 @@ static long sys_recvmsg(int number, uint64_t address, int flags)
 	return copy_out(address, &message, sizeof(message)) ?: result;
 }
 
-static long sys_shutdown(int number, int how)
+long sys_shutdown(int number, int how)
 {
-	long error = (unsigned)how > SHUT_RDWR ? -EINVAL : check_socket(number);
+	long error = (unsigned)how > SHUT_RDWR ? -EINVAL : socket_check(number);
 
 	if (!error)
 		shut_down(descriptor_file(number), how);
@@ -239,42 +239,22 @@ static long sys_shutdown(int number, int how)
 }
 
 /* Either end's address is the family alone. */
-static long sys_getsockname(int number, uint64_t address, uint64_t size_address)
+long sys_getsockname(int number, uint64_t address, uint64_t size_address)
 {
 	uint16_t family = AF_UNIX;
 	uint32_t room, size = sizeof(family);
 
-	return check_socket(number) ?: copy_in(&room, size_address, sizeof(room))
+	return socket_check(number) ?: copy_in(&room, size_address, sizeof(room))
 		       ?: copy_out(address, &family, min_u64(room, size))
 		       ?: copy_out(size_address, &size, sizeof(size));
 }
 
-static long sys_socket(void)
+long sys_socket(void)
 {
 	return -EAFNOSUPPORT;
 }
 
-static long refuse(int number)
+long socket_refuse(int number)
 {
-	return check_socket(number) ?: -EOPNOTSUPP;
+	return socket_check(number) ?: -EOPNOTSUPP;
 }
-
-const struct call socket_calls[] = {
-	CALL(socket),
-	CALL(socketpair),
-	CALL(sendto),
-	CALL(recvfrom),
-	CALL(sendmsg),
-	CALL(recvmsg),
-	CALL(shutdown),
-	CALL(getsockname),
-	CALL_AS(getpeername, sys_getsockname),
-	CALL_AS(setsockopt, check_socket),
-	CALL_AS(getsockopt, refuse),
-	CALL_AS(bind, refuse),
-	CALL_AS(connect, refuse),
-	CALL_AS(listen, refuse),
-	CALL_AS(accept, refuse),
-	CALL_AS(accept4, refuse),
-	END_OF_CALLS,
-};

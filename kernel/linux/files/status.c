@@ -47,31 +47,31 @@ static long status_out(const struct node *node, uint64_t address)
 	return copy_out(address, &status, sizeof(status));
 }
 
-static long sys_newfstatat(int base, uint64_t path, uint64_t address, int flags)
+long sys_newfstatat(int base, uint64_t path, uint64_t address, int flags)
 {
 	struct place place;
 
 	return path_find(&place, base, path, path_flags(flags)) ?: status_out(place.node, address);
 }
 
-static long sys_stat(uint64_t path, uint64_t address)
+long sys_stat(uint64_t path, uint64_t address)
 {
 	return sys_newfstatat(AT_FDCWD, path, address, 0);
 }
 
-static long sys_lstat(uint64_t path, uint64_t address)
+long sys_lstat(uint64_t path, uint64_t address)
 {
 	return sys_newfstatat(AT_FDCWD, path, address, AT_SYMLINK_NOFOLLOW);
 }
 
-static long sys_fstat(int number, uint64_t address)
+long sys_fstat(int number, uint64_t address)
 {
 	struct file *file = descriptor_file(number);
 
 	return file ? status_out(file->node, address) : -EBADF;
 }
 
-static long sys_statx(int base, uint64_t path, int flags, unsigned wanted, uint64_t address)
+long sys_statx(int base, uint64_t path, int flags, unsigned wanted, uint64_t address)
 {
 	struct place place;
 	long error = wanted & STATX__RESERVED ? -EINVAL
@@ -117,19 +117,19 @@ static long file_system_out(uint64_t address)
 	return copy_out(address, &status, sizeof(status));
 }
 
-static long sys_statfs(uint64_t path, uint64_t address)
+long sys_statfs(uint64_t path, uint64_t address)
 {
 	struct place place;
 
 	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: file_system_out(address);
 }
 
-static long sys_fstatfs(int number, uint64_t address)
+long sys_fstatfs(int number, uint64_t address)
 {
 	return descriptor_file(number) ? file_system_out(address) : -EBADF;
 }
 
-static long sys_faccessat2(int base, uint64_t path, int wanted, int flags)
+long sys_faccessat2(int base, uint64_t path, int wanted, int flags)
 {
 	struct place place;
 	long error = path_find(&place, base, path, path_flags(flags));
@@ -139,12 +139,12 @@ static long sys_faccessat2(int base, uint64_t path, int wanted, int flags)
 	return place.node->mode & EXECUTABLE ? 0 : -EACCES;
 }
 
-static long sys_faccessat(int base, uint64_t path, int wanted)
+long sys_faccessat(int base, uint64_t path, int wanted)
 {
 	return sys_faccessat2(base, path, wanted, 0);
 }
 
-static long sys_access(uint64_t path, int wanted)
+long sys_access(uint64_t path, int wanted)
 {
 	return sys_faccessat2(AT_FDCWD, path, wanted, 0);
 }
@@ -155,31 +155,31 @@ static long set_mode(struct node *node, uint32_t mode)
 	return 0;
 }
 
-static long sys_fchmodat(int base, uint64_t path, uint32_t mode)
+long sys_fchmodat(int base, uint64_t path, uint32_t mode)
 {
 	struct place place;
 
 	return path_find(&place, base, path, PATH_FOLLOW) ?: set_mode(place.node, mode);
 }
 
-static long sys_chmod(uint64_t path, uint32_t mode)
+long sys_chmod(uint64_t path, uint32_t mode)
 {
 	return sys_fchmodat(AT_FDCWD, path, mode);
 }
 
-static long sys_fchmod(int number, uint32_t mode)
+long sys_fchmod(int number, uint32_t mode)
 {
 	struct file *file = descriptor_file(number);
 
 	return file ? set_mode(file->node, mode) : -EBADF;
 }
 
-static long sys_fchownat(int base, uint64_t path)
+long sys_fchownat(int base, uint64_t path)
 {
 	return sys_faccessat2(base, path, 0, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
 }
 
-static long sys_chown(uint64_t path)
+long sys_chown(uint64_t path)
 {
 	return sys_fchownat(AT_FDCWD, path);
 }
@@ -202,7 +202,7 @@ static long set_time(int base, uint64_t path, struct timespec time, int flags)
 	return 0;
 }
 
-static long sys_utimensat(int base, uint64_t path, uint64_t address, int flags)
+long sys_utimensat(int base, uint64_t path, uint64_t address, int flags)
 {
 	struct timespec times[2] = {[1].tv_nsec = TIME_NOW};
 
@@ -210,12 +210,3 @@ static long sys_utimensat(int base, uint64_t path, uint64_t address, int flags)
 		return -EFAULT;
 	return set_time(base, path, times[1], flags);
 }
-
-const struct call status_calls[] = {
-	CALL(stat),       CALL(lstat),     CALL(fstat),
-	CALL(newfstatat), CALL(statx),     CALL(statfs),
-	CALL(fstatfs),    CALL(access),    CALL(faccessat),
-	CALL(faccessat2), CALL(chmod),     CALL(fchmod),
-	CALL(fchmodat),   CALL(chown),     CALL_AS(lchown, sys_chown),
-	CALL(fchownat),   CALL(utimensat), END_OF_CALLS,
-};

@@ -106,7 +106,7 @@ static unsigned output_poll(struct file *file, uint64_t *changes)
 	return POLL_WRITABLE;
 }
 
-void stdio_start(void)
+void stdio_start(const struct plan *plan)
 {
 	static const struct file_operations for_input = {.read = input_read,
 							 .fetch = input_fetch,
@@ -116,7 +116,6 @@ void stdio_start(void)
 							  .poll = output_poll};
 	static const struct file_operations for_errors = {.write = errors_write,
 							  .poll = output_poll};
-	const struct plan *plan = run_plan();
 
 	input.next = plan_at(plan, plan->input);
 	input.left = plan->input.size;

@@ -25,7 +25,7 @@ static bool vacant(struct vm *vm, uint64_t start, uint64_t size)
 	return usable(start, size) && areas_avoid(vm, start, start + size);
 }
 
-static long sys_brk(uint64_t end)
+long sys_brk(uint64_t end)
 {
 	struct vm *vm = current_process()->vm;
 	uint64_t old_top = align_up(vm->heap_end, PAGE_SIZE), top = align_up(end, PAGE_SIZE);
@@ -90,8 +90,8 @@ static long back_by_file(struct area *area, int descriptor)
 	return area->offset > FILE_MAX_SIZE ? -EOVERFLOW : 0;
 }
 
-static long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
-		     int descriptor, uint64_t offset)
+long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags, int descriptor,
+	      uint64_t offset)
 {
 	struct vm *vm = current_process()->vm;
 	bool shared = flags & MAP_SHARED;
@@ -125,7 +125,7 @@ static long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t
 	return start;
 }
 
-static long sys_munmap(uint64_t start, uint64_t size)
+long sys_munmap(uint64_t start, uint64_t size)
 {
 	if (start % PAGE_SIZE || !size || !user_range(start, size))
 		return -EINVAL;
@@ -158,8 +158,7 @@ static long move_area(struct vm *vm, uint64_t start, uint64_t old_size, uint64_t
 	return to;
 }
 
-static long sys_mremap(uint64_t start, uint64_t old_size, uint64_t size, uint32_t flags,
-		       uint64_t to)
+long sys_mremap(uint64_t start, uint64_t old_size, uint64_t size, uint32_t flags, uint64_t to)
 {
 	struct vm *vm = current_process()->vm;
 
@@ -190,7 +189,3 @@ static long sys_mremap(uint64_t start, uint64_t old_size, uint64_t size, uint32_
 	}
 	return (long)start;
 }
-
-const struct call mapping_calls[] = {
-	CALL(brk), CALL(mmap), CALL(munmap), CALL(mremap), END_OF_CALLS,
-};

@@ -29,7 +29,7 @@ static void protect(struct vm *vm, struct area *area, uint32_t protection)
 		tables_protect(vm, area);
 }
 
-static long sys_mprotect(uint64_t start, uint64_t size, uint32_t protection)
+long sys_mprotect(uint64_t start, uint64_t size, uint32_t protection)
 {
 	struct vm *vm = current_process()->vm;
 	long result = mapped_end(start, size);
@@ -63,7 +63,7 @@ static long set_flag(struct vm *vm, uint64_t start, uint64_t end, uint32_t flag,
 	return 0;
 }
 
-static long sys_madvise(uint64_t start, uint64_t size, int advice)
+long sys_madvise(uint64_t start, uint64_t size, int advice)
 {
 	struct vm *vm = current_process()->vm;
 	long result = mapped_end(start, size);
@@ -99,7 +99,7 @@ static long sys_madvise(uint64_t start, uint64_t size, int advice)
 	}
 }
 
-static long sys_msync(uint64_t start, uint64_t size)
+long sys_msync(uint64_t start, uint64_t size)
 {
 	long end = mapped_end(start, size);
 
@@ -107,7 +107,7 @@ static long sys_msync(uint64_t start, uint64_t size)
 }
 
 /* Nothing is ever paged out, so locking only brings pages in. */
-static long sys_mlock(uint64_t address, uint64_t size)
+long sys_mlock(uint64_t address, uint64_t size)
 {
 	uint64_t start = align_down(address, PAGE_SIZE);
 	long end = mapped_end(start, min_u64(size, USER_END) + (address - start));
@@ -118,14 +118,14 @@ static long sys_mlock(uint64_t address, uint64_t size)
 	return 0;
 }
 
-static long sys_mlockall(int flags)
+long sys_mlockall(int flags)
 {
 	if (flags & MCL_CURRENT && !(flags & MCL_ONFAULT))
 		vm_populate(current_process()->vm, 0, USER_END, true);
 	return 0;
 }
 
-static long sys_mincore(uint64_t start, uint64_t size, uint64_t vector)
+long sys_mincore(uint64_t start, uint64_t size, uint64_t vector)
 {
 	long end = mapped_end(start, size);
 
@@ -137,15 +137,3 @@ static long sys_mincore(uint64_t start, uint64_t size, uint64_t vector)
 	}
 	return end < 0 ? end : 0;
 }
-
-const struct call protection_calls[] = {
-	CALL(mprotect),
-	CALL(madvise),
-	CALL(msync),
-	CALL(mlock),
-	CALL(mlockall),
-	CALL(mincore),
-	CALL_AS(munlock, call_succeed),
-	CALL_AS(munlockall, call_succeed),
-	END_OF_CALLS,
-};

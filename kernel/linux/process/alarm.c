@@ -82,7 +82,7 @@ static struct timer *interval_timer(unsigned which)
 	return &(find(id) ?: add(id, clock, signal_from_kernel(signals[which], SI_KERNEL)))->timer;
 }
 
-static long sys_getitimer(unsigned which, uint64_t address)
+long sys_getitimer(unsigned which, uint64_t address)
 {
 	if (which > ITIMER_PROF)
 		return -EINVAL;
@@ -92,7 +92,7 @@ static long sys_getitimer(unsigned which, uint64_t address)
 	return copy_out_optional(address, &setting, sizeof(setting));
 }
 
-static long sys_setitimer(unsigned which, uint64_t address, uint64_t old_address)
+long sys_setitimer(unsigned which, uint64_t address, uint64_t old_address)
 {
 	struct itimerval setting = {0};
 	uint64_t delay, interval;
@@ -105,7 +105,7 @@ static long sys_setitimer(unsigned which, uint64_t address, uint64_t old_address
 	return error;
 }
 
-static long sys_alarm(unsigned seconds)
+long sys_alarm(unsigned seconds)
 {
 	struct timer *timer = interval_timer(ITIMER_REAL);
 	uint64_t left = timer_left(timer);
@@ -128,7 +128,7 @@ static long event_in(sigevent_t *event, uint64_t address)
 	return event->sigev_signo < 1 || event->sigev_signo > SIGNALS ? -EINVAL : 0;
 }
 
-static long sys_timer_create(int clock, uint64_t event_address, uint64_t id_address)
+long sys_timer_create(int clock, uint64_t event_address, uint64_t id_address)
 {
 	static int made;
 	sigevent_t event = {.sigev_signo = SIGALRM, .sigev_value.sival_int = made};
@@ -152,14 +152,14 @@ static struct signal_timer *find_created(int id)
 	return id < 0 ? NULL : find(id);
 }
 
-static long sys_timer_gettime(int id, uint64_t address)
+long sys_timer_gettime(int id, uint64_t address)
 {
 	const struct signal_timer *sender = find_created(id);
 
 	return sender ? timer_setting_out(&sender->timer, address) : -EINVAL;
 }
 
-static long sys_timer_settime(int id, int flags, uint64_t address, uint64_t old_address)
+long sys_timer_settime(int id, int flags, uint64_t address, uint64_t old_address)
 {
 	struct signal_timer *sender = find_created(id);
 
@@ -168,22 +168,16 @@ static long sys_timer_settime(int id, int flags, uint64_t address, uint64_t old_
 		      : -EINVAL;
 }
 
-static long sys_timer_getoverrun(int id)
+long sys_timer_getoverrun(int id)
 {
 	const struct signal_timer *sender = find_created(id);
 
 	return sender ? sender->info.si_overrun : -EINVAL;
 }
 
-static long sys_timer_delete(int id)
+long sys_timer_delete(int id)
 {
 	struct signal_timer *sender = find_created(id);
 
 	return sender ? discard(sender) : -EINVAL;
 }
-
-const struct call alarm_calls[] = {
-	CALL(alarm),         CALL(getitimer),     CALL(setitimer),        CALL(timer_create),
-	CALL(timer_gettime), CALL(timer_settime), CALL(timer_getoverrun), CALL(timer_delete),
-	END_OF_CALLS,
-};

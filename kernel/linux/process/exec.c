@@ -9,6 +9,8 @@
 #define SCRIPT_LINE_SIZE 256
 #define MAX_INTERPRETERS 4
 
+static const struct plan *plan;
+
 static long reserve(struct launch *launch, size_t more)
 {
 	if (more > MAX_STRINGS_SIZE - launch->size)
@@ -213,8 +215,7 @@ static long read_path(char path[PATH_MAX], int base, uint64_t address, int flags
 	return 0;
 }
 
-static long sys_execveat(int base, uint64_t path, uint64_t arguments, uint64_t environment,
-			 int flags)
+long sys_execveat(int base, uint64_t path, uint64_t arguments, uint64_t environment, int flags)
 {
 	struct launch *launch = NEW(struct launch);
 
@@ -223,14 +224,14 @@ static long sys_execveat(int base, uint64_t path, uint64_t arguments, uint64_t e
 				       ?: add_strings(launch, environment, &launch->environment_count));
 }
 
-static long sys_execve(uint64_t path, uint64_t arguments, uint64_t environment)
+long sys_execve(uint64_t path, uint64_t arguments, uint64_t environment)
 {
 	return sys_execveat(AT_FDCWD, path, arguments, environment, 0);
 }
 
 static long add_planned(struct launch *launch, struct plan_span span, unsigned *count)
 {
-	const char *strings = plan_at(run_plan(), span);
+	const char *strings = plan_at(plan, span);
 
 	if (reserve(launch, span.size))
 		return -E2BIG;
@@ -241,14 +242,19 @@ static long add_planned(struct launch *launch, struct plan_span span, unsigned *
 	return 0;
 }
 
+void exec_set_plan(const struct plan *planned)
+{
+	plan = planned;
+}
+
 void exec_first(void)
 {
-	const struct plan *plan = run_plan();
 	struct launch *launch = NEW(struct launch);
 
-	root_start();
+	root_start(plan);
 	current_process()->directory = node_get(root_make_folder(plan_at(plan, plan->directory)));
-	stdio_start();
+	stdio_start(plan);
+	vdso_start(plan);
 	format(launch->path, sizeof(launch->path), "%s",
 	       (const char *)plan_at(plan, plan->program));
 	long error = execute(launch, add_planned(launch, plan->arguments, &launch->argument_count)
@@ -258,5 +264,3 @@ void exec_first(void)
 	if (error)
 		run_end(RUN_CANNOT_EXECUTE, (uint32_t)-error);
 }
-
-const struct call exec_calls[] = {CALL(execve), CALL(execveat), END_OF_CALLS};

@@ -137,17 +137,15 @@ void thread_exit(void)
 	task_exit();
 }
 
-static long sys_exit_group(int status)
+long sys_exit_group(int status)
 {
 	process_end(current_process(), (status & 0xff) << 8);
 	thread_exit();
 }
 
-static long sys_exit(int status)
+long sys_exit(int status)
 {
 	if (current_process()->thread_count == 1)
 		process_end(current_process(), (status & 0xff) << 8);
 	thread_exit();
 }
-
-const struct call exit_calls[] = {CALL(exit), CALL(exit_group), END_OF_CALLS};

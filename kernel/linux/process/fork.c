@@ -99,8 +99,7 @@ static long clone(const struct clone_args *request)
 	return id;
 }
 
-static long sys_clone(uint32_t flags, uint64_t stack, uint64_t parent_id, uint64_t child_id,
-		      uint64_t tls)
+long sys_clone(uint32_t flags, uint64_t stack, uint64_t parent_id, uint64_t child_id, uint64_t tls)
 {
 	return clone(&(struct clone_args){
 		.flags = flags & ~(uint32_t)CSIGNAL,
@@ -112,7 +111,7 @@ static long sys_clone(uint32_t flags, uint64_t stack, uint64_t parent_id, uint64
 	});
 }
 
-static long sys_clone3(uint64_t address, size_t size)
+long sys_clone3(uint64_t address, size_t size)
 {
 	struct clone_args request = {0};
 
@@ -123,14 +122,12 @@ static long sys_clone3(uint64_t address, size_t size)
 					  : clone(&request);
 }
 
-static long sys_fork(void)
+long sys_fork(void)
 {
 	return clone(&(struct clone_args){.exit_signal = SIGCHLD});
 }
 
-static long sys_vfork(void)
+long sys_vfork(void)
 {
 	return clone(&(struct clone_args){.flags = CLONE_VM | CLONE_VFORK, .exit_signal = SIGCHLD});
 }
-
-const struct call fork_calls[] = {CALL(clone), CALL(clone3), CALL(fork), CALL(vfork), END_OF_CALLS};

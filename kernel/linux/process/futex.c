@@ -131,8 +131,8 @@ static const char *absent_operation(int command)
 	return (unsigned)command < COUNT_OF(names) ? names[command] : "an unknown operation";
 }
 
-static long sys_futex(uint64_t address, int operation, int value, uint64_t timeout,
-		      uint64_t other_address, uint32_t third)
+long sys_futex(uint64_t address, int operation, int value, uint64_t timeout, uint64_t other_address,
+	       uint32_t third)
 {
 	bool private = operation & FUTEX_PRIVATE_FLAG;
 	int command = operation & FUTEX_CMD_MASK;
@@ -199,7 +199,7 @@ void futex_release_robust(uint64_t list)
 		abandon_mutex((uint64_t)head.list_op_pending + (uint64_t)head.futex_offset);
 }
 
-static long sys_set_robust_list(uint64_t list, size_t size)
+long sys_set_robust_list(uint64_t list, size_t size)
 {
 	if (size != sizeof(struct robust_list_head))
 		return -EINVAL;
@@ -207,11 +207,8 @@ static long sys_set_robust_list(uint64_t list, size_t size)
 	return 0;
 }
 
-static long sys_set_tid_address(uint64_t address)
+long sys_set_tid_address(uint64_t address)
 {
 	current_thread()->clear_id_at = address;
 	return current_task()->tid;
 }
-
-const struct call futex_calls[] = {CALL(futex), CALL(set_robust_list), CALL(set_tid_address),
-				   END_OF_CALLS};

@@ -5,34 +5,34 @@
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
 
-static long sys_getpid(void)
+long sys_getpid(void)
 {
 	return current_task()->pid;
 }
 
-static long sys_gettid(void)
+long sys_gettid(void)
 {
 	return current_task()->tid;
 }
 
-static long sys_getppid(void)
+long sys_getppid(void)
 {
 	return process_parent_id(current_process());
 }
 
-static long sys_getpgid(int id)
+long sys_getpgid(int id)
 {
 	const struct process *process = process_find(id);
 
 	return process ? process->group : -ESRCH;
 }
 
-static long sys_getpgrp(void)
+long sys_getpgrp(void)
 {
 	return current_process()->group;
 }
 
-static long sys_setpgid(int id, int group)
+long sys_setpgid(int id, int group)
 {
 	struct process *process = process_find(id);
 
@@ -42,14 +42,14 @@ static long sys_setpgid(int id, int group)
 	return 0;
 }
 
-static long sys_getsid(int id)
+long sys_getsid(int id)
 {
 	const struct process *process = process_find(id);
 
 	return process ? process->session : -ESRCH;
 }
 
-static long sys_setsid(void)
+long sys_setsid(void)
 {
 	struct process *process = current_process();
 
@@ -58,7 +58,7 @@ static long sys_setsid(void)
 	return process->session = process->group = process->id;
 }
 
-static long sys_getresuid(uint64_t real, uint64_t effective, uint64_t saved)
+long sys_getresuid(uint64_t real, uint64_t effective, uint64_t saved)
 {
 	const uint32_t root = 0;
 
@@ -66,22 +66,22 @@ static long sys_getresuid(uint64_t real, uint64_t effective, uint64_t saved)
 }
 
 /* An ID of -1 means no change. */
-static long sys_setresuid(int real, int effective, int saved)
+long sys_setresuid(int real, int effective, int saved)
 {
 	return real > 0 || effective > 0 || saved > 0 ? -EPERM : 0;
 }
 
-static long sys_setreuid(int real, int effective)
+long sys_setreuid(int real, int effective)
 {
 	return sys_setresuid(real, effective, 0);
 }
 
-static long sys_setuid(int id)
+long sys_setuid(int id)
 {
 	return sys_setresuid(id, id, id);
 }
 
-static long sys_prlimit64(int id, unsigned resource, uint64_t address, uint64_t old_address)
+long sys_prlimit64(int id, unsigned resource, uint64_t address, uint64_t old_address)
 {
 	struct process *process = process_find(id);
 
@@ -99,12 +99,12 @@ static long sys_prlimit64(int id, unsigned resource, uint64_t address, uint64_t 
 	return copy_out_optional(old_address, &old, sizeof(old));
 }
 
-static long sys_getrlimit(unsigned resource, uint64_t address)
+long sys_getrlimit(unsigned resource, uint64_t address)
 {
 	return address ? sys_prlimit64(0, resource, 0, address) : -EFAULT;
 }
 
-static long sys_setrlimit(unsigned resource, uint64_t address)
+long sys_setrlimit(unsigned resource, uint64_t address)
 {
 	return address ? sys_prlimit64(0, resource, address, 0) : -EFAULT;
 }
@@ -126,7 +126,7 @@ static long rename_self(uint64_t address)
 	return 0;
 }
 
-static long sys_prctl(int option, uint64_t argument)
+long sys_prctl(int option, uint64_t argument)
 {
 	switch (option) {
 	case PR_SET_NAME:
@@ -142,7 +142,7 @@ static long sys_prctl(int option, uint64_t argument)
 	}
 }
 
-static long sys_arch_prctl(int option, uint64_t argument)
+long sys_arch_prctl(int option, uint64_t argument)
 {
 	const struct task *task = current_task();
 
@@ -162,34 +162,3 @@ static long sys_arch_prctl(int option, uint64_t argument)
 		return -EINVAL;
 	}
 }
-
-const struct call identity_calls[] = {
-	CALL(getpid),
-	CALL(gettid),
-	CALL(getppid),
-	CALL(getpgid),
-	CALL(getpgrp),
-	CALL(setpgid),
-	CALL(getsid),
-	CALL(setsid),
-	CALL_AS(getuid, call_succeed),
-	CALL_AS(geteuid, call_succeed),
-	CALL_AS(getgid, call_succeed),
-	CALL_AS(getegid, call_succeed),
-	CALL_AS(getgroups, call_succeed),
-	CALL_AS(setgroups, call_succeed),
-	CALL(getresuid),
-	CALL_AS(getresgid, sys_getresuid),
-	CALL(setuid),
-	CALL_AS(setgid, sys_setuid),
-	CALL(setreuid),
-	CALL_AS(setregid, sys_setreuid),
-	CALL(setresuid),
-	CALL_AS(setresgid, sys_setresuid),
-	CALL(prlimit64),
-	CALL(getrlimit),
-	CALL(setrlimit),
-	CALL(prctl),
-	CALL(arch_prctl),
-	END_OF_CALLS,
-};

@@ -17,6 +17,8 @@
 #define STACK_ALIGNMENT 16
 #define RANDOM_BYTES    16
 
+static struct node *vdso_node, *vvar_node;
+
 static void place(struct vm *vm, struct launch *launch)
 {
 	struct elf *program = &launch->program, *loader = &launch->loader;
@@ -71,29 +73,30 @@ static void map_read_only(struct node *node, uint64_t start, uint32_t protection
 						     .node = node});
 }
 
-/* Returns the address of its ELF header. */
+void vdso_start(const struct plan *plan)
+{
+	if (!plan->vdso.data.size)
+		return;
+	struct vdso_data *page = need(page_zeroed());
+
+	*page = (struct vdso_data){run_start_tsc(), tsc_multiplier(), plan->wall_clock};
+	vvar_node = node_create_packed(page, PAGE_SIZE);
+	vvar_node->label = "[vvar]";
+	vdso_node = node_create_packed(plan_at(plan, plan->vdso.data), plan->vdso.data.size);
+	vdso_node->label = "[vdso]";
+	vdso_node->image = &plan->vdso.image;
+}
+
+/* Returns the address of the vDSO's ELF header, or 0 if the plan has no vDSO. */
 static uint64_t map_vdso(void)
 {
-	static struct node *code, *data;
-	const struct plan *plan = run_plan();
-
-	if (!plan->vdso.data.size)
+	if (!vdso_node)
 		return 0;
-	if (!code) {
-		struct vdso_data *page = need(page_zeroed());
+	uint64_t size = PAGE_SIZE + align_up(vdso_node->size, PAGE_SIZE);
+	uint64_t start = areas_find_gap(current_process()->vm, size, PAGE_SIZE);
 
-		*page = (struct vdso_data){run_start_tsc(), tsc_multiplier(), plan->wall_clock};
-		data = node_create_packed(page, PAGE_SIZE);
-		data->label = "[vvar]";
-		code = node_create_packed(plan_at(plan, plan->vdso.data), plan->vdso.data.size);
-		code->label = "[vdso]";
-		code->image = &plan->vdso.image;
-	}
-	uint64_t start = areas_find_gap(current_process()->vm,
-					PAGE_SIZE + align_up(code->size, PAGE_SIZE), PAGE_SIZE);
-
-	map_read_only(data, start, PROT_READ);
-	map_read_only(code, start + PAGE_SIZE, PROT_READ | PROT_EXEC);
+	map_read_only(vvar_node, start, PROT_READ);
+	map_read_only(vdso_node, start + PAGE_SIZE, PROT_READ | PROT_EXEC);
 	return start + PAGE_SIZE;
 }
 

@@ -14,5 +14,8 @@ struct launch {
 	struct elf loader; /* its node is NULL for a static program */
 };
 
+/* Creates the nodes of the vDSO and of its data page, which every program maps. */
+void vdso_start(const struct plan *plan);
+
 /* Gives the current thread, the only one of its process, new memory and registers. */
 void launch_enter(struct launch *launch);

@@ -184,7 +184,8 @@ void process_report(struct process *process);
 /* What SIGCHLD and waitid say of process->status. */
 siginfo_t child_news(const struct process *child);
 
-/* exec.c: sets up the files and executes the plan's program, or ends the run. */
+/* exec.c: the first thread calls exec_first, which builds the files and executes the program. */
+void exec_set_plan(const struct plan *planned);
 void exec_first(void);
 
 /* identity.c */

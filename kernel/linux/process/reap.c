@@ -111,7 +111,7 @@ static long await_child(int kind, int id, int options, struct news *news)
 	return -ECHILD;
 }
 
-static long sys_wait4(int id, uint64_t status_address, int options, uint64_t usage_address)
+long sys_wait4(int id, uint64_t status_address, int options, uint64_t usage_address)
 {
 	struct news news;
 
@@ -127,7 +127,7 @@ static long sys_wait4(int id, uint64_t status_address, int options, uint64_t usa
 	return copy_out_optional(status_address, &news.status, sizeof(news.status)) ?: usage_out(usage_address, news.usage) ?: found;
 }
 
-static long sys_waitid(int kind, int id, uint64_t info_address, int options, uint64_t usage_address)
+long sys_waitid(int kind, int id, uint64_t info_address, int options, uint64_t usage_address)
 {
 	struct news news = {0};
 
@@ -141,7 +141,7 @@ static long sys_waitid(int kind, int id, uint64_t info_address, int options, uin
 		       ?: usage_out(usage_address, news.usage);
 }
 
-static long sys_getrusage(int who, uint64_t address)
+long sys_getrusage(int who, uint64_t address)
 {
 	struct process *process = current_process();
 	struct usage usage =
@@ -154,7 +154,7 @@ static long sys_getrusage(int who, uint64_t address)
 	return address ? usage_out(address, usage) : -EFAULT;
 }
 
-static long sys_times(uint64_t address)
+long sys_times(uint64_t address)
 {
 	struct tms times = {
 		.tms_utime = (long)(process_cpu_time(current_process()) / NS_PER_CLOCK_TICK),
@@ -165,6 +165,3 @@ static long sys_times(uint64_t address)
 	return copy_out_optional(address, &times, sizeof(times))
 		       ?: (long)(clock_monotonic() / NS_PER_CLOCK_TICK);
 }
-
-const struct call reap_calls[] = {CALL(wait4), CALL(waitid), CALL(getrusage), CALL(times),
-				  END_OF_CALLS};

@@ -39,7 +39,7 @@ void schedule_obey(void)
 	task_move(cpu_at(cpu));
 }
 
-static long sys_sched_getaffinity(int id, size_t size, uint64_t address)
+long sys_sched_getaffinity(int id, size_t size, uint64_t address)
 {
 	const struct thread *thread = thread_find(id);
 	size_t needed = align_up(cpu_count(), 64) / 8;
@@ -53,7 +53,7 @@ static long sys_sched_getaffinity(int id, size_t size, uint64_t address)
 	return copy_out(address, &allowed, needed) ?: (long)needed;
 }
 
-static long sys_sched_setaffinity(int id, size_t size, uint64_t address)
+long sys_sched_setaffinity(int id, size_t size, uint64_t address)
 {
 	struct thread *thread = thread_find(id);
 	struct cpu_set allowed = {0}, forbidden;
@@ -69,7 +69,7 @@ static long sys_sched_setaffinity(int id, size_t size, uint64_t address)
 	return 0;
 }
 
-static long sys_getcpu(uint64_t cpu_address, uint64_t node_address)
+long sys_getcpu(uint64_t cpu_address, uint64_t node_address)
 {
 	uint32_t node = 0;
 
@@ -77,36 +77,20 @@ static long sys_getcpu(uint64_t cpu_address, uint64_t node_address)
 		       ?: copy_out_optional(node_address, &node, sizeof(node));
 }
 
-static long sys_sched_yield(void)
+long sys_sched_yield(void)
 {
 	task_yield();
 	return 0;
 }
 
-static long sys_sched_getparam(int id, uint64_t address)
+long sys_sched_getparam(int id, uint64_t address)
 {
 	int priority = 0;
 
 	return thread_find(id) ? copy_out(address, &priority, sizeof(priority)) : -ESRCH;
 }
 
-static long sys_getpriority(void)
+long sys_getpriority(void)
 {
 	return NICE_ZERO;
 }
-
-const struct call schedule_calls[] = {
-	CALL(sched_getaffinity),
-	CALL(sched_setaffinity),
-	CALL(getcpu),
-	CALL(sched_yield),
-	CALL(sched_getparam),
-	CALL(getpriority),
-	CALL_AS(setpriority, call_succeed),
-	CALL_AS(sched_getscheduler, call_succeed),
-	CALL_AS(sched_setscheduler, call_succeed),
-	CALL_AS(sched_setparam, call_succeed),
-	CALL_AS(sched_get_priority_min, call_succeed),
-	CALL_AS(sched_get_priority_max, call_succeed),
-	END_OF_CALLS,
-};

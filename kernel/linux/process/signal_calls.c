@@ -4,7 +4,7 @@
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 
-static long sys_rt_sigaction(int signal, uint64_t address, uint64_t old_address, size_t set_size)
+long sys_rt_sigaction(int signal, uint64_t address, uint64_t old_address, size_t set_size)
 {
 	struct process *process = current_process();
 	struct thread *thread;
@@ -25,8 +25,7 @@ static long sys_rt_sigaction(int signal, uint64_t address, uint64_t old_address,
 	return copy_out_optional(old_address, &old, sizeof(old));
 }
 
-static long sys_rt_sigprocmask(unsigned how, uint64_t address, uint64_t old_address,
-			       size_t set_size)
+long sys_rt_sigprocmask(unsigned how, uint64_t address, uint64_t old_address, size_t set_size)
 {
 	uint64_t old = current_thread()->signals.blocked, set;
 
@@ -42,7 +41,7 @@ static long sys_rt_sigprocmask(unsigned how, uint64_t address, uint64_t old_addr
 	return copy_out_optional(old_address, &old, sizeof(old));
 }
 
-static long sys_rt_sigpending(uint64_t address)
+long sys_rt_sigpending(uint64_t address)
 {
 	const struct thread *thread = current_thread();
 	uint64_t set = (thread->signals.pending.set | thread->process->signals.pending.set) &
@@ -51,19 +50,19 @@ static long sys_rt_sigpending(uint64_t address)
 	return copy_out(address, &set, sizeof(set));
 }
 
-static long sys_pause(void)
+long sys_pause(void)
 {
 	while (!wait_until(TASK_FOREVER))
 		continue;
 	return -ERESTART_IF_UNHANDLED;
 }
 
-static long sys_rt_sigsuspend(uint64_t address)
+long sys_rt_sigsuspend(uint64_t address)
 {
 	return signal_borrow_mask(address) ?: sys_pause();
 }
 
-static long sys_rt_sigtimedwait(uint64_t set_address, uint64_t info_address, uint64_t timeout)
+long sys_rt_sigtimedwait(uint64_t set_address, uint64_t info_address, uint64_t timeout)
 {
 	struct thread_signals *signals = &current_thread()->signals;
 	uint64_t set, deadline;
@@ -119,21 +118,21 @@ static long send_to_thread(int process_id, int id, const siginfo_t *info)
 	return 0;
 }
 
-static long sys_kill(int id, int signal)
+long sys_kill(int id, int signal)
 {
 	siginfo_t info = signal_from_here(signal, SI_USER);
 
 	return send_to_processes(id, &info);
 }
 
-static long sys_tgkill(int process_id, int id, int signal)
+long sys_tgkill(int process_id, int id, int signal)
 {
 	siginfo_t info = signal_from_here(signal, SI_TKILL);
 
 	return send_to_thread(process_id, id, &info);
 }
 
-static long sys_tkill(int id, int signal)
+long sys_tkill(int id, int signal)
 {
 	return sys_tgkill(0, id, signal);
 }
@@ -146,31 +145,16 @@ static long info_in(siginfo_t *info, uint64_t address, int signal)
 	return error;
 }
 
-static long sys_rt_sigqueueinfo(int id, int signal, uint64_t address)
+long sys_rt_sigqueueinfo(int id, int signal, uint64_t address)
 {
 	siginfo_t info;
 
 	return id <= 0 ? -ESRCH : info_in(&info, address, signal) ?: send_to_processes(id, &info);
 }
 
-static long sys_rt_tgsigqueueinfo(int process_id, int id, int signal, uint64_t address)
+long sys_rt_tgsigqueueinfo(int process_id, int id, int signal, uint64_t address)
 {
 	siginfo_t info;
 
 	return info_in(&info, address, signal) ?: send_to_thread(process_id, id, &info);
 }
-
-const struct call signal_calls[] = {
-	CALL(rt_sigaction),
-	CALL(rt_sigprocmask),
-	CALL(rt_sigpending),
-	CALL(pause),
-	CALL(rt_sigsuspend),
-	CALL(rt_sigtimedwait),
-	CALL(kill),
-	CALL(tkill),
-	CALL(tgkill),
-	CALL(rt_sigqueueinfo),
-	CALL(rt_tgsigqueueinfo),
-	END_OF_CALLS,
-};

@@ -140,7 +140,7 @@ bool signal_enter_handler(const struct trap_frame *frame, const siginfo_t *info)
 	return true;
 }
 
-static long sys_rt_sigreturn(void)
+long sys_rt_sigreturn(void)
 {
 	struct trap_frame frame = *current_task()->frame;
 	struct ucontext context;
@@ -179,7 +179,7 @@ static long set_alternate_stack(uint64_t address)
 	return 0;
 }
 
-static long sys_sigaltstack(uint64_t address, uint64_t old_address)
+long sys_sigaltstack(uint64_t address, uint64_t old_address)
 {
 	stack_t old;
 
@@ -188,5 +188,3 @@ static long sys_sigaltstack(uint64_t address, uint64_t old_address)
 	return (address ? set_alternate_stack(address) : 0)
 		       ?: copy_out_optional(old_address, &old, sizeof(old));
 }
-
-const struct call signal_frame_calls[] = {CALL(rt_sigreturn), CALL(sigaltstack), END_OF_CALLS};
