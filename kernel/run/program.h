@@ -2,12 +2,13 @@
 #pragma once
 
 #include "arch/x86/trap.h"
+#include "common/plan.h"
 
 struct task;
 
 /* See kernel/linux/linux.h for what each does. */
 struct program_kind {
-	bool (*start)(void);
+	bool (*start)(const struct plan *plan);
 	bool (*system_call)(struct trap_frame *frame);
 	bool (*page_fault)(const struct trap_frame *frame, uint64_t address);
 	void (*exception)(struct trap_frame *frame, uint64_t address);

@@ -132,8 +132,9 @@ static void do_pending_work(struct trap_frame *frame)
 	profile_resume();
 }
 
-static bool start(void)
+static bool start(const struct plan *plan)
 {
+	(void)plan;
 	file = find_file();
 	is_loaded = false;
 	task = (struct task){.pid = PID, .tid = PID, .pending_work = PENDING_PROGRAM};

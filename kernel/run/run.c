@@ -174,7 +174,7 @@ static void run_once(void)
 	cpu_call_all(prepare_cpu, NULL);
 	kernel_lock();
 	run.start_tsc = rdtsc();
-	if (!program->start())
+	if (!program->start(plan))
 		mark_ended(RUN_NO_MEMORY, 0);
 	kernel_unlock();
 	cpu_call_all(run_on_cpu, NULL);
