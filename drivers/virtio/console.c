@@ -63,15 +63,14 @@ bool virtio_console_open(void)
 	return pci_search(open_function, NULL);
 }
 
-void virtio_console_send(const uint8_t *bytes, size_t size)
+size_t virtio_console_send(const uint8_t *bytes, size_t size)
 {
-	for (size_t part; (part = min_u64(size, sizeof(queue.buffer)));
-	     bytes += part, size -= part) {
-		memcpy(queue.buffer, bytes, part);
-		queue.descriptors[0].size = (uint32_t)part;
-		queue.offers++;
-		out16(QUEUE_NOTIFY, TRANSMIT_QUEUE);
-		while (queue.uses != queue.offers)
-			spin_pause();
-	}
+	size = min_u64(size, sizeof(queue.buffer));
+	memcpy(queue.buffer, bytes, size);
+	queue.descriptors[0].size = (uint32_t)size;
+	queue.offers++;
+	out16(QUEUE_NOTIFY, TRANSMIT_QUEUE);
+	while (queue.uses != queue.offers)
+		spin_pause();
+	return size;
 }

@@ -6,5 +6,5 @@
 /* Returns false if the machine has none. */
 bool virtio_console_open(void);
 
-/* Returns once the host has taken the bytes. */
-void virtio_console_send(const uint8_t *bytes, size_t size);
+/* Sends as much as fits in one block, and returns how much once the host has taken it. */
+size_t virtio_console_send(const uint8_t *bytes, size_t size);

@@ -11,8 +11,6 @@
 #include "kernel/mm/memory.h"
 #include "kernel/run/run.h"
 
-#define PROGRESS_STEP (16 * KIB)
-
 static struct cpu *_Atomic owner, *_Atomic seized_by;
 
 /* Under `owner`. */
@@ -40,10 +38,7 @@ const char *link_start(const struct plan *plan)
 /* The line is edge-triggered, so a request that is already waiting would never raise it. */
 void link_listen(void)
 {
-	if (queue.is_dead || queue.uart.irq == UART_NO_IRQ)
-		return;
-	ioapic_route(ioapic_isa_input(queue.uart.irq), this_cpu()->apic_id, VECTOR_UART);
-	uart_enable_interrupt(&queue.uart);
+	transports_listen();
 	link_service();
 }
 
@@ -122,7 +117,7 @@ void link_keep_fresh(void)
 	if (rdtsc() < due)
 		return;
 	must_flush = true;
-	due = tsc_deadline(queue.is_unpaced ? NS_PER_SECOND / 10 : NS_PER_SECOND);
+	due = tsc_deadline(queue.bytes ? NS_PER_SECOND : NS_PER_SECOND / 10);
 }
 
 unsigned link_pressure(void)
@@ -138,8 +133,8 @@ static void read_requests(void)
 {
 	uint8_t byte;
 
-	for (unsigned i = 0;
-	     i < 2 * WIRE_MAX_INPUT && !queue.is_dead && uart_receive(&queue.uart, &byte); i++)
+	for (unsigned i = 0; i < 2 * WIRE_MAX_INPUT && !queue.is_dead && transports_receive(&byte);
+	     i++)
 		if (request_read(&request, byte) == REQUEST_STOP)
 			run_request_end(RUN_STOPPED);
 }
@@ -212,7 +207,7 @@ static void drain_with_progress(const char *doing)
 		queue_drain(&queue, left - min_u64(left, PROGRESS_STEP));
 	}
 	for (uint64_t deadline = tsc_deadline(NS_PER_SECOND);
-	     !queue.is_dead && !uart_is_drained(&queue.uart) && rdtsc() < deadline;)
+	     !queue.is_dead && !transports_are_drained() && rdtsc() < deadline;)
 		spin_pause();
 }
 

@@ -1,20 +1,17 @@
+/* The ring buffer between the encoder and a slow transport, and the frames that report its fill. */
 #include <string.h>
 
 #include "arch/x86/tsc.h"
-#include "drivers/virtio/console.h"
 #include "kernel/link/queue.h"
 #include "kernel/mm/memory.h"
 
-#define MAX_SIZE      (256 * MIB) /* six hours at 115200 baud */
-#define RAM_SHARE     8
-#define PATIENCE_NS   (5 * NS_PER_SECOND)
-#define PROGRESS_STEP (16 * KIB)
-#define BITS_PER_BYTE 10
-#define UNKNOWN_BAUD  115200
+#define MAX_SIZE    (256 * MIB) /* six hours at 115200 baud */
+#define RAM_SHARE   8           /* the buffer takes at most one part in this many of all memory */
+#define PATIENCE_NS (5 * NS_PER_SECOND)
 
 const char *queue_start(struct queue *queue, const struct plan *plan)
 {
-	const char *problem = uart_find(&queue->uart, plan->uart.address, plan->uart.baud);
+	const char *problem = transports_start(plan, &queue->transport);
 
 	queue->options = (struct wire_options){
 		.stream =
@@ -23,8 +20,7 @@ const char *queue_start(struct queue *queue, const struct plan *plan)
 		.repeated = plan->then == PLAN_THEN_HALT,
 	};
 	queue->is_dead = problem;
-	queue->is_unpaced = (plan->flags & (PLAN_UNPACED | PLAN_HOLD)) == PLAN_UNPACED;
-	if (problem || queue->is_unpaced)
+	if (problem || queue->transport->is_direct)
 		return problem;
 	queue->size = MAX_SIZE;
 	while (queue->size > memory_total() / RAM_SHARE)
@@ -33,16 +29,18 @@ const char *queue_start(struct queue *queue, const struct plan *plan)
 	return NULL;
 }
 
+/* Every PROGRESS_STEP bytes this stops at the end of a frame, so that a progress frame can follow.
+ */
 static size_t send_queued(struct queue *queue)
 {
 	uint64_t at = queue->tail & (queue->size - 1);
 	const uint8_t *bytes = queue->bytes + at, *frame_end = NULL;
 	size_t size = min_u64(min_u64(queue->head - queue->tail, queue->size - at),
-			      queue->uart.fifo_size);
+			      queue->transport->burst_size);
 
 	if (queue->tail - queue->progress_at >= PROGRESS_STEP)
 		frame_end = memchr(bytes, '\n', size);
-	size = uart_send(&queue->uart, bytes, frame_end ? (size_t)(frame_end - bytes) + 1 : size);
+	size = queue->transport->send(bytes, frame_end ? (size_t)(frame_end - bytes) + 1 : size);
 	queue->tail += size;
 	if (size && frame_end && queue->head != queue->tail) {
 		queue->progress_at = queue->tail;
@@ -60,14 +58,13 @@ uint64_t queue_pump(struct queue *queue)
 	if (queue->is_dead || queue->head == queue->tail)
 		return 0;
 	if (queue->progress_sent < queue->progress_size) {
-		sent = uart_send(&queue->uart, queue->progress + queue->progress_sent,
-				 queue->progress_size - queue->progress_sent);
+		sent = queue->transport->send(queue->progress + queue->progress_sent,
+					      queue->progress_size - queue->progress_sent);
 		queue->progress_sent += sent;
 	} else {
 		sent = send_queued(queue);
 	}
-	return max_u64(sent, 1) * BITS_PER_BYTE * NS_PER_SECOND /
-	       (queue->uart.baud ? queue->uart.baud : UNKNOWN_BAUD);
+	return max_u64(sent, 1) * NS_PER_SECOND / queue->transport->bytes_per_second;
 }
 
 void queue_drain(struct queue *queue, uint64_t left)
@@ -82,29 +79,12 @@ void queue_drain(struct queue *queue, uint64_t left)
 	}
 }
 
-/* These waits have no deadline: only a reader that has stalled holds up an emulated device. */
-static void send_now(struct queue *queue, const uint8_t *bytes, size_t size)
-{
-	queue->tail = queue->head += size;
-	if (queue->has_console) {
-		virtio_console_send(bytes, size);
-		return;
-	}
-	for (const uint8_t *end = bytes + size; bytes < end;)
-		bytes += uart_send(&queue->uart, bytes, (size_t)(end - bytes));
-	if (queue->head >= WIRE_UART_BYTES && queue->head - size < WIRE_UART_BYTES)
-		queue->has_console = virtio_console_open();
-}
-
 void queue_put(void *context, const uint8_t *bytes, size_t size)
 {
 	struct queue *queue = context;
 
-	if (queue->is_unpaced && !queue->is_dead) {
-		send_now(queue, bytes, size);
-		return;
-	}
-	while (size && !queue->is_dead) {
+	transports_send(bytes, size);
+	while (size && queue->bytes && !queue->is_dead) {
 		uint64_t at = queue->head & (queue->size - 1),
 			 part = min_u64(size, queue->size - at);
 

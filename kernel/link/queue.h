@@ -1,33 +1,32 @@
-/* Bytes on their way to the UART. The link's lock guards all of it. */
+/* Bytes that wait for a transport that is slower than the kernel. The link's lock guards them. */
 #pragma once
 
-#include "common/plan.h"
 #include "common/wire/wire.h"
-#include "drivers/serial/uart.h"
+#include "kernel/link/transport.h"
+
+#define PROGRESS_STEP (16 * KIB) /* the bytes sent between two reports of how many are left */
 
 struct queue {
-	struct uart uart;
-	bool is_dead;     /* there is no UART, or it has stopped; bytes are discarded */
-	bool is_unpaced;  /* the UART waits only for the host, so there is no buffer */
-	bool has_console; /* and QEMU's virtio console has taken over from it */
-	uint8_t *bytes;
+	const struct transport *transport;
+	bool is_dead;        /* the transport is absent or has stopped, so bytes are discarded */
+	uint8_t *bytes;      /* NULL if the transport is direct; the queue then stays empty */
 	uint64_t size;       /* a power of two */
-	uint64_t head, tail; /* totals put and sent */
+	uint64_t head, tail; /* how many bytes have been put in, and how many sent */
 
-	/* A frame that tells the host how much is queued, sent between two others now and then. */
+	/* A progress frame tells the host how much is still queued. It goes ahead of the queue. */
 	struct wire_options options;
 	uint8_t progress[WIRE_PROGRESS_SIZE];
 	size_t progress_size, progress_sent;
-	uint64_t progress_at; /* `tail` at the last */
+	uint64_t progress_at; /* the value of `tail` when the last one was made */
 };
 
-/* Returns NULL, or why the queue is dead. */
+/* Opens the transports. Returns NULL, or why the queue is dead. */
 const char *queue_start(struct queue *queue, const struct plan *plan);
 
-/* A wire_sink. Waits for the UART only if the queue is full. */
+/* The encoder's wire_sink: passes a frame to all transports. Waits if the queue is full. */
 void queue_put(void *context, const uint8_t *bytes, size_t size);
 
-/* Sends what the UART has room for. Returns the nanoseconds until it has more, or 0 when empty. */
+/* Sends what the transport can take. Returns the nanoseconds until it takes more, or 0 if empty. */
 uint64_t queue_pump(struct queue *queue);
 
 /* Waits until at most `left` bytes are queued. */
