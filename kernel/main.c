@@ -8,7 +8,9 @@
 #include "kernel/link/print.h"
 #include "kernel/mm/memory.h"
 #include "kernel/profile/chain.h"
+#include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
+#include "kernel/profile/process.h"
 #include "kernel/run/panic.h"
 #include "kernel/run/run.h"
 #include "kernel/selftest/selftest.h"
@@ -35,6 +37,8 @@ static const struct plan *read_plan(void)
 	if (problem)
 		panic("the boot module is not a run plan of this kernel: %s", problem);
 	run_set_plan(plan);
+	code_start(plan);
+	process_log_start(plan);
 	return plan;
 }
 

@@ -71,10 +71,11 @@ static void probe_cpu(void *tracer)
 	((struct tracer *)tracer)->by_branch = branches_trap();
 }
 
-void cover_start(void)
+void cover_start(const struct plan *plan)
 {
 	bool by_branch = true;
 
+	cover_plan = plan;
 	covering = true;
 	tracers = boot_alloc(cpu_count() * sizeof(*tracers));
 	FOR_EACH_CPU(cpu) {
@@ -83,7 +84,7 @@ void cover_start(void)
 	}
 	shadow_start();
 	tally_start(by_branch ? COVER_BY_BRANCH : COVER_BY_INSTRUCTION);
-	log_note(NOTE_COVERAGE, targets(), run_plan()->details.size);
+	log_note(NOTE_COVERAGE, targets(), plan->details.size);
 }
 
 void cover_finish(void)

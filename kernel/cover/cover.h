@@ -6,12 +6,13 @@
 #pragma once
 
 #include "arch/x86/trap.h"
+#include "common/plan.h"
 
 /* Written once, by cover_start. The last two calls are made only if it is set. */
 extern bool covering;
 
 /* Before the run and after it. */
-void cover_start(void);
+void cover_start(const struct plan *plan);
 void cover_finish(void);
 
 /*

@@ -3,6 +3,7 @@
 #include "kernel/cover/shadow.h"
 #include "kernel/cover/targets.h"
 #include "kernel/mm/memory.h"
+#include "kernel/run/run.h"
 
 #define OPCODE_INT3 0xcc
 #define PTE_FENCE   PTE_SOFTWARE(0) /* the page or table is the fence's own */
@@ -81,7 +82,7 @@ static void fill_patch(struct patched_page *patch, const struct stretch *stretch
 /* Any other page is a copy that the program has written to, and may have again. */
 static bool never_changes(uint64_t physical)
 {
-	return physical - to_physical(run_plan()) < run_plan()->size;
+	return physical - to_physical(cover_plan) < cover_plan->size;
 }
 
 /* What is written to a copy would be lost, so all of a writable page is barred. */

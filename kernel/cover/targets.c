@@ -2,6 +2,8 @@
 
 #include "kernel/cover/targets.h"
 
+const struct plan *cover_plan;
+
 static const struct cover_file *find_file(const struct plan_image *image)
 {
 	const struct cover_file *file = targets()->files;

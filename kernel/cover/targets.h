@@ -3,11 +3,13 @@
 
 #include "common/cover.h"
 #include "kernel/profile/code.h"
-#include "kernel/run/run.h"
+
+/* cover_start sets this. */
+extern const struct plan *cover_plan;
 
 static inline const struct cover_targets *targets(void)
 {
-	return plan_at(run_plan(), run_plan()->details);
+	return plan_at(cover_plan, cover_plan->details);
 }
 
 /* NULL for code that is not traced. */

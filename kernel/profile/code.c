@@ -8,16 +8,22 @@
 
 extern const char kernel_image_start[], kernel_text_end[];
 
+static const struct plan *plan;
+
+void code_start(const struct plan *checked)
+{
+	plan = checked;
+}
+
 static const char *host_path(const struct code *code)
 {
-	return code->image && code->image->host_path.size
-		       ? plan_at(run_plan(), code->image->host_path)
-		       : code->path;
+	return code->image && code->image->host_path.size ? plan_at(plan, code->image->host_path)
+							  : code->path;
 }
 
 static const struct unwind_table *table_of(const struct plan_image *image)
 {
-	return image && image->unwind.size ? plan_at(run_plan(), image->unwind) : NULL;
+	return image && image->unwind.size ? plan_at(plan, image->unwind) : NULL;
 }
 
 struct code code_of_kernel(void)
@@ -26,7 +32,7 @@ struct code code_of_kernel(void)
 		.start = (uint64_t)kernel_image_start,
 		.end = (uint64_t)kernel_text_end,
 		.path = "/kernel",
-		.image = &run_plan()->kernel,
+		.image = &plan->kernel,
 		.log_address = (uint64_t)kernel_image_start,
 	};
 }
@@ -37,7 +43,7 @@ const struct unwind_map *code_kernel_map(void)
 	static const struct unwind_map map = {1, &code};
 
 	code = (struct unwind_code){(uint64_t)end_exceptions, (uint64_t)kernel_text_end, 0,
-				    table_of(&run_plan()->kernel)};
+				    table_of(&plan->kernel)};
 	return &map;
 }
 
@@ -71,11 +77,7 @@ bool profile_map_code(const struct code *code)
 	meter_pause();
 	remove_code(task->space, code->start, code->end);
 
-	struct code kept = *code;
-
-	kept.path = host_path(code);
-
-	bool done = code_map_add(&task->space->code, &kept, table_of(code->image));
+	bool done = code_map_add(&task->space->code, code, table_of(code->image));
 
 	if (done)
 		code_log(task->pid, code);

@@ -3,6 +3,9 @@
 
 #include "kernel/profile/profile.h"
 
+/* Boot only, before any other call. The plan holds the host's paths and the unwind tables. */
+void code_start(const struct plan *checked);
+
 /* The kernel's own text. */
 struct code code_of_kernel(void);
 

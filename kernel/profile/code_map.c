@@ -13,7 +13,6 @@ struct code_range {
 	struct unwind_code unwind;
 	struct code code;
 	struct code_range *next_removed;
-	char path[]; /* of a file that has no image, since the program may delete it */
 };
 
 /* The last range on a level that starts below `limit`. If there is none, the map stands for it. */
@@ -89,15 +88,12 @@ static void unlink_range(struct code_map *map, const struct code_range *range)
 
 bool code_map_add(struct code_map *map, const struct code *code, const struct unwind_table *table)
 {
-	size_t path_size = code->path && !code->image ? strlen(code->path) + 1 : 0;
-	struct code_range *range = heap_alloc(sizeof(*range) + path_size);
+	struct code_range *range = heap_alloc(sizeof(*range));
 
 	if (!range)
 		return false;
 	range->unwind = (struct unwind_code){code->start, code->end, code->bias, table};
 	range->code = *code;
-	if (path_size)
-		range->code.path = memcpy(range->path, code->path, path_size);
 	link_range(map, range);
 	return true;
 }

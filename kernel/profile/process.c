@@ -17,6 +17,13 @@ struct process_profile {
 	bool is_attached;
 };
 
+static uint32_t plan_flags;
+
+void process_log_start(const struct plan *plan)
+{
+	plan_flags = plan->flags;
+}
+
 static void log_if_shown(struct pmclog_header *header, enum pmclog_type type, size_t length)
 {
 	if (run_is_shown())
@@ -70,7 +77,7 @@ static bool spawn(struct task *task, const struct task *parent, const char *name
 	if (!thread->process)
 		return false;
 	thread->is_measured = !parent || (parent->profile->is_measured &&
-					  (is_thread || !(run_plan()->flags & PLAN_NO_INHERIT)));
+					  (is_thread || !(plan_flags & PLAN_NO_INHERIT)));
 	if (!parent)
 		thread_forget_space(task);
 	if (parent && !is_thread) {
@@ -190,7 +197,7 @@ void profile_exit(bool last)
 	FOR_EACH_BIT(index, session.counted_events)
 		thread->process->counts[index] += thread->counts[index];
 	log_value(PMCLOG_THR_EXIT, thread->tid);
-	if (last && thread->is_measured && run_plan()->flags & PLAN_LOG_EXITS && run_is_reported())
+	if (last && thread->is_measured && plan_flags & PLAN_LOG_EXITS && run_is_reported())
 		log_exit_counts(thread);
 	if (last) {
 		log_value(PMCLOG_SYSEXIT, thread->pid);

@@ -11,7 +11,7 @@
 struct code {
 	uint64_t start, end;
 	/* The rest is for an ELF file, and zero for any other code. */
-	const char *path;               /* in the guest */
+	const char *path;               /* in the guest; it must last until the run ends */
 	const struct plan_image *image; /* NULL for a file that the program made */
 	uint64_t bias;                  /* run-time address less link address */
 	uint64_t log_address; /* bias plus the first executable segment's address, rounded down to

@@ -236,7 +236,7 @@ struct run_outcome run_all(void)
 		cpu_isolate_traps();
 	}
 	if (plan->command == PLAN_COVER)
-		cover_start();
+		cover_start(plan);
 	if (plan->timeout_ns)
 		alarm_set(ALARM_TIME_LIMIT, tsc_deadline(plan->timeout_ns));
 	for (uint32_t number = 0;
