@@ -12,7 +12,6 @@ struct machine {
 	struct frame frame, initial;
 	struct frame remembered[MAX_REMEMBERED];
 	unsigned depth;
-	bool may_switch, is_switching; /* see switches.h */
 };
 
 static struct place *place_of(struct frame *frame, uint64_t number)
@@ -183,25 +182,16 @@ static uint64_t step(struct machine *machine)
 	return 0;
 }
 
-static void add_rows(struct rows *rows, struct machine *machine, uint64_t start, struct cursor code)
-{
-	if (machine->may_switch)
-		switches_add_rows(rows, &machine->frame, start, code, &machine->is_switching);
-	else
-		frame_add_rows(rows, &machine->frame, start, code);
-}
-
 bool program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
 		 struct cursor code, bool is_switching)
 {
 	struct machine machine; /* clearing `remembered` would cost more than the rest */
+	struct switch_search search = switches_start(code, is_switching);
 
 	machine.cie = cie;
 	machine.code = cie->program;
 	machine.frame = machine.initial = (struct frame){.base = UNWIND_REGISTERS};
 	machine.depth = 0;
-	machine.may_switch = cursor_size(code) <= MAX_SWITCHER;
-	machine.is_switching = is_switching && machine.may_switch;
 	while (cursor_has_more(&machine.code))
 		step(&machine);
 	machine.initial = machine.frame;
@@ -212,13 +202,14 @@ bool program_run(struct rows *rows, const struct cie *cie, struct cursor program
 		uint64_t advance = min_u64(step(&machine) * cie->code_alignment, cursor_size(code));
 
 		if (advance)
-			add_rows(rows, &machine, start, cursor_take(&code, advance));
+			switches_add_rows(rows, &machine.frame, start, cursor_take(&code, advance),
+					  &search);
 		start += advance;
 	}
 	if (machine.code.bad)
 		rows_add(rows, start, start + cursor_size(code),
 			 &(struct unwind_rule){.kind = UNWIND_UNSUPPORTED});
 	else
-		add_rows(rows, &machine, start, code);
-	return machine.is_switching;
+		switches_add_rows(rows, &machine.frame, start, code, &search);
+	return search.is_switching;
 }

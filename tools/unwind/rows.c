@@ -4,7 +4,9 @@
 
 #include "tools/lib/array.h"
 
-/* A rule's number is its place in the map, which keeps the order of insertion. */
+#define RECENT_RULES 251 /* a prime, because offsets are multiples of 8 */
+
+/* A rule's number is its index in the map, which keeps the order of insertion. */
 struct numbered_rule {
 	struct unwind_rule key;
 };
@@ -14,18 +16,22 @@ struct rows {
 	uint32_t size;
 	uint32_t filled; /* rows cover [0, filled) */
 	struct numbered_rule *rules;
+	uint32_t recent[RECENT_RULES]; /* rule numbers; this cache spares most hashing */
 	struct unwind_row *list;
 };
 
 static uint32_t number_rule(struct rows *rows, const struct unwind_rule *rule)
 {
 	struct numbered_rule entry = {*rule};
-	ptrdiff_t number = hmgeti(rows->rules, entry.key);
+	uint32_t slot = (uint32_t)rule->offset + (uint32_t)(rule->rbp * 7 + rule->rbx * 61);
+	uint32_t *recent = &rows->recent[slot % RECENT_RULES];
 
-	if (number >= 0)
-		return (uint32_t)number;
-	hmputs(rows->rules, entry);
-	return (uint32_t)hmlen(rows->rules) - 1;
+	if (rows->rules && !memcmp(&rows->rules[*recent], rule, sizeof(*rule)))
+		return *recent;
+	if (hmgeti(rows->rules, entry.key) < 0)
+		hmputs(rows->rules, entry);
+	*recent = (uint32_t)hmgeti(rows->rules, entry.key);
+	return *recent;
 }
 
 static void fill_to(struct rows *rows, uint32_t end, uint32_t rule)

@@ -6,11 +6,15 @@
 
 #include "tools/unwind/frame.h"
 
-#define MAX_SWITCHER 1024 /* bytes; the code of longer functions is not read */
+/* The state of the search in one function. */
+struct switch_search {
+	bool is_enabled, may_load_rsp;
+	bool is_switching; /* a switch has begun, and is not yet complete */
+};
 
-/*
- * Does the work of frame_add_rows, except from a switch to the jump or return that completes it.
- * `is_switching` carries the state from one stretch of a function to the next.
- */
+/* `is_switching` says whether the function starts in the middle of a switch. */
+struct switch_search switches_start(struct cursor function, bool is_switching);
+
+/* Acts as frame_add_rows, except between a switch and the jump or return that completes it. */
 void switches_add_rows(struct rows *rows, const struct frame *frame, uint64_t start,
-		       struct cursor code, bool *is_switching);
+		       struct cursor code, struct switch_search *search);
