@@ -1,4 +1,7 @@
-/* Cuts a file's code into pieces, each with one source of rules, and adds them in order. */
+/*
+ * Divides a file's code into pieces that each have one source of rules, and adds their rows in
+ * order of address.
+ */
 #include "tools/unwind/compile.h"
 
 #include <stdlib.h>
@@ -12,13 +15,16 @@
 #define OPCODE_RET     0xc3
 #define MAX_TRAMPOLINE 256 /* bytes; the code of longer functions is not read */
 #define MIN_SEARCHED   16  /* bytes; a shorter gap is taken for padding */
-#define MIN_DESCRIBED  8   /* one part in this many; less is another language */
+#define MIN_DESCRIBED  8   /* .text is searched if 1/8 of it is described */
 
-/* More would slow down every run. Compiled code has frame pointers to fall back on. */
+/*
+ * Inferring rules for more bytes than these would delay every run. Compiled code can fall back on
+ * frame pointers, so its limit is lower.
+ */
 #define MAX_INFERRED MIB
 #define MAX_ASSEMBLY (16 * MIB)
 
-/* Of pieces that start together, the one that is last here counts. */
+/* If several pieces start at one address, the source that is listed last wins. */
 enum source {
 	FROM_PLT,
 	FROM_START_CODE,
@@ -141,7 +147,7 @@ static void add_seed(void *context, struct seed seed)
 	compiler->seed_bytes += min_u64(seed.size, MAX_INFERRED + 1);
 }
 
-/* Of aliases, one that has a size comes first. */
+/* Among symbols with the same address, one that has a size comes first. */
 static int compare_seeds(const void *left, const void *right)
 {
 	const struct seed *a = left, *b = right;
@@ -155,11 +161,12 @@ static void add_rows(struct rows *rows, struct compiler *compiler, const struct 
 	const struct unwind_image *image = &compiler->image;
 
 	if (piece->source == FROM_PROGRAM)
-		compiler->switch_end = program_run(rows, &piece->cie, piece->program, piece->start,
-						   code_in(image, piece->start, end),
-						   piece->start == compiler->switch_end)
-					       ? end
-					       : 0;
+		compiler->switch_end =
+			program_add_rows(rows, &piece->cie, piece->program, piece->start,
+					 code_in(image, piece->start, end),
+					 piece->start == compiler->switch_end)
+				? end
+				: 0;
 	else if (piece->source == FROM_GO)
 		go_add_rows(rows, piece->go, compiler->go_layout, end);
 	else if (piece->source == FROM_PLT)

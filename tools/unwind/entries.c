@@ -1,3 +1,4 @@
+/* Parses CIEs (common information entries) and FDEs (frame description entries). */
 #include "tools/unwind/entries.h"
 
 #include <elfutils/libdw.h>
@@ -11,16 +12,16 @@
 #define MAX_DEFLATE_RATIO 1032
 #define APPLICATION_MASK  0xf0 /* of a DW_EH_PE encoding: what the number is relative to */
 
-struct reader {
+struct section_reader {
 	const struct unwind_image *image;
 	Elf_Data data;
 	uint64_t address; /* of .eh_frame; 0 for .debug_frame */
 	Dwarf_Off cie_offset;
-	struct cie cie; /* the one last read, if `cie_sound` */
+	struct cie cie; /* the CIE that was read last; valid if `cie_sound` */
 	bool cie_sound;
 };
 
-static bool read_entry(struct reader *reader, Dwarf_Off offset, Dwarf_Off *next,
+static bool read_entry(struct section_reader *reader, Dwarf_Off offset, Dwarf_Off *next,
 		       Dwarf_CFI_Entry *entry)
 {
 	return dwarf_next_cfi(reader->image->file.at, &reader->data, reader->address != 0, offset,
@@ -64,7 +65,7 @@ static bool parse_cie(const struct unwind_image *image, const Dwarf_CIE *raw, st
 	return !data.bad;
 }
 
-static bool load_cie(struct reader *reader, Dwarf_Off offset)
+static bool load_cie(struct section_reader *reader, Dwarf_Off offset)
 {
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
@@ -79,7 +80,7 @@ static bool load_cie(struct reader *reader, Dwarf_Off offset)
 	return reader->cie_sound;
 }
 
-static bool parse_fde(struct reader *reader, const Dwarf_FDE *raw, struct fde *fde)
+static bool parse_fde(struct section_reader *reader, const Dwarf_FDE *raw, struct fde *fde)
 {
 	struct cursor body = {.at = raw->start, .end = raw->end};
 	uint64_t where = reader->address + (uint64_t)(raw->start - (uint8_t *)reader->data.d_buf);
@@ -99,20 +100,21 @@ static bool parse_fde(struct reader *reader, const Dwarf_FDE *raw, struct fde *f
 }
 
 /*
- * What follows a damaged length looks like no entry, so the search goes on from the last good one.
+ * A damaged length leads to bytes that are no entry. The search for the next entry then resumes
+ * just after the start of the last good one.
  */
 static void read_section(const struct unwind_image *image, struct cursor bytes, uint64_t address,
 			 fde_sink *sink, void *context)
 {
 	if (!cursor_has_more(&bytes))
 		return;
-	struct reader reader = {.image = image,
-				.data = {.d_buf = (void *)bytes.at,
-					 .d_size = cursor_size(bytes),
-					 .d_type = ELF_T_BYTE,
-					 .d_version = EV_CURRENT},
-				.address = address,
-				.cie_offset = UINT64_MAX};
+	struct section_reader reader = {.image = image,
+					.data = {.d_buf = (void *)bytes.at,
+						 .d_size = cursor_size(bytes),
+						 .d_type = ELF_T_BYTE,
+						 .d_version = EV_CURRENT},
+					.address = address,
+					.cie_offset = UINT64_MAX};
 
 	for (Dwarf_Off offset = 0, retry = 0, next; retry < reader.data.d_size;) {
 		Dwarf_CFI_Entry entry;
@@ -144,7 +146,7 @@ static struct cursor find_eh_frame(const struct unwind_image *image, uint64_t *a
 	return header.bad ? header : unwind_image_at(image, *address, 0);
 }
 
-/* elf_compress would write to the caller's copy of the file. */
+/* Uses zlib directly, because elf_compress would write to the caller's copy of the file. */
 static void *inflate_section(struct cursor *bytes)
 {
 	uint64_t type = cursor_fixed(bytes, sizeof(uint64_t));

@@ -1,3 +1,4 @@
+/* Turns the state of a CFA program into rules for the kernel's stack walk. */
 #include "tools/unwind/frame.h"
 
 #include "tools/unwind/stubs.h"
@@ -14,23 +15,26 @@ static bool fits_32(int64_t value)
 	return value == (int32_t)value;
 }
 
-static int16_t locate(const struct unwind_rule *rule, struct place place)
+static int16_t locate(const struct unwind_rule *rule, struct register_rule saved)
 {
 	bool on_rsp = rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RSP;
 
-	switch (place.kind) {
-	case PLACE_SAME:
+	switch (saved.kind) {
+	case SAVED_SAME:
 		return UNWIND_UNCHANGED;
-	case PLACE_AT_RBP:
+	case SAVED_AT_RBP:
 		return on_rsp ? UNWIND_UNCHANGED : UNWIND_AT_RBP;
-	case PLACE_PUSHED:
-	case PLACE_RED_ZONE:
-		if (place.value >= 0 || place.value < INT16_MIN)
+	case SAVED_PUSHED:
+	case SAVED_RED_ZONE:
+		if (saved.value >= 0 || saved.value < INT16_MIN)
 			return UNWIND_LOST;
-		/* Compilers say nothing of a pop, and an interrupt may overwrite the old slot. */
-		if (place.kind == PLACE_PUSHED && on_rsp && -place.value > rule->offset)
+		/*
+		 * A slot below RSP has been popped, which compilers do not describe. The register
+		 * holds the value again, and an interrupt may overwrite the slot.
+		 */
+		if (saved.kind == SAVED_PUSHED && on_rsp && -saved.value > rule->offset)
 			return UNWIND_UNCHANGED;
-		return (int16_t)place.value;
+		return (int16_t)saved.value;
 	default:
 		return UNWIND_LOST;
 	}
@@ -63,7 +67,7 @@ static struct unwind_rule cfa_of_expression(struct cursor code)
 				    .addend = (int32_t)addend};
 }
 
-static struct unwind_rule cfa_of(const struct frame *frame)
+static struct unwind_rule cfa_of(const struct cfa_state *frame)
 {
 	if (frame->expression.at)
 		return cfa_of_expression(frame->expression);
@@ -74,27 +78,27 @@ static struct unwind_rule cfa_of(const struct frame *frame)
 				    .offset = (int32_t)frame->offset};
 }
 
-static bool is_on_stack(struct place place)
+static bool is_on_stack(struct register_rule saved)
 {
-	return place.kind == PLACE_PUSHED || place.kind == PLACE_RED_ZONE;
+	return saved.kind == SAVED_PUSHED || saved.kind == SAVED_RED_ZONE;
 }
 
-static struct unwind_rule rule_of(const struct frame *frame)
+static struct unwind_rule rule_of(const struct cfa_state *frame)
 {
 	struct unwind_rule rule = cfa_of(frame);
 
-	if (frame->rip.kind == PLACE_UNDEFINED)
+	if (frame->rip.kind == SAVED_UNDEFINED)
 		return (struct unwind_rule){.kind = UNWIND_OUTERMOST};
 	if (rule.kind == UNWIND_INDIRECT && rule.base == UNWIND_RSP &&
-	    rule.offset == UCONTEXT_RSP && frame->rip.kind == PLACE_OTHER)
+	    rule.offset == UCONTEXT_RSP && frame->rip.kind == SAVED_OTHER)
 		return (struct unwind_rule){.kind = UNWIND_SIGNAL};
 	if (rule.kind == UNWIND_UNSUPPORTED || is_on_stack(frame->rsp) ||
-	    frame->rsp.kind == PLACE_REGISTER || frame->rsp.kind == PLACE_OTHER)
+	    frame->rsp.kind == SAVED_REGISTER || frame->rsp.kind == SAVED_OTHER)
 		return unsupported;
 
 	if (is_on_stack(frame->rip) && frame->rip.value == -WORD)
 		rule.return_in = UNWIND_RETURN_ON_STACK;
-	else if (frame->rip.kind == PLACE_REGISTER && (uint64_t)frame->rip.value < UNWIND_REGISTERS)
+	else if (frame->rip.kind == SAVED_REGISTER && (uint64_t)frame->rip.value < UNWIND_REGISTERS)
 		rule.return_in = (uint8_t)frame->rip.value;
 	else
 		return unsupported;
@@ -132,7 +136,7 @@ static void add_plt_rows(struct rows *rows, unsigned push_end, uint64_t start, u
 	}
 }
 
-void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start,
+void frame_add_rows(struct rows *rows, const struct cfa_state *frame, uint64_t start,
 		    struct cursor code)
 {
 	uint64_t end = start + cursor_size(code);
@@ -144,9 +148,7 @@ void frame_add_rows(struct rows *rows, const struct frame *frame, uint64_t start
 	}
 	struct unwind_rule rule = rule_of(frame);
 
-	/*
-	 * At the end of a realigned function, GCC goes on saying that RBP points to its old value.
-	 */
+	/* In a function that realigns the stack, GCC's rule for RBP outlasts the pop of RBP. */
 	if (rule.kind == UNWIND_REGISTER && rule.rbp == UNWIND_AT_RBP) {
 		rows_add(rows, start, start + stubs_size_to_pop(code), &rule);
 		rule.rbp = rule.rbx = UNWIND_UNCHANGED;

@@ -1,3 +1,4 @@
+/* Makes rules from the frame sizes of Go's functions, and follows their stack switches. */
 #include "tools/unwind/go.h"
 
 #include "tools/lib/array.h"
@@ -113,8 +114,8 @@ static struct unwind_rule rule_of(const struct switcher *switcher, uint32_t fram
 }
 
 /*
- * A write to RSP that leaves the frame size as it was is a switch, and the next move to RSP comes
- * back. A second switch is the path of asmcgocall on which there is no goroutine to return to.
+ * A write to RSP that leaves the frame size unchanged switches stacks, and the next move to RSP
+ * switches back. Only asmcgocall switches again, on the path that has no goroutine to return to.
  */
 static void follow(struct switcher *switcher, const struct decoded *done, bool resizes_frame)
 {
@@ -133,8 +134,8 @@ static void follow(struct switcher *switcher, const struct decoded *done, bool r
 	}
 }
 
-static void add_switching_run(struct rows *rows, struct switcher *switcher, uint64_t start,
-			      struct cursor code, uint32_t frame_size)
+static void add_switching_range(struct rows *rows, struct switcher *switcher, uint64_t start,
+				struct cursor code, uint32_t frame_size)
 {
 	for (struct decoded next; decode(&code, &next); start += next.is.length) {
 		struct unwind_rule rule = rule_of(switcher, frame_size);
@@ -155,15 +156,16 @@ void go_add_rows(struct rows *rows, const struct go_function *function, struct g
 	/* Older runtimes give its first byte as a return address, so the walk looks before it. */
 	if (!strcmp(function->name, "runtime.systemstack_switch"))
 		rows_add(rows, start - 1, start, &at_entry);
-	for (struct go_run run = GO_BEFORE_RUNS; start < end && go_next_run(&sizes, &run);) {
-		uint64_t run_end = min_u64(function->start + run.end, end);
-		struct cursor run_code = cursor_take(&code, run_end - start);
-		struct unwind_rule rule = rule_of(&switcher, run.size);
+	for (struct go_range range = GO_BEFORE_RANGES;
+	     start < end && go_next_range(&sizes, &range);) {
+		uint64_t range_end = min_u64(function->start + range.end, end);
+		struct cursor range_code = cursor_take(&code, range_end - start);
+		struct unwind_rule rule = rule_of(&switcher, range.size);
 
 		if ((function->flags & GO_WRITES_SP) && switcher.role.kind != UNWIND_OUTERMOST)
-			add_switching_run(rows, &switcher, start, run_code, run.size);
+			add_switching_range(rows, &switcher, start, range_code, range.size);
 		else
-			rows_add(rows, start, run_end, &rule);
-		start = run_end;
+			rows_add(rows, start, range_end, &rule);
+		start = range_end;
 	}
 }

@@ -1,3 +1,4 @@
+/* Finds and reads Go's table of functions, the pclntab. */
 #include "tools/unwind/go_table.h"
 
 #include "tools/lib/array.h"
@@ -14,7 +15,7 @@ struct module {
 	uint64_t text;
 };
 
-/* This is runtime.pcHeader. The places of its tables count from its own start. */
+/* This is runtime.pcHeader. The offsets of its tables count from its own start. */
 struct header {
 	uint32_t magic, unused_sizes;
 	uint64_t function_count, unused_files, unused_text;
@@ -32,7 +33,7 @@ struct record {
 	uint8_t tails[2][4]; /* the second byte of the tail holds the flags */
 };
 
-struct table {
+struct go_table {
 	struct cursor bytes;
 	struct header header;
 	uint64_t text;
@@ -54,7 +55,7 @@ static bool copy(struct cursor bytes, void *out, size_t size)
 }
 
 static bool open_table(const struct unwind_image *image, const struct module *module,
-		       struct table *table)
+		       struct go_table *table)
 {
 	if (module->names - module->header > MAX_HEADER)
 		return false;
@@ -66,7 +67,7 @@ static bool open_table(const struct unwind_image *image, const struct module *mo
 }
 
 /* Only the module data says where Go's code starts, and a stripped file has no symbol for it. */
-static bool find_table(const struct unwind_image *image, struct table *table)
+static bool find_table(const struct unwind_image *image, struct go_table *table)
 {
 	struct module module;
 
@@ -79,7 +80,7 @@ static bool find_table(const struct unwind_image *image, struct table *table)
 	return false;
 }
 
-static const char *name_at(const struct table *table, uint32_t offset)
+static const char *name_at(const struct go_table *table, uint32_t offset)
 {
 	struct cursor name = skip(skip(table->bytes, table->header.names), offset);
 
@@ -88,7 +89,7 @@ static const char *name_at(const struct table *table, uint32_t offset)
 		       : "";
 }
 
-static bool read_function(const struct unwind_image *image, const struct table *table,
+static bool read_function(const struct unwind_image *image, const struct go_table *table,
 			  const struct index_entry entries[2], struct go_function *function)
 {
 	struct cursor code = unwind_image_at(image, table->text + entries[0].start, PF_X);
@@ -110,7 +111,7 @@ struct go_function *go_functions(const struct unwind_image *image)
 {
 	struct go_function *functions = NULL, function;
 	struct index_entry entries[2];
-	struct table table;
+	struct go_table table;
 	GElf_Shdr section;
 
 	if (unwind_image_section(image, ".go.buildinfo", &section).bad ||
@@ -128,15 +129,15 @@ struct go_function *go_functions(const struct unwind_image *image)
 	return functions;
 }
 
-/* Each run is a zigzag change of the size, and then a length. A change of zero ends the list. */
-bool go_next_run(struct cursor *sizes, struct go_run *run)
+/* A range is a zigzag-encoded change of size, then a length. A change of zero ends the list. */
+bool go_next_range(struct cursor *sizes, struct go_range *range)
 {
 	uint32_t change = (uint32_t)cursor_leb(sizes, false);
 	uint32_t length = (uint32_t)cursor_leb(sizes, false);
 
 	if (!change || !length || sizes->bad)
 		return false;
-	run->size += (change >> 1) ^ -(change & 1);
-	run->end += length;
+	range->size += (change >> 1) ^ -(change & 1);
+	range->end += length;
 	return true;
 }

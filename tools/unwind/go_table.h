@@ -14,19 +14,19 @@ struct go_function {
 	struct cursor code;
 	const char *name;
 	uint8_t flags;
-	struct cursor sizes; /* for go_next_run */
+	struct cursor sizes; /* for go_next_range */
 };
 
 /* Returns an array for arrfree, which is NULL if the file has no such table. */
 struct go_function *go_functions(const struct unwind_image *image);
 
-/* A stretch of code with one frame size. */
-struct go_run {
+/* A range of code with one frame size. */
+struct go_range {
 	uint64_t end;  /* from the function's start */
 	uint32_t size; /* bytes on the stack below the return address */
 };
 
-#define GO_BEFORE_RUNS ((struct go_run){.size = UINT32_MAX})
+#define GO_BEFORE_RANGES ((struct go_range){.size = UINT32_MAX})
 
-/* Moves `run` on to the next one. Returns false after the last. */
-bool go_next_run(struct cursor *sizes, struct go_run *run);
+/* Moves `range` on to the next one. Returns false after the last. */
+bool go_next_range(struct cursor *sizes, struct go_range *range);

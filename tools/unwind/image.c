@@ -1,8 +1,12 @@
+/* Reads the segments, sections and function symbols of an ELF file. */
 #include "tools/unwind/image.h"
 
 #include "tools/lib/binary.h"
 
-/* Code may lie this far apart. A kernel's start-up code, at its physical address, lies farther. */
+/*
+ * Code segments at most this far apart share a table. That leaves out a kernel's start-up code,
+ * which is linked at its physical address.
+ */
 #define MAX_HOLE (64 * MIB)
 #define MAX_CODE (2 * GIB)
 

@@ -29,7 +29,7 @@ struct cursor unwind_image_section(const struct unwind_image *image, const char 
 
 struct seed {
 	uint64_t start, size; /* of a function; the size is 0 if unknown */
-	bool is_cold;         /* a part that its function jumps to, with a frame on the stack */
+	bool is_cold;         /* a .cold part, entered with a frame already on the stack */
 };
 
 typedef void seed_sink(void *context, struct seed seed);

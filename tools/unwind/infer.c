@@ -1,3 +1,4 @@
+/* Infers rules by following every path through a function's instructions. */
 #include "tools/unwind/infer.h"
 
 #include "tools/lib/array.h"
@@ -13,15 +14,15 @@ enum mark {
 	MARK_FOLLOWED,
 };
 
-/* One for each byte of the gap. */
+/* There is one site for each byte of the gap. */
 struct site {
 	uint8_t mark, size;
-	uint32_t rule; /* an index into the tracer's */
+	uint32_t rule; /* an index into the tracer's rules */
 };
 
-struct path {
-	uint64_t at; /* like all places here, an offset into the gap */
-	struct stack stack;
+struct code_path {
+	uint64_t at; /* like all positions here, an offset into the gap */
+	struct stack_state stack;
 };
 
 struct tracer {
@@ -29,10 +30,11 @@ struct tracer {
 	struct site *sites;
 	struct unwind_rule *rules;
 	struct seed *functions; /* still to be followed */
-	struct stack at_switch; /* at an indirect jump; if there is a choice, one with a frame */
+	struct stack_state
+		at_switch; /* at an indirect jump; if there is a choice, one with a frame */
 
-	/* Of the function being followed. */
-	struct path *paths;
+	/* These describe the function that is being followed. */
+	struct code_path *paths;
 	uint64_t *trail;
 	bool is_confirmed;  /* by a return, or by meeting code that has been followed */
 	bool is_misaligned; /* at a call to compiled code */
@@ -54,7 +56,7 @@ static bool agree(struct unwind_rule a, struct unwind_rule b)
 }
 
 /* Whether a path may go on into code that has a mark. */
-static bool meet(struct tracer *tracer, const struct path *path)
+static bool meet(struct tracer *tracer, const struct code_path *path)
 {
 	const struct site *site = &tracer->sites[path->at];
 
@@ -66,7 +68,7 @@ static bool meet(struct tracer *tracer, const struct path *path)
 	return agree(tracer->rules[site->rule], stack_rule(&path->stack));
 }
 
-static void visit(struct tracer *tracer, const struct path *path, uint8_t size)
+static void visit(struct tracer *tracer, const struct code_path *path, uint8_t size)
 {
 	struct unwind_rule rule = stack_rule(&path->stack);
 
@@ -78,7 +80,8 @@ static void visit(struct tracer *tracer, const struct path *path, uint8_t size)
 	arrput(tracer->trail, path->at);
 }
 
-static void note_branch(struct tracer *tracer, const struct decoded *done, const struct path *next)
+static void note_branch(struct tracer *tracer, const struct decoded *done,
+			const struct code_path *next)
 {
 	uint64_t target = next->at + done->is.raw.imm[0].value.u;
 
@@ -88,7 +91,7 @@ static void note_branch(struct tracer *tracer, const struct decoded *done, const
 	else if (done->is.mnemonic == ZYDIS_MNEMONIC_CALL && done->is.raw.imm[0].is_relative)
 		arrput(tracer->functions, ((struct seed){.start = target}));
 	else if (done->is.raw.imm[0].is_relative)
-		arrput(tracer->paths, ((struct path){target, next->stack}));
+		arrput(tracer->paths, ((struct code_path){target, next->stack}));
 	else if (done->is.mnemonic == ZYDIS_MNEMONIC_JMP &&
 		 (!stack_is_empty(&next->stack) || !tracer->at_switch.rsp.origin))
 		tracer->at_switch = next->stack;
@@ -96,7 +99,7 @@ static void note_branch(struct tracer *tracer, const struct decoded *done, const
 }
 
 /* After a call that never returns comes padding, or code that other paths lead to. */
-static bool follow(struct tracer *tracer, struct path path)
+static bool follow(struct tracer *tracer, struct code_path path)
 {
 	struct decoded done;
 
@@ -116,7 +119,7 @@ static bool follow(struct tracer *tracer, struct path path)
 	return true;
 }
 
-static bool follow_all(struct tracer *tracer, struct path first)
+static bool follow_all(struct tracer *tracer, struct code_path first)
 {
 	bool sound = follow(tracer, first);
 
@@ -126,7 +129,7 @@ static bool follow_all(struct tracer *tracer, struct path first)
 	return sound;
 }
 
-/* What no direct branch reaches in a function with a jump table is a case, or padding. */
+/* In a function with a jump table, code that no direct branch reaches is a case or padding. */
 static bool follow_cases(struct tracer *tracer, struct seed function)
 {
 	struct decoded next;
@@ -135,7 +138,7 @@ static bool follow_cases(struct tracer *tracer, struct seed function)
 	     at - function.start < function.size && decode_at(tracer, at, &next);
 	     at += next.is.length)
 		if (!is_padding(&next.is) && !tracer->sites[at].mark &&
-		    !follow_all(tracer, (struct path){at, tracer->at_switch}))
+		    !follow_all(tracer, (struct code_path){at, tracer->at_switch}))
 			return false;
 	return true;
 }
@@ -160,15 +163,15 @@ static void trace_function(struct tracer *tracer, struct seed function)
 		return;
 	begin_function(tracer);
 	tracer->sites[function.start].mark = MARK_NONE;
-	tracer->at_switch = (struct stack){0};
-	if (!follow_all(tracer, (struct path){function.start, STACK_AT_ENTRY}) ||
+	tracer->at_switch = (struct stack_state){0};
+	if (!follow_all(tracer, (struct code_path){function.start, STACK_AT_ENTRY}) ||
 	    (tracer->at_switch.rsp.origin && !follow_cases(tracer, function)))
 		give_up(tracer, MARK_GIVEN_UP);
 }
 
 static void trace_functions(struct tracer *tracer)
 {
-	struct stack at_switch = tracer->at_switch;
+	struct stack_state at_switch = tracer->at_switch;
 
 	for (size_t i = 0; i < arrlenu(tracer->functions); i++)
 		trace_function(tracer, tracer->functions[i]);
@@ -176,21 +179,24 @@ static void trace_functions(struct tracer *tracer)
 	tracer->at_switch = at_switch;
 }
 
-/* False if the code contradicts this guess at its stack. */
-static bool guess(struct tracer *tracer, uint64_t at, struct stack stack)
+/* Follows the code at `at` with this stack, and returns false if the code contradicts it. */
+static bool guess(struct tracer *tracer, uint64_t at, struct stack_state stack)
 {
-	struct stack before = tracer->at_switch;
+	struct stack_state before = tracer->at_switch;
 
 	begin_function(tracer);
-	tracer->at_switch = (struct stack){0};
-	bool sound = follow_all(tracer, (struct path){at, stack});
+	tracer->at_switch = (struct stack_state){0};
+	bool sound = follow_all(tracer, (struct code_path){at, stack});
 
 	if (!sound || !tracer->at_switch.rsp.origin || stack_is_empty(&tracer->at_switch))
 		tracer->at_switch = before;
 	return sound;
 }
 
-/* A function, or else a case of the last jump table; but only if the code bears that out. */
+/*
+ * Tries the code as a new function, and then as a case of the last jump table. Its rules are kept
+ * only if the code confirms the guess.
+ */
 static void trace_unnamed(struct tracer *tracer, uint64_t at)
 {
 	bool sound = guess(tracer, at, STACK_AT_ENTRY);
@@ -206,7 +212,7 @@ static void trace_unnamed(struct tracer *tracer, uint64_t at)
 	trace_functions(tracer);
 }
 
-/* What no path has reached is padding, data, or code that nothing names. */
+/* Looks for unnamed functions in the bytes that no path has reached, among padding and data. */
 static void search(struct tracer *tracer, uint64_t at, uint64_t end)
 {
 	struct decoded next;

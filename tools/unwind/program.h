@@ -17,5 +17,5 @@ struct cie {
  * unsupported. Returns whether the code ends in the middle of a stack switch, which `is_switching`
  * says of its start. In glibc, setcontext runs on from one entry into the next.
  */
-bool program_run(struct rows *rows, const struct cie *cie, struct cursor program, uint64_t start,
-		 struct cursor code, bool is_switching);
+bool program_add_rows(struct rows *rows, const struct cie *cie, struct cursor program,
+		      uint64_t start, struct cursor code, bool is_switching);

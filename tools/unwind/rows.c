@@ -1,3 +1,4 @@
+/* Builds an unwind table, in which each distinct rule is stored once. */
 #include "tools/unwind/rows.h"
 
 #include <string.h>

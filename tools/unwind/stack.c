@@ -1,24 +1,25 @@
+/* Interprets the effect of one instruction on the stack. */
 #include "tools/unwind/stack.h"
 
 #define WORD      8
 #define MAX_DEPTH (INT32_MAX / 4)
-#define NOWHERE   ((struct spot){0})
+#define NOWHERE   ((struct stack_address){0})
 
-static bool same(struct spot a, struct spot b)
+static bool same(struct stack_address a, struct stack_address b)
 {
 	return a.origin && a.origin == b.origin && a.depth == b.depth;
 }
 
-static struct spot plus(struct spot spot, int64_t bytes)
+static struct stack_address plus(struct stack_address address, int64_t bytes)
 {
-	int64_t depth = spot.depth - bytes;
+	int64_t depth = address.depth - bytes;
 
-	if (!spot.origin || depth > MAX_DEPTH || depth < -MAX_DEPTH)
+	if (!address.origin || depth > MAX_DEPTH || depth < -MAX_DEPTH)
 		return NOWHERE;
-	return (struct spot){spot.origin, (int32_t)depth};
+	return (struct stack_address){address.origin, (int32_t)depth};
 }
 
-static struct spot held_in(const struct stack *stack, ZydisRegister name)
+static struct stack_address held_in(const struct stack_state *stack, ZydisRegister name)
 {
 	if (name == ZYDIS_REGISTER_RSP)
 		return stack->rsp;
@@ -33,23 +34,24 @@ static ZydisRegister register_of(const ZydisDecodedOperand *operand)
 							    : ZYDIS_REGISTER_NONE;
 }
 
-static struct spot address_of(const struct stack *stack, const ZydisDecodedOperand *operand)
+static struct stack_address address_of(const struct stack_state *stack,
+				       const ZydisDecodedOperand *operand)
 {
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.index)
 		return NOWHERE;
 	return plus(held_in(stack, operand->mem.base), operand->mem.disp.value);
 }
 
-/* What is known relative to the origin before this one means nothing now. */
-static void move_origin(struct stack *stack)
+/* RSP has moved by an unknown amount, so addresses relative to its last such move are lost. */
+static void move_origin(struct stack_state *stack)
 {
-	stack->rsp = (struct spot){ORIGIN_MOVED, 0};
+	stack->rsp = (struct stack_address){ORIGIN_MOVED, 0};
 	stack->kept_at = NOWHERE;
 	if (stack->rbp.origin == ORIGIN_MOVED)
 		stack->rbp = NOWHERE;
 }
 
-static void assign(struct stack *stack, ZydisRegister name, struct spot value)
+static void assign(struct stack_state *stack, ZydisRegister name, struct stack_address value)
 {
 	if (name == ZYDIS_REGISTER_RSP && !value.origin) {
 		move_origin(stack);
@@ -65,7 +67,7 @@ static void assign(struct stack *stack, ZydisRegister name, struct spot value)
 	}
 }
 
-static void store(struct stack *stack, struct spot at, ZydisRegister name)
+static void store(struct stack_state *stack, struct stack_address at, ZydisRegister name)
 {
 	bool is_own = at.origin == ORIGIN_MOVED || at.depth > WORD;
 
@@ -80,7 +82,7 @@ static void store(struct stack *stack, struct spot at, ZydisRegister name)
 	}
 }
 
-static void load(struct stack *stack, ZydisRegister name, struct spot from)
+static void load(struct stack_state *stack, ZydisRegister name, struct stack_address from)
 {
 	if (name == ZYDIS_REGISTER_RBP && same(from, stack->saved_rbp))
 		stack->saved_rbp = NOWHERE;
@@ -95,15 +97,15 @@ static void load(struct stack *stack, ZydisRegister name, struct spot from)
 	}
 }
 
-static void pop(struct stack *stack, ZydisRegister name)
+static void pop(struct stack_state *stack, ZydisRegister name)
 {
-	struct spot top = stack->rsp;
+	struct stack_address top = stack->rsp;
 
 	assign(stack, ZYDIS_REGISTER_RSP, plus(top, WORD));
 	load(stack, name, top);
 }
 
-static void forget_written(struct stack *stack, const struct decoded *done)
+static void forget_written(struct stack_state *stack, const struct decoded *done)
 {
 	for (unsigned i = 0; i < done->is.operand_count; i++)
 		if (register_of(&done->operands[i]) &&
@@ -114,8 +116,8 @@ static void forget_written(struct stack *stack, const struct decoded *done)
 			       NOWHERE);
 }
 
-/* False for an instruction that cannot carry an address from one place to another. */
-static bool carry(struct stack *stack, const struct decoded *done)
+/* Tracks a stack address through MOV, LEA, ADD or SUB. Returns false for other instructions. */
+static bool carry(struct stack_state *stack, const struct decoded *done)
 {
 	const ZydisDecodedOperand *source = &done->operands[1];
 	ZydisRegister to = register_of(done->operands);
@@ -142,12 +144,12 @@ static bool carry(struct stack *stack, const struct decoded *done)
 	return true;
 }
 
-bool stack_is_empty(const struct stack *stack)
+bool stack_is_empty(const struct stack_state *stack)
 {
 	return same(stack->rsp, STACK_AT_ENTRY.rsp);
 }
 
-bool stack_apply(struct stack *stack, const struct decoded *done)
+bool stack_apply(struct stack_state *stack, const struct decoded *done)
 {
 	switch (done->is.mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:
@@ -178,7 +180,7 @@ bool stack_apply(struct stack *stack, const struct decoded *done)
 	return stack_rule(stack).kind != UNWIND_UNKNOWN;
 }
 
-static int16_t slot(struct spot saved)
+static int16_t slot(struct stack_address saved)
 {
 	if (!saved.origin)
 		return UNWIND_UNCHANGED;
@@ -197,7 +199,7 @@ static struct unwind_rule rule_from(ZydisRegister base, int32_t offset)
 	return rule;
 }
 
-static struct unwind_rule rule_through_slot(const struct stack *stack, ZydisRegister base)
+static struct unwind_rule rule_through_slot(const struct stack_state *stack, ZydisRegister base)
 {
 	struct unwind_rule rule =
 		rule_from(base, held_in(stack, base).depth - stack->kept_at.depth);
@@ -208,7 +210,7 @@ static struct unwind_rule rule_through_slot(const struct stack *stack, ZydisRegi
 }
 
 /* RBP is preferred only as a frame pointer: any other value in it may differ from path to path. */
-static struct unwind_rule find_cfa(const struct stack *stack)
+static struct unwind_rule find_cfa(const struct stack_state *stack)
 {
 	if (stack->rsp.origin == ORIGIN_CFA && !same(stack->rbp, stack->saved_rbp))
 		return rule_from(ZYDIS_REGISTER_RSP, stack->rsp.depth);
@@ -221,7 +223,7 @@ static struct unwind_rule find_cfa(const struct stack *stack)
 	return (struct unwind_rule){.kind = UNWIND_UNKNOWN};
 }
 
-struct unwind_rule stack_rule(const struct stack *stack)
+struct unwind_rule stack_rule(const struct stack_state *stack)
 {
 	struct unwind_rule rule = find_cfa(stack);
 

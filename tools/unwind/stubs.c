@@ -1,3 +1,4 @@
+/* Recognises PLT entries, start code and trampolines by their instructions. */
 #include "tools/unwind/stubs.h"
 
 #include "tools/unwind/decode.h"
@@ -16,7 +17,7 @@ static const struct trampoline trampolines[] = {
 	{.kind = UNWIND_OUTERMOST, PATTERN(ENDBR64 "\x48\x89\xdc\x48\x8b\x3c\x24")},
 };
 
-/* glibc leaves the parent's way out of clone undescribed: syscall; test rax, rax; jl; jz; ret */
+/* glibc has no CFI for the parent's return from clone: syscall; test rax, rax; jl; jz; ret */
 static const char clone_head[] = "\x0f\x05\x48\x85\xc0";
 
 static bool starts_with(struct cursor code, const char *bytes, size_t size)
@@ -26,9 +27,7 @@ static bool starts_with(struct cursor code, const char *bytes, size_t size)
 
 void stubs_add_plt(struct rows *rows, struct cursor code, uint64_t start)
 {
-	/*
-	 * A lazy PLT starts with `push [GOT + 8]`, reached from an entry that has pushed already.
-	 */
+	/* A lazy PLT starts with `push [GOT + 8]`, after an entry has pushed one word. */
 	int32_t depth = starts_with(code, "\xff\x35", 2) ? 2 * WORD : WORD;
 	struct decoded next;
 

@@ -1,4 +1,4 @@
-/* Rules for code that has no call-frame information, or wrong information, read off its bytes. */
+/* Recognises short, well-known code whose call-frame information is missing or wrong. */
 #pragma once
 
 #include "tools/unwind/cursor.h"
@@ -10,7 +10,7 @@ void stubs_add_plt(struct rows *rows, struct cursor code, uint64_t start);
 /* How many bytes at an entry point belong to the start code. */
 size_t stubs_start_size(struct cursor code);
 
-/* How many bytes of `code` run before it has popped RBP. */
+/* Returns how many bytes of `code` execute until RBP has been popped. */
 size_t stubs_size_to_pop(struct cursor code);
 
 /* Code that functions return to though it never called them. */

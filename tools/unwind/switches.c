@@ -1,3 +1,4 @@
+/* Finds the instructions that load RSP with another stack. */
 #include "tools/unwind/switches.h"
 
 #include "tools/unwind/decode.h"
@@ -40,12 +41,12 @@ struct switch_search switches_start(struct cursor function, bool is_switching)
 }
 
 /* Only the call-frame information of a non-local jump says where the next RSP is kept. */
-static bool describes_destination(const struct frame *frame)
+static bool describes_destination(const struct cfa_state *frame)
 {
-	return frame->rsp.kind == PLACE_REGISTER || frame->rsp.kind == PLACE_PUSHED;
+	return frame->rsp.kind == SAVED_REGISTER || frame->rsp.kind == SAVED_PUSHED;
 }
 
-void switches_add_rows(struct rows *rows, const struct frame *frame, uint64_t start,
+void switches_add_rows(struct rows *rows, const struct cfa_state *frame, uint64_t start,
 		       struct cursor code, struct switch_search *search)
 {
 	bool is_on_rsp = frame->base == UNWIND_RSP && !frame->expression.at;

@@ -16,5 +16,5 @@ struct switch_search {
 struct switch_search switches_start(struct cursor function, bool is_switching);
 
 /* Acts as frame_add_rows, except between a switch and the jump or return that completes it. */
-void switches_add_rows(struct rows *rows, const struct frame *frame, uint64_t start,
+void switches_add_rows(struct rows *rows, const struct cfa_state *frame, uint64_t start,
 		       struct cursor code, struct switch_search *search);

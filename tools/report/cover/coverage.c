@@ -1,3 +1,4 @@
+/* Loads the counts of a coverage profile, and sums them by address. */
 #include "tools/report/cover/coverage.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ struct loader {
 	struct coverage *coverage;
 	struct note_joiner joiner;
 	struct run_facts run; /* only the trailer */
-	bool has_runs, has_gap;
+	bool has_blocks, has_gap;
 };
 
 bool coverage_includes(const struct covered_file *file, uint64_t address)
@@ -48,32 +49,33 @@ static void add_targets(struct coverage *coverage, const struct cover_targets *t
 	}
 }
 
-/* Until they are summed, levels hold the change at their address. */
-static void add_run(struct covered_file *file, const struct cover_run *run)
+/* Until sum_file has run, a level holds the change in the count at its address. */
+static void add_block(struct covered_file *file, const struct cover_run *block)
 {
-	arrput(file->levels, ((struct covered_level){run->start, run->count}));
-	arrput(file->levels, ((struct covered_level){run->end + !!run->branched, -run->count}));
-	if (run->branched && coverage_includes(file, run->end))
-		arrput(file->edges, ((struct covered_edge){run->end, run->to, run->count}));
+	arrput(file->levels, ((struct covered_level){block->start, block->count}));
+	arrput(file->levels,
+	       ((struct covered_level){block->end + !!block->branched, -block->count}));
+	if (block->branched && coverage_includes(file, block->end))
+		arrput(file->edges, ((struct covered_edge){block->end, block->to, block->count}));
 }
 
 static void add_note(struct loader *loader, const struct note *note)
 {
 	struct coverage *coverage = loader->coverage;
-	const struct cover_runs *runs = note->payload;
+	const struct cover_runs *header = note->payload;
 
-	if (note->size < sizeof(*runs))
+	if (note->size < sizeof(*header))
 		return;
-	if (runs->part == COVER_TARGETS && !coverage->files &&
+	if (header->part == COVER_TARGETS && !coverage->files &&
 	    targets_are_sound(note->payload, note->size))
 		add_targets(coverage, note->payload);
-	if (runs->part != COVER_RUNS)
+	if (header->part != COVER_RUNS)
 		return;
-	loader->has_runs = true;
-	coverage->method = runs->method;
-	for (size_t i = 0; i < (note->size - sizeof(*runs)) / sizeof(struct cover_run); i++)
-		if (runs->runs[i].file < arrlenu(coverage->files))
-			add_run(&coverage->files[runs->runs[i].file], &runs->runs[i]);
+	loader->has_blocks = true;
+	coverage->method = header->method;
+	for (size_t i = 0; i < (note->size - sizeof(*header)) / sizeof(struct cover_run); i++)
+		if (header->runs[i].file < arrlenu(coverage->files))
+			add_block(&coverage->files[header->runs[i].file], &header->runs[i]);
 }
 
 static void add_record(void *context, const struct pmclog_header *record)
@@ -125,7 +127,7 @@ static void sum_file(struct covered_file *file)
 
 static const char *find_trouble(const struct loader *loader)
 {
-	if (!loader->has_runs || !loader->run.has_trailer)
+	if (!loader->has_blocks || !loader->run.has_trailer)
 		return "the profile ends before the run did";
 	if (loader->has_gap)
 		return "records were lost on the serial link";

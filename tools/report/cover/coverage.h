@@ -11,7 +11,7 @@ struct covered_edge {
 	uint64_t from, to, count;
 };
 
-/* Instructions ran `count` times from here up to the next level. */
+/* Each instruction from `start` up to the next level was executed `count` times. */
 struct covered_level {
 	uint64_t start, count;
 };

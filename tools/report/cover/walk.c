@@ -1,3 +1,4 @@
+/* Decodes the traced ranges into functions and instructions. */
 #include "tools/report/cover/walk.h"
 
 #include "tools/lib/flow.h"
@@ -5,7 +6,8 @@
 #define MAX_RANGE (2 * GIB) /* a longer one is damage */
 
 /*
- * A loop may begin at a function's first instruction, and Go restarts one after growing the stack.
+ * A jump to a function's own start is not a call. A loop may begin there, and Go restarts a
+ * function after it has grown the stack.
  */
 static bool jumps_to(const ZydisDecodedInstruction *decoded, uint64_t address, uint64_t target)
 {
@@ -49,7 +51,10 @@ static bool is_known(struct symbol symbol)
 	return symbol.name || symbol.end > symbol.start + 1;
 }
 
-/* The unwind table has the whole PLT as one function, but its stubs have names. */
+/*
+ * Ends an unnamed range at the next name. .eh_frame describes the whole PLT as one function, but
+ * each of its stubs has a name.
+ */
 static struct symbol up_to_next_name(const struct covered_file *file, struct symbol symbol,
 				     uint64_t address)
 {

@@ -13,7 +13,7 @@ struct covered_instruction {
 struct covered_function {
 	const struct covered_file *file;
 	struct symbol symbol;
-	uint64_t calls; /* runs of its first instruction, less its own jumps there */
+	uint64_t calls; /* executions of its first instruction, less its own jumps there */
 	struct covered_instruction *instructions; /* those in the ranges, but for padding */
 };
 
@@ -22,5 +22,5 @@ typedef void function_visitor(void *context, const struct covered_function *func
 /* An array (array.h) of the functions' names, in the order of coverage_walk. */
 struct function_name *coverage_names(const struct coverage *coverage, bool full);
 
-/* In order of address. It is fatal if a file is not there as it was traced. */
+/* Visits functions in order of address. A missing or changed file is fatal. */
 void coverage_walk(const struct coverage *coverage, function_visitor *visit, void *context);

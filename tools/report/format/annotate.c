@@ -1,3 +1,4 @@
+/* Prints a function's source lines and instructions beside their measurements. */
 #include "tools/report/format/annotate.h"
 
 #include <inttypes.h>
@@ -14,21 +15,21 @@
 #define MARK_WIDTH   15
 
 /* A line of source, or an instruction. */
-struct entry {
+struct listing_row {
 	struct mark mark;
 	bool has_code;
 	const char *text;
 	struct source_frame outer, inner; /* of an instruction; they differ if it was inlined */
 };
 
-static struct entry *list_instructions(const struct annotation *annotation)
+static struct listing_row *list_instructions(const struct annotation *annotation)
 {
 	struct listed_instruction *list =
 		disassemble(annotation->image, annotation->start, annotation->end);
-	struct entry *entries = NULL;
+	struct listing_row *entries = NULL;
 
 	ARRAY_FOREACH(instruction, list) {
-		struct entry entry = {0};
+		struct listing_row entry = {0};
 		struct source_frame *frames = NULL;
 
 		lines_find(image_lines(annotation->image), instruction->address, true, &frames);
@@ -85,35 +86,36 @@ static FILE *open_source(const struct image *image, const char *path)
 }
 
 /* The lines from `first` to `last`, as far as the file has them. */
-static struct entry *read_source(const struct image *image, const char *path, size_t first,
-				 size_t last)
+static struct listing_row *read_source(const struct image *image, const char *path, size_t first,
+				       size_t last)
 {
 	FILE *file = open_source(image, path);
-	struct entry *lines = NULL;
+	struct listing_row *lines = NULL;
 	char *line = NULL;
 	size_t room;
 
 	for (size_t number = 1; file && number <= last && getline(&line, &room, file) >= 0;
 	     number++)
 		if (number >= first)
-			arrput(lines, (struct entry){.text = number_line(number, line)});
+			arrput(lines, (struct listing_row){.text = number_line(number, line)});
 	if (file)
 		fclose(file);
 	free(line);
 	return lines;
 }
 
-static bool is_in(const struct entry *instruction, const char *file)
+static bool is_in(const struct listing_row *instruction, const char *file)
 {
 	return instruction->outer.line && instruction->outer.file &&
 	       strcmp(instruction->outer.file, file) == 0;
 }
 
 /*
- * Inlined code counts for the line that called it. A line ran as often as its busiest instruction.
+ * Inlined code counts for the line that called it. In a coverage profile, a line's count is that of
+ * its most executed instruction.
  */
-static struct entry *list_source(const struct annotation *annotation,
-				 const struct entry *instructions)
+static struct listing_row *list_source(const struct annotation *annotation,
+				       const struct listing_row *instructions)
 {
 	const char *file = instructions->outer.file;
 	size_t first = SIZE_MAX, last = 0;
@@ -124,12 +126,12 @@ static struct entry *list_source(const struct annotation *annotation,
 			last = max_u64(last, instruction->outer.line);
 		}
 	first -= first > 1; /* the name is often on the line before the first code */
-	struct entry *lines = read_source(annotation->image, file, first, last);
+	struct listing_row *lines = read_source(annotation->image, file, first, last);
 
 	ARRAY_FOREACH(instruction, instructions) {
 		if (!is_in(instruction, file) || instruction->outer.line - first >= arrlenu(lines))
 			continue;
-		struct entry *line = &lines[instruction->outer.line - first];
+		struct listing_row *line = &lines[instruction->outer.line - first];
 		struct mark mark = instruction->mark;
 
 		line->has_code |= instruction->has_code;
@@ -148,7 +150,8 @@ static void print_share(FILE *out, uint64_t weight, uint64_t whole)
 		fprintf(out, "%7s ", "");
 }
 
-static void print_entry(FILE *out, const struct annotation *annotation, const struct entry *entry)
+static void print_entry(FILE *out, const struct annotation *annotation,
+			const struct listing_row *entry)
 {
 	struct mark mark = entry->mark;
 	bool alarming = annotation->whole ? percent(mark.self, annotation->whole) >= HOT_PERCENT
@@ -167,7 +170,8 @@ static void print_entry(FILE *out, const struct annotation *annotation, const st
 	fprintf(out, "%s%s\n", entry->text, red ? "\033[m" : "");
 }
 
-static bool is_shown(const struct annotation *annotation, const struct entry *entries, size_t index)
+static bool is_shown(const struct annotation *annotation, const struct listing_row *entries,
+		     size_t index)
 {
 	for (size_t i = index - min_u64(index, CONTEXT_ROWS);
 	     i <= index + CONTEXT_ROWS && i < arrlenu(entries); i++)
@@ -178,7 +182,7 @@ static bool is_shown(const struct annotation *annotation, const struct entry *en
 }
 
 static void print_entries(FILE *out, const struct annotation *annotation,
-			  const struct entry *entries, const char *column, const char *title)
+			  const struct listing_row *entries, const char *column, const char *title)
 {
 	bool skipping = false;
 
@@ -197,12 +201,12 @@ static void print_entries(FILE *out, const struct annotation *annotation,
 
 void print_annotation(FILE *out, const struct annotation *annotation)
 {
-	struct entry *instructions = list_instructions(annotation);
+	struct listing_row *instructions = list_instructions(annotation);
 
 	if (!instructions)
 		fatal("the code cannot be shown without %s as it was profiled",
 		      annotation->image->label);
-	struct entry *lines =
+	struct listing_row *lines =
 		instructions->outer.file ? list_source(annotation, instructions) : NULL;
 	if (lines)
 		print_entries(out, annotation, lines, "Line",

@@ -13,11 +13,11 @@ struct annotation {
 	struct image *image;
 	uint64_t start, end; /* link addresses */
 
-	/* Given the bytes of each instruction in turn. */
+	/* Is called for each instruction in turn, and returns what was measured there. */
 	struct mark (*measure)(const void *context, uint64_t address, size_t size);
 	const void *context;
 
-	uint64_t whole;       /* marks are shown as shares of this; if 0, they are runs */
+	uint64_t whole;       /* marks are shares of this, or counts if it is 0 */
 	double percent_limit; /* rows far from any with this share are left out */
 };
 

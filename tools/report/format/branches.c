@@ -1,4 +1,4 @@
-/* The hottest taken branches, and the blocks between them. */
+/* Writes the hottest taken branches, and the blocks of straight-line code between them. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -6,12 +6,12 @@
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
 
-#define MAX_PLACE_WIDTH 48
+#define MAX_LOCATION_WIDTH 48
 
-struct table {
+struct span_table {
 	struct span *spans;
 	struct span sum;
-	int width; /* of the first place */
+	int width; /* of the column that shows `from` */
 };
 
 static const struct function *outermost(const struct profile *profile, uint32_t location)
@@ -19,8 +19,8 @@ static const struct function *outermost(const struct profile *profile, uint32_t 
 	return &profile->functions[arrlast(profile->locations[location].frames).function];
 }
 
-/* Lasting text such as "main+0x1c", or with --lines "main file.c:12". */
-static const char *place_text(const struct profile *profile, uint32_t index)
+/* Returns interned text such as "main+0x1c", or with --lines "main file.c:12". */
+static const char *location_text(const struct profile *profile, uint32_t index)
 {
 	const struct location *location = &profile->locations[index];
 	const struct function *function = outermost(profile, index);
@@ -40,7 +40,7 @@ static bool touches(const struct profile *profile, uint32_t location, const char
 	return false;
 }
 
-/* Between records of a filtered kind of branch, code need not run straight. */
+/* If only some kinds of branch were recorded, other branches may lie between two records. */
 static bool is_straight(const struct profile *profile, const struct span *block)
 {
 	const struct function *from = outermost(profile, block->from),
@@ -56,11 +56,11 @@ static int by_count(const void *left, const void *right)
 	return compare_u64(b->count, a->count) ?: compare_u64(a->from, b->from) ?: compare_u64(a->to, b->to);
 }
 
-static struct table gather(const struct report *report, const struct span *spans)
+static struct span_table gather(const struct report *report, const struct span *spans)
 {
 	const struct profile *profile = report->profile;
 	const char *name = report->options.filter.function;
-	struct table table = {.width = (int)strlen("From")};
+	struct span_table table = {.width = (int)strlen("From")};
 
 	ARRAY_FOREACH(span, spans) {
 		if (span->event != report->event ||
@@ -77,14 +77,14 @@ static struct table gather(const struct report *report, const struct span *spans
 	return table;
 }
 
-/* Emulation predicts nothing, and takes no cycles. */
-static void drop_unknowable(const struct profile *profile, struct table *table)
+/* Leaves out predictions and cycles under emulation, which models neither. */
+static void drop_unknowable(const struct profile *profile, struct span_table *table)
 {
 	if (profile_is_emulated(profile))
 		table->sum.mispredicted = table->sum.timed = 0;
 }
 
-static void print_row(const struct report *report, const struct table *table,
+static void print_row(const struct report *report, const struct span_table *table,
 		      const struct span *span)
 {
 	FILE *out = report->out;
@@ -96,13 +96,13 @@ static void print_row(const struct report *report, const struct table *table,
 		fprintf(out, " %10.1f", (double)span->cycles / (double)span->timed);
 	else if (table->sum.mispredicted || table->sum.timed)
 		fprintf(out, " %10s", "-");
-	fprintf(out, "  %-*s  %s\n", table->width, place_text(report->profile, span->from),
-		place_text(report->profile, span->to));
+	fprintf(out, "  %-*s  %s\n", table->width, location_text(report->profile, span->from),
+		location_text(report->profile, span->to));
 }
 
 static void print_table(const struct report *report, const struct span *spans, const char *title)
 {
-	struct table table = gather(report, spans);
+	struct span_table table = gather(report, spans);
 	size_t shown = 0;
 
 	if (!report->profile->branches)
@@ -111,9 +111,10 @@ static void print_table(const struct report *report, const struct span *spans, c
 	for (; shown < min_u64(arrlenu(table.spans), report->row_limit ?: SIZE_MAX) &&
 	       percent(table.spans[shown].count, table.sum.count) >= report->percent_limit;
 	     shown++) {
-		size_t length = strlen(place_text(report->profile, table.spans[shown].from));
+		size_t length = strlen(location_text(report->profile, table.spans[shown].from));
 
-		table.width = (int)max_u64((size_t)table.width, min_u64(length, MAX_PLACE_WIDTH));
+		table.width =
+			(int)max_u64((size_t)table.width, min_u64(length, MAX_LOCATION_WIDTH));
 	}
 	summary_print(report->out, "", summary_of(report->profile, report->event));
 	fprintf(report->out, "\n%7s %10s%s  %-*s  To\n", "Share", title,

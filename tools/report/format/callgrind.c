@@ -6,12 +6,12 @@
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
 
-/* In one frame of a location: the samples there, or those in a function that it calls. */
+/* The cost in one frame of a location: its own samples, or those in a function that it calls. */
 struct cost {
 	struct {
 		uint32_t function, location, frame;
 		uint32_t callee; /* or NO_INDEX */
-	} place;
+	} site;
 	struct tally tally;
 };
 
@@ -22,20 +22,20 @@ enum name_kind {
 	NAME_KINDS
 };
 
-struct writer {
+struct callgrind_writer {
 	FILE *out;
 	const struct profile *profile;
 	struct cost *costs;
-	struct intern places;
+	struct intern sites;
 	const struct stack **entered; /* for each function, the last stack that called it */
 	const struct frame **homes;   /* for each function, its frame at the lowest address */
 	struct intern names[NAME_KINDS];
 	uint32_t name_counts[NAME_KINDS];
 };
 
-static void add_cost(struct writer *writer, struct cost cost)
+static void add_cost(struct callgrind_writer *writer, struct cost cost)
 {
-	uint32_t index = intern(&writer->places, &cost.place, sizeof(cost.place));
+	uint32_t index = intern(&writer->sites, &cost.site, sizeof(cost.site));
 
 	if (index < arrlenu(writer->costs))
 		tally_add(&writer->costs[index].tally, cost.tally);
@@ -43,30 +43,28 @@ static void add_cost(struct writer *writer, struct cost cost)
 		arrput(writer->costs, cost);
 }
 
-/*
- * Readers sum the calls of a function for its total, so in a recursion only the outermost counts.
- */
-static void add_stack(struct writer *writer, const struct stack *stack)
+/* Readers add up the calls to a function, so only the outermost call of a recursion counts. */
+static void add_stack(struct callgrind_writer *writer, const struct stack *stack)
 {
 	const uint32_t *locations = stack_locations(writer->profile, stack);
-	struct cost cost = {.place.function = NO_INDEX, .tally = stack->tally};
+	struct cost cost = {.site.function = NO_INDEX, .tally = stack->tally};
 
 	for (size_t i = stack->depth; i-- > 0;) {
 		const struct frame *frames = writer->profile->locations[locations[i]].frames;
 
 		for (uint32_t frame = (uint32_t)arrlenu(frames); frame-- > 0;) {
-			uint32_t function = cost.place.callee = frames[frame].function;
+			uint32_t function = cost.site.callee = frames[frame].function;
 
-			if (cost.place.function != NO_INDEX && writer->entered[function] != stack)
+			if (cost.site.function != NO_INDEX && writer->entered[function] != stack)
 				add_cost(writer, cost);
 			writer->entered[function] = stack;
-			cost.place = (typeof(cost.place)){function, locations[i], frame, NO_INDEX};
+			cost.site = (typeof(cost.site)){function, locations[i], frame, NO_INDEX};
 		}
 	}
 	add_cost(writer, cost);
 }
 
-static void find_homes(struct writer *writer)
+static void find_homes(struct callgrind_writer *writer)
 {
 	uint64_t *lowest = allocate(arrlenu(writer->profile->functions), sizeof(*lowest));
 
@@ -81,7 +79,8 @@ static void find_homes(struct writer *writer)
 }
 
 /* A name is given once, with a number that stands for it afterwards. */
-static void put_name(struct writer *writer, const char *key, enum name_kind kind, const char *name)
+static void put_name(struct callgrind_writer *writer, const char *key, enum name_kind kind,
+		     const char *name)
 {
 	uint32_t index = intern(&writer->names[kind], &name, sizeof(name));
 
@@ -93,7 +92,7 @@ static void put_name(struct writer *writer, const char *key, enum name_kind kind
 	fputc('\n', writer->out);
 }
 
-static void put_function(struct writer *writer, uint32_t index, bool called)
+static void put_function(struct callgrind_writer *writer, uint32_t index, bool called)
 {
 	const struct function *function = &writer->profile->functions[index];
 
@@ -103,11 +102,11 @@ static void put_function(struct writer *writer, uint32_t index, bool called)
 }
 
 /* Readers would split a function by file, so a line of another file counts as no line. */
-static void put_cost(struct writer *writer, const struct cost *cost)
+static void put_cost(struct callgrind_writer *writer, const struct cost *cost)
 {
-	const struct location *location = &writer->profile->locations[cost->place.location];
-	const struct frame *frame = &location->frames[cost->place.frame];
-	uint32_t callee = cost->place.callee;
+	const struct location *location = &writer->profile->locations[cost->site.location];
+	const struct frame *frame = &location->frames[cost->site.frame];
+	uint32_t callee = cost->site.callee;
 
 	if (callee != NO_INDEX) {
 		put_function(writer, callee, true);
@@ -135,36 +134,36 @@ static void put_header(const struct report *report)
 	free(name);
 }
 
-static int by_place(const void *left, const void *right)
+static int by_site(const void *left, const void *right)
 {
 	const struct cost *a = left, *b = right;
 
-	return compare_u64(a->place.function, b->place.function)
-		       ?: compare_u64(a->place.location, b->place.location);
+	return compare_u64(a->site.function, b->site.function)
+		       ?: compare_u64(a->site.location, b->site.location);
 }
 
 void write_callgrind(const struct report *report)
 {
 	size_t functions = arrlenu(report->profile->functions);
-	struct writer writer = {.out = report->out,
-				.profile = report->profile,
-				.entered = allocate(functions, sizeof(void *)),
-				.homes = allocate(functions, sizeof(void *))};
+	struct callgrind_writer writer = {.out = report->out,
+					  .profile = report->profile,
+					  .entered = allocate(functions, sizeof(void *)),
+					  .homes = allocate(functions, sizeof(void *))};
 
 	find_homes(&writer);
 	ARRAY_FOREACH(stack, report->profile->stacks)
 		if (stack_counts(report->profile, stack, report->event))
 			add_stack(&writer, stack);
-	ARRAY_SORT(writer.costs, by_place);
+	ARRAY_SORT(writer.costs, by_site);
 	put_header(report);
 	ARRAY_FOREACH(cost, writer.costs) {
-		if (cost == writer.costs || cost->place.function != cost[-1].place.function)
-			put_function(&writer, cost->place.function, false);
+		if (cost == writer.costs || cost->site.function != cost[-1].site.function)
+			put_function(&writer, cost->site.function, false);
 		put_cost(&writer, cost);
 	}
 	for (size_t kind = 0; kind < NAME_KINDS; kind++)
 		intern_free(&writer.names[kind]);
-	intern_free(&writer.places);
+	intern_free(&writer.sites);
 	arrfree(writer.costs);
 	free(writer.entered);
 	free(writer.homes);

@@ -1,24 +1,24 @@
-/* How much of each function ran. */
+/* Writes the `coverage` format, which shows how much of each function was executed. */
 #include <inttypes.h>
 
 #include "tools/report/cover/walk.h"
 #include "tools/report/format/coverage.h"
 
-struct part {
+struct fraction {
 	uint64_t hit, all;
 };
 
 struct function_row {
 	const char *name;
 	uint64_t calls, executed;
-	struct part instructions;
-	struct part branches; /* each conditional jump has two ways to go */
+	struct fraction instructions;
+	struct fraction branches; /* each conditional jump has two ways to go */
 };
 
-struct table {
+struct coverage_table {
 	struct function_row *rows;
 	struct function_row total;
-	struct part functions;
+	struct fraction functions;
 };
 
 static void add_instruction(struct function_row *row, const struct covered_instruction *instruction)
@@ -35,7 +35,7 @@ static void add_instruction(struct function_row *row, const struct covered_instr
 
 static void add_function(void *context, const struct covered_function *function)
 {
-	struct table *table = context;
+	struct coverage_table *table = context;
 	struct function_row row = {.calls = function->calls};
 
 	ARRAY_FOREACH(instruction, function->instructions) {
@@ -47,12 +47,12 @@ static void add_function(void *context, const struct covered_function *function)
 	arrput(table->rows, row);
 }
 
-static double share(struct part part)
+static double share(struct fraction part)
 {
 	return part.all ? 100.0 * (double)part.hit / (double)part.all : 100;
 }
 
-static void print_total(FILE *out, const char *name, struct part part)
+static void print_total(FILE *out, const char *name, struct fraction part)
 {
 	fprintf(out, "%-13s %" PRIu64 " of %" PRIu64 " (%.1f%%)\n", name, part.hit, part.all,
 		share(part));
@@ -60,7 +60,7 @@ static void print_total(FILE *out, const char *name, struct part part)
 
 static struct function_row *print_totals(FILE *out, const struct coverage *coverage)
 {
-	struct table table = {0};
+	struct coverage_table table = {0};
 
 	coverage_walk(coverage, add_function, &table);
 	ARRAY_FOREACH(file, coverage->files)
@@ -90,7 +90,7 @@ static int compare_rows(const void *left, const void *right)
 	return compare_u64(b->executed, a->executed) ?: strcmp(a->name, b->name);
 }
 
-static void print_part(FILE *out, struct part part)
+static void print_part(FILE *out, struct fraction part)
 {
 	if (part.all)
 		fprintf(out, " %6" PRIu64 "/%-6" PRIu64 " %5.1f%%", part.hit, part.all,

@@ -1,6 +1,4 @@
-/*
- * The formats of `bareprof report` for a profile from `bareprof cover`. Each reads the file itself.
- */
+/* The formats for a profile from `bareprof cover`. Each of them reads the file itself. */
 #pragma once
 
 #include "tools/report/cover/coverage.h"
@@ -12,5 +10,5 @@ void write_edges(const struct report *report);
 void write_trace(const struct report *report);
 void write_umka(const struct report *report);
 
-/* The first lines of write_coverage. */
+/* Prints the totals with which write_coverage begins. */
 void print_coverage_totals(FILE *out, const struct coverage *coverage);

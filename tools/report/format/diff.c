@@ -1,3 +1,4 @@
+/* Compares two profiles, as a table or as a flame graph. */
 #include "tools/report/format/diff.h"
 
 #include <inttypes.h>
@@ -24,7 +25,7 @@ struct pairing {
 	bool by_total;
 };
 
-/* By their stems, as compilers split and clone functions differently from build to build. */
+/* Names functions by their stems, because each build may split and clone them differently. */
 static void name_sides(struct pairing *pairing, const struct comparison *comparison)
 {
 	struct function_name **all = NULL;
@@ -139,7 +140,7 @@ static bool has_line(const struct fact *lines, const struct fact *wanted)
 	return false;
 }
 
-/* Of the new side, only what differs. */
+/* Summarises the old profile, and adds the lines in which the new one differs. */
 static struct fact *describe_sides(const struct comparison *comparison)
 {
 	struct fact *lines = NULL;
@@ -187,7 +188,10 @@ static const char *paired_name(const struct pairing *pairing, const struct funct
 	return pairing->functions[SIDE_NEW][function - pairing->new_profile->functions].shown;
 }
 
-/* By the function's total, not the chain's: one caller that is now inlined changes every chain. */
+/*
+ * Colours a frame by the change in its function's total. Comparing chains would mislead, because
+ * one newly inlined caller changes every chain below it.
+ */
 static struct frame_style paint_by_change(void *context, const struct call_node *node)
 {
 	struct pairing *pairing = context;

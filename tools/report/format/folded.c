@@ -13,8 +13,9 @@ struct folder {
 };
 
 /*
- * Where the period changed, a chain gets its weight's share of all samples. Rounding the running
- * sum keeps the total exact, and under one period each count is just the chain's own samples.
+ * The period may vary, so a chain's count is its share of the weight times the number of samples.
+ * Rounding the running sum keeps the total exact. With a fixed period, the count is simply the
+ * chain's own samples.
  */
 static uint64_t take_count(struct folder *folder, uint64_t weight)
 {

@@ -1,3 +1,4 @@
+/* The table of formats, and the helpers that they share. */
 #include "tools/report/format/format.h"
 
 #include "tools/report/format/coverage.h"

@@ -1,4 +1,4 @@
-/* The formats of `bareprof report`, one to a file. */
+/* The formats of `bareprof report`. Each is a function that writes one report. */
 #pragma once
 
 #include "tools/report/profile/profile.h"
@@ -8,7 +8,7 @@ struct report {
 	struct profile_options options;
 	struct profile *profile; /* NULL for a format that reads `path` itself */
 	uint32_t event;
-	bool all_events;      /* none was chosen: a format that can show several does */
+	bool all_events;      /* no event was chosen, so a format may show several */
 	double percent_limit; /* smaller entries are left out */
 	size_t row_limit;     /* of a table; 0 for none */
 	bool invert;

@@ -1,3 +1,4 @@
+/* Writes a report as JSON. */
 #include "tools/report/format/json.h"
 
 #include <jansson.h>
@@ -60,7 +61,7 @@ static json_t *counts_json(const struct profile *profile)
 	return list;
 }
 
-/* Also fills `indices` with each function's place in the list. */
+/* Also fills `indices` with each function's index in the list. */
 static json_t *functions_json(const struct profile *profile, uint32_t event, json_t **indices)
 {
 	struct row *rows = profile_rows(profile, event);

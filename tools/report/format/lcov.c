@@ -11,7 +11,7 @@ enum entry_kind {
 	ENTRY_LINE
 };
 
-struct entry {
+struct lcov_entry {
 	const char *file;
 	enum entry_kind kind;
 	uint32_t line;
@@ -22,14 +22,14 @@ struct entry {
 };
 
 struct tracefile {
-	struct entry *entries;
+	struct lcov_entry *entries;
 	struct source_frame *frames;
 	size_t function_count;
 };
 
-static void add_entry(struct tracefile *tracefile, struct entry entry, enum entry_kind kind)
+static void add_entry(struct tracefile *tracefile, struct lcov_entry entry, enum entry_kind kind)
 {
-	struct entry *last = tracefile->entries ? &arrlast(tracefile->entries) : NULL;
+	struct lcov_entry *last = tracefile->entries ? &arrlast(tracefile->entries) : NULL;
 
 	if (last && kind == ENTRY_LINE && last->kind == ENTRY_LINE && last->line == entry.line &&
 	    last->file == entry.file && last->count == entry.count)
@@ -56,7 +56,8 @@ static const char *name_without_commas(const char *name)
 	return intern_owned(text);
 }
 
-static struct entry function_entry(const struct covered_function *function, struct entry first)
+static struct lcov_entry function_entry(const struct covered_function *function,
+					struct lcov_entry first)
 {
 	first.count = function->calls;
 	first.name = name_without_commas(function->symbol.name);
@@ -72,10 +73,10 @@ static void add_function(void *context, const struct covered_function *function)
 	ARRAY_FOREACH(instruction, function->instructions) {
 		lines_find(lines, instruction->address, false, &tracefile->frames);
 		struct source_frame source = arrpop(tracefile->frames);
-		struct entry entry = {.file = source.file,
-				      .line = source.line,
-				      .count = instruction->count,
-				      .taken = instruction->taken};
+		struct lcov_entry entry = {.file = source.file,
+					   .line = source.line,
+					   .count = instruction->count,
+					   .taken = instruction->taken};
 
 		if (!is_in_a_file(source))
 			continue;
@@ -87,19 +88,22 @@ static void add_function(void *context, const struct covered_function *function)
 	}
 }
 
-static int compare_files(const struct entry *a, const struct entry *b)
+static int compare_files(const struct lcov_entry *a, const struct lcov_entry *b)
 {
 	return a->file == b->file ? 0 : strcmp(a->file, b->file);
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct lcov_entry *a = left, *b = right;
 
 	return compare_files(a, b) ?: compare_u64(a->kind, b->kind) ?: compare_u64(a->line, b->line) ?: compare_u64(a->serial, b->serial);
 }
 
-/* genhtml takes two ways to one file for two files, and follows ".." out of its own folder. */
+/*
+ * Normalises a path, because genhtml treats two spellings of it as two files, and follows ".." out
+ * of its own folder.
+ */
 static const char *direct_path(const char *path)
 {
 	char *real = *path == '/' && strstr(path, "./") ? realpath(path, NULL) : NULL;
@@ -108,7 +112,7 @@ static const char *direct_path(const char *path)
 }
 
 /* The entries are sorted, so each file is looked for once. */
-static void find_sources(struct entry *entries)
+static void find_sources(struct lcov_entry *entries)
 {
 	const char *given = "", *direct = NULL, *missing = NULL;
 
@@ -126,13 +130,13 @@ static void find_sources(struct entry *entries)
 		    intern_safe(missing));
 }
 
-static void print_functions(FILE *out, const struct entry *first, const struct entry *end)
+static void print_functions(FILE *out, const struct lcov_entry *first, const struct lcov_entry *end)
 {
 	size_t hit = 0;
 
-	for (const struct entry *entry = first; entry < end; entry++)
+	for (const struct lcov_entry *entry = first; entry < end; entry++)
 		fprintf(out, "FN:%u,%s\n", entry->line, entry->name);
-	for (const struct entry *entry = first; entry < end; entry++) {
+	for (const struct lcov_entry *entry = first; entry < end; entry++) {
 		fprintf(out, "FNDA:%" PRIu64 ",%s\n", entry->count, entry->name);
 		hit += entry->count > 0;
 	}
@@ -140,11 +144,11 @@ static void print_functions(FILE *out, const struct entry *first, const struct e
 }
 
 /* Branch 0 of a jump falls through, and branch 1 is taken. */
-static void print_branches(FILE *out, const struct entry *first, const struct entry *end)
+static void print_branches(FILE *out, const struct lcov_entry *first, const struct lcov_entry *end)
 {
 	size_t hit = 0, block = 0;
 
-	for (const struct entry *entry = first; entry < end; entry++) {
+	for (const struct lcov_entry *entry = first; entry < end; entry++) {
 		uint64_t ways[] = {entry->count - entry->taken, entry->taken};
 
 		block = entry > first && entry[-1].line == entry->line ? block + 1 : 0;
@@ -160,8 +164,8 @@ static void print_branches(FILE *out, const struct entry *first, const struct en
 	fprintf(out, "BRF:%td\nBRH:%zu\n", 2 * (end - first), hit);
 }
 
-/* In each function a line ran as often as its busiest instruction. */
-static void print_lines(FILE *out, const struct entry *entry, const struct entry *end)
+/* Within one function, a line's count is that of its most executed instruction. */
+static void print_lines(FILE *out, const struct lcov_entry *entry, const struct lcov_entry *end)
 {
 	size_t found = 0, hit = 0;
 
@@ -184,17 +188,19 @@ static void print_lines(FILE *out, const struct entry *entry, const struct entry
 }
 
 /* Returns the first entry of the next file. */
-static const struct entry *print_file(FILE *out, const struct entry *first, const struct entry *end)
+static const struct lcov_entry *print_file(FILE *out, const struct lcov_entry *first,
+					   const struct lcov_entry *end)
 {
-	static void (*const print[])(FILE *, const struct entry *,
-				     const struct entry *) = {[ENTRY_FUNCTION] = print_functions,
-							      [ENTRY_BRANCH] = print_branches,
-							      [ENTRY_LINE] = print_lines};
-	const struct entry *next = first;
+	static void (*const print[])(FILE *, const struct lcov_entry *,
+				     const struct lcov_entry *) = {[ENTRY_FUNCTION] =
+									   print_functions,
+								   [ENTRY_BRANCH] = print_branches,
+								   [ENTRY_LINE] = print_lines};
+	const struct lcov_entry *next = first;
 
 	fprintf(out, "TN:\nSF:%s\n", intern_safe(first->file));
 	for (size_t kind = 0; kind < COUNT_OF(print); kind++) {
-		const struct entry *start = next;
+		const struct lcov_entry *start = next;
 
 		while (next < end && next->kind == kind && !compare_files(next, first))
 			next++;
@@ -218,8 +224,8 @@ void write_lcov(const struct report *report)
 
 	if (coverage->trouble)
 		fprintf(report->out, "# Incomplete: %s\n", coverage->trouble);
-	const struct entry *end = tracefile.entries + arrlen(tracefile.entries);
-	for (const struct entry *next = tracefile.entries; next < end;)
+	const struct lcov_entry *end = tracefile.entries + arrlen(tracefile.entries);
+	for (const struct lcov_entry *next = tracefile.entries; next < end;)
 		next = print_file(report->out, next, end);
 	arrfree(tracefile.entries);
 	arrfree(tracefile.frames);

@@ -52,7 +52,7 @@ static void put_string(FILE *out, const char *text)
 	fwrite(zeros, 1, size - length, out);
 }
 
-/* Only the part that every perf since 2012 knows. Events are known by their names alone. */
+/* Writes only the fields that every perf since 2012 knows. Only its name identifies an event. */
 static void put_attributes(const struct report *report, uint32_t index)
 {
 	const struct tally *total = &report->profile->events[index].total;

@@ -12,7 +12,7 @@
 #define PERF_MAX_BUILD_ID          20
 #define PERF_MAX_NAME              4096
 
-/* Ends every record but a sample. */
+/* This ends every record other than a sample. */
 struct sample_id {
 	uint32_t pid, tid;
 	uint64_t time;
@@ -43,13 +43,13 @@ struct sample_record {
 	uint64_t words[2 + PMCLOG_MAX_FRAMES + 1 + 3 * SAMPLE_MAX_BRANCHES];
 };
 
-/* What perf has been told of a thread, and in the entry of its first thread, of a process. */
+/* What has been written about a thread. A process uses the entry of its first thread. */
 struct told {
 	const char *name;
 	uint64_t serial;
 };
 
-struct writer {
+struct record_writer {
 	const struct report *report;
 	struct intern keys;
 	struct told *told;
@@ -58,7 +58,7 @@ struct writer {
 };
 
 /* Writes `size` bytes that start with a header, then the text, then the sample_id. */
-static void put_record(struct writer *writer, const struct origin *origin,
+static void put_record(struct record_writer *writer, const struct origin *origin,
 		       struct perf_event_header *header, size_t size, const char *text)
 {
 	struct sample_id id = {origin->pid, origin->tid, writer->time,
@@ -84,8 +84,8 @@ static uint64_t file_offset(Elf *elf, uint64_t start, uint64_t end)
 	return 0;
 }
 
-/* perf refuses a file whose build ID differs, which is also wanted for one that has changed. */
-static void put_mapping(struct writer *writer, const struct origin *origin,
+/* Gives the build ID, so that perf refuses a file that has changed since the run. */
+static void put_mapping(struct record_writer *writer, const struct origin *origin,
 			const struct mapping *mapping)
 {
 	struct image *image = writer->report->profile->images[mapping->image];
@@ -116,7 +116,7 @@ static void put_mapping(struct writer *writer, const struct origin *origin,
 		   intern_safe(image->found ?: image->path));
 }
 
-static struct told *find_told(struct writer *writer, uint32_t pid, uint32_t tid)
+static struct told *find_told(struct record_writer *writer, uint32_t pid, uint32_t tid)
 {
 	uint32_t key[] = {pid, tid}, index = intern(&writer->keys, key, sizeof(key));
 
@@ -125,7 +125,7 @@ static struct told *find_told(struct writer *writer, uint32_t pid, uint32_t tid)
 	return &writer->told[index];
 }
 
-static void tell_name(struct writer *writer, const struct origin *origin, uint32_t tid,
+static void tell_name(struct record_writer *writer, const struct origin *origin, uint32_t tid,
 		      const char *name)
 {
 	struct name_record record = {{PERF_RECORD_COMM, 0, 0}, origin->pid, tid};
@@ -137,11 +137,11 @@ static void tell_name(struct writer *writer, const struct origin *origin, uint32
 	put_record(writer, origin, &record.header, sizeof(record), name);
 }
 
-static void tell_mappings(struct writer *writer, const struct origin *origin)
+static void tell_mappings(struct record_writer *writer, const struct origin *origin)
 {
 	struct profile *profile = writer->report->profile;
-	struct process kernel = *profile_process(profile, PMCLOG_KERNEL_PID);
-	struct process process = *profile_process(profile, origin->pid);
+	struct logged_process kernel = *profile_process(profile, PMCLOG_KERNEL_PID);
+	struct logged_process process = *profile_process(profile, origin->pid);
 	struct told *told = find_told(writer, origin->pid, origin->pid);
 	uint64_t serial = max_u64(kernel.serial, process.serial);
 
@@ -154,14 +154,14 @@ static void tell_mappings(struct writer *writer, const struct origin *origin)
 		put_mapping(writer, origin, mapping);
 }
 
-/* Mispredicted, predicted, two bits for transactions, then cycles. */
+/* From bit 0, perf's flags are: mispredicted, predicted, two transaction bits, and cycles. */
 static uint64_t branch_flags(const struct branch *branch)
 {
 	return (branch->flags & (BRANCH_MISPREDICTED | BRANCH_PREDICTED)) | (uint64_t)branch->cycles
 										    << 4;
 }
 
-static void put_sample(struct writer *writer, const struct visit *visit)
+static void put_sample(struct record_writer *writer, const struct visit *visit)
 {
 	const struct origin *origin = visit->origin;
 	struct sample_record record;
@@ -197,11 +197,11 @@ static void visit_sample(void *context, const struct visit *visit)
 	static const struct perf_event_header round = {PERF_RECORD_FINISHED_ROUND, 0,
 						       sizeof(round)};
 	const struct origin *origin = visit->origin;
-	struct writer *writer = context;
+	struct record_writer *writer = context;
 
 	if (!report_shows(writer->report, origin->event))
 		return;
-	/* perf reorders by time, but only the log's own order gives each sample its mappings. */
+	/* perf sorts by time, so times must rise to keep each sample after its mappings. */
 	writer->time = max_u64(writer->time + 1, visit->nanoseconds);
 	tell_name(writer, origin, origin->pid,
 		  origin->tid == origin->pid ? origin->thread_name : origin->process_name);
@@ -224,9 +224,9 @@ uint64_t perf_sample_fields(const struct profile *profile)
 
 void put_perf_records(const struct report *report)
 {
-	struct writer writer = {.report = report,
-				.fields = perf_sample_fields(report->profile),
-				.emulated = profile_is_emulated(report->profile)};
+	struct record_writer writer = {.report = report,
+				       .fields = perf_sample_fields(report->profile),
+				       .emulated = profile_is_emulated(report->profile)};
 
 	profile_replay(report->profile, visit_sample, &writer);
 	intern_free(&writer.keys);

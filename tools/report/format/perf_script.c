@@ -9,14 +9,14 @@
 #define FLUSH_SIZE (128 * KIB)
 
 /* Text that is made once, and then only copied. */
-struct text {
+struct cached_text {
 	const char *bytes;
 	size_t size;
 };
 
-struct writer {
+struct script_writer {
 	const struct report *report;
-	struct text *locations, *origins;
+	struct cached_text *locations, *origins;
 	char *pending; /* a call of fwrite for each line would take most of the time */
 };
 
@@ -34,7 +34,8 @@ static char *frame_text(const struct function *function, uint64_t address)
 	return text;
 }
 
-static struct text location_text(const struct profile *profile, const struct location *location)
+static struct cached_text location_text(const struct profile *profile,
+					const struct location *location)
 {
 	const char *text = "";
 
@@ -44,31 +45,31 @@ static struct text location_text(const struct profile *profile, const struct loc
 		text = intern_owned(format_text("%s%s", text, line));
 		free(line);
 	}
-	return (struct text){text, strlen(text)};
+	return (struct cached_text){text, strlen(text)};
 }
 
-/* Readers take a line that starts with '#' for a comment, and one with a space for a frame. */
-static struct text origin_text(const struct origin *origin)
+/* Readers take a line that starts with '#' for a comment, and an indented one for a frame. */
+static struct cached_text origin_text(const struct origin *origin)
 {
 	const char *name = origin->thread_name;
 	const char *text =
 		intern_owned(format_text("%s%s %5u/%-5u [%03u] ", strchr("# ", *name) ? "_" : "",
 					 name, origin->pid, origin->tid, origin->cpu));
 
-	return (struct text){text, strlen(text)};
+	return (struct cached_text){text, strlen(text)};
 }
 
-ALWAYS_INLINE void put(struct writer *writer, const char *bytes, size_t size)
+ALWAYS_INLINE void put(struct script_writer *writer, const char *bytes, size_t size)
 {
 	memcpy(arraddnptr(writer->pending, size), bytes, size);
 }
 
-ALWAYS_INLINE void put_string(struct writer *writer, const char *text)
+ALWAYS_INLINE void put_string(struct script_writer *writer, const char *text)
 {
 	put(writer, text, strlen(text));
 }
 
-static void flush(struct writer *writer)
+static void flush(struct script_writer *writer)
 {
 	fwrite(writer->pending, 1, arrlenu(writer->pending), writer->report->out);
 	arrdeln(writer->pending, 0, arrlenu(writer->pending));
@@ -82,7 +83,7 @@ static char *put_decimal(char *end, uint64_t value, int digits)
 	return end;
 }
 
-static void put_time_and_period(struct writer *writer, const struct visit *visit)
+static void put_time_and_period(struct script_writer *writer, const struct visit *visit)
 {
 	char buffer[64], *at = buffer + sizeof(buffer);
 
@@ -98,10 +99,10 @@ static void put_time_and_period(struct writer *writer, const struct visit *visit
 
 static void put_sample(void *context, const struct visit *visit)
 {
-	struct writer *writer = context;
+	struct script_writer *writer = context;
 	const struct profile *profile = writer->report->profile;
 	const uint32_t *locations = stack_locations(profile, visit->stack);
-	const struct text *text = &writer->origins[visit->origin - profile->origins];
+	const struct cached_text *text = &writer->origins[visit->origin - profile->origins];
 
 	if (!report_shows(writer->report, visit->stack->event))
 		return;
@@ -123,7 +124,7 @@ static void put_sample(void *context, const struct visit *visit)
 void write_perf_script(const struct report *report)
 {
 	struct profile *profile = report->profile;
-	struct writer writer = {.report = report};
+	struct script_writer writer = {.report = report};
 
 	ARRAY_FOREACH(location, profile->locations)
 		arrput(writer.locations, location_text(profile, location));

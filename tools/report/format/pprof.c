@@ -1,4 +1,4 @@
-/* pprof's format. Messages that are joined end to end merge, so each entry is written by itself. */
+/* Writes pprof's format. Concatenated protobuf messages merge, so each entry is written alone. */
 #include <string.h>
 #include <zlib.h>
 
@@ -24,21 +24,21 @@
 		put_part(writer, &part);                    \
 	} while (0)
 
-struct writer {
+struct pprof_writer {
 	const struct profile *profile;
 	uint8_t *bytes;
 	struct intern strings, functions;
 	uint32_t string_count, function_count;
 };
 
-static void put_part(struct writer *writer, const Pprof__Profile *part)
+static void put_part(struct pprof_writer *writer, const Pprof__Profile *part)
 {
 	size_t size = pprof__profile__get_packed_size(part);
 
 	pprof__profile__pack(part, arraddnptr(writer->bytes, size));
 }
 
-static uint64_t put_string(struct writer *writer, const char *text)
+static uint64_t put_string(struct pprof_writer *writer, const char *text)
 {
 	uint32_t index = intern(&writer->strings, text, strlen(text) + 1);
 
@@ -50,7 +50,7 @@ static uint64_t put_string(struct writer *writer, const char *text)
 }
 
 /* In pprof the file belongs to the function, so one function may need several entries. */
-static uint64_t put_function(struct writer *writer, const char *name, const char *file)
+static uint64_t put_function(struct pprof_writer *writer, const char *name, const char *file)
 {
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 
@@ -65,7 +65,7 @@ static uint64_t put_function(struct writer *writer, const char *name, const char
 	return function.id;
 }
 
-static void put_mapping(struct writer *writer, uint32_t index)
+static void put_mapping(struct pprof_writer *writer, uint32_t index)
 {
 	const struct image *image = writer->profile->images[index];
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
@@ -76,14 +76,15 @@ static void put_mapping(struct writer *writer, uint32_t index)
 	mapping.limit = UINT64_MAX; /* locations have link addresses */
 	mapping.file = put_string(writer, image->label);
 	mapping.build_id = put_string(writer, image->path ? id : "");
-	/* Or pprof would name addresses itself, from a file that may have changed. */
+	/* Without these flags, pprof would name addresses from a file that may have changed. */
 	mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inline_frames =
 		true;
 	PUT(writer, mappings, &mapping);
 }
 
-/* With no `location`, it is the one that stands for the frames of a cut chain. */
-static void put_location(struct writer *writer, uint32_t index, const struct location *location)
+/* A NULL `location` stands for the missing outer frames of a truncated chain. */
+static void put_location(struct pprof_writer *writer, uint32_t index,
+			 const struct location *location)
 {
 	size_t count = location ? arrlenu(location->frames) : 1;
 	Pprof__Line *lines = allocate(count, sizeof(*lines));
@@ -110,7 +111,7 @@ static void put_location(struct writer *writer, uint32_t index, const struct loc
 	free(lines);
 }
 
-static void put_sample(struct writer *writer, const struct stack *stack)
+static void put_sample(struct pprof_writer *writer, const struct stack *stack)
 {
 	const uint32_t *locations = stack_locations(writer->profile, stack);
 	uint64_t values[] = {stack->tally.samples, stack->tally.weight};
@@ -138,7 +139,7 @@ static bool is_timer(const char *event)
 	return false;
 }
 
-static void put_header(struct writer *writer, uint32_t index)
+static void put_header(struct pprof_writer *writer, uint32_t index)
 {
 	const struct profile *profile = writer->profile;
 	const struct sampled_event *event = &profile->events[index];
@@ -185,11 +186,11 @@ static void write_compressed(FILE *out, uint8_t *bytes, size_t size)
 void write_pprof(const struct report *report)
 {
 	const struct profile *profile = report->profile;
-	struct writer writer = {.profile = profile};
+	struct pprof_writer writer = {.profile = profile};
 	uint32_t count = (uint32_t)arrlenu(profile->locations);
 
 	put_header(&writer, report->event);
-	/* pprof takes the first for the program, and the kernel is logged before it. */
+	/* pprof takes the first mapping for the program, so that goes before the kernel's. */
 	for (int pass = 0; pass < 2; pass++)
 		for (uint32_t i = 0; i < arrlenu(profile->images); i++)
 			if ((i == profile->run.program) != pass)

@@ -153,7 +153,7 @@ static void print_line(FILE *out, const struct line *line, uint64_t tsc, const v
 		print_field(out, field, bytes, size);
 }
 
-/* The bulk of a dump, and several times faster than printf. */
+/* Addresses are most of a dump, and this prints them several times faster than printf. */
 static void print_address(FILE *out, char before, uint64_t address)
 {
 	char text[sizeof(" 0x") + 16], *at = text + sizeof(text);

@@ -1,3 +1,4 @@
+/* Builds the lines that describe a run, its samples and its losses. */
 #include "tools/report/format/summary.h"
 
 #include <inttypes.h>

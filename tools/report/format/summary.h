@@ -3,14 +3,14 @@
 
 #include "tools/report/profile/profile.h"
 
-/* Arrays (array.h) of lasting lines: on the whole run, and on one event. */
+/* These return an array (array.h) of interned lines, about the whole run or about one event. */
 struct fact *summary_of_run(const struct profile *profile);
 struct fact *summary_of_event(const struct profile *profile, uint32_t index);
 
-/* Both together. */
+/* Returns the lines about the run, followed by those about the event. */
 struct fact *summary_of(const struct profile *profile, uint32_t event);
 
-/* The line on the machine alone. */
+/* Returns only the line that describes the machine. */
 const char *summary_machine(const struct profile *profile);
 
 /* Prints the lines, each after `prefix`, and frees the array. */
@@ -19,7 +19,7 @@ void summary_print(FILE *out, const char *prefix, struct fact *lines);
 /* Says on standard error if samples are missing. */
 void summary_warn(const struct profile *profile);
 
-/* Whether the log was read to its end, and that is the end of the run. */
+/* Whether the log was read to its end, and the log reaches the end of the run. */
 bool summary_is_complete(const struct profile *profile);
 
 struct loss_count {
@@ -32,5 +32,5 @@ struct loss_count *summary_losses(const struct profile *profile);
 
 extern const struct fact chain_end_names[CHAIN_ENDS]; /* a key and a phrase for each */
 
-/* Lasting text such as "1.25 ms". */
+/* Returns interned text such as "1.25 ms". */
 const char *duration_text(uint64_t nanoseconds);

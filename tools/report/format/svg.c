@@ -1,3 +1,4 @@
+/* Lays out a call tree as a flame graph. */
 #include "tools/report/format/svg.h"
 
 #include <inttypes.h>
@@ -7,7 +8,7 @@
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
 
-/* In pixels. */
+/* These sizes are in pixels. */
 #define WIDTH      1200
 #define MARGIN     10
 #define ROW        17
@@ -41,7 +42,7 @@ static void put_text(FILE *out, const char *text, size_t limit)
 	}
 }
 
-/* Warm for a program and green for the kernel, in a shade that follows from the name. */
+/* Picks a warm colour for a program and green for the kernel. The name decides the shade. */
 static uint32_t color_by_name(const struct call_node *node)
 {
 	unsigned shade = 0;

@@ -1,4 +1,4 @@
-/* Flame graphs. */
+/* Draws flame graphs as SVG. */
 #pragma once
 
 #include "tools/report/format/format.h"

@@ -62,7 +62,7 @@ static int by_weight(const void *left, const void *right)
 	return compare_u64(b->tally.weight, a->tally.weight) ?: compare_u64(a->tid, b->tid);
 }
 
-/* The origins of one event, summed over CPUs. */
+/* Returns the samples of one event for each thread, summed over CPUs. */
 static struct origin *sum_threads(const struct profile *profile, uint32_t event)
 {
 	struct origin *threads = NULL;

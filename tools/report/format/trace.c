@@ -1,4 +1,4 @@
-/* The taken branches themselves: summed, in order, and in order as KolibriOS's umka writes them. */
+/* Writes the taken branches: as sums, in order as text, or in the layout of KolibriOS's umka. */
 #include <inttypes.h>
 
 #include "tools/report/format/coverage.h"

@@ -1,3 +1,4 @@
+/* Converts the records of older FreeBSD logs to the current layout. */
 #include "tools/report/log/legacy.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ enum short_type {
 #define MAPPING_DELETE        2 /* at byte 12 of MAPPINGCHANGE */
 #define REST                  0 /* as a size: whatever the record still holds */
 
-/* An old record is at least `least` bytes. Its fields move into one of `size` bytes or more. */
+/* Converts an old record of at least `least` bytes into a new one of at least `size`. */
 struct conversion {
 	uint8_t type, least, size;
 	struct {

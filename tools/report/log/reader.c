@@ -1,3 +1,4 @@
+/* Splits a pmclog file into records, and checks each of them. */
 #include "tools/report/log/reader.h"
 
 #include <errno.h>
@@ -48,9 +49,7 @@ static size_t read_at(struct reader *reader, uint64_t offset, size_t size)
 	return (size_t)got;
 }
 
-/*
- * A report may read a file twice or open it again, which a pipe does not allow: this is its copy.
- */
+/* A report may read its input twice, which a pipe does not allow, so the input is copied. */
 static struct {
 	const char *path;
 	int file;
@@ -150,7 +149,7 @@ ALWAYS_INLINE bool is_whole(const struct reader *reader)
 	       (record->length <= rest || !is_framed(record, header_size(reader)));
 }
 
-/* Reads on from the first byte not used. False at the end of the file. */
+/* Refills the buffer from the first unused byte. Returns false at the end of the file. */
 static bool refill(struct reader *reader)
 {
 	reader->offset += reader->used;
@@ -193,7 +192,7 @@ static void check_after_end(struct reader *reader)
 					     reader->offset);
 }
 
-/* NULL if the record is damaged. */
+/* Returns the next record, or NULL if it is damaged. */
 static const struct pmclog_header *take_record(struct reader *reader)
 {
 	const struct pmclog_header *stored = (const void *)&reader->buffer[reader->used];
@@ -213,7 +212,7 @@ static const struct pmclog_header *take_record(struct reader *reader)
 	return NULL;
 }
 
-/* The short way of take_record, for as many samples as come in a row. */
+/* This is the fast path of take_record. It takes consecutive samples. */
 static size_t take_samples(struct reader *reader, const struct pmclog_header **records)
 {
 	const uint8_t *at = &reader->buffer[reader->used], *end = &reader->buffer[reader->filled];

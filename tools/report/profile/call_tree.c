@@ -1,3 +1,4 @@
+/* Merges call chains into a tree. */
 #include "tools/report/profile/call_tree.h"
 
 #include <string.h>

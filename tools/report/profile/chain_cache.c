@@ -1,3 +1,4 @@
+/* Adds entries to the cache of chains, an open-addressing hash table. */
 #include "tools/report/profile/chain_cache.h"
 
 #include <stdlib.h>
@@ -13,7 +14,7 @@ static void clear(struct chain_cache *cache)
 	memset(cache->entries, 0, (cache->mask + 1) * sizeof(*cache->entries));
 }
 
-/* Fresh pages that are first read and then written fault twice, so they are cleared by hand. */
+/* Clears with memset, because pages from calloc would fault twice: when read and when written. */
 static void resize(struct chain_cache *cache, size_t size)
 {
 	struct chain_cache old = *cache;

@@ -1,6 +1,6 @@
 /*
- * Which stack and origin a sample's bytes stand for, found by their hash alone. Among a million
- * distinct chains, the odds that any two share a key are one in ten million.
+ * Maps the hash of a sample's bytes to its stack and origin. The bytes are not compared: among a
+ * million distinct chains, the odds that any two share a key are one in ten million.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct chain_cache {
 	struct cached_chain *entries;
 	size_t mask, used;
 	uint32_t generation; /* of the last entry */
-	bool has_stale;      /* entries of earlier ones, to which no key leads any more */
+	bool has_stale;      /* some entries are of earlier generations, and cannot match */
 };
 
 static inline uint64_t chain_key(uint64_t hash, uint32_t generation, uint16_t end)
@@ -42,5 +42,5 @@ static inline struct cached_chain *chain_cache_find(const struct chain_cache *ca
 
 void chain_cache_start(struct chain_cache *cache);
 
-/* Adds an entry that is not there. Others may move, or be dropped. */
+/* Adds an entry whose key is new. Other entries may move, or be dropped. */
 void chain_cache_add(struct chain_cache *cache, struct cached_chain entry, uint32_t generation);

@@ -1,3 +1,4 @@
+/* Tests whether a difference between two profiles is statistically significant. */
 #include "tools/report/profile/change.h"
 
 #include <math.h>

@@ -30,13 +30,16 @@ static const char *name_of_number(const struct pmclog_allocate *record)
 	return intern_owned(format_text("event-%#x", record->event));
 }
 
-/* A CPU starts with what was said for all. An id that was never declared is an event of its own. */
+/*
+ * A counter on a new CPU inherits what was declared for all CPUs. An id that was never declared
+ * becomes an event of its own.
+ */
 uint32_t counter_find(struct profile *profile, uint32_t id, uint32_t cpu)
 {
 	struct profile_state *state = profile->state;
 	uint32_t all = cpu == NOTE_ALL ? NO_INDEX : counter_find(profile, id, NOTE_ALL);
 	uint32_t key[] = {id, cpu}, index = intern(&state->counter_keys, key, sizeof(key));
-	struct counter counter = {.id = id, .event = NO_INDEX, .period = 1};
+	struct logged_counter counter = {.id = id, .event = NO_INDEX, .period = 1};
 
 	if (all != NO_INDEX && state->counters[all].event == NO_INDEX)
 		state->counters[all].event =
@@ -59,7 +62,7 @@ void counter_declare(struct profile *profile, const struct pmclog_header *record
 	counter_find(profile, allocation->id, NOTE_ALL);
 	ARRAY_FOREACH(counter, profile->state->counters)
 		if (counter->id == allocation->id)
-			*counter = (struct counter){counter->id, event, period ?: 1};
+			*counter = (struct logged_counter){counter->id, event, period ?: 1};
 	profile->events[event].has_period |= period > 0;
 	profile->generation++;
 }
@@ -67,7 +70,7 @@ void counter_declare(struct profile *profile, const struct pmclog_header *record
 void counter_set_period(struct profile *profile, const struct note_period *note)
 {
 	uint32_t index = counter_find(profile, note->id, note->cpu);
-	struct counter *counters = profile->state->counters;
+	struct logged_counter *counters = profile->state->counters;
 
 	counters[index].period = note->period ?: 1;
 	if (counters[index].event != NO_INDEX)
@@ -112,7 +115,7 @@ static _Noreturn void no_such_event(const struct profile *profile, const char *n
 	fatal("the profile has no event '%s'; it has %s", name, list ?: "none");
 }
 
-/* Each pass asks for less: samples, then only a period, which a counted event lacks. */
+/* Prefers an event that has samples, and then one that has a period. A counted event has none. */
 uint32_t profile_event(const struct profile *profile, const char *name)
 {
 	for (int pass = 0; pass < 3; pass++)

@@ -1,3 +1,4 @@
+/* Collects the addresses of a profile, and saves their functions' names in it. */
 #include "tools/report/profile/embed.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 /*
- * Samples of FreeBSD's main branch, which may start with four (type, words) pairs and their parts.
+ * Reads the multipart samples of FreeBSD's main branch. They start with four (type, words) pairs,
+ * which describe the parts that follow.
  */
 #include "tools/report/profile/state.h"
 

@@ -3,13 +3,13 @@
 
 #include "tools/report/profile/state.h"
 
-struct process *profile_process(struct profile *profile, uint32_t pid)
+struct logged_process *profile_process(struct profile *profile, uint32_t pid)
 {
 	struct profile_state *state = profile->state;
 	uint32_t index = intern(&state->process_keys, &pid, sizeof(pid));
 
 	if (index == arrlenu(state->processes))
-		arrput(state->processes, (struct process){0});
+		arrput(state->processes, (struct logged_process){0});
 	return &state->processes[index];
 }
 
@@ -19,7 +19,7 @@ uint32_t thread_find(struct profile *profile, uint32_t tid)
 	uint32_t index = intern(&state->thread_keys, &tid, sizeof(tid));
 
 	if (index == arrlenu(state->threads))
-		arrput(state->threads, (struct thread){0});
+		arrput(state->threads, (struct logged_thread){0});
 	return index;
 }
 
@@ -37,7 +37,7 @@ uint32_t image_find(struct profile *profile, const char *path, struct build_id i
 	return index;
 }
 
-static void note_change(struct profile *profile, struct process *process)
+static void note_change(struct profile *profile, struct logged_process *process)
 {
 	process->serial = profile->state->serial;
 	profile->generation++;
@@ -59,7 +59,7 @@ static size_t first_after(const struct mapping *mappings, uint64_t address)
 	return low;
 }
 
-static void insert(struct process *process, size_t at, struct mapping mapping)
+static void insert(struct logged_process *process, size_t at, struct mapping mapping)
 {
 	size_t after = arrlenu(process->mappings) - at;
 
@@ -70,7 +70,7 @@ static void insert(struct process *process, size_t at, struct mapping mapping)
 
 static void unmap(struct profile *profile, uint32_t pid, uint64_t start, uint64_t end)
 {
-	struct process *process = profile_process(profile, pid);
+	struct logged_process *process = profile_process(profile, pid);
 	size_t at = first_after(process->mappings, start);
 
 	while (start < end && at < arrlenu(process->mappings) &&
@@ -93,7 +93,7 @@ void process_map(struct profile *profile, uint32_t pid, struct mapping mapping)
 	if (mapping.start >= mapping.end)
 		return;
 	unmap(profile, pid, mapping.start, mapping.end);
-	struct process *process = profile_process(profile, pid);
+	struct logged_process *process = profile_process(profile, pid);
 	size_t at = first_after(process->mappings, mapping.start);
 
 	if (!profile->run.program && pid != PMCLOG_KERNEL_PID)
@@ -118,7 +118,7 @@ void process_add_image(struct profile *profile, const struct note_image *note)
 /* The notes directly before a PROCEXEC describe the new program, so their mappings stay. */
 static void exec(struct profile *profile, const struct pmclog_exec *record)
 {
-	struct process *process = profile_process(profile, record->pid);
+	struct logged_process *process = profile_process(profile, record->pid);
 
 	for (size_t at = arrlenu(process->mappings); at-- > 0;)
 		if (process->mappings[at].serial <= profile->state->before_notes)
@@ -132,8 +132,8 @@ static void exec(struct profile *profile, const struct pmclog_exec *record)
 
 static void copy_process(struct profile *profile, const struct pmclog_fork *record)
 {
-	struct process parent = *profile_process(profile, record->parent);
-	struct process *child = profile_process(profile, record->child);
+	struct logged_process parent = *profile_process(profile, record->parent);
+	struct logged_process *child = profile_process(profile, record->child);
 
 	if (record->parent == record->child)
 		return;
@@ -159,7 +159,7 @@ static void name_thread(struct profile *profile, const struct pmclog_thread *rec
 	profile->generation++;
 }
 
-/* An exit changes nothing: in FreeBSD's logs, samples from another CPU's buffer may follow it. */
+/* Exits are ignored, because in FreeBSD's logs another CPU's samples may follow them. */
 void process_add_record(struct profile *profile, const struct pmclog_header *record)
 {
 	const struct pmclog_map_in *in = (const void *)record;
@@ -185,10 +185,10 @@ void processes_forget(struct profile *profile)
 
 	ARRAY_FOREACH(process, state->processes) {
 		arrfree(process->mappings);
-		*process = (struct process){0};
+		*process = (struct logged_process){0};
 	}
 	ARRAY_FOREACH(thread, state->threads)
-		*thread = (struct thread){0};
+		*thread = (struct logged_thread){0};
 	note_joiner_free(&state->joiner);
 	state->end = state->branch_count = 0;
 	profile->generation++;

@@ -1,4 +1,4 @@
-/* Making a profile, and sending each record where it belongs. */
+/* Loads a profile, and passes each record to the code that handles its type. */
 #include <string.h>
 
 #include "tools/report/log/reader.h"
@@ -60,8 +60,8 @@ static void add_facts(struct run_facts *run, const char *text, size_t size)
 	}
 }
 
-/* Notes whose effect outlasts a reading. */
-static void add_lasting_note(struct profile *profile, const struct note *note)
+/* Handles the notes whose effect remains when the file is read again. */
+static void add_persistent_note(struct profile *profile, const struct note *note)
 {
 	const struct note_backtrace *backtrace = note->payload;
 	const struct note_count *count = note->payload;
@@ -109,7 +109,7 @@ static void change_scope(struct profile *profile, const struct note_scope *note)
 	if (note->region != profile->state->region)
 		return;
 	uint32_t index = thread_find(profile, note->tid);
-	struct thread *thread = &profile->state->threads[index];
+	struct logged_thread *thread = &profile->state->threads[index];
 
 	if (note->entered)
 		thread->inside++;
@@ -131,10 +131,10 @@ static void add_note(struct profile *profile, const struct note *note)
 	else if (note->kind == NOTE_SCOPE)
 		change_scope(profile, note->payload);
 	if (!profile->state->visit)
-		add_lasting_note(profile, note);
+		add_persistent_note(profile, note);
 }
 
-/* The note that a thread left a region may be among what was dropped. */
+/* The dropped records may include a note that a thread left a region. */
 static void note_drop(struct profile *profile)
 {
 	profile->run.drop_notices += !profile->state->visit;
@@ -201,7 +201,7 @@ struct profile *profile_load(const char *path, const struct profile_options *opt
 	return profile;
 }
 
-/* From the same state, the same records lead to the same stacks and origins. */
+/* Replaying starts from the same state as loading, so it finds the same stacks and origins. */
 void profile_replay(struct profile *profile, visitor *visit, void *context)
 {
 	struct profile_state *state = profile->state;

@@ -1,7 +1,7 @@
 /*
- * A profile in memory. Its size follows the distinct call chains, not the samples: records add to
- * tallies, and profile_resolve then names each distinct address once. Lists here are arrays
- * (array.h) that refer to each other by index, and all names are lasting and safe to show.
+ * A profile in memory. Its size depends on the number of distinct call chains, not of samples: each
+ * record adds to a tally, and profile_resolve then names each distinct address once. Lists are
+ * arrays (array.h) that refer to each other by index. All names are interned and safe to show.
  */
 #pragma once
 
@@ -91,11 +91,11 @@ struct path {
 	uint32_t *functions; /* innermost first */
 };
 
-/* A taken branch, or the straight run of code between two: a block. */
+/* A taken branch, or the block of straight-line code between two taken branches. */
 struct span {
 	uint32_t event, from, to; /* `from` and `to` are locations */
 	uint64_t count;
-	uint64_t judged, mispredicted; /* of a branch: records that say, and that say so */
+	uint64_t judged, mispredicted; /* branch records with a prediction, and those that missed */
 	uint64_t timed, cycles;        /* of a block: records that have cycles, and their sum */
 };
 
@@ -120,7 +120,7 @@ struct mapping {
 	uint64_t serial; /* of the record that made it */
 };
 
-struct process {
+struct logged_process {
 	const char *name;
 	struct mapping *mappings; /* sorted and disjoint */
 	uint64_t serial;          /* of the record that last changed them */
@@ -160,7 +160,7 @@ struct profile {
 	struct origin *origins;
 	struct count *counts;
 
-	/* Private. An entry of any cache holds only while its generation is this one. */
+	/* The rest is private. A cache entry is valid only while its generation equals this one. */
 	struct profile_state *state;
 	uint32_t generation;
 	struct recent_address {
@@ -187,7 +187,7 @@ typedef void visitor(void *context, const struct visit *visit);
 /* Reads and resolves a whole file. Says on standard error if it is cut short or damaged. */
 struct profile *profile_load(const char *path, const struct profile_options *options);
 
-/* Or record by record. profile_resolve may be called again after more are added. */
+/* These build a profile record by record. profile_resolve may be called again after additions. */
 struct profile *profile_new(const struct profile_options *options);
 void profile_add(struct profile *profile, const struct pmclog_header *record);
 void profile_resolve(struct profile *profile);
@@ -197,8 +197,8 @@ void profile_free(struct profile *profile);
 /* Reads a loaded file again, and visits in file order each sample that the filter keeps. */
 void profile_replay(struct profile *profile, visitor *visit, void *context);
 
-/* The process as it is at the current record. It moves when another is first seen. */
-struct process *profile_process(struct profile *profile, uint32_t pid);
+/* Returns the process as of the current record. The pointer is valid until a process is added. */
+struct logged_process *profile_process(struct profile *profile, uint32_t pid);
 
 uint32_t profile_locate_anew(struct profile *profile, uint32_t pid, uint64_t address);
 

@@ -1,4 +1,4 @@
-/* From addresses to functions, once for each distinct address. */
+/* Resolves each distinct address to its function, once. */
 #include <assert.h>
 #include <string.h>
 
@@ -7,7 +7,7 @@
 static uint32_t find_function(struct profile *profile, struct function function)
 {
 	uintptr_t key[] = {(uintptr_t)function.naming.spellings[SPELLING_FULL],
-			   (uintptr_t)function.naming.file, (uintptr_t)function.naming.place,
+			   (uintptr_t)function.naming.file, (uintptr_t)function.naming.source_line,
 			   (uintptr_t)function.image, function.start};
 	uint32_t index = intern(&profile->state->function_keys, key, sizeof(key));
 
@@ -52,13 +52,13 @@ static struct frame make_frame(struct profile *profile, const struct location *l
 
 	function.inlined = source->inlined;
 	if (profile->options.name_by_line && frame.file)
-		function.naming.place =
+		function.naming.source_line =
 			intern_owned(format_text("%s:%u", basename(frame.file), frame.line));
 	frame.function = find_function(profile, function);
 	return frame;
 }
 
-/* Where inlined calls get no frames, --lines shows their lines, and exports the calling line. */
+/* If inlined calls get no frames, --lines uses the inlined line and exports the calling line. */
 void location_resolve(struct profile *profile, struct location *location)
 {
 	const struct profile_options *options = &profile->options;
@@ -84,7 +84,7 @@ static bool passes_through(const struct profile *profile, const struct path *pat
 	return false;
 }
 
-/* `key` is an array to work in. */
+/* `key` is a scratch array that the caller reuses. */
 static uint32_t find_path(struct profile *profile, const struct stack *stack, uint32_t **key)
 {
 	const uint32_t *locations = stack_locations(profile, stack);

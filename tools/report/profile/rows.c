@@ -1,3 +1,4 @@
+/* Sums the self and total weight of each function. */
 #include "tools/report/profile/rows.h"
 
 #include <string.h>

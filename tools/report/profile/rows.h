@@ -1,4 +1,4 @@
-/* A profile by function. */
+/* Sums a profile into one row for each function. */
 #pragma once
 
 #include "tools/report/profile/profile.h"
@@ -19,10 +19,10 @@ struct row *profile_rows(const struct profile *profile, uint32_t event);
 struct row *profile_neighbours(const struct profile *profile, uint32_t event, const char *name,
 			       bool callers);
 
-/* Puts rows in that order again. */
+/* Sorts rows by self weight, largest first. */
 void rows_sort(struct row *rows);
 
-/* `part` of `whole` in percent; 0 if `whole` is. */
+/* Returns `part` as a percentage of `whole`, or 0 if `whole` is 0. */
 static inline double percent(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;

@@ -1,6 +1,6 @@
 /*
- * The path that every sample takes. Its record is hashed whole, and a cache says which stack and
- * origin that hash stands for; only a miss looks at the addresses.
+ * The fast path that every sample takes. The whole record is hashed, and a cache maps the hash to a
+ * stack and an origin. Only a cache miss looks at the addresses.
  */
 #include <assert.h>
 
@@ -9,7 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Samples of one origin in a row. What they share is looked up, and added to, only once. */
+/* Consecutive samples of one origin. What they share is looked up and updated only once. */
 struct streak {
 	uint32_t origin;
 	uint64_t period;
@@ -144,7 +144,7 @@ ALWAYS_INLINE uint64_t hash_of(const struct pmclog_header *record, bool leaves_o
 	return XXH3_64bits(record + 1, record->length - sizeof(*record));
 }
 
-/* One sample at a time, waiting for memory would take most of a report's time. */
+/* Prefetches for a whole batch, because cache misses would otherwise dominate a report's time. */
 void samples_prepare(const struct profile *profile, const struct pmclog_header *const *records,
 		     size_t count, uint64_t *restrict hashes)
 {

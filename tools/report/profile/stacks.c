@@ -1,4 +1,4 @@
-/* The stack and origin of a sample whose bytes have not been seen before. */
+/* Finds the stack and origin of a sample that is not in the cache of chains. */
 #include "tools/report/profile/state.h"
 
 static bool allows(const uint32_t *list, uint32_t value)

@@ -4,13 +4,13 @@
 #include "tools/report/profile/chain_cache.h"
 #include "tools/report/profile/profile.h"
 
-/* One PMC id on one CPU, or on NOTE_ALL. */
-struct counter {
+/* One PMC id on one CPU, or on all CPUs (NOTE_ALL). */
+struct logged_counter {
 	uint32_t id, event;
 	uint64_t period;
 };
 
-struct thread {
+struct logged_thread {
 	const char *name;
 	uint32_t inside; /* how often it has entered the filter's region and not left */
 };
@@ -21,9 +21,9 @@ struct profile_state {
 	struct intern branch_keys, block_keys, origin_keys;
 	struct intern counter_keys, process_keys, thread_keys, symbol_keys;
 	struct function *described;
-	struct counter *counters;
-	struct process *processes;
-	struct thread *threads;
+	struct logged_counter *counters;
+	struct logged_process *processes;
+	struct logged_thread *threads;
 	struct note_joiner joiner;
 
 	uint64_t serial;       /* of the current record, not counting samples */
@@ -86,9 +86,9 @@ void sample_add_note(struct profile_state *state, const struct note *note);
 size_t samples_add(struct profile *profile, const struct pmclog_header *const *records,
 		   const uint64_t *hashes, size_t count);
 
-/* Hashes the samples among the records, and has the memory fetched that samples_add will touch. */
+/* Hashes the samples among the records, and prefetches the memory that samples_add will touch. */
 void samples_prepare(const struct profile *profile, const struct pmclog_header *const *records,
 		     size_t count, uint64_t *hashes);
 
-/* branches.c: those of the current sample. */
+/* branches.c: tallies the branch records of the current sample. */
 void branches_add(struct profile *profile, uint32_t origin);

@@ -1,3 +1,4 @@
+/* Divides the samples of a profile into equal steps of time. */
 #include "tools/report/profile/timeline.h"
 
 struct slicer {

@@ -15,5 +15,5 @@ struct timeline {
 	struct slice *slices; /* the caller frees them */
 };
 
-/* Reads the file again. Steps are round numbers, and there are `most` + 1 of them at most. */
+/* Reads the file again. The step is a round number, and there are at most `most` + 1 steps. */
 struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most);

@@ -1,3 +1,4 @@
+/* Disassembles a range of an image with Zydis. */
 #include "tools/report/symbols/disassemble.h"
 
 #include <Zydis/Zydis.h>

@@ -6,7 +6,7 @@
 struct listed_instruction {
 	uint64_t address;
 	size_t size;
-	const char *text; /* lasting; names the target of a jump or call that leaves the range */
+	const char *text; /* interned; names the target of a jump or call that leaves the range */
 };
 
 /* An array (array.h) that covers the link addresses; NULL if the file lacks those bytes. */

@@ -1,3 +1,4 @@
+/* Gives different functions different names, and matches names that users type. */
 #include "tools/report/symbols/function_name.h"
 
 #include <ctype.h>
@@ -15,7 +16,7 @@ enum detail {
 };
 
 /* The names from `first` up to `end`, which are all shown alike so far. */
-struct group {
+struct name_group {
 	struct function_name **first, **end;
 	bool by_stem;
 };
@@ -58,8 +59,7 @@ struct function_name function_name_of(const struct image *image, struct symbol s
 		name.spellings[SPELLING_SHORT_STEM] = symbol_display_name(stem, false);
 		name.spellings[SPELLING_FULL_STEM] = symbol_display_name(stem, true);
 	}
-	/* Demangling drops the suffix, and a cold part would then need parameters to be told apart.
-	 */
+	/* Demangling drops the suffix, which is what tells a cold part from its function. */
 	if (strstr(name.clone, ".cold") && name.shown == name.spellings[SPELLING_SHORT_STEM])
 		name.shown = name.spellings[SPELLING_SHORT] =
 			intern_owned(format_text("%s.cold", name.shown));
@@ -83,7 +83,7 @@ static const char *detail_of(const struct function_name *name, enum detail detai
 	return detail == DETAIL_IMAGE ? name->image->name : name->image->label;
 }
 
-static bool detail_differs(struct group group, enum detail detail)
+static bool detail_differs(struct name_group group, enum detail detail)
 {
 	const char *seen[2] = {NULL, NULL};
 
@@ -98,7 +98,7 @@ static bool detail_differs(struct group group, enum detail detail)
 	return false;
 }
 
-static void add_detail(struct group group, enum detail detail)
+static void add_detail(struct name_group group, enum detail detail)
 {
 	if (!detail_differs(group, detail))
 		return;
@@ -115,7 +115,7 @@ static void add_detail(struct group group, enum detail detail)
 }
 
 /* Where names are stems, the clones of one function are numbered apart, so that they stay one. */
-static void add_ordinals(struct group group)
+static void add_ordinals(struct name_group group)
 {
 	const struct function_name *last = NULL;
 	bool needed = false;
@@ -147,10 +147,10 @@ static int compare_names(const void *left, const void *right)
 	return compare_u64((uintptr_t)a->shown, (uintptr_t)b->shown) ?: compare_u64(a->is_old, b->is_old) ?: strcmp(a->clone, b->clone) ?: memcmp(&a->image->id, &b->image->id, sizeof(a->image->id)) ?: compare_u64(a->start, b->start);
 }
 
-/* Splits the group into those that are shown alike, and tells the names in each apart. */
-static void refine(struct group all, enum detail detail)
+/* Splits the group into sets of equal names, and tells the names in each set apart. */
+static void refine(struct name_group all, enum detail detail)
 {
-	struct group group = all;
+	struct name_group group = all;
 
 	qsort(all.first, (size_t)(all.end - all.first), sizeof(void *), compare_names);
 	for (; group.first < all.end; group.first = group.end) {
@@ -173,11 +173,12 @@ void function_names_distinguish(struct function_name **names, enum spelling firs
 	ARRAY_FOREACH(name, names)
 		(*name)->shown = (*name)->spellings[first];
 	if (names)
-		refine((struct group){names, names + arrlenu(names), by_stem}, DETAIL_PARAMETERS);
+		refine((struct name_group){names, names + arrlenu(names), by_stem},
+		       DETAIL_PARAMETERS);
 	ARRAY_FOREACH(name, names)
-		if ((*name)->place)
-			(*name)->shown =
-				intern_owned(format_text("%s %s", (*name)->shown, (*name)->place));
+		if ((*name)->source_line)
+			(*name)->shown = intern_owned(
+				format_text("%s %s", (*name)->shown, (*name)->source_line));
 }
 
 /* Past `start` if the text begins with it, else NULL. Some formats replace ';' and ','. */
@@ -206,8 +207,8 @@ static bool is_ending(const struct function_name *name, const char *text)
 		return true;
 	if (offset)
 		return !offset[strspn(offset, "0123456789abcdef")];
-	if (name->place)
-		return *text == ' ' && strcmp(text + 1, name->place) == 0;
+	if (name->source_line)
+		return *text == ' ' && strcmp(text + 1, name->source_line) == 0;
 	return *text == ' ' && !strchr("[#", text[1]) && colon && isdigit((unsigned char)colon[1]);
 }
 

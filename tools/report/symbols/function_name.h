@@ -18,17 +18,16 @@ struct function_name {
 	const char *spellings[SPELLINGS];
 	const char *clone; /* the suffix that the stem lacks; may be empty */
 	const struct image *image;
-	const char *file;  /* the source file of a static function, or NULL */
-	uint64_t start;    /* 0 if it is inlined */
-	const char *place; /* "file.c:12" if it stands for one line, or NULL */
-	bool in_program;   /* the caller sets this; such a name never needs its image */
-	bool is_old;       /* the caller sets this for the old side of a comparison */
+	const char *file;        /* the source file of a static function, or NULL */
+	uint64_t start;          /* 0 if it is inlined */
+	const char *source_line; /* "file.c:12" if it stands for one line, or NULL */
+	bool in_program;         /* the caller sets this; such a name never needs its image */
+	bool is_old;             /* the caller sets this for the old side of a comparison */
 
 	/* Set by function_names_distinguish. */
 	const char *shown;
 	bool shows_image;
-	uint32_t ordinal; /* from 1, in order of address, among those that nothing else tells apart
-			   */
+	uint32_t ordinal; /* from 1, by address, among names that are otherwise equal */
 };
 
 struct function_name function_name_of(const struct image *image, struct symbol symbol);

@@ -16,7 +16,7 @@ static void add_line(struct symbol **symbols, char *line)
 						  .name = intern_text(line + 1)}));
 }
 
-/* The map does not say when an address was whose, so memory that was used again gets no name. */
+/* The map has no times, so an address that was reused for other code gets no name. */
 static struct symbol *join_overlaps(const struct symbol *all)
 {
 	struct symbol *symbols = NULL;

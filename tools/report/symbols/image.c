@@ -1,3 +1,4 @@
+/* Finds the files of an image, and the function at each of its addresses. */
 #include "tools/report/symbols/image.h"
 
 #include <elfutils/libdwelf.h>
@@ -168,9 +169,7 @@ static const struct symbol *find_in(struct lazy_symbols *lazy, struct symbol *(*
 	return symbols_find(lazy->symbols, address);
 }
 
-/*
- * The code around `address` in which no other function is known to start. Empty if it is no code.
- */
+/* Returns the range around `address` in which no known function starts; empty outside code. */
 static struct symbol gap_around(const struct image *image, uint64_t address)
 {
 	struct symbol gap = {0};
@@ -188,7 +187,10 @@ static struct symbol gap_around(const struct image *image, uint64_t address)
 	return gap;
 }
 
-/* `named`, which may be NULL, has no size. In a stripped file, others may follow it unseen. */
+/*
+ * Finds a function by decoding instructions. `named` is a symbol without a size, or NULL. In a
+ * stripped file, unnamed functions may follow it.
+ */
 static const struct symbol *find_piece(struct image *image, const struct symbol *named,
 				       uint64_t address)
 {
@@ -211,7 +213,7 @@ static bool is_stripped(const struct image *image)
 	return !image->debug && !binary_section(image->elf, ".symtab", &header);
 }
 
-/* `saved`, which may be NULL, is a range without a name. It spares cutting up the code again. */
+/* `saved` is an unnamed range from the profile, or NULL. It spares decoding the code again. */
 static const struct symbol *find_in_files(struct image *image, const struct symbol *saved,
 					  uint64_t address)
 {

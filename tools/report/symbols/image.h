@@ -27,11 +27,11 @@ struct image {
 	Elf *elf, *debug;
 	struct lines *lines;
 	struct symbol *saved;  /* from the profile itself */
-	struct symbol *pieces; /* of the code that has been cut up so far */
+	struct symbol *pieces; /* functions that symbols_add_pieces has found so far */
 	struct lazy_symbols tables, stubs, frames;
 };
 
-/* The code that a process made as it ran is an image with no path, and the pid for an ID. */
+/* A process's JIT-compiled code is an image that has no path, and the pid as its build ID. */
 static inline struct build_id generated_code_id(uint32_t pid)
 {
 	struct build_id id = {.size = sizeof(pid)};
@@ -43,20 +43,20 @@ static inline struct build_id generated_code_id(uint32_t pid)
 struct image *image_new(const char *path, struct build_id id, const char *root);
 void image_free(struct image *image);
 
-/* The file, or NULL, having said why once. One whose build ID differs is never returned. */
+/* Returns the file, or NULL if it is missing or its build ID differs. Says why, once. */
 Elf *image_elf(struct image *image);
 
-/* The same, without a word. */
+/* Does the same, but prints no message. */
 Elf *image_elf_if_any(struct image *image);
 
-/* From the file or its debug file. NULL if there are none, having said so if it is gone. */
+/* Returns the line tables of the file or its debug file, or NULL. Reports a missing file. */
 struct lines *image_lines(struct image *image);
 
 /* Every named function of the file, as a sorted array (array.h). */
 const struct symbol *image_functions(struct image *image);
 
-/* The function at a link address. Without a name it is a range, or at worst that address alone. */
+/* Returns the function at a link address. It may be an unnamed range, or at worst one byte. */
 struct symbol image_function(struct image *image, uint64_t address);
 
-/* Its lasting name for display: demangled, or like "busybox+0x4a2f0". */
+/* Its interned name for display: demangled, or like "busybox+0x4a2f0". */
 const char *image_function_name(const struct image *image, struct symbol function);

@@ -1,3 +1,4 @@
+/* Looks up source lines and inlined calls with libdw. */
 #include "tools/report/symbols/lines.h"
 
 #include <dwarf.h>
@@ -35,7 +36,7 @@ static bool add_ranges(struct symbol **ranges, Dwarf_Die *die, size_t index)
 	return arrlenu(*ranges) > before;
 }
 
-/* .debug_aranges would do the same, but clang leaves it out. */
+/* Indexes the units by address. .debug_aranges is such an index, but clang leaves it out. */
 struct lines *lines_open(Elf *elf)
 {
 	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;

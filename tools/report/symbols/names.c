@@ -1,4 +1,4 @@
-/* From the names in a symbol table to the names that people wrote. */
+/* Demangles and shortens the names in a symbol table. */
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 
 #define LONGEST_ARGUMENTS 24 /* of a template, that are shown without --full-names */
 
-/* The length of what starts here: an operator's name, whose brackets do not pair, or a byte. */
+/* Returns 1, or the length of an operator's name, whose brackets need not pair. */
 static size_t token_length(const char *text)
 {
 	size_t word = strlen("operator");

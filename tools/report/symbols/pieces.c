@@ -1,7 +1,7 @@
 /*
- * Functions that nothing describes, found from their instructions. One ends where control cannot
- * run on and no branch leads further, or where a call leads. In doubt it is cut, as a join could
- * give code a wrong name.
+ * Finds the bounds of undescribed functions by decoding their instructions. A function ends where
+ * control cannot fall through and no branch leads further, or at the target of a call. In doubt the
+ * code is split, because joining two functions could give code a wrong name.
  */
 #include "tools/lib/array.h"
 #include "tools/lib/binary.h"

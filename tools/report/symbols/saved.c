@@ -1,3 +1,4 @@
+/* Writes and reads the function names that a profile carries. */
 #include "tools/report/symbols/saved.h"
 
 #include <string.h>

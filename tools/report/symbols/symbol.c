@@ -1,3 +1,4 @@
+/* Sorts and searches arrays of symbols. */
 #include "tools/report/symbols/symbol.h"
 
 #include "tools/lib/array.h"

@@ -30,14 +30,14 @@ struct symbol *symbols_from_tables(Elf *elf, Elf *debug);
 /* The stubs of the procedure linkage table, each as NAME@plt. */
 struct symbol *symbols_from_plt(Elf *elf);
 
-/* The ranges that call-frame information describes, which outlive stripping. */
+/* The ranges that .eh_frame describes, which survive stripping. */
 struct symbol *symbols_from_frames(Elf *elf);
 
-/* Cuts code into functions, and adds them. The first gets the gap's name, if it has one. */
+/* Splits `gap` into functions, and adds them. The first gets the gap's name, if it has one. */
 void symbols_add_pieces(struct symbol **pieces, Elf *elf, struct symbol gap);
 
 /* From a /tmp/perf-PID.map. */
 struct symbol *symbols_from_map(FILE *map);
 
-/* A lasting name, demangled and safe to show. Unless `full`, C++ types are left out or cut. */
+/* An interned name, demangled and safe to show. Unless `full`, C++ types are left out or cut. */
 const char *symbol_display_name(const char *name, bool full);

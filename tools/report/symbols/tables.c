@@ -4,13 +4,13 @@
 #include "tools/lib/array.h"
 #include "tools/report/symbols/symbol.h"
 
-struct candidate {
+struct table_symbol {
 	struct symbol symbol;
 	uint8_t info;
 };
 
 /* Assembly often leaves its functions without a type or a size. */
-static void add_symbol(struct candidate **all, Elf *elf, const GElf_Sym *entry, size_t strings,
+static void add_symbol(struct table_symbol **all, Elf *elf, const GElf_Sym *entry, size_t strings,
 		       const char *file)
 {
 	int type = GELF_ST_TYPE(entry->st_info);
@@ -20,7 +20,7 @@ static void add_symbol(struct candidate **all, Elf *elf, const GElf_Sym *entry, 
 	    !gelf_getshdr(elf_getscn(elf, entry->st_shndx), &home) ||
 	    !(home.sh_flags & SHF_EXECINSTR) || entry->st_value - home.sh_addr >= home.sh_size)
 		return;
-	struct candidate candidate = {
+	struct table_symbol candidate = {
 		.symbol.start = entry->st_value,
 		.symbol.end = entry->st_size ? entry->st_value + entry->st_size
 					     : home.sh_addr + home.sh_size,
@@ -40,7 +40,7 @@ static const char *source_file(const char *name)
 }
 
 /* The local symbols of each source file follow an entry that names it. */
-static void add_tables(struct candidate **all, Elf *elf, uint32_t type)
+static void add_tables(struct table_symbol **all, Elf *elf, uint32_t type)
 {
 	GElf_Shdr header;
 	GElf_Sym entry;
@@ -59,8 +59,8 @@ static void add_tables(struct candidate **all, Elf *elf, uint32_t type)
 	}
 }
 
-/* Of the names of one function, the one with the lowest rank is the one that people call. */
-static uint64_t rank(const struct candidate *candidate)
+/* Ranks the aliases of a function. The lowest rank goes to the name that programmers use. */
+static uint64_t rank(const struct table_symbol *candidate)
 {
 	const char *name = candidate->symbol.name;
 
@@ -72,14 +72,14 @@ static uint64_t rank(const struct candidate *candidate)
 
 static int by_start_and_rank(const void *left, const void *right)
 {
-	const struct candidate *a = left, *b = right;
+	const struct table_symbol *a = left, *b = right;
 
 	return compare_u64(a->symbol.start, b->symbol.start)
 		       ?: compare_u64(rank(a), rank(b)) ?: strcmp(a->symbol.name, b->symbol.name);
 }
 
 /* Drops other names of a function, and labels inside one. */
-static struct symbol *keep_functions(const struct candidate *all)
+static struct symbol *keep_functions(const struct table_symbol *all)
 {
 	struct symbol *symbols = NULL;
 
@@ -98,7 +98,7 @@ static struct symbol *keep_functions(const struct candidate *all)
 
 struct symbol *symbols_from_tables(Elf *elf, Elf *debug)
 {
-	struct candidate *all = NULL;
+	struct table_symbol *all = NULL;
 
 	add_tables(&all, debug, SHT_SYMTAB);
 	if (!all)
