@@ -3,8 +3,6 @@
 
 #include "common/pmclog.h"
 
-#define SAMPLE_MAX_BRANCHES 32
-
 /* Why a stack walk ended. The values are stored in profiles. */
 enum chain_end {
 	CHAIN_COMPLETE,  /* at the outermost frame, or no walk was asked for */
@@ -17,6 +15,18 @@ enum chain_end {
 	CHAIN_ENDS
 };
 
+/* What a sample may carry beside its call chain. It has at most one part of each kind. */
+enum sample_part_kind {
+	PART_BRANCHES, /* 1 to SAMPLE_MAX_BRANCHES of struct branch, newest first */
+};
+
+struct sample_part {
+	uint32_t kind; /* enum sample_part_kind */
+	uint32_t size; /* of the payload, a multiple of 8 */
+	uint64_t payload[];
+};
+
+#define SAMPLE_MAX_BRANCHES 32
 #define BRANCH_MISPREDICTED 0x1U
 #define BRANCH_PREDICTED    0x2U /* neither bit: the CPU does not say */
 
@@ -30,18 +40,18 @@ struct branch {
 /*
  * frames[0] is the interrupted instruction. Each later frame is one past a byte of the instruction
  * that it stands for: a return address, or where a trap or signal struck, plus one.
- * `branch_count` branches, newest first, follow the last frame.
+ * The parts follow the last frame, so they are added once `depth` is final.
  */
 struct sample {
 	uint64_t tsc;
 	uint64_t period; /* the mean period in force; logged apart, in NOTE_PERIOD */
 	uint32_t pid, tid;
-	uint32_t id;    /* see pmclog_id */
-	uint32_t flags; /* as in struct pmclog_callchain */
-	uint16_t depth; /* 1 to PMCLOG_MAX_FRAMES */
-	uint8_t end;    /* enum chain_end */
-	uint8_t branch_count;
-	uint32_t dither; /* what chose the period that this sample ends, or 0 */
+	uint32_t id;        /* see pmclog_id */
+	uint32_t flags;     /* as in struct pmclog_callchain */
+	uint16_t depth;     /* 1 to PMCLOG_MAX_FRAMES */
+	uint8_t end;        /* enum chain_end */
+	uint8_t part_words; /* the size of all parts, in units of 8 bytes */
+	uint32_t dither;    /* what chose the period that this sample ends, or 0 */
 	uint64_t frames[];
 };
 
@@ -61,17 +71,51 @@ static inline unsigned dither_choice(uint32_t dither)
 	return dither >> 30;
 }
 
-#define SAMPLE_MAX_SIZE                                                 \
-	(sizeof(struct sample) + PMCLOG_MAX_FRAMES * sizeof(uint64_t) + \
-	 SAMPLE_MAX_BRANCHES * sizeof(struct branch))
+/* The room for the largest part of every kind. */
+#define SAMPLE_MAX_PARTS_SIZE \
+	(sizeof(struct sample_part) + SAMPLE_MAX_BRANCHES * sizeof(struct branch))
+#define SAMPLE_MAX_SIZE \
+	(sizeof(struct sample) + PMCLOG_MAX_FRAMES * sizeof(uint64_t) + SAMPLE_MAX_PARTS_SIZE)
 
-static inline struct branch *sample_branches(const struct sample *sample)
-{
-	return (struct branch *)&sample->frames[sample->depth];
-}
+_Static_assert(SAMPLE_MAX_PARTS_SIZE / 8 <= UINT8_MAX,
+	       "part_words must hold the size of all parts");
 
 static inline size_t sample_size(const struct sample *sample)
 {
-	return sizeof(*sample) + sample->depth * sizeof(uint64_t) +
-	       sample->branch_count * sizeof(struct branch);
+	return sizeof(*sample) + ((size_t)sample->depth + sample->part_words) * sizeof(uint64_t);
+}
+
+/* Where the next part goes. Its maker fills in the payload, then calls sample_add_part. */
+static inline struct sample_part *sample_next_part(const struct sample *sample)
+{
+	return (struct sample_part *)((const char *)sample + sample_size(sample));
+}
+
+static inline void sample_add_part(struct sample *sample, struct sample_part *part,
+				   enum sample_part_kind kind, size_t size)
+{
+	*part = (struct sample_part){.kind = kind, .size = (uint32_t)size};
+	sample->part_words += (uint8_t)((sizeof(*part) + size) / sizeof(uint64_t));
+}
+
+/* Returns NULL if the sample has no part of that kind. */
+static inline struct sample_part *sample_find_part(const struct sample *sample,
+						   enum sample_part_kind kind)
+{
+	for (size_t at = 0; at < sample->part_words;) {
+		struct sample_part *part = (void *)&sample->frames[sample->depth + at];
+
+		if (part->kind == kind)
+			return part;
+		at += (sizeof(*part) + part->size) / sizeof(uint64_t);
+	}
+	return NULL;
+}
+
+/* Replaces the parts of `to`, whose `depth` is final, with those of `from`. */
+static inline void sample_copy_parts(struct sample *to, const struct sample *from)
+{
+	to->part_words = from->part_words;
+	__builtin_memcpy(&to->frames[to->depth], &from->frames[from->depth],
+			 from->part_words * sizeof(uint64_t));
 }

@@ -131,7 +131,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 	cpu_start_all(&boot, plan->cpus ? plan->cpus : PLAN_MAX_CPUS);
 	FOR_EACH_CPU(cpu)
 		cpu_call(cpu, probe_cpu, NULL);
-	log_start();
+	log_start(plan);
 	link_listen();
 	show_machine(plan);
 	if (!knows_time)

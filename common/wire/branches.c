@@ -140,11 +140,11 @@ ALWAYS_INLINE void correct(struct model *model, const struct walk *walk, size_t 
 	}
 }
 
-bool code_branches(struct model *model, struct sample *sample)
+bool code_branches(struct model *model, uint64_t ip, struct branch *first, size_t count)
 {
 	struct branch_model *state = &model->state.branches;
-	struct branch *first = sample_branches(sample), *last = first + sample->branch_count - 1;
-	struct guess newest = code_branch(model, sample->frames[0], first);
+	struct branch *last = first + count - 1;
+	struct guess newest = code_branch(model, ip, first);
 	struct walk walk = {first, newest.from};
 	bool decoding = is_decoding(&model->coder);
 

@@ -10,7 +10,9 @@
 #define NEWS_FRESH_SHIFT 3
 #define NEWS_MAX_FRESH   7U
 
-#define SHAPE_NEW_DITHER 0x10000U /* the sample is not the next of its sequence */
+/* A sample's shape says why its chain ended, in the low byte, and which parts it has. */
+#define SHAPE_BRANCHES_SHIFT 8        /* the number of branches */
+#define SHAPE_NEW_DITHER     0x10000U /* its dither does not follow from the last sample's */
 
 /* A sample as the model sees it. The decoder's starts out empty. */
 struct outline {
@@ -183,7 +185,7 @@ static struct node *code_calls(struct model *model, struct node *stack, const ui
 	return stack;
 }
 
-/* Codes all but the branches. Returns the node of frames[0], or NULL for a false code. */
+/* Codes all but the parts. Returns the node of frames[0], or NULL if the code is invalid. */
 ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample *sample,
 				       struct outline *outline)
 {
@@ -207,19 +209,50 @@ ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample 
 			  sample->frames[0]);
 }
 
+static uint32_t shape_of_parts(const struct sample *sample)
+{
+	const struct sample_part *branches = sample_find_part(sample, PART_BRANCHES);
+
+	return branches ? (uint32_t)(branches->size / sizeof(struct branch)) << SHAPE_BRANCHES_SHIFT
+			: 0;
+}
+
+/* Returns the payload to code. The encoder finds it in the sample, and the decoder adds it. */
+static void *part_to_code(const struct model *model, struct sample *sample,
+			  enum sample_part_kind kind, size_t size)
+{
+	if (is_decoding(&model->coder))
+		sample_add_part(sample, sample_next_part(sample), kind, size);
+	return sample_find_part(sample, kind)->payload;
+}
+
+/* Codes the parts that the shape announces. Returns false if the code is invalid. */
+static bool code_parts(struct model *model, struct sample *sample)
+{
+	size_t count = model->clock->shape >> SHAPE_BRANCHES_SHIFT;
+
+	if (!count || count > SAMPLE_MAX_BRANCHES)
+		return !count;
+	return code_branches(
+		model, sample->frames[0],
+		part_to_code(model, sample, PART_BRANCHES, count * sizeof(struct branch)), count);
+}
+
 void model_encode(struct model *model, const struct sample *sample)
 {
 	struct outline outline = {
 		.counter = (uint64_t)sample->id << 32 | (sample->flags ^ implied_flags(sample)),
 		.thread = (uint64_t)sample->tid << 32 | sample->pid,
-		.shape = (uint32_t)sample->branch_count << 8 | sample->end,
+		.shape = sample->end,
 		.dither = sample->dither,
 	};
 
+	if (sample->part_words)
+		outline.shape |= shape_of_parts(sample);
 	find_stack(&model->tree, sample, &outline);
 	code_sample(model, sample, &outline);
-	if (sample->branch_count)
-		code_branches(model, (struct sample *)sample);
+	if (sample->part_words)
+		code_parts(model, (struct sample *)sample);
 }
 
 static bool fill_frames(const struct tree *tree, const struct node *leaf, const struct node *stack,
@@ -251,7 +284,6 @@ bool model_decode(struct model *model, struct sample *sample)
 	sample->id = (uint32_t)(model->state.counter >> 32);
 	sample->flags = (uint32_t)model->state.counter ^ implied_flags(sample);
 	sample->end = (uint8_t)clock->shape;
-	sample->branch_count = (uint8_t)(clock->shape >> 8);
-	return sample->branch_count <= SAMPLE_MAX_BRANCHES &&
-	       (!sample->branch_count || code_branches(model, sample));
+	sample->part_words = 0;
+	return code_parts(model, sample);
 }

@@ -68,5 +68,8 @@ void model_encode(struct model *model, const struct sample *sample);
 /* `sample` has SAMPLE_MAX_SIZE bytes. Returns false if the code is not that of any sample. */
 bool model_decode(struct model *model, struct sample *sample);
 
-/* For model.c. It writes to the sample only when decoding, and then may find a false code. */
-bool code_branches(struct model *model, struct sample *sample);
+/*
+ * For model.c: codes the branches that led to the instruction at `ip`. Only the decoder writes to
+ * them, and it returns false if the code is invalid.
+ */
+bool code_branches(struct model *model, uint64_t ip, struct branch *first, size_t count);

@@ -14,6 +14,7 @@ struct pmc_backend {
 	void (*start)(struct pmc *pmc);
 	void (*stop)(struct pmc *pmc);
 	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
+	bool (*next_sample)(struct pmc *pmc, unsigned *slot, struct sample *sample);
 	void (*release)(struct pmc *pmc);
 	uint64_t (*take)(struct pmc *pmc, struct pmc_slot *slot);
 	int64_t (*remaining)(struct pmc *pmc, struct pmc_slot *slot);

@@ -190,6 +190,16 @@ int64_t pmc_remaining(struct pmc *pmc, unsigned slot)
 	return pmc->active[pmc->slots[slot].unit]->remaining(pmc, &pmc->slots[slot]);
 }
 
+bool pmc_next_sample(struct pmc *pmc, unsigned *slot, struct sample *sample)
+{
+	*sample = (struct sample){.depth = 1};
+	FOR_EACH_UNIT(unit)
+		if (pmc->active[unit] && pmc->active[unit]->next_sample &&
+		    pmc->active[unit]->next_sample(pmc, slot, sample))
+			return true;
+	return false;
+}
+
 void pmc_forget_branches(struct pmc *pmc)
 {
 	if (pmc->active[UNIT_RECORDS])

@@ -124,13 +124,21 @@ void pmc_forget_branches(struct pmc *pmc);
 /*
  * NMI: holds the counters, and returns a bit for each slot that has overflowed, also if it has been
  * stopped since. PMC_EXPECTED alone means an NMI of the PMU's or the timer's that has no sample;
- * it never comes with other bits.
+ * it never comes with other bits. PMC_BUFFERED means that samples wait for pmc_next_sample.
  */
 #define PMC_EXPECTED 0x80000000U
+#define PMC_BUFFERED 0x40000000U
 static inline uint32_t pmc_claim(struct pmc *pmc, const struct trap_frame *frame)
 {
 	return pmc->claim(pmc, frame);
 }
+
+/*
+ * NMI, after a claim with PMC_BUFFERED: delivers the oldest sample that the hardware has recorded
+ * by itself, or returns false if none is left. It fills in `tsc`, one frame and the parts of
+ * `sample`, which has SAMPLE_MAX_SIZE bytes. The back end starts the slot's next period.
+ */
+bool pmc_next_sample(struct pmc *pmc, unsigned *slot, struct sample *sample);
 
 /* NMI: stores up to SAMPLE_MAX_BRANCHES, newest first, and returns how many. */
 unsigned pmc_branches(struct pmc *pmc, struct branch *branches);

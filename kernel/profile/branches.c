@@ -1,3 +1,4 @@
+/* Reads the LBR for a sample, and leaves out the profiler's own branches. */
 #include "kernel/profile/branches.h"
 #include "arch/x86/entry.h"
 #include "arch/x86/paging.h"
@@ -16,19 +17,29 @@ static bool is_profiler(uint64_t address)
 }
 
 /*
- * The records may reach back to the last NMI or pause. They end where the program had control
- * again after it, which leaves out the kernel's way back too.
+ * The LBR may reach back to the last NMI or pause. Returns how many of its newest branches came
+ * after the program regained control, which also leaves out the kernel's way back to it.
  */
-uint8_t branches_take(struct pmc *pmc, struct branch *branches)
+static unsigned count_since_profiler(const struct branch *branches, unsigned count)
 {
-	unsigned count = pmc_branches(pmc, branches), kept = 0;
+	unsigned kept = 0;
 
-	if (likely(records_are_user(branches, count, false)))
-		return (uint8_t)count;
 	while (kept < count && !is_profiler(branches[kept].from))
 		kept++;
 	if (kept < count)
 		while (kept && branches[kept - 1].from >= KERNEL_BASE)
 			kept--;
-	return (uint8_t)kept;
+	return kept;
+}
+
+void branches_add(struct pmc *pmc, struct sample *sample)
+{
+	struct sample_part *part = sample_next_part(sample);
+	struct branch *branches = (struct branch *)part->payload;
+	unsigned count = pmc_branches(pmc, branches);
+
+	if (unlikely(!records_are_user(branches, count, false)))
+		count = count_since_profiler(branches, count);
+	if (count)
+		sample_add_part(sample, part, PART_BRANCHES, count * sizeof(*branches));
 }

@@ -1,7 +1,7 @@
-/* A sample's branch records. For NMI. */
+/* Makes a sample's PART_BRANCHES from the LBR. It is called in NMI. */
 #pragma once
 
 #include "drivers/pmc/pmc.h"
 
-/* Like pmc_branches, but only those taken since the profiler last ran on this CPU. */
-uint8_t branches_take(struct pmc *pmc, struct branch *branches);
+/* Adds the branches taken since the profiler last ran on this CPU, if there are any. */
+void branches_add(struct pmc *pmc, struct sample *sample);

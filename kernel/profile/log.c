@@ -6,7 +6,6 @@
 #include "kernel/link/print.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
-#include "kernel/run/run.h"
 
 #define MAX_THINNING 24
 #define CPUID_BRAND  0x80000002
@@ -138,10 +137,9 @@ static void log_features(void)
 	log_note(NOTE_ABOUT, about, size + 1);
 }
 
-void log_start(void)
+void log_start(const struct plan *plan)
 {
 	static bool done;
-	const struct plan *plan = run_plan();
 	const struct cpu *cpu = cpu_at(plan->first_cpu) ? cpu_at(plan->first_cpu) : cpu_at(0);
 	struct pmclog_initialize record = {
 		.version = PMCLOG_VERSION, .tsc_hz = tsc_hz(), .seconds = plan->recorded_at};

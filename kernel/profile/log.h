@@ -2,9 +2,10 @@
 #pragma once
 
 #include "common/note.h"
+#include "common/plan.h"
 
 /* Opens the log with INITIALIZE and what is known of the machine. Later calls do nothing. */
-void log_start(void);
+void log_start(const struct plan *plan);
 
 /* Logs where the kernel's code is. Later calls do nothing. */
 void log_kernel_image(void);

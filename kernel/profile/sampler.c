@@ -23,7 +23,7 @@ ALWAYS_INLINE void describe(struct sample *sample, const struct thread_profile *
 	memcpy(&sample->pid, &thread->pid, sizeof(sample->pid) + sizeof(sample->tid));
 	sample->id = sampler->id;
 	sample->flags = sampler->flags | (from_user ? PMCLOG_CHAIN_USER : 0);
-	sample->branch_count = 0;
+	sample->part_words = 0;
 	sample->dither = sampler->period.dither;
 }
 
@@ -62,11 +62,11 @@ static bool hasten_capture(struct cpu *cpu, const struct trap_frame *frame)
 	return false;
 }
 
-/* Adds any branch records to the sample that lies at the ring's head, and passes it on. */
+/* Adds the parts to the sample at the ring's head, and commits it or defers its stack walk. */
 static bool keep(struct cpu *cpu, struct sample *sample, const struct trap_frame *frame)
 {
 	if (cpu->meter.has_branches)
-		sample->branch_count = branches_take(&cpu->pmc, sample_branches(sample));
+		branches_add(&cpu->pmc, sample);
 	if (sample->end == CHAIN_NO_STACK && thread_defer(cpu->meter.active, sample))
 		return hasten_capture(cpu, frame);
 	ring_commit(&cpu->meter.ring, sample_size(sample));
@@ -139,16 +139,50 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 	return keep(cpu, sample, frame) || divert;
 }
 
+/*
+ * Takes the samples that a back end has buffered. The stack has changed since each was recorded, so
+ * its chain is the sampled instruction alone.
+ */
+static __attribute__((noinline)) bool take_buffered_samples(struct cpu *cpu,
+							    const struct trap_frame *frame)
+{
+	struct meter *meter = &cpu->meter;
+	unsigned slot;
+
+	SAMPLE_BUFFER(buffered);
+	while (pmc_next_sample(&cpu->pmc, &slot, buffered)) {
+		struct sample *sample = ring_reserve(&meter->ring);
+
+		meter->totals.taken++;
+		if (!meter->thread || ring_is_full(&meter->ring)) {
+			meter->totals.lost[meter->thread ? LOSS_RING_FULL : LOSS_OUTSIDE]++;
+			continue;
+		}
+		describe(sample, meter->thread, meter->slot_samplers[slot],
+			 (int64_t)buffered->frames[0] >= 0);
+		sample->tsc = buffered->tsc;
+		sample->frames[0] = buffered->frames[0];
+		chain_finish(sample, (struct unwind_result){sample->frames + 1,
+							    session.takes_chains ? CHAIN_LATE
+										 : CHAIN_COMPLETE});
+		sample_copy_parts(sample, buffered);
+		ring_commit(&meter->ring, sample_size(sample));
+	}
+	return ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
+}
+
 static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t claimed,
 						   struct trap_frame *frame)
 {
 	uint32_t slots = claimed & cpu->meter.sampling_slots;
 	bool divert = false;
 
-	if (!claimed)
-		cpu->meter.totals.unclaimed_nmis++;
-	else if (!slots)
+	if (unlikely(claimed & PMC_BUFFERED))
+		divert = take_buffered_samples(cpu, frame);
+	else if (!slots && claimed)
 		cpu->meter.totals.other_nmis++;
+	else if (!slots)
+		cpu->meter.totals.unclaimed_nmis++;
 	FOR_EACH_BIT(slot, slots)
 		divert |= take_sample(cpu, (unsigned)slot, frame);
 	cpu_skip_wait(frame);

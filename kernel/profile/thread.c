@@ -200,7 +200,7 @@ void thread_forget_code(struct space *space)
 
 bool thread_defer(struct thread_profile *thread, const struct sample *sample)
 {
-	size_t branch_size = sample->branch_count * sizeof(struct branch);
+	size_t parts_size = sample->part_words * sizeof(uint64_t);
 	uint16_t depth = 1;
 
 	while (depth < sample->depth && (int64_t)sample->frames[depth - 1] < 0)
@@ -209,15 +209,15 @@ bool thread_defer(struct thread_profile *thread, const struct sample *sample)
 	size_t size = sizeof(*sample) + depth * sizeof(uint64_t);
 
 	if (!thread->unwinder || (int64_t)sample->frames[depth - 1] < 0 ||
-	    thread->deferred_size + size + branch_size > THREAD_DEFERRED_SIZE)
+	    thread->deferred_size + size + parts_size > THREAD_DEFERRED_SIZE)
 		return false;
 
 	struct sample *kept =
 		memcpy(walker_of(thread->unwinder)->deferred + thread->deferred_size, sample, size);
 
 	kept->depth = depth;
-	memcpy(sample_branches(kept), sample_branches(sample), branch_size);
-	thread->deferred_size += (uint32_t)(size + branch_size);
+	sample_copy_parts(kept, sample);
+	thread->deferred_size += (uint32_t)(size + parts_size);
 	thread->task->pending_work |= PENDING_CAPTURE;
 	return true;
 }
@@ -248,8 +248,7 @@ static void finish(const struct thread_profile *thread, const struct sample *def
 						    sample->frames + PMCLOG_MAX_FRAMES));
 		*last -= is_leaf;
 	}
-	memcpy(sample_branches(sample), sample_branches(deferred),
-	       deferred->branch_count * sizeof(struct branch));
+	sample_copy_parts(sample, deferred);
 	this_cpu()->meter.totals.deferred++;
 	log_sample(sample);
 }

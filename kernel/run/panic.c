@@ -105,7 +105,7 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 		stop_machine();
 	}
 	show_trace(screen_print, &note.trace, depth);
-	log_start();
+	log_start(run_plan());
 	log_kernel_image();
 	log_note(NOTE_BACKTRACE, &note, sizeof(note.trace) + depth * sizeof(uint64_t));
 	log_finish((struct note_trailer){.end = RUN_PANIC});

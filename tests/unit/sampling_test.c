@@ -35,7 +35,7 @@ static void test_ring_keeps_samples_whole_and_in_order(void **state)
 
 		*sample = (struct sample){.tsc = written++,
 					  .depth = 1 + random_next(&seed) % PMCLOG_MAX_FRAMES,
-					  .branch_count = step % 33};
+					  .part_words = step % 98};
 		for (size_t i = 0; i < sample->depth; i++)
 			sample->frames[i] = sample->tsc + i;
 		ring_commit(&ring, sample_size(sample));

@@ -27,10 +27,13 @@ static void put_sample(struct wire_run *run, const struct sample *sample)
 	uint64_t room[PMCLOG_MAX_RECORD / 8];
 	struct note_sample *note = (void *)room;
 	struct pmclog_callchain *chain = (void *)room;
-	size_t branches = sample->branch_count * sizeof(struct branch);
+	const struct sample_part *part = sample_find_part(sample, PART_BRANCHES);
+	size_t branches = part ? part->size : 0;
 
-	*note = (struct note_sample){.end = sample->end, .branch_count = sample->branch_count};
-	memcpy(note->branches, sample_branches(sample), branches);
+	*note = (struct note_sample){.end = sample->end,
+				     .branch_count = branches / sizeof(struct branch)};
+	if (part)
+		memcpy(note->branches, part->payload, branches);
 	if (sample->end || branches)
 		note_write(expect_record, run, NOTE_SAMPLE, sample->tsc, note, 4 + branches);
 	*chain = (struct pmclog_callchain){
@@ -74,8 +77,8 @@ static void make_sample(struct wire_run *run, bool wild)
 				  .tid = wild ? (uint32_t)any_bits(random) : 7,
 				  .id = wild ? (uint32_t)any_bits(random) : 0xfff20700,
 				  .flags = (uint32_t)(run->samples / 20 % CPUS << 16 | 1),
-				  .depth = (uint16_t)(1 + path % 5),
-				  .branch_count = path < 3 ? 32 >> 2 * path : 0};
+				  .depth = (uint16_t)(1 + path % 5)};
+	size_t branches = path < 3 ? 32 >> 2 * path : 0;
 	uint32_t *dither = &run->dithers[sample->flags >> PMCLOG_CHAIN_CPU_SHIFT];
 
 	sample->dither = *dither = wild ? (uint32_t)any_bits(random) : dither_next(*dither);
@@ -83,12 +86,16 @@ static void make_sample(struct wire_run *run, bool wild)
 		sample->flags ^= below(random, 4);
 		sample->depth = below(random, 2) ? PMCLOG_MAX_FRAMES : 1 + below(random, 20);
 		sample->end = (uint8_t)below(random, CHAIN_ENDS);
-		sample->branch_count = (uint8_t)below(random, SAMPLE_MAX_BRANCHES + 1);
+		branches = below(random, SAMPLE_MAX_BRANCHES + 1);
 	}
 	for (size_t i = 0; i < sample->depth; i++)
 		sample->frames[i] = wild ? any_bits(random) : 0x401000 + (path >> i) * 16;
-	for (size_t i = 0; i < sample->branch_count; i++)
-		sample_branches(sample)[i] = make_branch(random, i, wild);
+	struct sample_part *part = sample_next_part(sample);
+
+	for (size_t i = 0; i < branches; i++)
+		((struct branch *)part->payload)[i] = make_branch(random, i, wild);
+	if (branches)
+		sample_add_part(sample, part, PART_BRANCHES, branches * sizeof(struct branch));
 	put_sample(run, sample);
 }
 

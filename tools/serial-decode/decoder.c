@@ -44,22 +44,29 @@ static void pass_record(struct decoder *decoder, const struct pmclog_header *rec
 	decoder->sinks.record(decoder->sinks.context, record);
 }
 
+/* A CALLCHAIN record has no field for branches or for why a chain ended, so a note holds them. */
+static void pass_sample_note(struct decoder *decoder, const struct sample *sample)
+{
+	const struct sample_part *branches = sample_find_part(sample, PART_BRANCHES);
+	size_t size = branches ? branches->size : 0;
+	struct note_header *note = (void *)decoder->record;
+	struct note_sample *payload = (void *)(note + 1);
+
+	*note = note_header(NOTE_SAMPLE, sample->tsc, sizeof(*payload) + size);
+	payload->end = sample->end;
+	payload->branch_count = (uint16_t)(size / sizeof(struct branch));
+	if (branches)
+		memcpy(payload->branches, branches->payload, size);
+	pass_record(decoder, &note->header);
+}
+
 static void pass_sample(struct decoder *decoder, const struct sample *sample)
 {
 	struct pmclog_callchain *chain = (void *)decoder->record;
 	size_t frames = sample->depth * sizeof(uint64_t);
 
-	if (sample->branch_count || sample->end != CHAIN_COMPLETE) {
-		struct note_header *note = (void *)decoder->record;
-		struct note_sample *payload = (void *)(note + 1);
-		size_t branches = sample->branch_count * sizeof(struct branch);
-
-		*note = note_header(NOTE_SAMPLE, sample->tsc, sizeof(*payload) + branches);
-		payload->end = sample->end;
-		payload->branch_count = sample->branch_count;
-		memcpy(payload->branches, sample_branches(sample), branches);
-		pass_record(decoder, &note->header);
-	}
+	if (sample->part_words || sample->end != CHAIN_COMPLETE)
+		pass_sample_note(decoder, sample);
 	*chain = (struct pmclog_callchain){
 		.header = pmclog_header(PMCLOG_CALLCHAIN, sizeof(*chain) + frames, sample->tsc),
 		.pid = sample->pid,
