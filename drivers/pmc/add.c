@@ -1,4 +1,4 @@
-/* From an event to counters that are placed and ready to program. */
+/* Adds an event: encodes its terms, assigns them to core counters, and programs those. */
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/counters.h"
 #include "drivers/pmc/derived.h"
@@ -8,7 +8,8 @@ const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, 
 	const char *why;
 
 	/*
-	 * A counting counter interrupts when it wraps, if a status register can tell that it did.
+	 * A counter that only counts interrupts too, so that its wraps are counted. That needs a
+	 * status register, which tells which counter wrapped.
 	 */
 	bool interrupts = flags & EVENT_SAMPLED ||
 			  (pmc->counters.interrupts_work && pmc->caps.registers.status);
@@ -19,7 +20,7 @@ const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, 
 	return why;
 }
 
-/* A period that covers the kernel must outlast the end of the NMI handler, where it begins. */
+/* A period starts inside the NMI handler, so with ring 0 counted it must outlast the handler. */
 static uint64_t handler_margin(const struct event *event)
 {
 	if (!(event->flags & EVENT_KERNEL))
@@ -64,15 +65,15 @@ static void describe_slot(const struct pmc *pmc, struct pmc_slot *slot, const st
 	info->events_per_second = likely_rate(event);
 }
 
-/* Appends the terms to `list`, past its `count`. */
+/* Writes the terms after the last counter in `list`. The caller raises `count` if they fit. */
 static const char *encode_terms(struct pmc *pmc, const struct pmc_slot *slot,
-				const struct derived_event *recipe)
+				const struct derived_event *derived)
 {
 	for (unsigned i = 0; i < slot->count; i++) {
 		struct pmc_counter *counter = &pmc->counters.list[slot->first + i];
 
-		*counter = (struct pmc_counter){.code = recipe->terms[i].code,
-						.factor = recipe->terms[i].factor,
+		*counter = (struct pmc_counter){.code = derived->terms[i].code,
+						.factor = derived->terms[i].factor,
 						.slot = (uint8_t)(slot - pmc->slots)};
 
 		const char *why = pmc->working[UNIT_COUNTERS]->encode(pmc, counter, slot->flags);
@@ -80,13 +81,13 @@ static const char *encode_terms(struct pmc *pmc, const struct pmc_slot *slot,
 		if (why)
 			return why;
 		counter->allowed &= pmc->counters.usable;
-		if (recipe->counters)
-			counter->allowed &= recipe->counters | ~GENERAL_COUNTERS;
+		if (derived->counters)
+			counter->allowed &= derived->counters | ~GENERAL_COUNTERS;
 	}
 	return NULL;
 }
 
-static bool place(struct pmc_counter *list, unsigned count)
+static bool assign_counters(struct pmc_counter *list, unsigned count)
 {
 	uint64_t allowed[PMC_MAX_COUNTERS] = {0};
 	uint8_t places[PMC_MAX_COUNTERS] = {0};
@@ -100,11 +101,11 @@ static bool place(struct pmc_counter *list, unsigned count)
 	return true;
 }
 
-static const char *check_sampling(const struct pmc *pmc, const struct derived_event *recipe)
+static const char *check_sampling(const struct pmc *pmc, const struct derived_event *derived)
 {
 	if (!pmc->counters.interrupts_work)
 		return "the counters count, but raise no interrupt; sample 'timer' instead";
-	if (derived_terms(recipe) > 1 || recipe->terms[0].factor != 1)
+	if (derived_terms(derived) > 1 || derived->terms[0].factor != 1)
 		return "on this core it is computed from other events, so it can only be counted";
 	return NULL;
 }
@@ -119,25 +120,25 @@ enum pmc_result counters_add(struct pmc *pmc, struct pmc_slot *slot, const struc
 			     struct pmc_slot_info *info, const char **why)
 {
 	struct pmc_counters *counters = &pmc->counters;
-	struct derived_event recipe;
+	struct derived_event derived;
 
-	*why = derived_find(&pmc->caps, event, &recipe);
+	*why = derived_find(&pmc->caps, event, &derived);
 	if (!*why && event->flags & EVENT_SAMPLED)
-		*why = check_sampling(pmc, &recipe);
+		*why = check_sampling(pmc, &derived);
 	if (*why)
 		return PMC_UNAVAILABLE;
 	slot->first = (uint8_t)counters->count;
-	slot->count = (uint8_t)derived_terms(&recipe);
+	slot->count = (uint8_t)derived_terms(&derived);
 	if (slot->first + slot->count > PMC_MAX_COUNTERS)
 		return full(why);
-	*why = encode_terms(pmc, slot, &recipe);
+	*why = encode_terms(pmc, slot, &derived);
 	if (*why)
 		return PMC_UNAVAILABLE;
-	if (!place(&counters->list[slot->first], slot->count))
+	if (!assign_counters(&counters->list[slot->first], slot->count))
 		return pmc_refuse(why,
 				  "too few of the counters that it needs are free and working; "
 				  "see 'bareprof list'");
-	if (!place(counters->list, counters->count + slot->count))
+	if (!assign_counters(counters->list, counters->count + slot->count))
 		return full(why);
 	counters->count += slot->count;
 	describe_slot(pmc, slot, event, info);

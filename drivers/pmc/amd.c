@@ -1,7 +1,7 @@
 /* AMD's PerfMonV2. Its older PMUs are in polled.c. */
 #include "drivers/pmc/counters.h"
 
-/* Some microcode sets status bits that mean nothing. */
+/* The status is masked because some microcode sets bits in it that mean nothing. */
 static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 {
 	struct pmc_counters *counters = &pmc->counters;

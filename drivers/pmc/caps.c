@@ -1,3 +1,4 @@
+/* Works out from CPUID which counters and which LBR a core has. */
 #include "drivers/pmc/caps.h"
 
 #include "drivers/pmc/registers.h"
@@ -7,7 +8,7 @@
 #define LEAF_STRUCTURED   0x07
 #define LEAF_PMU          0x0a
 #define LEAF_CORE_ID      0x1a
-#define LEAF_RECORDS      0x1c
+#define LEAF_LBR          0x1c
 #define LEAF_PMU_EXTENDED 0x23
 #define LEAF_AMD          0x80000000
 #define LEAF_AMD_FEATURES 0x80000001
@@ -40,7 +41,7 @@ static uint32_t field(uint32_t value, unsigned high, unsigned low)
 }
 
 /* Intel answers a leaf past the highest with the highest leaf's data. */
-static struct cpuid ask(cpuid_source *source, uint32_t leaf, uint32_t subleaf)
+static struct cpuid read_leaf(cpuid_source *source, uint32_t leaf, uint32_t subleaf)
 {
 	return leaf <= source(leaf & LEAF_AMD, 0).eax ? source(leaf, subleaf) : (struct cpuid){0};
 }
@@ -57,7 +58,7 @@ static uint64_t lowest_bits(uint32_t count)
 
 static void decode_identity(struct pmu_caps *caps, cpuid_source *source)
 {
-	struct cpuid vendor = source(0, 0), features = ask(source, LEAF_FEATURES, 0);
+	struct cpuid vendor = source(0, 0), features = read_leaf(source, LEAF_FEATURES, 0);
 	uint32_t name[] = {vendor.ebx, vendor.edx, vendor.ecx};
 	uint32_t family = field(features.eax, 11, 8), apic_id = field(features.ebx, 31, 24);
 	uint32_t ids_in_package = field(features.ebx, 23, 16);
@@ -69,14 +70,14 @@ static void decode_identity(struct pmu_caps *caps, cpuid_source *source)
 	caps->stepping = field(features.eax, 3, 0);
 	caps->hypervisor = features.ecx & FEATURES_HYPERVISOR;
 	caps->has_capabilities = features.ecx & FEATURES_PDCM;
-	caps->has_aperf = ask(source, LEAF_POWER, 0).ecx & POWER_APERF;
+	caps->has_aperf = read_leaf(source, LEAF_POWER, 0).ecx & POWER_APERF;
 	caps->package = ids_in_package ? apic_id / ids_in_package : 0;
 }
 
 static void decode_netburst(struct pmu_caps *caps, cpuid_source *source)
 {
 	struct cpuid features = source(LEAF_FEATURES, 0);
-	uint32_t cores = field(ask(source, 4, 0).eax, 31, 26) + 1;
+	uint32_t cores = field(read_leaf(source, 4, 0).eax, 31, 26) + 1;
 
 	caps->kind = PMU_NETBURST;
 	caps->counters = lowest_bits(18);
@@ -115,7 +116,7 @@ static void decode_intel_counters(struct pmu_caps *caps, struct cpuid pmu)
 
 static void decode_extended_leaf(struct pmu_caps *caps, cpuid_source *source)
 {
-	struct cpuid leaves = ask(source, LEAF_PMU_EXTENDED, 0);
+	struct cpuid leaves = read_leaf(source, LEAF_PMU_EXTENDED, 0);
 
 	caps->select_bits |=
 		(leaves.ebx & BIT(0) ? SELECT_UMASK2 : 0) | (leaves.ebx & BIT(1) ? SELECT_EQ : 0);
@@ -146,7 +147,7 @@ static struct pmu_registers intel_registers(uint8_t version)
 	return registers;
 }
 
-static struct lbr_caps architectural_records(struct cpuid leaf)
+static struct lbr_caps architectural_lbr(struct cpuid leaf)
 {
 	uint32_t depths = field(leaf.eax, 3, 0); /* 8, 16, 24 and 32: as many as a sample holds */
 
@@ -163,7 +164,7 @@ static struct lbr_caps architectural_records(struct cpuid leaf)
 	};
 }
 
-static struct lbr_caps legacy_records(const struct pmu_caps *caps)
+static struct lbr_caps legacy_lbr(const struct pmu_caps *caps)
 {
 	bool early_bonnell = caps->model == 0x1c && caps->stepping < 10; /* its PMIs can be lost */
 	uint8_t depth = early_bonnell ? 0 : core_traits(caps->core)->legacy_records;
@@ -179,10 +180,11 @@ static struct lbr_caps legacy_records(const struct pmu_caps *caps)
 
 static void decode_intel(struct pmu_caps *caps, cpuid_source *source)
 {
-	struct cpuid pmu = ask(source, LEAF_PMU, 0), structured = ask(source, LEAF_STRUCTURED, 0);
+	struct cpuid pmu = read_leaf(source, LEAF_PMU, 0),
+		     structured = read_leaf(source, LEAF_STRUCTURED, 0);
 
 	if (structured.edx & STRUCTURED_HYBRID)
-		caps->core_id = ask(source, LEAF_CORE_ID, 0).eax;
+		caps->core_id = read_leaf(source, LEAF_CORE_ID, 0).eax;
 	caps_find_intel_core(caps);
 	caps->version = (uint8_t)field(pmu.eax, 7, 0);
 	if (!caps->version && caps->core == CORE_NETBURST)
@@ -201,8 +203,8 @@ static void decode_intel(struct pmu_caps *caps, cpuid_source *source)
 	caps->registers = intel_registers(caps->version);
 	caps->full_width_writes = caps->version >= 6;
 	caps->records = structured.edx & STRUCTURED_ARCH_LBR
-				? architectural_records(ask(source, LEAF_RECORDS, 0))
-				: legacy_records(caps);
+				? architectural_lbr(read_leaf(source, LEAF_LBR, 0))
+				: legacy_lbr(caps);
 }
 
 void caps_apply_capabilities(struct pmu_caps *caps, const uint64_t *capabilities)
@@ -215,15 +217,15 @@ void caps_apply_capabilities(struct pmu_caps *caps, const uint64_t *capabilities
 	}
 	if (caps->records.kind != LBR_KIND_LEGACY)
 		return;
-	/* Knights Landing says 1 and means 3. KVM says 0 when it offers no records. */
+	/* Knights Landing reports format 1 but uses 3. KVM reports 0 if it offers no LBR. */
 	caps->records.format = caps->core == CORE_KNIGHTS && format == 1 ? 3 : format;
 	if (!capabilities || format > 7 || (caps->hypervisor && !format))
 		caps->records = (struct lbr_caps){.kind = LBR_KIND_NONE};
 }
 
-static struct lbr_caps amd_records(cpuid_source *source)
+static struct lbr_caps amd_lbr(cpuid_source *source)
 {
-	struct cpuid pmu = ask(source, LEAF_AMD_PMU, 0);
+	struct cpuid pmu = read_leaf(source, LEAF_AMD_PMU, 0);
 
 	if (pmu.eax & AMD_PERFMON_V2 && pmu.eax & AMD_LBR_EXT_V2)
 		return (struct lbr_caps){
@@ -233,15 +235,15 @@ static struct lbr_caps amd_records(cpuid_source *source)
 			.filters_rings = true,
 			.filters_types = true,
 		};
-	if (ask(source, LEAF_AMD_SIZES, 0).ebx & AMD_BRS)
+	if (read_leaf(source, LEAF_AMD_SIZES, 0).ebx & AMD_BRS)
 		return (struct lbr_caps){.kind = LBR_KIND_AMD_SAMPLING, .depth = 16};
 	return (struct lbr_caps){.kind = LBR_KIND_AMD_PAIR, .depth = 1};
 }
 
 static void decode_amd(struct pmu_caps *caps, cpuid_source *source)
 {
-	struct cpuid pmu = ask(source, LEAF_AMD_PMU, 0);
-	bool extended = ask(source, LEAF_AMD_FEATURES, 0).ecx & AMD_PERF_CTR_EXT_CORE;
+	struct cpuid pmu = read_leaf(source, LEAF_AMD_PMU, 0);
+	bool extended = read_leaf(source, LEAF_AMD_FEATURES, 0).ecx & AMD_PERF_CTR_EXT_CORE;
 
 	caps_find_amd_core(caps);
 	caps->kind = extended ? PMU_AMD_EXTENDED : PMU_AMD_LEGACY;
@@ -256,7 +258,7 @@ static void decode_amd(struct pmu_caps *caps, cpuid_source *source)
 		.stride = extended ? 2 : 1,
 		.enable = SELECT_EN,
 	};
-	caps->records = amd_records(source);
+	caps->records = amd_lbr(source);
 	if (extended && pmu.eax & AMD_PERFMON_V2) {
 		caps->kind = PMU_AMD_V2;
 		caps->counters = lowest_bits(field(pmu.ebx, 3, 0));

@@ -1,4 +1,4 @@
-/* What a core says that its PMU has. Nothing here touches hardware. */
+/* The capabilities that a core reports for its PMU. Nothing here touches hardware. */
 #pragma once
 
 #include "arch/x86/instructions.h"
@@ -41,18 +41,18 @@ struct core_traits {
 
 const struct core_traits *core_traits(enum core core);
 
-/* Counter N's registers are `stride` * N on from these. */
+/* These are counter 0's MSRs. Counter N's are `stride` * N higher. */
 struct pmu_registers {
 	uint32_t select, count, fixed_count, stride;
 	uint32_t control, status, clear; /* 0 on a PMU without global registers */
-	uint64_t enable;                 /* the bit in a select */
+	uint64_t enable;                 /* the enable bit of an event select register */
 };
 
 struct lbr_caps {
 	enum lbr_kind kind;
 	uint8_t depth, format;
 	bool freezes, filters_rings, filters_types;
-	bool tells_mispredicts, tells_cycles; /* architectural records only */
+	bool tells_mispredicts, tells_cycles; /* only for the architectural LBR */
 };
 
 struct pmu_caps {
@@ -70,7 +70,7 @@ struct pmu_caps {
 	uint64_t counters;       /* numbered as FIRST_FIXED says */
 	uint64_t unsafe;         /* those of them that the CPU itself may overwrite */
 	uint32_t missing_events; /* by their bit in leaf 0Ah's EBX */
-	uint64_t select_bits;    /* that an event's code may set */
+	uint64_t select_bits;    /* the bits that an event's code may set */
 	bool has_capabilities, full_width_writes, has_aperf, has_uncore;
 	struct pmu_registers registers;
 	struct lbr_caps records;
@@ -97,7 +97,7 @@ static inline bool caps_amd(const struct pmu_caps *caps)
 	return caps->kind >= PMU_AMD_LEGACY;
 }
 
-/* As event codes and lists name it. */
+/* Returns the number by which event codes and event lists name this CPU. */
 static inline uint32_t caps_cpu(const struct pmu_caps *caps)
 {
 	return caps->core | (caps->server ? CORE_SERVER : 0);
@@ -116,5 +116,5 @@ static inline unsigned count_bits(uint64_t bits)
 uint32_t caps_select_msr(const struct pmu_caps *caps, uint64_t counter);
 uint32_t caps_count_msr(const struct pmu_caps *caps, uint64_t counter);
 
-/* The bits that a counter has. */
+/* Returns a mask as wide as the counter. */
 uint64_t caps_count_mask(const struct pmu_caps *caps, uint64_t counter);

@@ -180,8 +180,8 @@ struct matching {
 	uint64_t tried;
 };
 
-/* Finds `term` a free counter, or one whose term can move elsewhere. */
-static bool seat(struct matching *matching, uint8_t term)
+/* Gives `term` a free counter, or one whose term can move elsewhere (bipartite matching). */
+static bool assign(struct matching *matching, uint8_t term)
 {
 	uint64_t choices;
 
@@ -191,7 +191,7 @@ static bool seat(struct matching *matching, uint8_t term)
 		uint8_t other = matching->term_on[counter];
 
 		matching->tried |= BIT(counter);
-		if (other == NO_TERM || seat(matching, other)) {
+		if (other == NO_TERM || assign(matching, other)) {
 			matching->term_on[counter] = term;
 			return true;
 		}
@@ -206,7 +206,7 @@ bool constraint_place(const uint64_t *allowed, unsigned count, uint8_t *places)
 	__builtin_memset(matching.term_on, NO_TERM, sizeof(matching.term_on));
 	for (unsigned term = 0; term < count; term++) {
 		matching.tried = 0;
-		if (!seat(&matching, (uint8_t)term))
+		if (!assign(&matching, (uint8_t)term))
 			return false;
 	}
 	for (size_t counter = 0; counter < COUNT_OF(matching.term_on); counter++)

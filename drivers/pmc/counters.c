@@ -3,7 +3,7 @@
 
 #include "drivers/pmc/derived.h"
 
-/* Intel's event lists warn that it can overflow again just after it has been armed. */
+/* Intel's event lists warn that this counter can report an overflow just after it is armed. */
 #define REFERENCE_COUNTER (FIRST_FIXED + 2)
 
 static uint64_t fixed_nibble(const struct pmc_counter *counter)
@@ -89,7 +89,7 @@ void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 	wrmsr(slot->arm_msr, -period & slot->arm_mask);
 }
 
-/* Restarting a counter that is half full keeps a wrap from racing with the take. */
+/* A counter that is half full is reset, so that it cannot wrap during a later read. */
 static uint64_t take_one(const struct pmc *pmc, struct pmc_counter *counter)
 {
 	uint64_t mask = caps_count_mask(&pmc->caps, counter->number);
@@ -106,7 +106,7 @@ static uint64_t take_one(const struct pmc *pmc, struct pmc_counter *counter)
 	return events;
 }
 
-/* A difference of events can be negative for a while; that is carried to the next take. */
+/* An event that is a difference can be negative for a while. The deficit is carried forward. */
 uint64_t counters_take(struct pmc *pmc, struct pmc_slot *slot)
 {
 	struct pmc_counter *counter = &pmc->counters.list[slot->first];
@@ -156,7 +156,7 @@ void counters_recover(struct pmc *pmc)
 			pmc_postpone(pmc, counter->slot);
 }
 
-/* An NMI that is still on its way will find no cause, so nothing has to wait for it. */
+/* An overflow's NMI that arrives later is an expected spurious NMI, so this need not wait. */
 int64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
 {
 	uint64_t mask = caps_count_mask(&pmc->caps, pmc->counters.list[slot->first].number);
@@ -169,7 +169,7 @@ int64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
 	return left > 0 ? (int64_t)max_u64((uint64_t)left, slot->min_period) : left;
 }
 
-/* An NMI between the two writes leaves the register as the second would. */
+/* `control` is stored first, so an NMI between the two writes restores the new value. */
 static inline void set_control(struct pmc *pmc, uint64_t control)
 {
 	pmc->counters.control = control;

@@ -8,7 +8,7 @@
 	for (struct pmc_counter * (counter) = (pmc)->counters.list; \
 	     (counter) < (pmc)->counters.list + (pmc)->counters.count; (counter)++)
 
-/* Any code causes these, and every counter but a few fixed ones can count one of them. */
+/* Events that any code causes. All but a few fixed counters can count one of them. */
 static const enum generic_event counters_common_events[] = {
 	GENERIC_INSTRUCTIONS, GENERIC_CYCLES, GENERIC_BRANCHES, GENERIC_REFERENCE_CYCLES,
 	GENERIC_SLOTS};
@@ -31,7 +31,7 @@ void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 /* Writes `list` to the hardware, and turns off the counters that are no longer in it. */
 void counters_program(struct pmc *pmc);
 
-/* Before a start: KVM can drop the PMI of an overflow that races with a stop. */
+/* Rearms counters that have overflowed: KVM can drop a PMI that races with a stop. */
 void counters_recover(struct pmc *pmc);
 
 /* For PMUs with global registers. The claim turns `status` into slots, and counts wraps. */
@@ -39,7 +39,7 @@ void counters_start(struct pmc *pmc);
 void counters_stop(struct pmc *pmc);
 uint32_t counters_claim_status(struct pmc *pmc);
 
-/* For those without. */
+/* For PMUs without global registers. */
 void polled_start(struct pmc *pmc);
 void polled_stop(struct pmc *pmc);
 uint32_t polled_claim(struct pmc *pmc, const struct trap_frame *frame);

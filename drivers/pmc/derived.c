@@ -1,4 +1,4 @@
-/* The generic events of each core. */
+/* Defines each generic event, for each core, as a weighted sum of hardware events. */
 #include "drivers/pmc/derived.h"
 
 #include "drivers/pmc/registers.h"
@@ -32,7 +32,7 @@
 #define L2_REQUESTS   "L2 requests from the L1 data cache"
 #define NOT_DELIVERED CODE(0x9c, 0x01)
 
-/* The first row that fits is used. A top-down share without one is what the others leave. */
+/* The first row that fits is used. A top-down share with no row is the slots less the others. */
 static const struct row {
 	enum generic_event event;
 	uint64_t cores;
@@ -181,37 +181,37 @@ static const struct row *find_row(const struct pmu_caps *caps, enum generic_even
 	return NULL;
 }
 
-unsigned derived_terms(const struct derived_event *recipe)
+unsigned derived_terms(const struct derived_event *derived)
 {
 	unsigned count = 0;
 
-	while (count < DERIVED_MAX_TERMS && recipe->terms[count].factor)
+	while (count < DERIVED_MAX_TERMS && derived->terms[count].factor)
 		count++;
 	return count;
 }
 
-static void add_term(struct derived_event *recipe, uint64_t code, int32_t factor)
+static void add_term(struct derived_event *derived, uint64_t code, int32_t factor)
 {
-	unsigned count = derived_terms(recipe), at = 0;
+	unsigned count = derived_terms(derived), at = 0;
 
-	while (at < count && recipe->terms[at].code != code)
+	while (at < count && derived->terms[at].code != code)
 		at++;
-	recipe->terms[at].code = code;
-	recipe->terms[at].factor += factor;
-	if (at < count && !recipe->terms[at].factor) {
-		recipe->terms[at] = recipe->terms[count - 1];
-		recipe->terms[count - 1].factor = 0;
+	derived->terms[at].code = code;
+	derived->terms[at].factor += factor;
+	if (at < count && !derived->terms[at].factor) {
+		derived->terms[at] = derived->terms[count - 1];
+		derived->terms[count - 1].factor = 0;
 	}
 }
 
-static void add_row(struct derived_event *recipe, const struct row *row, int32_t sign)
+static void add_row(struct derived_event *derived, const struct row *row, int32_t sign)
 {
 	for (size_t i = 0; row && i < COUNT_OF(row->terms) && row->terms[i].factor; i++)
-		add_term(recipe, row->terms[i].code, sign * row->terms[i].factor);
+		add_term(derived, row->terms[i].code, sign * row->terms[i].factor);
 }
 
 const char *derived_generic(const struct pmu_caps *caps, enum generic_event event,
-			    struct derived_event *recipe)
+			    struct derived_event *derived)
 {
 	const struct row *row = find_row(caps, event), *slots = find_row(caps, GENERIC_SLOTS);
 
@@ -219,11 +219,11 @@ const char *derived_generic(const struct pmu_caps *caps, enum generic_event even
 		return "this core has no such event; see 'bareprof list'";
 	if (caps->kind == PMU_INTEL && caps->missing_events & generics[event].withdrawn)
 		return "the CPU marks this event as missing; see 'bareprof list'";
-	*recipe = (struct derived_event){.meaning = row && row->meaning ? row->meaning
-									: generics[event].meaning};
-	add_row(recipe, row ? row : slots, 1);
+	*derived = (struct derived_event){.meaning = row && row->meaning ? row->meaning
+									 : generics[event].meaning};
+	add_row(derived, row ? row : slots, 1);
 	for (enum generic_event share = GENERIC_RETIRING; !row && share < GENERIC_EVENTS; share++)
-		add_row(recipe, find_row(caps, share), -1);
+		add_row(derived, find_row(caps, share), -1);
 	return NULL;
 }
 
@@ -243,18 +243,18 @@ bool derived_code(const struct pmu_caps *caps, const struct event *event, struct
 }
 
 const char *derived_find(const struct pmu_caps *caps, const struct event *event,
-			 struct derived_event *recipe)
+			 struct derived_event *derived)
 {
 	struct event_code code;
 
 	if (event->source == EVENT_GENERIC && event->config < GENERIC_EVENTS)
-		return derived_generic(caps, (enum generic_event)event->config, recipe);
+		return derived_generic(caps, (enum generic_event)event->config, derived);
 	if (event->source != EVENT_RAW)
 		return "no counter counts this kind of event";
 	if (!derived_code(caps, event, &code))
 		return "this name belongs to other CPUs; see 'bareprof list' for this one's";
 	if (caps->kind == PMU_NETBURST)
 		return "the Pentium 4 has only cycles, instructions and branches";
-	*recipe = (struct derived_event){.terms = {{code.config, 1}}, .counters = code.counters};
+	*derived = (struct derived_event){.terms = {{code.config, 1}}, .counters = code.counters};
 	return NULL;
 }

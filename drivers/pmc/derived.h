@@ -1,4 +1,4 @@
-/* What an event is made of on one core, and where it may go. Nothing here touches hardware. */
+/* Derived events, and the counters that may count them. Nothing here touches hardware. */
 #pragma once
 
 #include "common/event.h"
@@ -22,13 +22,13 @@ struct derived_event {
 	const char *meaning;                  /* of a generic event */
 };
 
-/* For a generic or raw event. These return NULL, or why the core has no such event. */
+/* Define a generic or raw event. They return NULL, or why the core has no such event. */
 const char *derived_find(const struct pmu_caps *caps, const struct event *event,
-			 struct derived_event *recipe);
+			 struct derived_event *derived);
 const char *derived_generic(const struct pmu_caps *caps, enum generic_event event,
-			    struct derived_event *recipe);
+			    struct derived_event *derived);
 
-unsigned derived_terms(const struct derived_event *recipe);
+unsigned derived_terms(const struct derived_event *derived);
 
 /* The code of a raw or uncore event on this CPU. False if its name belongs to other CPUs. */
 bool derived_code(const struct pmu_caps *caps, const struct event *event, struct event_code *code);

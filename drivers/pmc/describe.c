@@ -1,4 +1,4 @@
-/* The PMU in words. */
+/* Describes for the user what the probe found. */
 #include "drivers/pmc/registers.h"
 #include "drivers/pmc/timer.h"
 

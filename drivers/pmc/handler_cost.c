@@ -1,7 +1,7 @@
 /*
- * Measures what the NMI handler adds to the counters that cover the kernel. Each NMI of a short
- * chain raises the next one, which strikes as soon as it returns. All that the counters see in
- * between is the way out of the handler and the way back in.
+ * Measures what the NMI handler adds to the counters that count in ring 0. Each NMI of a short
+ * series raises the next, which arrives as soon as the handler returns. All that the counters see
+ * in between is the way out of the handler and the way back in.
  */
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/counters.h"
@@ -9,7 +9,7 @@
 #define TRIAL_NMIS   5
 #define TRIAL_PERIOD BIT(23) /* a cost this high still fits beside the longest period */
 #define DELIVERY_NS  2000
-#define PATIENCE_NS  50000000
+#define TIMEOUT_NS   50000000
 
 static bool is_affected(const struct pmc *pmc, const struct pmc_counter *counter)
 {
@@ -17,7 +17,7 @@ static bool is_affected(const struct pmc *pmc, const struct pmc_counter *counter
 	       pmc->slots[counter->slot].flags & EVENT_KERNEL;
 }
 
-/* Caches and predictors make the cost vary, and the least is the part that is certain. */
+/* Caches and predictors make the cost vary, so keep the minimum, which every NMI pays. */
 static void note_cost(struct pmc *pmc, const struct pmc_counter *counter)
 {
 	struct pmc_slot *slot = &pmc->slots[counter->slot];
@@ -30,7 +30,7 @@ static void note_cost(struct pmc *pmc, const struct pmc_counter *counter)
 	slot->arm(pmc, slot, TRIAL_PERIOD);
 }
 
-/* It is a function apart, so that claim_trial saves few registers while the counters still run. */
+/* This is not inlined, so that claim_trial saves few registers while the counters still run. */
 static __attribute__((noinline)) uint32_t continue_trial(struct pmc *pmc)
 {
 	FOR_EACH_COUNTER(counter, pmc)
@@ -59,7 +59,7 @@ static void run_trial(struct pmc *pmc, const struct pmc_backend *backend)
 	pmc->release = backend->release;
 	backend->start(pmc);
 	apic_send(apic_id(), APIC_NMI);
-	for (uint64_t end = tsc_deadline(PATIENCE_NS);
+	for (uint64_t end = tsc_deadline(TIMEOUT_NS);
 	     pmc->trial_nmis < TRIAL_NMIS && rdtsc() < end;)
 		compiler_barrier();
 	backend->stop(pmc);

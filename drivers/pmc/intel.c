@@ -49,7 +49,7 @@ static void recover_lost_interrupt(struct pmc *pmc)
 	}
 }
 
-/* The acknowledgement also thaws the branch records, so it waits until they have been read. */
+/* Acknowledging the overflow also unfreezes the LBR, so it waits until the LBR has been read. */
 static void release(struct pmc *pmc)
 {
 	struct pmc_counters *counters = &pmc->counters;

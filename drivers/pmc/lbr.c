@@ -1,10 +1,10 @@
-/* Turning branch records on and off, and stepping by branches. */
+/* Turns the LBR (last branch record) on and off, and single-steps by branches with BTF. */
 #include "drivers/pmc/lbr.h"
 
 #define STEP_BITS (DEBUGCTL_LBR | DEBUGCTL_BTF)
 
-/* Some CPUs record the way into the debug exception too. */
-#define STEP_RECORDS 2
+/* Two entries are read, because some CPUs also record the jump into the debug exception. */
+#define STEP_ENTRIES 2
 
 void lbr_start(struct pmc *pmc)
 {
@@ -25,13 +25,13 @@ void lbr_release(struct pmc *pmc)
 		wrmsr(pmc->records.control_msr, pmc->records.control);
 }
 
-/* AMD's records work without DEBUGCTL unless they freeze, so it may not have been probed. */
+/* The write is checked, because AMD's probe tries DEBUGCTL only if the LBR can freeze. */
 void lbr_clear(struct pmc *pmc)
 {
 	wrmsr_checked(IA32_DEBUGCTL, pmc->records.idle_debug_control);
 }
 
-/* On AMD only the single pair of registers stops at a debug exception. */
+/* On AMD, stepping uses the single last-branch pair, since only it stops at a debug exception. */
 bool pmc_can_step(struct pmc *pmc)
 {
 	const struct pmc_backend *backend = pmc->working[UNIT_RECORDS];
@@ -62,12 +62,12 @@ void pmc_step(struct pmc *pmc, bool on)
 
 uint64_t pmc_step_source(const struct pmc *pmc, uint64_t target)
 {
-	struct branch branches[STEP_RECORDS];
+	struct branch branches[STEP_ENTRIES];
 
 	if (caps_amd(&pmc->caps))
 		return rdmsr(AMD_LAST_BRANCH_TO) == target ? rdmsr(AMD_LAST_BRANCH_FROM) : 0;
 
-	unsigned count = pmc->working[UNIT_RECORDS]->read(pmc, branches, STEP_RECORDS);
+	unsigned count = pmc->working[UNIT_RECORDS]->read(pmc, branches, STEP_ENTRIES);
 
 	for (unsigned i = 0; i < count; i++)
 		if (branches[i].to == target)

@@ -1,4 +1,4 @@
-/* What the back ends for branch records have in common. */
+/* What the LBR back ends have in common. */
 #pragma once
 
 #include "drivers/pmc/backend.h"

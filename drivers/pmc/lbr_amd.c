@@ -1,4 +1,4 @@
-/* AMD's LbrExtV2. Entry 0 is the newest. The acknowledgement in amd.c thaws it. */
+/* AMD's LbrExtV2. Entry 0 is the newest. amd.c unfreezes it when it acknowledges an overflow. */
 #include "drivers/pmc/lbr.h"
 
 static bool can_freeze(const struct pmc_records *records)

@@ -1,3 +1,4 @@
+/* Translates a branch filter into the bits of each kind of LBR. */
 #include "drivers/pmc/lbr_format.h"
 
 #define LBR_CTL_ENABLE BIT(0)
@@ -43,7 +44,7 @@ uint64_t lbr_suppress_bits(uint32_t filter)
 	return bits;
 }
 
-/* Bits of a filter that the CPU lacks are reserved, and it records everything. */
+/* If the CPU lacks a filter, that filter's bits are reserved and must stay clear. */
 uint64_t lbr_admit_bits(const struct lbr_caps *caps, uint32_t filter)
 {
 	uint64_t bits = LBR_CTL_ENABLE;

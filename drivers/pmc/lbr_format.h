@@ -1,4 +1,4 @@
-/* The formats and filters of branch records. Nothing here touches hardware. */
+/* The formats and filters of LBR entries. Nothing here touches hardware. */
 #pragma once
 
 #include "common/event.h"
@@ -32,14 +32,14 @@ static inline uint16_t lbr_prediction(uint64_t word)
 	return (uint16_t)(BRANCH_PREDICTED + ((int64_t)word >> 63));
 }
 
-/* For the legacy formats that have a register for it. */
+/* Decodes the LBR_INFO register of the legacy formats that have one. */
 static inline void lbr_decode_info(struct branch *branch, uint64_t info)
 {
 	branch->cycles = (uint16_t)info;
 	branch->flags = lbr_prediction(info);
 }
 
-/* For the others. */
+/* Decodes the other legacy formats, which pack flags and cycles into the addresses. */
 static inline struct branch lbr_decode_legacy(uint8_t format, struct raw_record raw)
 {
 	struct branch branch = {.from = raw.from, .to = raw.to};
@@ -83,8 +83,8 @@ static inline struct branch lbr_decode_amd(struct raw_record raw)
 }
 
 /*
- * Fits BRANCHES_ bits to the CPU. Records that are not `frozen` at a sample would fill with the
- * handler's own branches, so they cover user mode only. Returns NULL, or why it cannot be done.
+ * Fits BRANCHES_ bits to the CPU. An LBR that is not `frozen` at a sample would fill with the
+ * handler's own branches, so it is limited to user mode. Returns NULL, or why the filter fails.
  */
 const char *lbr_fit_filter(const struct pmu_caps *caps, bool frozen, uint32_t *filter);
 
@@ -92,10 +92,7 @@ const char *lbr_fit_filter(const struct pmu_caps *caps, bool frozen, uint32_t *f
 uint64_t lbr_suppress_bits(uint32_t filter);
 uint64_t lbr_admit_bits(const struct lbr_caps *caps, uint32_t filter);
 
-/*
- * Whether all their sources, and perhaps targets, lie in user mode: the usual case, and quick to
- * tell.
- */
+/* A quick test for the usual case, in which all sources (and targets, if asked) are user code. */
 ALWAYS_INLINE bool records_are_user(const struct branch *branches, size_t count, bool with_targets)
 {
 	uint64_t bits = 0;
@@ -115,7 +112,7 @@ static inline bool lbr_keep(const struct lbr_caps *caps, uint32_t filter,
 {
 	if (!(filter & BRANCHES_KERNEL))
 		return (int64_t)(branch->from | branch->to) >= 0;
-	if (branch->from == UINT64_MAX) /* an architectural record hides a source in ring 3 */
+	if (branch->from == UINT64_MAX) /* the architectural LBR hides a source in ring 3 */
 		return false;
 	return filter & BRANCHES_USER || caps->filters_rings || (int64_t)branch->to < 0;
 }

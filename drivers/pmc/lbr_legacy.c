@@ -83,7 +83,7 @@ static __attribute__((noinline)) unsigned read_packed(const struct pmc *pmc,
 	return count;
 }
 
-/* The deepest stacks have plain addresses, which go straight to their place. */
+/* Formats with LBR_INFO hold plain addresses, which are read straight into `branches`. */
 static unsigned read_with_info(const struct pmc *pmc, struct branch *branches, unsigned limit)
 {
 	uint32_t last = pmc->caps.records.depth - 1U, at = (uint32_t)rdmsr(MSR_LBR_TOS);

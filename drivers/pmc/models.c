@@ -1,4 +1,4 @@
-/* Which core a model number means, and what CPUID does not tell of it. */
+/* Maps model numbers to cores, and lists the traits of each core that CPUID does not report. */
 #include "drivers/pmc/caps.h"
 
 #define CORE_ID_EFFICIENT 0x20U
@@ -43,7 +43,7 @@ static const struct core_traits traits[CORES] = {
 	[CORE_ZEN5] = {"Zen 5", 0, 0},
 };
 
-/* Family 6. A hybrid is here under its big core, which is all that it has with the others off. */
+/* Family 6. A hybrid is listed by its P-core, which is all that it has with its E-cores off. */
 static const struct {
 	uint8_t client[7], server[4];
 } intel_models[CORES] = {

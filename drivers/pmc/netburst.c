@@ -13,7 +13,7 @@
 #define CCCR_ANY_THREAD     (UINT64_C(3) << 16)
 #define CCCR_OVF_PMI_T0     BIT(26)
 
-/* The second thread has the next ESCR, and the counter two further on. */
+/* Each event's registers. The second SMT thread uses the next ESCR, and the counter plus 2. */
 static const struct wiring {
 	uint8_t event, escr_select, counter;
 	uint32_t escr;
@@ -72,7 +72,7 @@ static void prepare(struct pmc *pmc)
 		wrmsr(wiring_of(counter->code)->escr + pmc->caps.second_thread, counter->code);
 }
 
-/* Erratum N15: one write may not take. */
+/* The counter is written twice, because one write may be lost (erratum N15). */
 static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 {
 	counters_arm(pmc, slot, period);

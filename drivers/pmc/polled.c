@@ -25,7 +25,7 @@ void polled_stop(struct pmc *pmc)
 	write_selects(pmc, 0);
 }
 
-/* NMIs come late here: one pass can serve two overflows, and leave the second NMI no cause. */
+/* NMIs come late on these PMUs. If one serves two overflows, the next one is spurious. */
 uint32_t polled_claim(struct pmc *pmc, const struct trap_frame *frame)
 {
 	uint64_t mask = BIT(pmc->caps.general_width) - 1;

@@ -5,12 +5,12 @@
 
 #define BOTH_RINGS (EVENT_USER | EVENT_KERNEL)
 
-/* A busy host can hold an NMI back for long. Only a source that is broken uses all of this up. */
-#define PATIENCE_NS    UINT64_C(50000000)
-#define PATIENCE_SPINS 100000
-#define BRIEF_NS       2000 /* many steps of the reference counter */
-#define PROBE_PERIOD   5000
-#define PROBE_NMIS     2 /* the second shows that the first was acknowledged */
+/* A busy host can delay an NMI for long. Only a broken source makes the probe wait this long. */
+#define TIMEOUT_NS    UINT64_C(50000000)
+#define TIMEOUT_SPINS 100000
+#define BRIEF_NS      2000 /* many steps of the reference counter */
+#define PROBE_PERIOD  5000
+#define PROBE_NMIS    2 /* the second shows that the first was acknowledged */
 
 #define TRY_INSTEAD \
 	"; 'timer', 'tsc' and software events work, and --machine vpmu counts instructions"
@@ -59,10 +59,10 @@ static uint32_t claim_trial(struct pmc *pmc, const struct trap_frame *frame)
 	return slots ? PMC_EXPECTED : 0;
 }
 
-/* Whether slot 0 gives NMIs. */
-static bool fires(struct pmc *pmc, const struct pmc_slot_info *info, uint64_t patience_ns)
+/* Returns whether slot 0 raises NMIs, and then removes its event. */
+static bool fires(struct pmc *pmc, const struct pmc_slot_info *info, uint64_t timeout_ns)
 {
-	uint64_t deadline = tsc_deadline(patience_ns);
+	uint64_t deadline = tsc_deadline(timeout_ns);
 
 	trial.claim = pmc->claim;
 	trial.period = max_u64(PROBE_PERIOD, info->min_period);
@@ -71,7 +71,7 @@ static bool fires(struct pmc *pmc, const struct pmc_slot_info *info, uint64_t pa
 	pmc->claim = claim_trial;
 	pmc_arm(pmc, 0, trial.period);
 	pmc_start(pmc);
-	for (unsigned i = 0; trial.nmis < PROBE_NMIS && (i < PATIENCE_SPINS || rdtsc() < deadline);
+	for (unsigned i = 0; trial.nmis < PROBE_NMIS && (i < TIMEOUT_SPINS || rdtsc() < deadline);
 	     i++)
 		compiler_barrier();
 	pmc_stop(pmc);
@@ -112,7 +112,8 @@ static bool all_count(struct pmc *pmc, uint64_t counters)
 }
 
 /*
- * A guest's counter reads 0 when the host, for its NMI watchdog say, has no real one left for it.
+ * Sorts the counters into usable, dead and starved. A guest's counter is starved, and reads 0, when
+ * the host has no real counter left for it, as when its NMI watchdog holds one.
  */
 static void sort_counters(struct pmc *pmc)
 {
@@ -161,7 +162,7 @@ static const char *probe_counters(struct pmc *pmc)
 	return "this CPU's counters do not count" TRY_INSTEAD;
 }
 
-static const char *probe_records(struct pmc *pmc)
+static const char *probe_lbr(struct pmc *pmc)
 {
 	const struct pmc_backend *backend = pmc_lbr_backend(&pmc->caps);
 	struct branch branches[SAMPLE_MAX_BRANCHES];
@@ -197,8 +198,7 @@ static void probe_timer(struct pmc *pmc)
 	pmc->working[UNIT_TIMER] = &timer_backend;
 	for (size_t i = 0; i < COUNT_OF(timer_devices); i++)
 		if (timer_open(timer_devices[i]) &&
-		    pmc_add(pmc, &event, &info, &why) == PMC_ADDED &&
-		    fires(pmc, &info, PATIENCE_NS))
+		    pmc_add(pmc, &event, &info, &why) == PMC_ADDED && fires(pmc, &info, TIMEOUT_NS))
 			return;
 	pmc->working[UNIT_TIMER] = NULL;
 }
@@ -230,7 +230,7 @@ void pmc_probe(struct pmc *pmc, unsigned cpu_index)
 	pmc_clear(pmc);
 	read_caps(pmc);
 	pmc->no_counters = probe_counters(pmc);
-	pmc->no_records = probe_records(pmc);
+	pmc->no_records = probe_lbr(pmc);
 	pmc->working[UNIT_TSC] = &tsc_backend;
 	pmc->working[UNIT_UNCORE] = uncore_backend.probe(pmc) ? &uncore_backend : NULL;
 	if (!cpu_index) {

@@ -1,6 +1,6 @@
 /*
- * One CPU's counters. Only that CPU writes this, and its NMI handler only the fields that say so.
- * Nothing outside drivers/pmc/ and the self-test reads it.
+ * The state of one CPU's PMU. Only that CPU writes it, and its NMI handler writes only the fields
+ * marked "NMI". Nothing outside drivers/pmc/ and the self-test reads it.
  */
 #pragma once
 
@@ -30,16 +30,16 @@ struct pmc_slot {
 	uint64_t arm_mask;
 	uint32_t arm_msr;
 	enum pmc_unit unit;
-	uint32_t source, flags; /* its event's */
-	uint8_t first, count;   /* its counters */
-	int64_t balance;        /* counted, and not yet taken */
+	uint32_t source, flags; /* copied from the event */
+	uint8_t first, count;   /* its range in pmc_counters.list */
+	int64_t balance;        /* a negative count, carried to the next take */
 	uint64_t last;          /* the running total at the last take, where there is one */
 	uint64_t min_period;
 	uint64_t handler_cost; /* see pmc_measure_handler; NMI */
 	uint64_t postponed;    /* how far the counter's overflow lies past the period's end; NMI */
 };
 
-/* One term of a slot's recipe. */
+/* A hardware counter, which counts one term of a slot's derived event. */
 struct pmc_counter {
 	uint64_t code, allowed;
 	uint64_t select; /* without the enable bit */
@@ -52,7 +52,7 @@ struct pmc_counter {
 
 struct pmc_counters {
 	uint64_t control;            /* what the global control register should hold now */
-	uint64_t idle_control;       /* the firmware's bits of it */
+	uint64_t idle_control;       /* its value while stopped: the firmware's bits */
 	uint64_t status;             /* from pmc_claim to pmc_release; NMI */
 	uint64_t in_use, sampled;    /* by counter number */
 	uint64_t first_sampled;      /* the lowest bit of `sampled`, or all ones */
@@ -81,18 +81,18 @@ struct pmc_records {
 /* Times are TSC values or ticks; TIMER_NEVER stands for none. */
 struct pmc_timer {
 	uint64_t due;         /* of the next sample, while started; NMI */
-	uint64_t aimed;       /* when the device will fire; NMI */
+	uint64_t fires_at;    /* when the device will fire; NMI */
 	uint64_t left;        /* of this period; NMI */
-	uint64_t period;      /* the last whole one; NMI */
-	uint64_t kept_period; /* the same while stopped, when pmc_arm may be given just a rest */
+	uint64_t period;      /* the last whole period; NMI */
+	uint64_t kept_period; /* `period` as of the stop; pmc_arm may then get a remainder */
 	uint32_t claims[4];   /* the slot's bit for each ring that it samples */
 	uint64_t random;      /* NMI */
 	uint32_t apic_id;
 
-	/* The shared timer's. */
+	/* Only timer_shared.c uses the rest. */
 	_Atomic bool started; /* read by other CPUs too */
-	bool was_held_up;     /* NMI */
-	uint64_t seen;        /* the shot that this CPU is waiting for; NMI */
+	bool was_late;        /* NMI */
+	uint64_t seen;        /* the due time that this CPU waits for; NMI */
 };
 
 struct pmc {

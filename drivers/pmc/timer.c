@@ -1,6 +1,7 @@
 /*
- * The timer of a machine with one CPU. Stopping leaves the device alone, because each access costs
- * microseconds: its shot then comes early or while stopped, and it is aimed again at what is left.
+ * The timer back end for a machine with one CPU. Each access to the device costs microseconds, so
+ * stopping leaves it armed. If it then fires early or while stopped, no sample is taken, and it is
+ * armed again for the rest of the period.
  */
 #include "drivers/pmc/timer.h"
 
@@ -35,8 +36,8 @@ static void set_due(struct pmc_timer *timer, uint64_t due)
 	compiler_barrier();
 }
 
-/* An arming that came too late may have fired all the same. */
-static __attribute__((noinline)) void insist(struct pmc *pmc, uint64_t device_ticks)
+/* Retries with longer delays. An attempt that was too late may still have raised an NMI. */
+static __attribute__((noinline)) void arm_with_retries(struct pmc *pmc, uint64_t device_ticks)
 {
 	if (timer_source.hpet.registers)
 		pmc_expect_spurious_nmi(pmc);
@@ -44,11 +45,11 @@ static __attribute__((noinline)) void insist(struct pmc *pmc, uint64_t device_ti
 		device_ticks = 2 * device_ticks + 1;
 }
 
-ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due, uint64_t ticks)
+ALWAYS_INLINE void arm_no_later_than(struct pmc *pmc, uint64_t due, uint64_t ticks)
 {
-	if (unlikely(pmc->timer.aimed <= due))
+	if (unlikely(pmc->timer.fires_at <= due))
 		return;
-	pmc->timer.aimed = due;
+	pmc->timer.fires_at = due;
 
 	uint64_t device_ticks = timer_device_ticks(ticks);
 
@@ -56,19 +57,19 @@ ALWAYS_INLINE void aim_by(struct pmc *pmc, uint64_t due, uint64_t ticks)
 		   hpet_arm(&timer_source.hpet, (uint32_t)device_ticks)))
 		timer_shift_phase(ticks);
 	else
-		insist(pmc, device_ticks);
+		arm_with_retries(pmc, device_ticks);
 }
 
-/* A fixed wait could keep step with two threads' turns, and always end in the wrong one. */
+/* The delay is random, since a fixed one could keep step with two threads' time slices. */
 static uint64_t soon_after(struct pmc_timer *timer, uint64_t ticks)
 {
 	return ticks + random_next(&timer->random) % ticks;
 }
 
 /*
- * The handler leaves the device alone while `due` is TIMER_NEVER. If the shot is spent by the time
- * that changes, nothing would aim it again. Only the shot waits for the device, not `due`, or a
- * thread with short turns would never reach it.
+ * The NMI handler does not arm the device while `due` is TIMER_NEVER, so if the device fires before
+ * `due` is set, the loop must arm it again. A short remainder is rounded up only for the device. If
+ * `due` were rounded up too, a thread with short time slices would never reach it.
  */
 static void start(struct pmc *pmc)
 {
@@ -82,12 +83,12 @@ static void start(struct pmc *pmc)
 		uint64_t now = rdtsc(),
 			 ticks = timer->left > lead ? timer->left : soon_after(timer, lead);
 
-		/* Replacing a shot that is about to fire would leave its NMI without a cause. */
-		if (timer->aimed > now + 2 * lead)
-			aim_by(pmc, now + ticks, ticks);
+		/* Rearming a device that is about to fire could cause a spurious NMI. */
+		if (timer->fires_at > now + 2 * lead)
+			arm_no_later_than(pmc, now + ticks, ticks);
 		set_due(timer, now + timer->left);
 		lead *= 2;
-	} while (unlikely(timer->aimed == TIMER_NEVER));
+	} while (unlikely(timer->fires_at == TIMER_NEVER));
 }
 
 static void stop(struct pmc *pmc)
@@ -114,7 +115,7 @@ static __attribute__((noinline)) uint32_t claim_without_sample(struct pmc *pmc, 
 		if (!timer_source.device.fired())
 			return pmc_causeless(pmc);
 	}
-	timer->aimed = TIMER_NEVER;
+	timer->fires_at = TIMER_NEVER;
 	return PMC_EXPECTED;
 }
 
@@ -126,7 +127,7 @@ static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 
 	if (unlikely(soon < timer->due || !slots))
 		return claim_without_sample(pmc, soon);
-	timer->aimed = TIMER_NEVER;
+	timer->fires_at = TIMER_NEVER;
 	return slots;
 }
 
@@ -138,7 +139,7 @@ static void release(struct pmc *pmc)
 	uint64_t due = rdtsc() + pmc->timer.left;
 
 	pmc->timer.due = due;
-	aim_by(pmc, due, pmc->timer.left);
+	arm_no_later_than(pmc, due, pmc->timer.left);
 }
 
 const struct pmc_backend timer_backend = {

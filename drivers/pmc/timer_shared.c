@@ -1,10 +1,10 @@
 /*
  * The timer of a machine with several CPUs. It runs freely, with the period that was last asked
- * for, and each shot samples the CPUs that are started.
+ * for, and each time that it fires it samples the CPUs that are started.
  *
  * Where it can, the device interrupts all CPUs, so that it does not depend on any one of them being
  * run by a hypervisor. Otherwise it interrupts one, which passes the NMI on. The first to see that
- * a shot was due moves `due` on and aims the device again; the others see that `due` has moved.
+ * a sample is due moves `due` on and arms the device again; the others see that `due` has moved.
  */
 #include "arch/x86/acpi.h"
 #include "arch/x86/tsc.h"
@@ -25,7 +25,9 @@ static struct {
 } shared;
 
 /*
- * An NMI could crash a CPU that is still in the firmware's hands, and x2APIC mode has no such ID.
+ * Adds a CPU to those that the timer samples. The device broadcasts only once all CPUs have joined,
+ * because an NMI could crash one that the firmware still holds. It never does in x2APIC mode, where
+ * the I/O APIC has no broadcast ID.
  */
 static void join(struct pmc *pmc)
 {
@@ -62,7 +64,7 @@ static void clear(struct pmc *pmc)
 	shared.member_count = 0;
 }
 
-/* What is asked for while stopped is the rest of one thread's period, which is not kept here. */
+/* While stopped, `period` is only the rest of one thread's period, so it is ignored. */
 static void arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 {
 	(void)slot;
@@ -76,26 +78,26 @@ static int64_t remaining(struct pmc *pmc, struct pmc_slot *slot)
 	return (int64_t)max_u64(tsc_to_ns(pmc->timer.period), 1);
 }
 
-/* A CPU that was held up leaves the device to one that has aimed it since. */
-static void aim(struct pmc *pmc, uint64_t due, uint64_t ticks)
+/* Arms the device, unless another CPU has moved `due` on while this one was delayed. */
+static void arm_device(struct pmc *pmc, uint64_t due, uint64_t ticks)
 {
 	uint64_t device_ticks = timer_device_ticks(ticks);
 
-	pmc->timer.aimed = due;
+	pmc->timer.fires_at = due;
 	for (unsigned i = 0; i < TIMER_RETRIES && shared.due == due; i++)
 		if (timer_source.device.arm(((device_ticks + 1) << i) - 1))
 			break;
 	timer_shift_phase(ticks);
 }
 
-/* Returns false if another CPU was first. */
+/* Starts the next period. Returns false if another CPU has already done so. */
 static bool advance(struct pmc *pmc, uint64_t from, uint64_t now)
 {
 	uint64_t ticks = timer_vary(&pmc->timer, shared.period);
 
 	if (!atomic_compare_exchange_strong(&shared.due, &from, now + ticks))
 		return false;
-	aim(pmc, now + ticks, ticks);
+	arm_device(pmc, now + ticks, ticks);
 	return true;
 }
 
@@ -119,20 +121,20 @@ static void forward(const struct pmc *pmc)
 			apic_send(shared.members[i]->timer.apic_id, APIC_NMI);
 }
 
-/* A device that cannot wait a whole period fires early. One CPU aims it at the rest. */
+/* A device that cannot wait a whole period fires early, and one CPU arms it for the rest. */
 static void continue_period(struct pmc *pmc, uint64_t due, uint64_t now)
 {
-	bool in_charge = shared.broadcasts ? pmc->timer.aimed == due : shared.members[0] == pmc;
+	bool in_charge = shared.broadcasts ? pmc->timer.fires_at == due : shared.members[0] == pmc;
 
 	if (in_charge && timer_source.device.fired())
-		aim(pmc, due, due - now);
+		arm_device(pmc, due, due - now);
 }
 
-/* No CPU can tell every NMI of the device's from a stray one, so all are taken as its. */
+/* A CPU cannot always tell the device's NMIs from stray ones, so it claims them all. */
 static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 {
 	struct pmc_timer *timer = &pmc->timer;
-	uint32_t slots = timer->started && !timer->was_held_up ? timer->claims[frame->cs & 3] : 0;
+	uint32_t slots = timer->started && !timer->was_late ? timer->claims[frame->cs & 3] : 0;
 	uint64_t due = shared.due, now = rdtsc();
 
 	if (due == TIMER_NEVER)
@@ -148,11 +150,11 @@ static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 	return slots ? slots : PMC_EXPECTED;
 }
 
-/* Shots that fell while this CPU was in the handler are not samples of its program. */
+/* A period that ended while this CPU was in the handler gives no sample of the program. */
 static void release(struct pmc *pmc)
 {
 	pmc->timer.seen = shared.due;
-	pmc->timer.was_held_up = rdtsc() >= pmc->timer.seen;
+	pmc->timer.was_late = rdtsc() >= pmc->timer.seen;
 }
 
 const struct pmc_backend shared_timer_backend = {

@@ -1,9 +1,9 @@
-/* What the two timer back ends share. */
+/* The timer device in use, and the code that the two timer back ends share. */
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/timer.h"
 
 #define MAX_PERIOD_NS  (10 * NS_PER_SECOND)
-#define HANDLER_END_NS 150 /* from the arming to the IRET, were there no device to wait for */
+#define HANDLER_END_NS 150 /* from arming to IRET, without the device's own delay */
 
 struct timer_source timer_source;
 
@@ -56,8 +56,8 @@ enum pmc_result timer_add(struct pmc *pmc, struct pmc_slot *slot, const struct e
 		*why = "there is only one timer to sample by";
 		return PMC_FULL;
 	}
-	timer->due = timer->aimed = TIMER_NEVER;
-	timer->was_held_up = false;
+	timer->due = timer->fires_at = TIMER_NEVER;
+	timer->was_late = false;
 	timer->claims[0] = event->flags & EVENT_KERNEL ? pmc_slot_bit(pmc, slot) : 0;
 	timer->claims[3] = event->flags & EVENT_USER ? pmc_slot_bit(pmc, slot) : 0;
 	timer->random = GOLDEN_RATIO;

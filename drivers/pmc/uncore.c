@@ -42,7 +42,7 @@ static uint32_t count_msr(unsigned number)
 	return number == UNCORE_FIXED ? UNCORE_FIXED_CTR0 : UNCORE_PMC0 + number;
 }
 
-/* Counters that are on already are the firmware's. */
+/* If counters are already enabled, the firmware is using the uncore, so it is left alone. */
 static bool probe(struct pmc *pmc)
 {
 	uint64_t control, seen = 0;

@@ -16,7 +16,7 @@ static bool arm(uint64_t ticks)
 	return hpet_arm(&hpet, (uint32_t)min_u64(ticks, MAX_TICKS));
 }
 
-/* In 32-bit mode it also fires when the counter wraps. */
+/* In 32-bit mode, the timer also fires when the main counter wraps. */
 static bool fired(void)
 {
 	uint32_t now = hpet.registers[HPET_MAIN_COUNTER];
@@ -52,7 +52,7 @@ static uint64_t open(uint64_t *lead_ns)
 	uint32_t first = hpet.registers[HPET_MAIN_COUNTER],
 		 access = hpet.registers[HPET_MAIN_COUNTER] - first;
 
-	/* A device that answers within a tick is no chipset, and applies writes at once. */
+	/* An HPET that answers within one tick is emulated, and applies writes at once. */
 	hpet.margin = access > 1 ? CHIPSET_MARGIN : 1;
 	*lead_ns = (uint64_t)(hpet.margin + 2) * tick / FEMTOSECONDS_PER_NS;
 	tsc_delay(SEVERAL_TICKS_NS);

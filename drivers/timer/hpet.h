@@ -1,4 +1,4 @@
-/* The part of the HPET's driver that every sample runs. */
+/* The part of the HPET's driver that runs for every sample, and is therefore inline. */
 #pragma once
 
 #include "arch/x86/hpet.h"
@@ -6,11 +6,11 @@
 struct hpet {
 	volatile uint32_t *registers;
 
-	/* Some chipsets apply a write late, and the comparator matches only on equality. */
+	/* The fewest ticks that are safe: a write may land late, and only an exact match fires. */
 	int32_t margin;
 };
 
-/* False if it was too late. `ticks` has at most 31 bits. */
+/* Returns false if the target time may have passed already. `ticks` has at most 31 bits. */
 static inline bool hpet_arm(const struct hpet *hpet, uint32_t ticks)
 {
 	volatile uint32_t *registers = hpet->registers;

@@ -13,7 +13,7 @@
 
 #define TICK_NS (NS_PER_SECOND / PIT_HZ)
 
-/* The channel waits after a command until it has a count. */
+/* A command stops the channel until it gets a count, so this serves for on and off. */
 static void enable(bool on)
 {
 	(void)on;
@@ -44,7 +44,7 @@ static unsigned count_after(uint64_t ns)
 	return low | (unsigned)in8(PIT_CHANNEL0) << 8;
 }
 
-/* New chipsets have the registers, and gate the clock. */
+/* Recent chipsets keep the registers but stop the clock, so check that the count moves. */
 static uint64_t open(uint64_t *lead_ns)
 {
 	enable(true);

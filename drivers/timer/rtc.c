@@ -1,4 +1,4 @@
-/* The periodic interrupt of the real-time clock. Each arming gives its next tick, and no later. */
+/* The real-time clock's periodic interrupt. Whatever delay is asked, it fires at its next tick. */
 #include "arch/x86/instructions.h"
 #include "drivers/timer/device.h"
 
@@ -30,7 +30,10 @@ static void write_register(uint8_t index, unsigned value)
 	out8(RTC_DATA, (uint8_t)value);
 }
 
-/* Its ticks cannot be moved, so a random delay moves the program, or a short loop would lock on. */
+/*
+ * The RTC's ticks cannot be moved, so delay the program by a random amount instead. Otherwise the
+ * samples of a short loop would keep falling on the same instructions.
+ */
 static bool arm(uint64_t ticks)
 {
 	static uint64_t random = 1; /* one CPU arms at a time */

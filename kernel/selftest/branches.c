@@ -1,6 +1,4 @@
-/*
- * Branch records and BTF, against a run of branches of every near type whose addresses are known.
- */
+/* Checks the LBR and BTF against a known sequence that has every type of near branch. */
 #include "drivers/pmc/lbr_format.h"
 #include "kernel/selftest/harness.h"
 
@@ -26,7 +24,7 @@ static const uint32_t known_types[KNOWN] = {
 static struct branch records[SAMPLE_MAX_BRANCHES];
 static unsigned record_count;
 
-/* Sets the hardware's own filter, even on records that failed the probe. */
+/* Sets the hardware's own filter, even on an LBR that failed the probe. */
 static bool set_filter(struct pmc *pmc, uint32_t filter)
 {
 	const struct pmc_backend *backend = pmc_lbr_backend(&pmc->caps);
@@ -42,7 +40,7 @@ static bool set_filter(struct pmc *pmc, uint32_t filter)
 	return true;
 }
 
-static void read_records(struct pmc *pmc)
+static void read_lbr(struct pmc *pmc)
 {
 	record_count = pmc->active[UNIT_RECORDS]->read(pmc, records, pmc->caps.records.depth);
 }
@@ -53,7 +51,7 @@ static bool record_known(struct pmc *pmc, uint32_t filter)
 		return false;
 	record_known_branches(pmc->records.control_msr, pmc->records.control,
 			      pmc->records.idle_control);
-	read_records(pmc);
+	read_lbr(pmc);
 	return true;
 }
 
@@ -62,11 +60,11 @@ static void record_loop(struct pmc *pmc, void (*loop)(uint64_t rounds))
 	pmc->active[UNIT_RECORDS]->start(pmc);
 	loop(2 * SAMPLE_MAX_BRANCHES);
 	pmc->active[UNIT_RECORDS]->stop(pmc);
-	read_records(pmc);
+	read_lbr(pmc);
 }
 
-/* A bit for each known branch that has a record. */
-static uint64_t known_records(void)
+/* Returns a bit for each known branch that is in the LBR. */
+static uint64_t known_in_lbr(void)
 {
 	uint64_t found = 0;
 
@@ -97,8 +95,7 @@ void check_lbr_addresses(struct pmc *pmc)
 	if (!record_known(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
 		return;
 	expect("records", known_that_fit(pmc), record_count);
-	expect("with the right source and target", known_that_fit(pmc),
-	       count_bits(known_records()));
+	expect("with the right source and target", known_that_fit(pmc), count_bits(known_in_lbr()));
 }
 
 void check_lbr_order(struct pmc *pmc)
@@ -118,7 +115,7 @@ void check_lbr_depth(struct pmc *pmc)
 {
 	if (!set_filter(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
 		return;
-	read_records(pmc);
+	read_lbr(pmc);
 	expect("emptied", 0, record_count);
 	record_loop(pmc, plain_loop);
 	expect_between("after a long loop", fewest_of_a_full_stack(pmc, 0), pmc->caps.records.depth,
@@ -149,7 +146,7 @@ void check_lbr_types(struct pmc *pmc)
 			return;
 		for (unsigned known = 0; known < KNOWN; known++)
 			expected |= known_types[known] == types[i].type ? BIT(known) : 0;
-		expect_bits(types[i].name, expected, known_records());
+		expect_bits(types[i].name, expected, known_in_lbr());
 	}
 }
 
@@ -180,18 +177,18 @@ void check_lbr_rings(struct pmc *pmc)
 
 static int64_t in_loop[2];
 
-/* The loop would overwrite records that were not frozen. */
+/* This runs a loop, which would overwrite the LBR if it were not frozen. */
 static void count_frozen(struct pmc *pmc, uint64_t nmi)
 {
 	uint64_t target = nmi ? (uint64_t)other_loop : (uint64_t)plain_loop;
 
 	(nmi ? plain_loop : other_loop)(2 * SAMPLE_MAX_BRANCHES);
-	read_records(pmc);
+	read_lbr(pmc);
 	for (unsigned i = 0; nmi < COUNT_OF(in_loop) && i < record_count; i++)
 		in_loop[nmi] += records[i].to == target;
 }
 
-/* One loop is left half a period after the first PMI, and the second PMI strikes in another. */
+/* The first loop ends half a period after the first PMI, so the next PMI hits a second loop. */
 void check_lbr_freeze(struct pmc *pmc)
 {
 	struct nmi_log log = {.period = PERIOD, .limit = 1, .inspect = count_frozen};

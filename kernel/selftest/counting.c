@@ -6,10 +6,10 @@
 
 #define INSTRUCTIONS  ((int64_t)ROUNDS * LOOP_INSTRUCTIONS)
 #define FEWEST_CYCLES (INSTRUCTIONS / 16)  /* no core is so wide */
-#define MOST_CYCLES   (INSTRUCTIONS * 100) /* or slots */
+#define MOST_CYCLES   (INSTRUCTIONS * 100) /* also the limit for top-down slots */
 #define CPUID_ROUNDS  50
 
-/* Of the one event that has been added, which is then removed. */
+/* Measures the one event that has been added, and then removes it. */
 static int64_t count_of(struct pmc *pmc, void (*loop)(uint64_t rounds))
 {
 	int64_t count;
@@ -45,7 +45,7 @@ void check_count_branches(struct pmc *pmc)
 	exact_on_each(pmc, GENERIC_BRANCHES, ROUNDS);
 }
 
-/* What `loop` can plausibly make of an event. */
+/* The range of counts that is plausible for an event in `loop`. */
 struct bounds {
 	const char *name;
 	enum generic_event event;

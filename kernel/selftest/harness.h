@@ -1,13 +1,15 @@
 /*
- * What the checks are written with. They run on the CPU under test, with interrupts off, and use
- * the drivers that a run would use, on one counter at a time.
+ * The helpers that the checks share. Checks run on the CPU under test, with interrupts off. They
+ * use the same drivers as a run, on one counter at a time.
  */
 #pragma once
 
 #include "common/plan.h"
 #include "common/selftest.h"
 #include "drivers/pmc/counters.h"
+#include "kernel/core/assert.h"
 #include "kernel/core/cpu.h"
+#include "kernel/core/lock.h"
 #include "kernel/link/print.h"
 
 #define BOTH_RINGS (EVENT_USER | EVENT_KERNEL)
@@ -22,13 +24,13 @@ void selftest_read_details(const struct plan *plan);
 /* Whether no CPU before this one has the same kind of core. */
 bool first_of_its_kind(const struct cpu *cpu);
 
-/* Each is one line of TAP. A check that gives none is skipped, for want of a counter. */
+/* Each prints one line of TAP. A check that prints none is reported as skipped. */
 void expect_between(const char *what, int64_t low, int64_t high, int64_t observed);
 void expect(const char *what, int64_t expected, int64_t observed);
 void expect_bits(const char *what, uint64_t expected, uint64_t observed);
 void skip(const char *what, const char *why);
 
-/* Such as "fixed counter 1, after the wrap", until the next call. `detail` may be NULL. */
+/* Returns a label like "fixed counter 1, DETAIL", valid until the next call. NULL omits DETAIL. */
 const char *counter_label(uint64_t number, const char *detail);
 
 /* The counters that the CPU advertises and that nobody else uses. */
@@ -45,8 +47,9 @@ bool add_any_on(struct pmc *pmc, uint64_t number, uint32_t flags);
 int64_t count_slack(const struct pmc *pmc, int64_t events);
 
 /*
- * What ROUNDS rounds of a loop add to each slot. It is the difference between a long and a short
- * run, so the way in and out cancels; each is the least of several, so an SMI does not show.
+ * Measures what ROUNDS iterations of a loop add to each slot. It subtracts a short loop's count
+ * from a long one's, which cancels the cost of starting and stopping. Each count is the minimum of
+ * several attempts, so that an SMI does not show.
  */
 #define ROUNDS 20000
 void measure(struct pmc *pmc, void (*loop)(uint64_t rounds), int64_t *counts);
@@ -62,14 +65,14 @@ void missing_loop(uint64_t rounds); /* a cache miss a round */
 /* Prepares a page of ring-3 code. Needs the kernel lock; false if memory is exhausted. */
 bool user_prepare(void);
 
-/* plain_loop, in ring 3. */
+/* Runs plain_loop in ring 3. */
 void user_loop(uint64_t rounds);
 bool user_holds(uint64_t address);
 
 /* Runs RDPMC in ring 3. False if it faults. */
 bool user_rdpmc(uint32_t index, uint64_t *value);
 
-/* What the NMIs between nmis_catch and nmis_release found. They re-arm slot 0 `limit` times. */
+/* What the NMIs between nmis_catch and nmis_release found. The first `limit` rearm slot 0. */
 struct nmi_log {
 	uint64_t period, limit;
 	void (*inspect)(struct pmc *pmc, uint64_t nmi); /* after the claim; may be NULL */

@@ -1,4 +1,4 @@
-/* What this machine can count, and what each generic name means on it. */
+/* The `list` command: what this machine can count, and what each generic name means on it. */
 #include "drivers/pmc/derived.h"
 #include "kernel/selftest/harness.h"
 #include "kernel/selftest/selftest.h"
@@ -46,12 +46,12 @@ static void show(const char *name, const char *meaning, const char *code)
 }
 
 /* Such as " [4 x r003c - r019c]". */
-static void spell_recipe(const struct derived_event *recipe, char *text, size_t size)
+static void format_terms(const struct derived_event *derived, char *text, size_t size)
 {
 	size_t length = format(text, size, " [");
 
-	for (unsigned i = 0; i < derived_terms(recipe); i++) {
-		const struct term *term = &recipe->terms[i];
+	for (unsigned i = 0; i < derived_terms(derived); i++) {
+		const struct term *term = &derived->terms[i];
 		int32_t times = term->factor < 0 ? -term->factor : term->factor;
 
 		length += format(text + length, size - length, "%s",
@@ -82,18 +82,18 @@ static void list_generic(struct pmc *pmc)
 
 	heading = "Hardware events:";
 	for (enum generic_event event = 0; event < GENERIC_EVENTS; event++) {
-		struct derived_event recipe;
+		struct derived_event derived;
 		char code[128] = "";
 
 		if (selftest_details.unmodelled & BIT(event) ||
 		    !can_add(pmc, EVENT_GENERIC, event, 0) ||
-		    derived_generic(&pmc->caps, event, &recipe)) {
+		    derived_generic(&pmc->caps, event, &derived)) {
 			absent |= BIT(event);
 			continue;
 		}
 		if (pmc->caps.kind != PMU_NETBURST)
-			spell_recipe(&recipe, code, sizeof(code));
-		show(generic_names[event], recipe.meaning, code);
+			format_terms(&derived, code, sizeof(code));
+		show(generic_names[event], derived.meaning, code);
 	}
 	if (can_add(pmc, EVENT_UNCORE, UNCORE_CYCLES, 0))
 		show("uncore-cycles", "cycles of the package's uncore", "");
@@ -128,6 +128,7 @@ static void list_core(void *argument)
 	uint32_t cpu_type;
 	char id[64];
 
+	ASSERT(cpu == this_cpu());
 	pmc_cpu_id(pmc, id, &cpu_type);
 	print("%sCPU %u, %s\n%s\n", cpu->index ? "\n" : "", cpu->index, id, pmc_describe(pmc));
 	if (pmc->no_counters)
@@ -140,6 +141,7 @@ static void list_core(void *argument)
 
 uint32_t selftest_list(const struct plan *plan)
 {
+	ASSERT(kernel_lock_is_held() && this_cpu()->index == 0);
 	selftest_read_details(plan);
 	for (unsigned i = 0; i < cpu_count(); i++)
 		if (first_of_its_kind(cpu_at(i)))

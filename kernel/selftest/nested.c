@@ -1,6 +1,6 @@
 /*
  * An SMI handler that runs IRET ends NMI blocking, so that a second NMI can enter the first one's
- * handler. An IRET inside the handler has the same effect, and can be had at will.
+ * handler. This check causes the same thing with an IRET inside the NMI handler.
  */
 #include "arch/x86/tsc.h"
 #include "kernel/selftest/harness.h"

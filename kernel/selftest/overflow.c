@@ -80,7 +80,7 @@ static int64_t skid_limit(const struct pmc *pmc)
 	return pmc->caps.hypervisor ? HYPERVISOR_SKID : SKID;
 }
 
-/* Here each period starts in the handler, so skid makes them fewer. */
+/* Each period starts in the handler, after the skid, so skid lowers the number of PMIs. */
 void check_pmi_repeated(struct pmc *pmc)
 {
 	const int64_t instructions = REPEATS * LONG_PERIOD + LONG_PERIOD / 2;
@@ -125,7 +125,7 @@ static void read_skid(struct pmc *pmc, uint64_t nmi)
 	worst_skid = max_u64(pmc_skid(pmc, 0), nmi ? worst_skid : 0);
 }
 
-/* It includes the handler's way to where it stops the counter. */
+/* The measured skid includes the handler's instructions until it stops the counter. */
 void check_pmi_skid(struct pmc *pmc)
 {
 	struct nmi_log log = {.period = PERIOD, .limit = SKID_TRIALS - 1, .inspect = read_skid};
@@ -139,9 +139,7 @@ void check_pmi_skid(struct pmc *pmc)
 		skip(NULL, "no PMI came");
 }
 
-/*
- * A hypervisor can hold the timer's NMIs back, so there they are only checked for not being early.
- */
+/* A hypervisor can delay the timer's NMIs, so under one they only must not be early. */
 void check_timer_nmi(struct pmc *pmc)
 {
 	struct event event = {.source = EVENT_TIMER,

@@ -1,4 +1,4 @@
-/* Putting an event on a chosen counter, measuring a loop, and catching NMIs. */
+/* Puts an event on a chosen counter, measures a loop, and catches NMIs. */
 #include "kernel/selftest/harness.h"
 
 #define SHORT_ROUNDS 100
@@ -98,6 +98,7 @@ static void on_nmi(const struct trap_frame *frame)
 
 void nmis_catch(struct pmc *pmc, struct nmi_log *log)
 {
+	ASSERT(pmc == &this_cpu()->pmc && pmc->slot_count > 0);
 	catching.pmc = pmc;
 	catching.log = log;
 	cpu_catch_nmi(on_nmi);

@@ -50,7 +50,7 @@ static void report(bool passed, const char *what, const char *outcome)
 	failures += !passed;
 }
 
-/* They have scrolled away, and there may be no serial port. */
+/* Repeats the first failures, which have scrolled away on a machine with no serial port. */
 static void show_first_failures(void)
 {
 	if (failures)
@@ -109,6 +109,7 @@ static void run_checks(void *argument)
 	struct pmc *pmc = argument;
 	bool interrupts = interrupts_save();
 
+	ASSERT(pmc == &this_cpu()->pmc);
 	for (current = checks; current < checks + COUNT_OF(checks); current++) {
 		unsigned before = lines;
 
@@ -122,6 +123,7 @@ static void run_checks(void *argument)
 
 uint32_t selftest_run(const struct plan *plan)
 {
+	ASSERT(kernel_lock_is_held() && this_cpu()->index == 0);
 	selftest_read_details(plan);
 	print("TAP version 13\n");
 	if (!user_prepare()) {

@@ -1,4 +1,4 @@
-/* Visits to ring 3, in an address space of one page. */
+/* Runs the checks' code in ring 3, in an address space of one page. */
 #include "kernel/mm/memory.h"
 #include "kernel/mm/space.h"
 #include "kernel/selftest/harness.h"
@@ -11,6 +11,8 @@ static struct space space;
 
 bool user_prepare(void)
 {
+	ASSERT(kernel_lock_is_held());
+
 	char *page = page_zeroed();
 
 	if (!page || !space_init(&space))
@@ -33,6 +35,7 @@ static void visit(struct trap_frame *frame, const char *code)
 {
 	uint64_t kernel_space = read_cr3();
 
+	ASSERT(space.root);
 	frame->rip = USER_PAGE + ((uintptr_t)code - (uintptr_t)user_code);
 	frame->cs = SELECTOR_USER_CODE;
 	frame->ss = SELECTOR_USER_DATA;

@@ -1,6 +1,8 @@
+/* Enters ring 3 without a task, and comes back at the first trap. */
 #include "kernel/selftest/visit.h"
 #include "arch/x86/entry.h"
 #include "arch/x86/instructions.h"
+#include "kernel/core/assert.h"
 #include "kernel/core/cpu.h"
 
 /* One CPU visits at a time. */
@@ -17,10 +19,12 @@ void trap_visit_user(struct trap_frame *frame)
 	struct trap_frame *top = (struct trap_frame *)entry->tss.ist[CPU_STACK_TRAP] - 1;
 	bool were_on = interrupts_save();
 
+	ASSERT(!this_cpu()->task && !result);
 	result = frame;
 	*top = *frame;
 	cpu_set_kernel_stack(entry, (uint64_t)(top + 1));
 	context_switch(&visitor, context_create(top, begin));
+	result = NULL;
 	interrupts_restore(were_on);
 }
 
@@ -28,6 +32,7 @@ void visit_end(const struct trap_frame *frame)
 {
 	struct context *finished;
 
+	ASSERT(result);
 	*result = *frame;
 	context_switch(&finished, visitor);
 	__builtin_unreachable();

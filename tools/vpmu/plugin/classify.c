@@ -1,3 +1,4 @@
+/* Classifies an instruction by its prefixes and opcode. */
 #include "tools/vpmu/plugin/classify.h"
 
 #include <string.h>

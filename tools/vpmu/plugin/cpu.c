@@ -1,12 +1,13 @@
+/* Charges each translated block's events to the emulated PMU. cpu.h explains the method. */
 #include "tools/vpmu/plugin/cpu.h"
 
 struct cpu cpus[CPUS_MAX];
 _Thread_local struct cpu *this_cpu __attribute__((tls_model("initial-exec")));
 
 /*
- * Stands for the instruction at `start` while it is open whether that will run. It has run if the
- * CPU is next seen elsewhere. This also catches an access to a device, which QEMU runs a second
- * time, alone and without callbacks.
+ * A stand-in block for the instruction at `start`, while it is not known whether that will run. It
+ * has run if the CPU is next seen elsewhere. This also catches an access to a device, which QEMU
+ * runs a second time, alone and without callbacks.
  */
 static const struct block undecided = {.instructions = 1, .ending = ENDS_OPEN, .size = 1};
 
@@ -120,7 +121,7 @@ static bool may_run(const struct cpu *cpu, const struct block *block)
 	       cpu->left[EVENT_BRANCHES] > 0 && cpu->left[EVENT_TAKEN_BRANCHES] > 0;
 }
 
-/* Abandons a block that a PMI comes before, or inside: then it runs one instruction at a time. */
+/* If a PMI is due before or inside the block, this abandons it and single-steps instead. */
 __attribute__((noinline)) static void renew_allowance(struct cpu *cpu, const struct block *block,
 						      void *host_address)
 {

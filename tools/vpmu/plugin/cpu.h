@@ -77,5 +77,5 @@ void instruction_reply(struct cpu *cpu);
 /* Carries out the RDPMC at `rip`, which QEMU knows only as an invalid opcode. */
 void instruction_rdpmc(struct cpu *cpu);
 
-/* traps.c */
+/* The hooks for exceptions and interrupts, from traps.c. */
 extern const struct tcg_hooks trap_hooks;

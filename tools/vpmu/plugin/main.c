@@ -1,4 +1,4 @@
-/* The plugin's life: installation, the translation of each block, and the totals at exit. */
+/* The plugin's entry points: installation, the translation of a block, and the totals at exit. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdatomic.h>

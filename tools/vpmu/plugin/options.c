@@ -1,3 +1,4 @@
+/* Parses the plugin's arguments. */
 #include "tools/vpmu/plugin/options.h"
 
 #include <stdio.h>
@@ -27,7 +28,7 @@ static const char *const switches[] = {"off", "on", NULL};
 
 _Static_assert(COUNT_OF(faults) == FAULT_NONE + 1, "every fault has a name");
 
-/* Looks up `text` as far as the first of `ends`. No text leaves `choice` as it is. */
+/* Looks up `text`, up to the first character in `ends`. Without text, `choice` is unchanged. */
 static bool choose(const char *what, const char *const *names, const char *text, const char *ends,
 		   size_t *choice)
 {

@@ -1,3 +1,4 @@
+/* Finds QEMU's internal functions and fields at start-up, and hooks its CPU operations. */
 #include "tools/vpmu/plugin/tcg.h"
 
 #include <dlfcn.h>
@@ -15,7 +16,7 @@ struct version_info {
 	} * number;
 };
 
-/* QEMU's own. `cpu` is its CPUState, inside which lies the x86 state. */
+/* QEMU exports these. `cpu` is its CPUState, which contains the x86 state. */
 IMPORT struct version_info *qmp_query_version(void *error);
 IMPORT void qapi_free_VersionInfo(struct version_info *info);
 IMPORT void *qemu_get_cpu(int index);

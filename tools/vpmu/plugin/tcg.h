@@ -21,7 +21,7 @@ enum {
 	VECTOR_DEBUG = 1,
 	VECTOR_INVALID_OPCODE = 6,
 	VECTOR_GENERAL_PROTECTION = 13,
-	/* No CPU has this one. It takes the plugin from a block to QEMU's main loop. */
+	/* No real CPU has this vector. Raising it leaves a block for QEMU's main loop. */
 	VECTOR_PLUGIN = 0x7a5b,
 };
 
@@ -57,7 +57,7 @@ struct tcg_hooks {
 	bool (*interrupt)(int requests);
 };
 
-/* Says on standard error why not. Nothing else here may be called unless it is. */
+/* If this QEMU is unsupported, says why on standard error. Then call nothing else here. */
 bool tcg_is_supported(void);
 
 /* Call during the first translation. Ends QEMU with a message if it is not as expected. */
@@ -66,7 +66,7 @@ void tcg_attach(const struct tcg_hooks *hooks);
 struct x86_state *tcg_cpu_state(unsigned cpu_index);
 void tcg_on_reset(void (*function)(void *unused));
 
-/* The originals of the hooks. A fault during delivery does not return, and calls the hook anew. */
+/* QEMU's own versions of the hooks. A fault in delivery does not return, but calls the hook. */
 void tcg_deliver_exception(struct x86_state *state);
 bool tcg_check_interrupt(struct x86_state *state, int requests);
 
@@ -76,7 +76,7 @@ bool tcg_check_interrupt(struct x86_state *state, int requests);
  */
 _Noreturn void tcg_raise(struct x86_state *state, int vector, void *host_address);
 
-/* While on, new blocks hold one instruction. It goes off when QEMU turns to another CPU. */
+/* While on, new blocks hold one instruction. It goes off when QEMU switches to another CPU. */
 void tcg_single_instructions(bool on);
 
 uint64_t *tcg_dr6(struct x86_state *state);

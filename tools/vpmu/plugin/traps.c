@@ -13,7 +13,7 @@ static void on_enter(struct x86_state *state)
 		this_cpu++;
 }
 
-/* QEMU's APIC keeps LVTPC and has no source for it, so the PMI goes as a message to this CPU. */
+/* QEMU's APIC stores LVTPC but never raises it, so the PMI is sent to this CPU as an MSI. */
 static void raise_pmi(struct cpu *cpu)
 {
 	uint32_t lvt = tcg_read32(APIC_LVTPC);

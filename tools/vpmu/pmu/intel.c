@@ -30,7 +30,7 @@ static uint64_t all_counters(const struct pmu *pmu)
 	return pmu->core->general | (uint64_t)pmu->core->fixed << FIRST_FIXED;
 }
 
-/* A core with the slots counter has top-down metrics. Linux knows that without asking. */
+/* A core with the slots counter has top-down metrics, and Linux assumes so without checking. */
 static uint64_t metrics_bit(const struct pmu *pmu)
 {
 	return pmu->core->fixed & BIT(FIXED_SLOTS) ? GLOBAL_METRICS : 0;

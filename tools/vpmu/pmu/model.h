@@ -1,4 +1,4 @@
-/* What tells one emulated processor from another. All behaviour is in code that they share. */
+/* The differences between the emulated processors, as data. They share all their code. */
 #pragma once
 
 #include "common/base.h"
@@ -56,7 +56,7 @@ struct model {
 	unsigned width;
 	unsigned traits;
 	struct core cores[2];
-	unsigned listed_general, listed_fixed; /* what CPUID 0Ah admits to */
+	unsigned listed_general, listed_fixed; /* the counts that CPUID 0Ah reports */
 	uint64_t debug_controls;               /* the writable bits of DEBUGCTL */
 	struct stack_model stack;
 	const struct inert_register *inert; /* ends with MSR 0; may be NULL */

@@ -65,7 +65,7 @@ void counter_configure(struct counter *counter, enum event event)
 	counter->interrupts = counter->select & SELECT_INTERRUPT;
 }
 
-/* QEMU lets every MSR pass. These belong to some PMU, and so fault on a model that lacks them. */
+/* QEMU accepts any MSR. These belong to some PMU, so they must fault on a model without them. */
 static bool is_pmu_register(uint32_t msr)
 {
 	static const struct {
@@ -158,7 +158,7 @@ static void advance(struct pmu *pmu, uint64_t index, uint64_t events)
 	counter->value &= pmu->value_mask;
 }
 
-/* Two faults add events just as a handler restarts the counters, as an SMI or a hypervisor can. */
+/* Two of the injected faults add events as the counters restart, as an SMI or a hypervisor can. */
 static void restart(struct pmu *pmu)
 {
 	enum fault fault = pmu->processor->fault;

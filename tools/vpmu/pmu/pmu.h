@@ -144,7 +144,7 @@ uint32_t pmu_cpuid_leaf(const struct pmu *pmu, uint32_t leaf);
 void pmu_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cpuid *answer);
 
 void pmu_count(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE]);
-/* How many of each event may pass in `ring` before the PMU has to hear of them. */
+/* Tells how many of each event may occur in `ring` before they must be reported to the PMU. */
 void pmu_room(const struct pmu *pmu, enum ring ring, int64_t room[EVENT_NONE]);
 
 static inline bool pmu_pmi_due(const struct pmu *pmu)

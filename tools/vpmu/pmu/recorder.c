@@ -1,4 +1,4 @@
-/* Writes a taken branch into the branch records, in the model's format. */
+/* Writes a taken branch into the LBR, in the model's format. */
 #include "tools/vpmu/pmu/internal.h"
 
 #define MISPREDICTED      BIT(63)

@@ -1,4 +1,4 @@
-/* The registers of branch records: DEBUGCTL, the last-branch pairs and the three kinds of stack. */
+/* The LBR's registers: DEBUGCTL, the last-branch pairs and the three kinds of stack. */
 #include <string.h>
 
 #include "tools/vpmu/pmu/internal.h"

@@ -1,18 +1,18 @@
 /*
- * A QEMU plugin that makes CPUs on the instruction clock take short turns. Left alone, QEMU 7.2
+ * A QEMU plugin that gives CPUs on the instruction clock short time slices. Without it, QEMU 7.2
  * runs the first until it halts or pauses, so a thread that polls for another waits for ever.
  */
 #include "tools/vpmu/plugin/qemu.h"
 
-#define TURN_INSTRUCTIONS 100000
+#define TIME_SLICE_INSTRUCTIONS 100000
 
 QEMU_PLUGIN_DECLARE
 
-/* QEMU's own. Where all CPUs share a thread, a kick moves it on to the next. */
+/* QEMU exports these. If all CPUs share a thread, a kick switches it to the next CPU. */
 extern __attribute__((weak)) void *qemu_get_cpu(int index);
 extern __attribute__((weak)) void qemu_cpu_kick(void *cpu);
 
-static intptr_t left = TURN_INSTRUCTIONS;
+static intptr_t left = TIME_SLICE_INSTRUCTIONS;
 
 static void on_block(unsigned cpu_index, void *instructions)
 {
@@ -20,7 +20,7 @@ static void on_block(unsigned cpu_index, void *instructions)
 	left -= (intptr_t)instructions;
 	if (left > 0)
 		return;
-	left = TURN_INSTRUCTIONS;
+	left = TIME_SLICE_INSTRUCTIONS;
 	qemu_cpu_kick(qemu_get_cpu(0));
 }
 
