@@ -11,7 +11,7 @@ $(B)/wire/send: $(B)/obj/host/tests/wire/send.o $(call objects,kernel,$(WIRE_SOU
 
 # libFuzzer harnesses, for tests/long/fuzz.sh.
 FUZZ_FLAGS := $(HOST_FLAGS) $(SANITIZE)
-FUZZED := $(call sources,common tools/serial-decode tools/report/log \
+FUZZED := $(call sources,common tools/bareprof/receive tools/serial-decode tools/report/log \
 	tools/report/profile tools/report/symbols tools/unwind tools/lib)
 
 $(B)/obj/fuzz/%.o: %.c

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 
 #include "tests/fuzz/fuzz.h"
+#include "tools/bareprof/receive/delivery.h"
 #include "tools/lib/host.h"
 #include "tools/serial-decode/assembler.h"
-#include "tools/serial-decode/delivery.h"
 
 static const struct receiver_options options = {.profile = "made/profile"};
 

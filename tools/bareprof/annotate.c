@@ -1,4 +1,4 @@
-/* bareprof annotate */
+/* bareprof annotate: shows the samples or coverage of a function, line by line. */
 #include "tools/report/format/annotate.h"
 
 #include <inttypes.h>
@@ -118,8 +118,8 @@ static bool has_inlined(const struct profile *profile, const struct location *lo
 }
 
 /*
- * A flag for each function: it has the name or, if none does, such a function was inlined into it.
- * NULL if there are neither.
+ * Returns a flag for each function that has this name or, if none does, into which a function of
+ * this name was inlined. Returns NULL if there are neither.
  */
 static bool *choose_sampled(const struct profile *profile, const char *name)
 {

@@ -1,9 +1,9 @@
-/* bareprof cover */
+/* bareprof cover: runs a program and counts every branch that it takes. */
 #include <sys/stat.h>
 
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/cover_ranges.h"
 #include "tools/bareprof/reading.h"
+#include "tools/bareprof/run/cover_ranges.h"
 #include "tools/lib/values.h"
 #include "tools/report/format/coverage.h"
 
@@ -63,7 +63,7 @@ static void check_options(struct run *run, const struct arguments *arguments)
 	run->output = arguments->output ?: DEFAULT_PROFILE;
 }
 
-/* A pipe cannot be read back. */
+/* Reads the profile back to print its totals, unless it went to a pipe. */
 static void print_totals(const char *path)
 {
 	struct stat status;

@@ -7,14 +7,14 @@
 #include "tools/bareprof/counts/counts.h"
 #include "tools/bareprof/counts/results.h"
 #include "tools/bareprof/reading.h"
+#include "tools/bareprof/receive/source.h"
 #include "tools/bareprof/run/outcome.h"
 #include "tools/bareprof/run/progress.h"
 #include "tools/lib/host.h"
 #include "tools/lib/system.h"
 #include "tools/lib/values.h"
-#include "tools/serial-decode/source.h"
 
-#define RATE_SECONDS 2 /* of input, before the time remaining is estimated */
+#define RATE_SECONDS 2 /* how long to measure the rate before estimating the time left */
 
 enum key {
 	KEY_BAUD = 0x100,
@@ -25,7 +25,7 @@ struct decoding {
 	struct source_options source;
 	const char *output; /* NULL unless the user named it */
 	struct results results;
-	bool failed; /* the last run */
+	bool failed; /* whether the last boot's run failed */
 
 	/* The current boot. */
 	struct outcome outcome;
@@ -146,7 +146,7 @@ static bool deliver_counts(struct decoding *decoding, bool whole, const char *pa
 	return results_deliver(&results, document) == 0;
 }
 
-/* A gap only thins a profile, but it falsifies any other result. */
+/* A gap in the stream only costs a profile some samples, but it makes any other result wrong. */
 static void on_end(void *context, const struct receiver_status *status, const char *profile)
 {
 	struct decoding *decoding = context;

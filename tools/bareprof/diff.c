@@ -1,4 +1,4 @@
-/* bareprof diff */
+/* bareprof diff: compares two profiles, function by function. */
 #include "tools/report/format/diff.h"
 
 #include <string.h>
@@ -58,7 +58,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
 	return 0;
 }
 
-/* Exactly the same: a count of one ring says nothing about a count of both. */
+/* The events must match exactly, because a count in one ring says nothing of a count in both. */
 static uint32_t same_event(const struct comparison *comparison)
 {
 	const char *name =
@@ -72,7 +72,7 @@ static uint32_t same_event(const struct comparison *comparison)
 	      comparison->paths[SIDE_NEW]);
 }
 
-/* A function that one side lacks is a finding, so only the old side must have the filter's. */
+/* A function may be gone from the new profile, so --function must match only in the old one. */
 static void load(struct comparison *comparison, const struct reading *reading)
 {
 	struct profile **profiles = comparison->profiles;

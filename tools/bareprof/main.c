@@ -1,12 +1,12 @@
-/* Chooses the command. */
+/* The entry point of bareprof, which calls the command that the first argument names. */
+#include <argp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
-#include "tools/bareprof/run/interrupt.h"
-#include "tools/bareprof/run/run.h"
-#include "tools/bareprof/version.h"
 #include "tools/lib/host.h"
+#include "tools/lib/interrupt.h"
+#include "tools/lib/version.h"
 
 static const struct command {
 	const char *name;
@@ -50,7 +50,7 @@ static const struct command *find_command(const char *name)
 	fatal_with(STATUS_USAGE, "'%s' is not a command; see 'bareprof --help'", name);
 }
 
-static int run_command(const struct command *command, int argc, char **argv)
+static int call_command(const struct command *command, int argc, char **argv)
 {
 	static char title[32];
 
@@ -77,9 +77,9 @@ int main(int argc, char **argv)
 	}
 	if (strcmp(argv[1], "help") != 0 && strcmp(argv[1], "--help") != 0 &&
 	    strcmp(argv[1], "-h") != 0)
-		return run_command(find_command(argv[1]), argc - 1, argv + 1);
+		return call_command(find_command(argv[1]), argc - 1, argv + 1);
 	if (argc > 2)
-		return run_command(find_command(argv[2]), 2, (char *[]){NULL, help_option, NULL});
+		return call_command(find_command(argv[2]), 2, (char *[]){NULL, help_option, NULL});
 	print_help(stdout);
 	return 0;
 }

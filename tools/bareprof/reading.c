@@ -1,3 +1,4 @@
+/* Parses the options that filter a profile, and chooses the event to show. */
 #include "tools/bareprof/reading.h"
 
 #include <errno.h>
@@ -177,7 +178,7 @@ void reading_refuse_filters(const struct reading *reading, const char *format)
 		fatal_with(STATUS_USAGE, "the format %s takes no --event and no filters", format);
 }
 
-/* A name that holds the one asked for, such as parse.isra.0 for parse. */
+/* Finds a name that contains the one asked for, such as parse.isra.0 for parse. */
 static const char *similar_name(const struct profile *profile, const char *name)
 {
 	const char *best = NULL;

@@ -1,4 +1,4 @@
-/* bareprof record */
+/* bareprof record: runs a program, samples it, and writes a profile. */
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
@@ -43,7 +43,7 @@ int record_main(int argc, char **argv)
 	struct sampling sampling = {.run = &run};
 
 	run_parse(&run, PLAN_RECORD, &syntax, &sampling, argc, argv);
-	sampling_settle(&sampling);
+	sampling_finish(&sampling);
 	if (run.image && run.output)
 		usage_error("--image runs nothing here; give -o to 'bareprof decode' instead");
 	if (!run.output)

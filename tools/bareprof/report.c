@@ -1,4 +1,4 @@
-/* bareprof report */
+/* bareprof report: shows a profile, or exports it in another tool's format. */
 #include <string.h>
 #include <unistd.h>
 

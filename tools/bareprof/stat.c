@@ -1,4 +1,4 @@
-/* bareprof stat */
+/* bareprof stat: runs a program and counts events. */
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/counts/baseline.h"
 #include "tools/bareprof/counts/results.h"
@@ -99,7 +99,7 @@ static void add_default_events(struct run *run, const json_t *baseline)
 	run_add_events(run, SOFTWARE);
 }
 
-/* Finds before a long run what would otherwise be found after it. */
+/* Checks now for the errors that would otherwise show only after a long run. */
 static void check_ahead(struct run *run, const struct results *results)
 {
 	run_prepare(run);

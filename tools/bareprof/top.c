@@ -1,4 +1,4 @@
-/* bareprof top */
+/* bareprof top: shows the hottest functions of a program while it runs. */
 #include "tools/report/format/top.h"
 
 #include <inttypes.h>
@@ -6,12 +6,12 @@
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
+#include "tools/bareprof/receive/source.h"
 #include "tools/bareprof/run/progress.h"
 #include "tools/bareprof/run/sampling.h"
 #include "tools/lib/values.h"
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
-#include "tools/serial-decode/source.h"
 
 #define TICKS_PER_VIEW 2
 #define LIVE_ROWS      20
@@ -22,9 +22,7 @@ enum {
 	KEY_ROOT
 };
 
-/*
- * The weights of one function: all that it had at the last view, and what is left of recent ones.
- */
+/* A function's weights: its totals at the last view, and their decaying recent part. */
 struct history {
 	uint64_t self, total;
 	uint64_t recent_self, recent_total;
@@ -119,7 +117,7 @@ static char *make_view(struct live *live)
 	return text;
 }
 
-/* The view stays with the event that had samples first, and stands still while none come. */
+/* The view shows the first event that had samples, and is not redrawn while none arrive. */
 static void refresh(void *context)
 {
 	struct live *live = context;
@@ -151,7 +149,7 @@ static int watch_run(struct live *live, int argc, char **argv)
 
 	live->sampling.run = &run;
 	run_parse(&run, PLAN_RECORD, &argp, live, argc, argv);
-	sampling_settle(&live->sampling);
+	sampling_finish(&live->sampling);
 	live->sampling.run = NULL;
 	if (run.image || live->source.name || live->source.baud)
 		usage_error(

@@ -1,3 +1,4 @@
+/* Reads ELF files through libelf. */
 #include "tools/lib/binary.h"
 
 #include <elfutils/libdwelf.h>

@@ -1,3 +1,4 @@
+/* Remembers the device and inode of every input and output, to detect conflicts between them. */
 #include "tools/lib/claims.h"
 
 #include <argp.h>
@@ -18,7 +19,7 @@ struct input_claim {
 	const char *value; /* the path */
 };
 
-/* A file that does not exist yet has its folder's identity, and its own name. */
+/* A file that does not exist yet is identified by its folder and its name. */
 struct output_claim {
 	struct identity identity;
 	const char *name; /* interned, or NULL */

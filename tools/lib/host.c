@@ -1,3 +1,4 @@
+/* Messages, checked allocation, and the escaping of untrusted text. */
 #include "tools/lib/host.h"
 
 #include <stdarg.h>

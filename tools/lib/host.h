@@ -5,12 +5,18 @@
 
 #include "common/base.h"
 
-#define STATUS_USAGE 2
+/* The exit statuses. Those from 124 on mean what they do for timeout(1) and the shell. */
+#define STATUS_USAGE      2
+#define STATUS_TIMED_OUT  124
+#define STATUS_FAILED     125
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND  127
+#define STATUS_SIGNALLED  128
 
 /* Prints "bareprof: " and one message on standard error. Its text is made safe for a terminal. */
 PRINTF(1, 2) void say(const char *format, ...);
 
-/* Says the message and exits: with `status`, or with the one last set (at first 1). */
+/* These print the message and exit. `fatal` uses the status of set_fatal_status, or else 1. */
 PRINTF(2, 3) _Noreturn void fatal_with(int status, const char *format, ...);
 PRINTF(1, 2) _Noreturn void fatal(const char *format, ...);
 void set_fatal_status(int status);
@@ -44,10 +50,10 @@ void output_claim_old(FILE *stream);
 /* Makes the file appear at another path in the same folder. */
 void output_divert(FILE *stream, const char *path);
 
-/* Says how the last run ended. After a failure, outputs go to PATH.failed if PATH exists. */
+/* Records whether the last run failed. If so, an output goes to PATH.failed where PATH exists. */
 void output_set_failed(bool failed);
 
-/* The first free one of PATHSUFFIX, PATHSUFFIX.2, ...; with no suffix, of PATH.1, PATH.2, ... */
+/* Returns the first unused name of PATHSUFFIX, PATHSUFFIX.2, ..., or of PATH.1, PATH.2, ... */
 const char *unused_path(const char *path, const char *suffix);
 
 /* Returns where the file is. With `keep_old`, a file that is replaced stays as PATH.old. */

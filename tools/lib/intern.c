@@ -1,3 +1,4 @@
+/* A hash table with open addressing, and the table of interned strings that is built on it. */
 #include "tools/lib/intern.h"
 
 #include <string.h>

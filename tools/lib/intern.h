@@ -13,15 +13,17 @@ struct intern {
 	uint64_t *keys;
 };
 
-/* The number of `key`, whose bytes are copied. A struct used as a key must have no padding. */
+/*
+ * Returns the number of `key`, and copies it if new. A struct used as a key must have no padding.
+ */
 uint32_t intern(struct intern *table, const void *key, size_t size);
 
-/* The copy, aligned to 8. It moves when a key is added. */
+/* Returns the stored key, aligned to 8 bytes. It may move when another key is added. */
 const void *intern_key(const struct intern *table, uint32_t index);
 
 void intern_free(struct intern *table);
 
-/* One lasting copy of each text, so that equal texts have equal addresses. */
+/* Returns a copy that is never freed. Equal texts get the same address. */
 const char *intern_text(const char *text);
 
 /* The same for safe_text(text). */

@@ -39,7 +39,7 @@ static void remove_and_die(int number)
 	raise(number);
 }
 
-/* Signals that the command handles or ignores stay its own business. */
+/* Removes temporary files at exit, and on fatal signals that the command does not handle. */
 static void arrange_removal(void)
 {
 	static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXFSZ};
@@ -172,7 +172,7 @@ void output_divert(FILE *stream, const char *path)
 		divert(output, intern_text(path));
 }
 
-static void put_in_place(struct output *output, const char *old)
+static void install(struct output *output, const char *old)
 {
 	bool is_taken = access(output->path, F_OK) == 0;
 
@@ -195,7 +195,7 @@ const char *output_close(FILE *stream, bool keep_old)
 	if (fflush(stream) != 0 || ferror(stream) || (stream != stdout && fclose(stream) != 0))
 		fatal("cannot write %s: %s", output->path, strerror(errno));
 	if (output->temporary)
-		put_in_place(output, keep_old ? old_path(output) : NULL);
+		install(output, keep_old ? old_path(output) : NULL);
 	const char *name = output->name;
 
 	forget(output);

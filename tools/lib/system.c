@@ -1,8 +1,10 @@
+/* Finds bareprof's installed files, and wraps the system calls for files. */
 #include "tools/lib/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,22 +15,22 @@
 
 char *part_path(const char *name)
 {
-	static const char *const places[] = {".", "../lib/bareprof"};
+	static const char *const folders[] = {".", "../lib/bareprof"};
 	char *self = realpath("/proc/self/exe", NULL);
 	char *found = NULL;
 
 	if (!self)
 		fatal("cannot find my own executable through /proc/self/exe: %s", strerror(errno));
 	const char *folder = dirname(self);
-	for (size_t i = 0; i < COUNT_OF(places) && !found; i++) {
-		char *path = format_text("%s/%s/%s", folder, places[i], name);
+	for (size_t i = 0; i < COUNT_OF(folders) && !found; i++) {
+		char *path = format_text("%s/%s/%s", folder, folders[i], name);
 
 		found = realpath(path, NULL);
 		free(path);
 	}
 	if (!found)
 		fatal("%s is neither in %s nor in %s/%s; build or install bareprof again", name,
-		      folder, folder, places[1]);
+		      folder, folder, folders[1]);
 	free(self);
 	return found;
 }
@@ -52,15 +54,28 @@ int memory_file(void)
 	return file;
 }
 
-void write_all(int file, const void *bytes, size_t size, const char *what)
+size_t write_all(int file, const void *bytes, size_t size)
 {
-	for (size_t done = 0; done < size;) {
-		ssize_t written = write(file, (const char *)bytes + done, size - done);
+	struct pollfd room = {.fd = file, .events = POLLOUT};
+	size_t done = 0;
 
-		if (written < 0)
-			fatal("cannot write %s: %s", what, strerror(errno));
-		done += (size_t)written;
+	while (done < size) {
+		ssize_t part = write(file, (const char *)bytes + done, size - done);
+
+		if (part >= 0)
+			done += (size_t)part;
+		else if (errno == EAGAIN)
+			poll(&room, 1, -1);
+		else if (errno != EINTR)
+			break;
 	}
+	return done;
+}
+
+void write_or_fail(int file, const void *bytes, size_t size, const char *what)
+{
+	if (write_all(file, bytes, size) < size)
+		fatal("cannot write %s: %s", what, strerror(errno));
 }
 
 uint64_t copy_bytes(int to, int from, off_t offset, uint64_t size, const char *what)

@@ -1,4 +1,4 @@
-/* The host's services that several parts of a run need. Any failure is fatal. */
+/* Helpers for files and descriptors. A failure is fatal, except in write_all. */
 #pragma once
 
 #include <sys/types.h>
@@ -14,7 +14,9 @@ int open_or_fail(const char *path, int flags);
 /* An empty file in memory. */
 int memory_file(void);
 
-void write_all(int file, const void *bytes, size_t size, const char *what);
+/* Waits for room, even on a non-blocking file. A failure returns less than `size`, with errno. */
+size_t write_all(int file, const void *bytes, size_t size);
+void write_or_fail(int file, const void *bytes, size_t size, const char *what);
 
 /* Appends up to `size` bytes from `offset` of one file to another, and returns how many. */
 uint64_t copy_bytes(int to, int from, off_t offset, uint64_t size, const char *what);

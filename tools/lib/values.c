@@ -1,3 +1,4 @@
+/* Parses the numbers, sizes, times and lists that options take. */
 #include "tools/lib/values.h"
 
 #include <ctype.h>

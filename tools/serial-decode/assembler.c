@@ -1,3 +1,4 @@
+/* Orders frames by group, and decides when to stop waiting for the missing ones. */
 #include "tools/serial-decode/assembler.h"
 
 #include <stdlib.h>
@@ -5,7 +6,7 @@
 #include "tools/lib/host.h"
 
 #define MAX_HELD_GROUPS 2048 /* over 100 MB of the stream */
-#define MAX_COPIES      4    /* that are awaited to fill a hole */
+#define MAX_COPIES      4    /* how many repeats of the stream to await to fill a hole */
 #define LAST_PARITY     (GROUP_PARITY / FRAME_MAX_DATA)
 
 void assembler_start(struct assembler *assembler, struct decoder *decoder)
@@ -65,7 +66,7 @@ static bool pass_on(struct assembler *assembler, const struct group *group)
 	return end == group->length;
 }
 
-/* Passes on all that can be had of the first group, holes or not. */
+/* Stops waiting for the first group, and passes on the bytes between its holes. */
 static void abandon_group(struct assembler *assembler, struct group *group)
 {
 	group_repair(group);
@@ -77,7 +78,7 @@ static void abandon_group(struct assembler *assembler, struct group *group)
 		assembler->seeking = true;
 }
 
-/* Groups under `hopeless` will get no more frames. */
+/* Passes on what is ready. Groups numbered below `hopeless` will get no more frames. */
 static void advance(struct assembler *assembler, uint32_t hopeless)
 {
 	for (struct group *group = TAILQ_FIRST(&assembler->groups), *next; group; group = next) {
@@ -95,12 +96,12 @@ void assembler_put(struct assembler *assembler, const struct frame_header *heade
 		   const uint8_t *data)
 {
 	bool parity = header->flags & FRAME_PARITY;
-	uint64_t place = (uint64_t)header->group << 32 |
-			 (parity ? (uint64_t)GROUP_MAX_DATA + header->first : header->position);
+	uint64_t sequence = (uint64_t)header->group << 32 |
+			    (parity ? (uint64_t)GROUP_MAX_DATA + header->first : header->position);
 	uint32_t hopeless = header->group + (parity && header->first == LAST_PARITY);
 
-	assembler->copies += assembler->end_seen && place < assembler->last_place;
-	assembler->last_place = place;
+	assembler->copies += assembler->end_seen && sequence < assembler->last_sequence;
+	assembler->last_sequence = sequence;
 	if (header->flags & FRAME_FINAL) {
 		assembler->end_seen = true;
 		assembler->tail_seen |= header->first == LAST_PARITY;

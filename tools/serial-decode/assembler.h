@@ -9,15 +9,15 @@
 
 struct assembler {
 	struct decoder *decoder;
-	TAILQ_HEAD(group_list, group) groups; /* in order, from `number` on */
+	TAILQ_HEAD(group_list, group) groups; /* the groups held back, in order */
 	struct group *recent;
 	size_t held;
-	uint32_t number, position; /* of the next byte to pass on */
-	bool seeking;              /* for the start of a packet, after a hole */
-	uint64_t last_place;       /* of the last frame, in the order of sending */
+	uint32_t number, position; /* the group and offset of the next byte to pass on */
+	bool seeking;              /* after a hole: looking for the start of a packet */
+	uint64_t last_sequence;    /* where the last frame comes in the order of sending */
 	unsigned copies;           /* times that the stream has started over */
 	bool end_seen;             /* a frame of the last group's parity has arrived */
-	bool tail_seen;            /* and its last frame */
+	bool tail_seen;            /* the very last frame of the stream has arrived */
 	bool exhausted;            /* the last group has been passed on, whole or not */
 };
 

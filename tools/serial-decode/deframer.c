@@ -1,3 +1,4 @@
+/* A state machine that turns the printable digits of each frame back into its bytes. */
 #include "tools/serial-decode/deframer.h"
 
 #include <ctype.h>
@@ -50,10 +51,10 @@ static void take_digits(struct deframer *deframer)
 	const uint8_t *digit = deframer->digits;
 	uint64_t base = deframer->spelling.base;
 	uint64_t value = digit[0] + base * (digit[1] + base * (digit[2] + base * digit[3]));
-	uint8_t *place = &deframer->bytes[deframer->bits / 8];
-	uint64_t word = (*place & (BIT(deframer->bits % 8) - 1)) | value << deframer->bits % 8;
+	uint8_t *next = &deframer->bytes[deframer->bits / 8];
+	uint64_t word = (*next & (BIT(deframer->bits % 8) - 1)) | value << deframer->bits % 8;
 
-	memcpy(place, &word, sizeof(word));
+	memcpy(next, &word, sizeof(word));
 	deframer->digit_count = 0;
 	deframer->bits += deframer->spelling.bits;
 	if (deframer->bits < deframer->bits_wanted)
@@ -76,7 +77,7 @@ static void start_frame(struct deframer *deframer, uint8_t letter)
 	deframer->bits_wanted = HEADER_BITS;
 }
 
-/* Within a frame, whatever a channel may add (line ends, padding, flow control) is passed over. */
+/* Bytes that a channel may add to a frame (line ends, padding, flow control) are skipped. */
 void deframer_feed(struct deframer *deframer, const uint8_t *bytes, size_t size)
 {
 	if (!deframer->total && size >= sizeof(struct pmclog_header))
@@ -103,7 +104,7 @@ void deframer_feed(struct deframer *deframer, const uint8_t *bytes, size_t size)
 
 const char *deframer_diagnose(const struct deframer *deframer)
 {
-	/* Noise holds the start of a frame once in 65,536 bytes. */
+	/* Random noise looks like the start of a frame once in 65,536 bytes. */
 	uint64_t by_chance = 3 + deframer->total / 16384;
 
 	if (deframer->is_profile && !deframer->frames)

@@ -1,4 +1,4 @@
-/* Finds whole, sound frames among any bytes. */
+/* Finds the frames with a valid checksum in a byte stream that may also hold noise or text. */
 #pragma once
 
 #include "common/wire/format.h"
@@ -22,7 +22,7 @@ struct deframer {
 	uint8_t bytes[FRAME_MAX_BYTES + 16];
 
 	/* Evidence for deframer_diagnose. */
-	uint64_t total, not_text; /* bytes; the second, outside frames */
+	uint64_t total, not_text; /* all bytes, and the unprintable ones outside frames */
 	uint64_t dense_starts, frames;
 	unsigned other_version;
 	bool is_profile;
@@ -31,5 +31,5 @@ struct deframer {
 void deframer_start(struct deframer *deframer, frame_sink *sink, void *context);
 void deframer_feed(struct deframer *deframer, const uint8_t *bytes, size_t size);
 
-/* If the bytes so far show what is wrong with the link, says what, and what to try. Else NULL. */
+/* Returns what seems wrong with the link and what to try, or NULL if nothing does. */
 const char *deframer_diagnose(const struct deframer *deframer);

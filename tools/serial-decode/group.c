@@ -1,3 +1,4 @@
+/* Erasure decoding as in RAID 6: each column has a plain and a weighted sum in GF(2^8). */
 #include "tools/serial-decode/group.h"
 
 #include <string.h>
@@ -73,7 +74,7 @@ static void restore(struct group *group, size_t at, uint8_t byte)
 	group->state[at] = BYTE_PRESENT;
 }
 
-/* With the bytes that arrived taken out of the sums, what is left is the sums of the others. */
+/* Subtracting the bytes that arrived from both sums leaves two equations for the missing bytes. */
 static void repair_column(struct group *group, size_t column)
 {
 	bool has_plain = group->state[PLAIN_SUMS + column];

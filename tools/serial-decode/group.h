@@ -11,7 +11,7 @@ enum byte_state {
 	BYTE_STARTS_PACKET,
 };
 
-/* Starts out zeroed. Parity follows the data's room, with each sum at its own column. */
+/* A group starts out zeroed. Its two rows of parity are stored after the room for its data. */
 struct group {
 	TAILQ_ENTRY(group) link;
 	uint32_t number;
@@ -27,5 +27,5 @@ void group_store(struct group *group, const struct frame_header *header, const u
 /* Restores the data of each column that lacks at most two bytes, parity included. */
 void group_repair(struct group *group);
 
-/* Where the next byte in `state` lies, from `position` on; or else the end of the data. */
+/* Returns the offset of the first byte in `state` from `position` on, or else the data's end. */
 uint32_t group_find(const struct group *group, uint32_t position, enum byte_state state);

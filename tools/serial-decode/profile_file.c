@@ -1,3 +1,4 @@
+/* Buffers records itself, so that a full disk still leaves a file of whole records. */
 #include "tools/serial-decode/profile_file.h"
 
 #include <errno.h>
@@ -8,11 +9,11 @@
 #include <unistd.h>
 
 #include "tools/lib/host.h"
-#include "tools/serial-decode/write_all.h"
+#include "tools/lib/system.h"
 
 struct profile_file {
 	char *path;
-	FILE *stream;  /* written only through its descriptor, to know just how far a write got */
+	FILE *stream;  /* only its descriptor is used, to see how far a write got */
 	uint64_t size; /* of the whole records on disk */
 	bool failed;
 	size_t filled;

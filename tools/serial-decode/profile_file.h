@@ -1,4 +1,4 @@
-/* A profile on its way to disk. */
+/* Writes pmclog records to a file, which gets its final name only when it is complete. */
 #pragma once
 
 #include "common/pmclog.h"
@@ -12,9 +12,8 @@ struct profile_file *profile_file_open(const char *path);
 bool profile_file_put(struct profile_file *file, const struct pmclog_header *record);
 
 /*
- * Puts the file in place as output_close does, or at `other_path` unless that is NULL, and returns
- * where it is. If it could not be written, this keeps the whole records that fitted as PATH.partial
- * and returns NULL.
+ * Finishes the file as output_close does, at `other_path` unless that is NULL, and returns its
+ * path. After a write error, it keeps the whole records as PATH.partial and returns NULL.
  */
 const char *profile_file_close(struct profile_file *file, const char *other_path);
 

@@ -1,3 +1,4 @@
+/* Validates pmclog records from an untrusted source, and reads their fields. */
 #include "tools/serial-decode/record.h"
 
 #include <string.h>

@@ -13,15 +13,15 @@ struct note {
 	size_t size;
 };
 
-/* All zeros to begin with. */
+/* A joiner starts out zeroed. */
 struct note_joiner {
 	uint8_t *bytes;
-	uint32_t tag; /* of the note that is still to be continued, or 0 */
+	uint32_t tag; /* the tag of the unfinished note, or 0 */
 };
 
 bool record_is_note(const struct pmclog_header *record);
 
-/* True when `record` completes a sound note of a known version, which lasts until the next call. */
+/* Returns true if `record` completes a valid note. The note lasts until the next call. */
 bool note_join(struct note_joiner *joiner, const struct pmclog_header *record, struct note *note);
 
 void note_joiner_free(struct note_joiner *joiner);
@@ -32,7 +32,7 @@ size_t note_branches(const struct note_sample *note, size_t size,
 
 void link_loss_add(struct note_link_loss *sum, const struct note_link_loss *loss);
 
-/* The event name in a PMCALLOCATEDYN record, from bareprof or from FreeBSD's kernel; lasting. */
+/* Returns the interned event name of a PMCALLOCATEDYN record from bareprof or from FreeBSD. */
 const char *record_event_name(const struct pmclog_allocate_named *record);
 
 /* The period in a PMCALLOCATE or PMCALLOCATEDYN record; 0 if it has none. */

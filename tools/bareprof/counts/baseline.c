@@ -1,3 +1,4 @@
+/* Checks that a baseline is valid and comparable, and computes the change in each figure. */
 #include "tools/bareprof/counts/baseline.h"
 
 #include <errno.h>

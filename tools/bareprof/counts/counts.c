@@ -1,3 +1,4 @@
+/* Builds the JSON document from the records and notes of a stream. */
 #include "tools/bareprof/counts/counts.h"
 
 #include <string.h>

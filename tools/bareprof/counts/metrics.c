@@ -1,3 +1,4 @@
+/* Computes ratios of counts, such as instructions per cycle. */
 #include "tools/bareprof/counts/metrics.h"
 
 #include "tools/bareprof/counts/series.h"
@@ -18,7 +19,7 @@ static const struct ratio {
 	{"back-end bound", "%", GENERIC_BACK_END_BOUND, GENERIC_SLOTS},
 };
 
-/* A ratio is only of two events that count in the same rings. */
+/* Two events make a ratio only if they count in the same rings. */
 static const struct rings {
 	uint32_t flags;
 	const char *suffix;

@@ -1,3 +1,4 @@
+/* Parses the options for the results of `stat`, and writes those results. */
 #include "tools/bareprof/counts/results.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Reads and summarizes the counts that one event has in repeated runs. */
 #include "tools/bareprof/counts/series.h"
 
 #include <math.h>

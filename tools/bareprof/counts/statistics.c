@@ -1,3 +1,4 @@
+/* The median, the spread and Welch's t-test. */
 #include "tools/bareprof/counts/statistics.h"
 
 #include <math.h>

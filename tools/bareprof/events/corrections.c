@@ -110,7 +110,7 @@ static bool is_right_fixed_counter(const char *name, uint64_t code)
 	return false;
 }
 
-/* A row applies only to the code that it knows, so a later libpfm4 that is right stays right. */
+/* A row corrects only the wrong code that it lists, so it leaves a mended libpfm4 alone. */
 bool events_correct(uint32_t cpu, const char *typed, const char *canonical, uint64_t *code)
 {
 	for (size_t i = 0; i < COUNT_OF(corrections); i++) {

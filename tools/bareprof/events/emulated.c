@@ -1,4 +1,6 @@
-/* Which events the emulated PMU counts. The kernel cannot tell: to it the others are just rare. */
+/*
+ * Lists the events that the emulated PMU counts. The kernel cannot tell the others from rare ones.
+ */
 #include <string.h>
 
 #include "common/cores.h"

@@ -54,7 +54,7 @@ static const json_t *find_entry(const json_t *root, const char *name)
 	return NULL;
 }
 
-/* "0,1,2,3". A fixed counter gives 0, and is known by its code. */
+/* Parses a list of counters such as "0,1,2,3". A fixed counter gives 0: its code identifies it. */
 static uint32_t counters_of(const char *text)
 {
 	uint32_t counters = 0;
@@ -125,7 +125,7 @@ static uint32_t map_line(char *line, const char *file)
 	return core_of_model(family, model, (uint32_t)core_id);
 }
 
-/* In the perfmon repository it is two folders up. */
+/* In the perfmon repository, mapfile.csv is two folders above the event file. */
 static FILE *open_map(const char *path)
 {
 	int folder = (int)(basename(path) - path);

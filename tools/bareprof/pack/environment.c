@@ -1,3 +1,4 @@
+/* Keeps the program's variables, and packs the locale and time zone that they name. */
 #include "tools/bareprof/pack/environment.h"
 
 #include <ctype.h>
@@ -90,8 +91,8 @@ static char *normalized_locale(const char *name)
 
 static bool pack_locale_folder(const char *name)
 {
-	const char *place = environment_get("LOCPATH");
-	char *path = format_text("%s/%s", place ? place : LOCALES, name);
+	const char *folder = environment_get("LOCPATH");
+	char *path = format_text("%s/%s", folder ? folder : LOCALES, name);
 	bool found = access(path, R_OK) == 0;
 
 	if (found)

@@ -1,3 +1,6 @@
+/*
+ * Guesses which other files the program will need, from the folders and types of those it missed.
+ */
 #include "tools/bareprof/pack/folders.h"
 
 #include <fnmatch.h>
@@ -13,14 +16,14 @@
 #define LARGE_FOLDER_BYTES (256 * MIB)
 #define ANY_DEPTH          INT16_MAX
 
-/* The least that an entry counts for, so that a search of many small files ends too. */
+/* Each entry counts as at least this many bytes, so that a search of many small files ends too. */
 #define WANTED_ENTRY_BYTES (SMALL_TREE_BYTES / 10000)
 #define OTHER_ENTRY_BYTES  (SMALL_TREE_BYTES / 100000)
 
-struct part {
+struct selection {
 	const char *folder;
 	int depth;
-	const char *kind; /* NULL for all that is there */
+	const char *kind; /* the extension of the files to take, or NULL for all */
 };
 
 struct number {
@@ -28,7 +31,7 @@ struct number {
 	unsigned value;
 };
 
-/* A file's extension, which may be empty. NULL for code, which brings libraries and tables. */
+/* Returns a file's extension, or NULL for code, which is costly: it needs libraries and tables. */
 static const char *kind_of(const char *name, const struct stat *status)
 {
 	const char *dot = strrchr(name, '.');
@@ -39,23 +42,23 @@ static const char *kind_of(const char *name, const struct stat *status)
 }
 
 /* bareprof's own results and temporary files are no input, and differ from run to run. */
-static bool is_left_out(const FTSENT *found, struct part part)
+static bool is_left_out(const FTSENT *found, struct selection selection)
 {
 	return !fnmatch(".bareprof-*", found->fts_name, 0) ||
 	       !fnmatch("*.pmclog*", found->fts_name, 0) || pack_is_generated(found->fts_path) ||
 	       is_claimed_output(found->fts_path) ||
-	       (part.kind && found->fts_level && found->fts_name[0] == '.');
+	       (selection.kind && found->fts_level && found->fts_name[0] == '.');
 }
 
-/* Returns what an entry adds to the size of the part, and with `pack` packs it. */
-static uint64_t visit_entry(const FTSENT *found, struct part part, bool pack)
+/* Returns what an entry adds to the size of the selection. With `pack`, also packs it. */
+static uint64_t visit_entry(const FTSENT *found, struct selection selection, bool pack)
 {
 	struct stat status = *found->fts_statp;
 
 	if (found->fts_info == FTS_SL && stat(found->fts_path, &status) != 0)
 		return 0;
 	const char *kind = kind_of(found->fts_name, &status);
-	if (part.kind && (!kind || strcmp(kind, part.kind) != 0))
+	if (selection.kind && (!kind || strcmp(kind, selection.kind) != 0))
 		return OTHER_ENTRY_BYTES;
 	if (!pack_lacks(found->fts_path))
 		return 0;
@@ -64,20 +67,20 @@ static uint64_t visit_entry(const FTSENT *found, struct part part, bool pack)
 	return max_u64((uint64_t)status.st_size, WANTED_ENTRY_BYTES);
 }
 
-/* The size of what the guest lacks of a part. Stops early once that passes `limit`. */
-static uint64_t visit(struct part part, uint64_t limit, bool pack)
+/* Returns the size of the selected files that the guest lacks. Stops once that passes `limit`. */
+static uint64_t visit(struct selection selection, uint64_t limit, bool pack)
 {
-	FTS *tree = fts_open((char *[]){(char *)part.folder, NULL},
+	FTS *tree = fts_open((char *[]){(char *)selection.folder, NULL},
 			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
 	uint64_t size = 0;
 
 	for (FTSENT *found; tree && size <= limit && (found = fts_read(tree));) {
-		bool left_out = is_left_out(found, part);
+		bool left_out = is_left_out(found, selection);
 
-		if (left_out || found->fts_level >= part.depth)
+		if (left_out || found->fts_level >= selection.depth)
 			fts_set(tree, found, FTS_SKIP);
 		if (!left_out && found->fts_info != FTS_DP && !found->fts_errno)
-			size += visit_entry(found, part, pack);
+			size += visit_entry(found, selection, pack);
 	}
 	if (tree)
 		fts_close(tree);
@@ -86,13 +89,14 @@ static uint64_t visit(struct part part, uint64_t limit, bool pack)
 
 bool folder_is_partial(const char *folder)
 {
-	return visit((struct part){folder, 1, NULL}, 0, false);
+	return visit((struct selection){folder, 1, NULL}, 0, false);
 }
 
-/* Gives a part `value` in a map, unless it has one or that is 0. Returns what it then has. */
-static unsigned note_part(struct number **map, struct part part, unsigned value)
+/* Stores a nonzero `value` for a selection unless it has one already. Returns the stored value. */
+static unsigned remember(struct number **map, struct selection selection, unsigned value)
 {
-	char *key = format_text("%d %s//%s", part.depth, part.folder, part.kind ?: "/");
+	char *key =
+		format_text("%d %s//%s", selection.depth, selection.folder, selection.kind ?: "/");
 
 	if (!*map)
 		sh_new_strdup(*map);
@@ -103,28 +107,28 @@ static unsigned note_part(struct number **map, struct part part, unsigned value)
 	return value;
 }
 
-/* Takes at most half of the room that is left, so that a guess never ends the run. */
-static bool pack_if_within(struct part part, uint64_t limit)
+/* Uses at most half of the room that is left, so that a guess never exceeds PACK_LIMIT. */
+static bool pack_if_within(struct selection selection, uint64_t limit)
 {
 	static struct number *too_large;
 
 	limit = min_u64(limit, pack_room() / 2);
-	if (note_part(&too_large, part, 0) ||
-	    note_part(&too_large, part, visit(part, limit, false) > limit))
+	if (remember(&too_large, selection, 0) ||
+	    remember(&too_large, selection, visit(selection, limit, false) > limit))
 		return false;
-	visit(part, UINT64_MAX, true);
+	visit(selection, UINT64_MAX, true);
 	return true;
 }
 
 void folder_pack_listed(const char *folder)
 {
-	if (!pack_if_within((struct part){folder, ANY_DEPTH, NULL}, SMALL_TREE_BYTES))
-		pack_if_within((struct part){folder, 1, NULL}, LARGE_FOLDER_BYTES);
+	if (!pack_if_within((struct selection){folder, ANY_DEPTH, NULL}, SMALL_TREE_BYTES))
+		pack_if_within((struct selection){folder, 1, NULL}, LARGE_FOLDER_BYTES);
 }
 
 /*
- * The length of the deepest folder above `path` in which an earlier boot missed this kind, or 0.
- * The files of a top folder such as /etc have nothing in common, unless the program works there.
+ * Returns the length of the deepest folder above `path` where an earlier boot missed this kind of
+ * file, or 0. A top-level folder such as /etc counts only if it is the working directory.
  */
 static size_t shared_folder(const char *path, const char *kind, unsigned boot)
 {
@@ -135,14 +139,17 @@ static size_t shared_folder(const char *path, const char *kind, unsigned boot)
 		char *folder = format_text("%.*s", (int)(end - path), path);
 
 		if ((end != top || !strcmp(folder, pack_directory())) &&
-		    note_part(&first_boots, (struct part){folder, ANY_DEPTH, kind}, boot) < boot)
+		    remember(&first_boots, (struct selection){folder, ANY_DEPTH, kind}, boot) <
+			    boot)
 			length = strlen(folder);
 		free(folder);
 	}
 	return length;
 }
 
-/* A compiler stops at its first missing header, and an interpreter at its first missing module. */
+/*
+ * Packs nearby files of the same kind, since a compiler reveals only one missing header per boot.
+ */
 static void pack_kind(const char *path, const char *kind, unsigned boot)
 {
 	size_t length = shared_folder(path, kind, boot);
@@ -151,9 +158,10 @@ static void pack_kind(const char *path, const char *kind, unsigned boot)
 	     length += 1 + strcspn(path + length + 1, "/")) {
 		char *folder = format_text("%.*s", (int)length, path);
 
-		whole = pack_if_within((struct part){folder, ANY_DEPTH, kind}, SMALL_TREE_BYTES);
+		whole = pack_if_within((struct selection){folder, ANY_DEPTH, kind},
+				       SMALL_TREE_BYTES);
 		if (!whole)
-			pack_if_within((struct part){folder, 1, kind}, SMALL_TREE_BYTES);
+			pack_if_within((struct selection){folder, 1, kind}, SMALL_TREE_BYTES);
 		free(folder);
 	}
 }
@@ -165,7 +173,7 @@ void folder_pack_neighbours(const char *path, unsigned boot)
 	const char *kind = stat(path, &status) == 0 ? kind_of(basename(path), &status) : NULL;
 
 	if (!fnmatch("/usr/lib/*/*", path, 0) || !fnmatch("/usr/share/*/*", path, 0))
-		pack_if_within((struct part){folder, ANY_DEPTH, NULL}, SMALL_TREE_BYTES);
+		pack_if_within((struct selection){folder, ANY_DEPTH, NULL}, SMALL_TREE_BYTES);
 	if (kind)
 		pack_kind(path, kind, boot);
 	free(folder);

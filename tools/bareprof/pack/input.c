@@ -1,3 +1,4 @@
+/* Reads standard input into memory, so that it can go into the plan. */
 #include "tools/bareprof/pack/input.h"
 
 #include <errno.h>
@@ -9,13 +10,13 @@
 #include <unistd.h>
 
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/run/interrupt.h"
 #include "tools/lib/host.h"
+#include "tools/lib/interrupt.h"
 #include "tools/lib/system.h"
 
 /*
- * CI jobs and ssh leave an open pipe that never speaks, so the first wait is short. A writer that
- * has begun gets more patience, because the serial port serves the rest a thousand times slower.
+ * CI jobs and ssh leave a pipe open and never write to it, so the first wait is short. Later waits
+ * are longer, because input that is not packed goes over the far slower serial port.
  */
 #define FIRST_WAIT_MS  30
 #define LATER_WAIT_MS  500
@@ -40,7 +41,7 @@ static size_t input_read(struct input *input, void *bytes, size_t size, bool kee
 	}
 	if (keep) {
 		pack_reserve((uint64_t)count, "standard input");
-		write_all(input->file, bytes, (size_t)count, "standard input to memory");
+		write_or_fail(input->file, bytes, (size_t)count, "standard input to memory");
 		input->size += (uint64_t)count;
 	}
 	return (size_t)count;

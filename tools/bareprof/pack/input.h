@@ -1,4 +1,4 @@
-/* The program's standard input: packed as far as it can be had, the rest served on request. */
+/* The program's standard input. What is available is packed, and the rest is sent on request. */
 #pragma once
 
 #include <sys/types.h>
@@ -20,13 +20,13 @@ struct input {
  */
 struct input input_gather(bool terminal);
 
-/* Packs more of a stream: up to a pause, a size limit, or `seconds` if over a few. */
+/* Packs more of a stream, until a pause or a size limit, for the longer of `seconds` and 3 s. */
 void input_gather_more(struct input *input, double seconds);
 
 /* Waits for the end of a PLAN_INPUT_STREAM, and packs it. False if `deadline` or a signal came. */
 bool input_gather_rest(struct input *input, double deadline);
 
-/* Whether input_serve would not wait, even if standard input is not readable. */
+/* Whether input_serve can answer without reading standard input. */
 bool input_is_pending(const struct input *input);
 
 /* The guest's next bytes; 0 is the end. With `keep`, they are also packed for later boots. */

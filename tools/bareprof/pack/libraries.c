@@ -1,3 +1,4 @@
+/* Follows the search order of glibc's and musl's dynamic loaders. */
 #include "tools/bareprof/pack/libraries.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include "tools/bareprof/pack/linking.h"
 #include "tools/bareprof/pack/loader_cache.h"
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/run/run.h"
 #include "tools/lib/array.h"
 #include "tools/lib/binary.h"
 
@@ -19,7 +19,7 @@
 
 struct object {
 	char *path;       /* as the loader would open it */
-	const char *real; /* through no link */
+	const char *real; /* with symbolic links resolved */
 	Elf *elf;
 	struct linking linking;
 	size_t parent; /* the object that asked for it */

@@ -1,3 +1,4 @@
+/* Reads the interpreter and the dynamic section of an ELF file. */
 #include "tools/bareprof/pack/linking.h"
 
 #include <string.h>

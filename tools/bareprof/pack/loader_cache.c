@@ -1,3 +1,4 @@
+/* Parses /etc/ld.so.cache. */
 #include "tools/bareprof/pack/loader_cache.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Collects the NOTE_MISSED notes of a boot, and packs or reports what they name. */
 #include "tools/bareprof/pack/missed.h"
 
 #include <string.h>

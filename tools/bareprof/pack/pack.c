@@ -1,3 +1,4 @@
+/* Keeps the table of packed files, and resolves paths in it as the guest will. */
 #include "tools/bareprof/pack/pack.h"
 
 #include <errno.h>
@@ -211,19 +212,19 @@ void pack_claim_missed(const char *path)
 }
 
 /* Devices, sockets and pipes in a folder are left out. */
-static void add_tree_entry(const FTSENT *found, const char *guest, bool in_place)
+static void add_tree_entry(const FTSENT *found, const char *guest, bool same_path)
 {
 	if (found->fts_errno)
 		fatal("cannot pack %s: %s", found->fts_path, strerror(found->fts_errno));
-	bool stays = holds_folder(guest) || (in_place && holds(guest));
+	bool stays = holds_folder(guest) || (same_path && holds(guest));
 	if (!stays &&
 	    (found->fts_info == FTS_D || found->fts_info == FTS_F || found->fts_info == FTS_SL))
 		put_entry(guest, found->fts_path, found->fts_statp);
-	if (found->fts_info == FTS_SL && in_place)
+	if (found->fts_info == FTS_SL && same_path)
 		pack_unclaimed(guest);
 }
 
-static void add_tree(char *root, const char *guest_root, bool in_place)
+static void add_tree(char *root, const char *guest_root, bool same_path)
 {
 	FTS *tree = fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
 
@@ -236,13 +237,13 @@ static void add_tree(char *root, const char *guest_root, bool in_place)
 		if (pack_is_generated(found->fts_path))
 			fts_set(tree, found, FTS_SKIP);
 		else
-			add_tree_entry(found, guest, in_place);
+			add_tree_entry(found, guest, same_path);
 		free(guest);
 	}
 	fts_close(tree);
 }
 
-/* Takes along the host's links above a guest path, since the program's libraries rely on them. */
+/* Packs the host's links above a guest path, since the program's libraries rely on them. */
 static void pack_folders_above(const char *guest)
 {
 	char *folder = format_text("%s/", guest);

@@ -1,4 +1,4 @@
-/* The guest's files: those of the host that a run takes along. There is one set for the process. */
+/* The host files that are packed into the plan for the guest. The process has one such set. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,3 +1,4 @@
+/* Searches PATH, follows #! lines, and packs the files that the arguments name. */
 #include "tools/bareprof/pack/program.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ static bool is_file(const char *path)
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* As a shell does it: the first executable file of this name, or else the first of any kind. */
+/* Like a shell, finds the first executable file of this name, or else the first of any kind. */
 static char *find_on_path(const char *name, const char *folders)
 {
 	char *found = NULL;
@@ -173,7 +174,7 @@ static void pack_named_file(const char *text)
 	free(folder);
 }
 
-/* What a shell makes of <(COMMAND). The standard streams are the guest's own. */
+/* A shell turns <(COMMAND) into a path under /dev/fd. The guest has its own standard streams. */
 static void warn_of_pipe(const char *argument)
 {
 	struct stat status;

@@ -1,7 +1,7 @@
 /* Finds the program, and packs it with all that can be known to belong to it. */
 #pragma once
 
-#include "tools/bareprof/run/run.h"
+#include "common/base.h"
 
 struct program {
 	char *path;             /* what the guest executes */

@@ -1,3 +1,4 @@
+/* Disassembles the instruction to name the CPU feature that it needs. */
 #include "tools/bareprof/run/illegal.h"
 
 #include <Zydis/Zydis.h>

@@ -1,3 +1,4 @@
+/* Puts the kernel and the plan in a temporary folder, and has grub-mkrescue make the image. */
 #include "tools/bareprof/run/image.h"
 
 #include <errno.h>
@@ -14,10 +15,10 @@
 
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/run/interrupt.h"
 #include "tools/bareprof/run/plan_writer.h"
 #include "tools/lib/array.h"
 #include "tools/lib/host.h"
+#include "tools/lib/interrupt.h"
 #include "tools/lib/system.h"
 
 #define PACKAGES "grub-common, grub-pc-bin, grub-efi-amd64-bin, xorriso and mtools"
@@ -25,7 +26,7 @@
 /* How long a silent pipe on standard input gets before the image is made without it. */
 #define SILENT_INPUT_SECONDS 1
 
-/* Should loading fail, the sleep keeps GRUB's prompt from wiping its message off the screen. */
+/* If loading fails, the sleep keeps GRUB's prompt from wiping the error off the screen. */
 static const char configuration[] = "insmod all_video\n"
 				    "multiboot2 /boot/kernel\n"
 				    "module2 --nounzip /boot/plan\n"
@@ -33,39 +34,39 @@ static const char configuration[] = "insmod all_video\n"
 				    "boot\n"
 				    "sleep --interruptible 86400\n";
 
-static char *workshop; /* a temporary folder */
+static char *scratch; /* a temporary folder */
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
-	(void)status, (void)type, (void)place;
+	(void)status, (void)type, (void)walk;
 	return remove(path);
 }
 
-static void remove_workshop(void)
+static void remove_scratch(void)
 {
-	nftw(workshop, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static void make_workshop(void)
+static void make_scratch(void)
 {
 	static const char *const folders[] = {"tree", "tree/boot", "tree/boot/grub"};
-	const char *place = getenv("TMPDIR");
+	const char *parent = getenv("TMPDIR");
 
-	workshop = format_text("%s/bareprof-XXXXXX", place && *place ? place : "/var/tmp");
-	if (!mkdtemp(workshop))
-		fatal("cannot make the folder %s: %s", workshop, strerror(errno));
-	atexit(remove_workshop);
+	scratch = format_text("%s/bareprof-XXXXXX", parent && *parent ? parent : "/var/tmp");
+	if (!mkdtemp(scratch))
+		fatal("cannot make the folder %s: %s", scratch, strerror(errno));
+	atexit(remove_scratch);
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {
-		char *path = format_text("%s/%s", workshop, folders[i]);
+		char *path = format_text("%s/%s", scratch, folders[i]);
 
 		mkdir(path, ACCESSPERMS);
 		free(path);
 	}
 }
 
-static int open_in_workshop(const char *name, int flags)
+static int open_in_scratch(const char *name, int flags)
 {
-	char *path = format_text("%s/%s", workshop, name);
+	char *path = format_text("%s/%s", scratch, name);
 	int file = open_or_fail(path, flags);
 
 	free(path);
@@ -84,13 +85,13 @@ static uint64_t copy_whole(int to, int from, const char *what)
 static void fill_tree(const struct run *run, const struct input *input)
 {
 	char *kernel_path = part_path("kernel.elf");
-	int kernel = open_in_workshop("tree/boot/kernel", O_WRONLY | O_CREAT);
-	int plan = open_in_workshop("tree/boot/plan", O_WRONLY | O_CREAT);
-	int script = open_in_workshop("tree/boot/grub/grub.cfg", O_WRONLY | O_CREAT);
+	int kernel = open_in_scratch("tree/boot/kernel", O_WRONLY | O_CREAT);
+	int plan = open_in_scratch("tree/boot/plan", O_WRONLY | O_CREAT);
+	int script = open_in_scratch("tree/boot/grub/grub.cfg", O_WRONLY | O_CREAT);
 
 	copy_whole(kernel, open_or_fail(kernel_path, O_RDONLY), kernel_path);
 	plan_write(plan, run, input);
-	write_all(script, configuration, strlen(configuration), "GRUB's configuration");
+	write_or_fail(script, configuration, strlen(configuration), "GRUB's configuration");
 	close(kernel);
 	close(plan);
 	close(script);
@@ -102,7 +103,7 @@ static _Noreturn void become_grub(int log)
 {
 	dup2(log, STDOUT_FILENO);
 	dup2(log, STDERR_FILENO);
-	if (chdir(workshop) == 0 && setenv("TMPDIR", ".", true) == 0)
+	if (chdir(scratch) == 0 && setenv("TMPDIR", ".", true) == 0)
 		execlp("grub-mkrescue", "grub-mkrescue",
 		       "--install-modules=multiboot2 normal sleep test all_video part_acorn "
 		       "part_amiga "
@@ -114,7 +115,7 @@ static _Noreturn void become_grub(int log)
 	_exit(STATUS_NOT_FOUND);
 }
 
-static void run_grub(void)
+static void call_grub(void)
 {
 	int log = memory_file(), status = 0;
 	pid_t pid = fork();
@@ -148,7 +149,7 @@ static struct input gather_input(const struct run *run)
 	return input;
 }
 
-/* grub-mkrescue leaves out, without a word, a firmware whose files are not installed. */
+/* grub-mkrescue silently omits support for a firmware whose GRUB files are not installed. */
 static void warn_of_missing_firmware(void)
 {
 	if (access("/usr/lib/grub/i386-pc", F_OK) != 0)
@@ -200,10 +201,10 @@ void image_write(const struct run *run)
 	struct input input = gather_input(run);
 	interrupt_catch();
 	FILE *output = output_open(run->image);
-	make_workshop();
+	make_scratch();
 	fill_tree(run, &input);
-	run_grub();
-	uint64_t size = copy_whole(fileno(output), open_in_workshop("image", O_RDONLY), run->image);
+	call_grub();
+	uint64_t size = copy_whole(fileno(output), open_in_scratch("image", O_RDONLY), run->image);
 	output_close(output, false);
 	describe(run, &input, size);
 }

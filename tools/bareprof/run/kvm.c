@@ -1,3 +1,4 @@
+/* Probes the host through CPUID, /dev/kvm and sysfs, and explains what its KVM lacks. */
 #include "tools/bareprof/run/kvm.h"
 
 #include <cpuid.h>

@@ -23,8 +23,8 @@ const char *kvm_branch_problem(const struct kvm_host *host);
  */
 bool kvm_suits(const struct kvm_host *host, const struct run *run);
 
-/* The same for this host. */
+/* Returns kvm_suits for this host. */
 bool kvm_is_default(const struct run *run);
 
-/* Fails if KVM does not open, and says which of the things that the run wants it will lack. */
+/* Exits if KVM does not open. Otherwise warns of each feature that the run needs and KVM lacks. */
 void kvm_check(const struct run *run);

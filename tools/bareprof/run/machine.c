@@ -1,3 +1,4 @@
+/* Parses --machine, and builds QEMU's command line. */
 #include "tools/bareprof/run/machine.h"
 
 #include <fcntl.h>
@@ -109,10 +110,10 @@ static void add_plugin(struct qemu_command *command, const struct machine *machi
 }
 
 /*
- * The timer's NMIs move QEMU from CPU to CPU too. Further turns would have every busy CPU take a
- * sample for instructions that only one of them ran.
+ * Whether a plugin must make QEMU switch between CPUs. The timer's NMIs do that already. With more
+ * switches, every busy CPU would take a sample for instructions that only one executed.
  */
-static bool needs_turns(const struct run *run)
+static bool needs_time_slices(const struct run *run)
 {
 	for (const struct event *event = run->events; event < run->events + run->event_count;
 	     event++)
@@ -136,7 +137,7 @@ static void add_processor(struct qemu_command *command, const struct run *run)
 				run->plan.seed));
 	if (run->machine.kind == MACHINE_VPMU)
 		add_plugin(command, &run->machine);
-	if (needs_turns(run))
+	if (needs_time_slices(run))
 		add(command,
 		    format_text("-plugin /dev/fd/%d", inherit_part(command, "vpmu/turns.so")));
 }
@@ -158,7 +159,7 @@ struct qemu_command machine_command(const struct run *run, int plan_file, uint64
 				  "-machine pc,smm=off -bios qboot.rom "
 				  "-device isa-debug-exit,iobase=0xf4,iosize=4 "
 				  "-chardev stdio,id=link,signal=off -serial chardev:link"));
-	/* A second way into the same pipe: see WIRE_UART_BYTES. */
+	/* The virtio console writes to the same pipe as the UART. See WIRE_UART_BYTES. */
 	command.output_copy = inherit(&command, open_or_fail("/dev/null", O_RDONLY));
 	add(&command,
 	    format_text("-add-fd fd=%d,set=1 -chardev file,id=bulk,path=/dev/fdset/1,append=on "

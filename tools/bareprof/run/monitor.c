@@ -1,3 +1,4 @@
+/* Sends QMP commands, and parses QEMU's answers and events, which are lines of JSON. */
 #include "tools/bareprof/run/monitor.h"
 
 #include <jansson.h>

@@ -1,3 +1,4 @@
+/* Turns the way that a run ended into messages and an exit status. */
 #include "tools/bareprof/run/outcome.h"
 
 #include <errno.h>
@@ -7,7 +8,6 @@
 #include <string.h>
 
 #include "tools/bareprof/run/illegal.h"
-#include "tools/bareprof/run/run.h"
 #include "tools/lib/host.h"
 
 static void read_about(struct outcome *outcome, const char *text, size_t size)
@@ -113,15 +113,13 @@ static void report_samples(const struct outcome *outcome, const struct receiver_
 int outcome_finish(struct outcome *outcome, const struct receiver_status *status,
 		   const char *profile)
 {
-	bool refused = status->has_trailer && (status->trailer.end == RUN_FAILED ||
-					       status->trailer.end == RUN_CANNOT_EXECUTE);
-
 	missed_report_calls(&outcome->missed);
 	missed_free(&outcome->missed);
 	int result = status->has_trailer ? report_end(&status->trailer) : STATUS_FAILED;
 	if (outcome->illegal)
 		explain_illegal(outcome);
-	if (status->saved && outcome->sampled && (status->samples || !refused))
+	if (status->saved && outcome->sampled &&
+	    (status->samples || !receiver_run_was_refused(status)))
 		report_samples(outcome, status, profile);
 	return result;
 }

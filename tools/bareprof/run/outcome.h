@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/bareprof/pack/missed.h"
-#include "tools/serial-decode/receiver.h"
+#include "tools/bareprof/receive/receiver.h"
 
 /* Starts zeroed. */
 struct outcome {
@@ -17,8 +17,8 @@ struct outcome {
 void outcome_note(struct outcome *outcome, enum note_kind kind, const void *payload, size_t size);
 
 /*
- * Says what is worth saying, frees the outcome, and returns the status of a command that runs a
- * program. `profile` may be NULL. It says nothing of RUN_STOPPED, whose cause the caller knows.
+ * Prints how the run ended, frees the outcome, and returns the exit status for the command.
+ * `profile` may be NULL. The caller explains RUN_STOPPED, because only it knows the cause.
  */
 int outcome_finish(struct outcome *outcome, const struct receiver_status *status,
 		   const char *profile);

@@ -1,3 +1,4 @@
+/* Appends each part of the plan to a file, and then writes the header that locates them. */
 #include "tools/bareprof/run/plan_writer.h"
 
 #include <errno.h>
@@ -11,15 +12,15 @@
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/linking.h"
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/version.h"
 #include "tools/lib/array.h"
 #include "tools/lib/binary.h"
 #include "tools/lib/system.h"
+#include "tools/lib/version.h"
 #include "tools/unwind/compile.h"
 
 #define WHAT "the run plan"
 
-/* What the emulated machines' calendar starts from, so that their runs repeat: 2030-01-01. */
+/* Emulated machines always start on 2030-01-01, so that their runs are repeatable. */
 #define FIXED_WALL_CLOCK 1893456000
 
 /* Gaps are holes in the file, and so read as zeros. */
@@ -40,7 +41,7 @@ static struct plan_span put(struct writer *writer, const void *bytes, size_t siz
 {
 	struct plan_span span = {begin(writer, 8), size};
 
-	write_all(writer->file, bytes, size, WHAT);
+	write_or_fail(writer->file, bytes, size, WHAT);
 	writer->size += size;
 	return span;
 }
@@ -55,7 +56,7 @@ static struct plan_span put_strings(struct writer *writer, char *const *strings,
 	struct plan_span span = {begin(writer, 8), 0};
 
 	for (size_t i = 0; i < count; i++) {
-		write_all(writer->file, strings[i], strlen(strings[i]) + 1, WHAT);
+		write_or_fail(writer->file, strings[i], strlen(strings[i]) + 1, WHAT);
 		span.size += strlen(strings[i]) + 1;
 	}
 	writer->size += span.size;

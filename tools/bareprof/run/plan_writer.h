@@ -1,4 +1,4 @@
-/* Lays out the boot module. */
+/* Writes the plan: the boot module that tells the kernel what to run and measure. */
 #pragma once
 
 #include "tools/bareprof/pack/input.h"

@@ -1,3 +1,4 @@
+/* Draws and erases progress text with ANSI escape sequences. */
 #include "tools/bareprof/run/progress.h"
 
 #include <stdarg.h>

@@ -1,9 +1,9 @@
-/* Progress on standard error, where that is a terminal, kept out of other text. */
+/* Shows progress on standard error if that is a terminal, without mixing it into other text. */
 #pragma once
 
 #include "common/wire/wire.h"
 
-/* Shows the line in place of the last one, unless the program's output has left a line open. */
+/* Replaces the last progress line, unless the program's output has stopped in mid-line. */
 PRINTF(1, 2) void progress_show(const char *format, ...);
 
 /* The same for lines that each end in a newline: as many as fit on the screen. */

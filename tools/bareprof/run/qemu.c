@@ -1,3 +1,4 @@
+/* Starts QEMU on pipes, relays its messages, and explains an early exit. */
 #include "tools/bareprof/run/qemu.h"
 
 #include <errno.h>
@@ -70,9 +71,9 @@ struct qemu qemu_start(const struct qemu_command *command)
 }
 
 /*
- * QEMU makes its output non-blocking at start-up, and its UART then drops or delays bytes when the
- * pipe is full. With the flag taken back, a slow reader stops the guest's clock instead. The guest
- * is held until then, so that it never meets the flag.
+ * QEMU makes its output non-blocking at start-up, so its UART drops or delays bytes when the pipe
+ * is full. Clearing O_NONBLOCK makes a slow reader stop the guest's clock instead. The guest starts
+ * only after this, so it never sees the flag.
  */
 static void release_output(struct qemu *qemu)
 {

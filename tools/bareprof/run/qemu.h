@@ -16,13 +16,13 @@ struct qemu {
 	struct monitor monitor;
 };
 
-/* It does not get the terminal's signals, and dies with this process, however that ends. */
+/* Starts QEMU. It does not get the terminal's signals, and it dies when this process ends. */
 struct qemu qemu_start(const struct qemu_command *command);
 
 /* Call when `from` is readable. Returns 0 at the end. */
 size_t qemu_read(struct qemu *qemu, void *bytes, size_t size);
 
-/* Sends a whole request of wire.h. A guest that has not read 256 KiB of earlier ones gets none. */
+/* Sends a request of wire.h. It is dropped if the guest has left 256 KiB of requests unread. */
 void qemu_send(const struct qemu *qemu, const void *bytes, size_t size);
 
 /* Call when `messages` is readable, to pass them on. False if they say that the guest is stuck. */

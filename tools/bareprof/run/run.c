@@ -1,4 +1,4 @@
-/* From a parsed run to its exit status. */
+/* Carries out a run, booting again where files or input were missing, and finds its exit status. */
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
@@ -8,20 +8,20 @@
 
 #include "tools/bareprof/events/events.h"
 #include "tools/bareprof/pack/program.h"
+#include "tools/bareprof/run/connection.h"
 #include "tools/bareprof/run/image.h"
-#include "tools/bareprof/run/interrupt.h"
 #include "tools/bareprof/run/kvm.h"
-#include "tools/bareprof/run/session.h"
 #include "tools/lib/claims.h"
 #include "tools/lib/host.h"
 #include "tools/lib/intern.h"
+#include "tools/lib/interrupt.h"
 #include "tools/lib/system.h"
 
 #define MAX_TENTATIVE_BOOTS 200
 
 /*
- * Most files are missed as a program starts, so --auto-files ends its boots early until that part
- * misses none. The limit is on the guest's clock, so that the same files are packed every time.
+ * Programs miss most files as they start, so --auto-files cuts boots short until the start misses
+ * none. The limit is on the guest's clock, so that the same files are packed every time.
  */
 #define START_UP_NS (2 * NS_PER_SECOND)
 
@@ -41,8 +41,8 @@ static double deadline_of(const struct run *run)
 }
 
 /*
- * Whether a boot may turn out to need repeating, so that it starts in silence. A pipe's writer may
- * be late, and the serial port is no way to bring in much. A live view cannot wait for that.
+ * Whether the boot may have to be repeated, and so must print nothing yet. Piped input that comes
+ * late is quicker to pack for a new boot than to send, but a live view cannot wait for that.
  */
 static bool may_repeat(const struct run *run, const struct input *input)
 {
@@ -50,8 +50,8 @@ static bool may_repeat(const struct run *run, const struct input *input)
 	       (input->kind == PLAN_INPUT_STREAM && !isatty(STDIN_FILENO) && !run->hooks.tick);
 }
 
-/* Adds what a tentative boot lacked. False if it lacked nothing, or must be the last. */
-static bool prepare_repeat(struct session *trial, const struct receiver_status *status)
+/* Packs what a tentative boot lacked. Returns whether to boot again. */
+static bool prepare_repeat(struct connection *trial, const struct receiver_status *status)
 {
 	if (trial->stop == STOP_INPUT && trial->run->plan.command == PLAN_STAT &&
 	    !input_gather_rest(trial->input, trial->deadline))
@@ -70,63 +70,63 @@ static bool prepare_repeat(struct session *trial, const struct receiver_status *
 	       (is_skewed || status->trailer.end == RUN_TIMED_OUT);
 }
 
-/* Boots in silence until nothing is lacking, and then shows the last boot from its bytes. */
-static void boot_until_settled(struct session *session)
+/* Boots silently until nothing is missing, and then replays the last boot's stream to the user. */
+static void boot_until_complete(struct connection *connection)
 {
-	struct run *run = session->run;
+	struct run *run = connection->run;
 	bool shows_early = !run->auto_files && run->plan.command != PLAN_STAT;
 	bool again = true;
 
 	run->plan.timeout_ns = run->auto_files ? START_UP_NS : 0;
 	for (int boots = 1; again; boots++) {
-		struct session trial = {.run = run,
-					.input = session->input,
-					.copy = fdopen(memory_file(), "w+"),
-					.deadline = run->auto_files ? deadline_of(run)
-								    : session->deadline,
-					.tentative = true,
-					.heir = shows_early ? session : NULL};
+		struct connection trial = {.run = run,
+					   .input = connection->input,
+					   .copy = fdopen(memory_file(), "w+"),
+					   .deadline = run->auto_files ? deadline_of(run)
+								       : connection->deadline,
+					   .tentative = true,
+					   .successor = shows_early ? connection : NULL};
 
 		if (!trial.copy)
 			fatal("cannot make a file in memory: %s", strerror(errno));
 		if (boots == MAX_TENTATIVE_BOOTS)
 			run->plan.timeout_ns = 0;
-		session_open(&trial);
-		session_boot(&trial);
+		connection_open(&trial);
+		connection_boot(&trial);
 		struct receiver_status status = receiver_close(trial.receiver);
 		again = !trial.is_handed_over && boots < MAX_TENTATIVE_BOOTS &&
 			prepare_repeat(&trial, &status);
 		missed_free(&trial.outcome.missed);
 		if (!again && !trial.is_handed_over)
-			session_hand_over(&trial, session);
+			connection_hand_over(&trial, connection);
 		fclose(trial.copy);
 	}
 }
 
-static int finish(struct session *session)
+static int finish(struct connection *connection)
 {
-	struct run *run = session->run;
-	struct receiver_status status = receiver_close(session->receiver);
+	struct run *run = connection->run;
+	struct receiver_status status = receiver_close(connection->receiver);
 	bool stopped = !status.has_trailer || status.trailer.end == RUN_STOPPED;
 
 	run->complete = status.has_trailer;
 	run->trailer = status.trailer;
 	run->saved = status.saved;
-	missed_report_paths(&session->outcome.missed, run->auto_files);
-	if (stopped && session->stop == STOP_TIMEOUT)
+	missed_report_paths(&connection->outcome.missed, run->auto_files);
+	if (stopped && connection->stop == STOP_TIMEOUT)
 		say("the run was stopped by the time-out of %g s", run->timeout);
-	if (stopped && session->stop == STOP_SIGNAL)
+	if (stopped && connection->stop == STOP_SIGNAL)
 		say("the run was stopped by SIG%s", sigabbrev_np(interrupt_signal()));
-	int result = outcome_finish(&session->outcome, &status, status.saved);
-	if (session->copy)
-		output_close(session->copy, false);
+	int result = outcome_finish(&connection->outcome, &status, status.saved);
+	if (connection->copy)
+		output_close(connection->copy, false);
 	if (status.failed)
 		return STATUS_FAILED;
 	if (status.output_closed && plan_runs_program(&run->plan))
 		return STATUS_SIGNALLED + SIGPIPE;
-	if (stopped && session->stop == STOP_SIGNAL)
+	if (stopped && connection->stop == STOP_SIGNAL)
 		return STATUS_SIGNALLED + interrupt_signal();
-	return stopped && session->stop == STOP_TIMEOUT ? STATUS_TIMED_OUT : result;
+	return stopped && connection->stop == STOP_TIMEOUT ? STATUS_TIMED_OUT : result;
 }
 
 /* An event that the emulated PMU does not model would read as a false zero. */
@@ -155,7 +155,7 @@ static FILE *open_stats(struct machine *machine)
 static int run_in_qemu(struct run *run)
 {
 	struct input input = {.kind = PLAN_INPUT_NULL};
-	struct session session = {.run = run, .input = &input};
+	struct connection connection = {.run = run, .input = &input};
 
 	if (run->machine.kind == MACHINE_KVM)
 		kvm_check(run);
@@ -164,15 +164,15 @@ static int run_in_qemu(struct run *run)
 	if (plan_runs_program(&run->plan))
 		input = input_gather(run->plan.command != PLAN_STAT);
 	interrupt_catch();
-	session.copy = run->capture ? output_open(run->capture) : NULL;
+	connection.copy = run->capture ? output_open(run->capture) : NULL;
 	FILE *stats = open_stats(&run->machine);
-	session.deadline = deadline_of(run);
-	session_open(&session);
+	connection.deadline = deadline_of(run);
+	connection_open(&connection);
 	if (may_repeat(run, &input))
-		boot_until_settled(&session);
+		boot_until_complete(&connection);
 	else
-		session_boot(&session);
-	int status = finish(&session);
+		connection_boot(&connection);
+	int status = finish(&connection);
 
 	if (stats)
 		output_close(stats, false);

@@ -1,5 +1,5 @@
 /*
- * A run: one boot of the kernel, from its options to its exit status.
+ * Runs a program, from the options to the exit status. That may take more than one boot.
  *
  *	struct run run;
  *	run_parse(&run, PLAN_COVER, &own_options, &own_state, argc, argv);
@@ -7,7 +7,7 @@
  *	... fill in run.details, run.events, run.plan.flags ...
  *	return run_execute(&run);
  *
- * Whatever fails here says why and exits with the documented status.
+ * On failure, these functions print the cause and exit with the documented status.
  */
 #pragma once
 
@@ -15,12 +15,6 @@
 
 #include "common/plan.h"
 #include "common/wire/wire.h"
-
-#define STATUS_TIMED_OUT  124
-#define STATUS_FAILED     125
-#define STATUS_CANNOT_RUN 126
-#define STATUS_NOT_FOUND  127
-#define STATUS_SIGNALLED  128
 
 enum machine_kind {
 	MACHINE_KVM,
@@ -38,18 +32,18 @@ struct machine {
 	uint64_t memory;   /* bytes, besides the plan; 0 for the default */
 };
 
-/* The first three are those of receiver.h. Each may be NULL. */
+/* `record`, `note` and `message` work like the hooks of receiver.h. Any hook may be NULL. */
 struct run_hooks {
 	void *context;
 	record_sink *record; /* every record, as it arrives */
 	void (*note)(void *context, enum note_kind kind, const void *payload, size_t size);
 	void (*message)(void *context, enum wire_channel channel, const void *data, size_t size);
-	void (*tick)(void *context); /* a few times a second, in place of the progress line */
+	void (*tick)(void *context); /* called a few times a second, instead of showing progress */
 };
 
 struct run {
 	/* Set by run_parse. A command may change them until run_execute. */
-	struct plan plan; /* its numbers and flags; the spans are not used here */
+	struct plan plan; /* only its numbers and flags; plan_write fills in the spans */
 	struct machine machine;
 	char **arguments; /* PROGRAM and its arguments, up to a NULL */
 	const char *capture, *image;
@@ -76,8 +70,8 @@ struct run {
 };
 
 /*
- * Parses the RUN options, the command's `own` (whose parser gets `input` as state->input) and,
- * but for PLAN_SELFTEST and PLAN_LIST, PROGRAM and its arguments. Answers --help.
+ * Parses the shared RUN options, the command's `own` (whose parser gets `input` as state->input)
+ * and, unless the command is `selftest` or `list`, PROGRAM and its arguments. Answers --help.
  */
 void run_parse(struct run *run, enum plan_command command, const struct argp *own, void *input,
 	       int argc, char **argv);

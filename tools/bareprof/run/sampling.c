@@ -1,3 +1,4 @@
+/* Parses -e, -c, -F, -b and the other options of sampling. */
 #include "tools/bareprof/run/sampling.h"
 
 #include <string.h>
@@ -88,7 +89,7 @@ static void add_default_event(struct run *run)
 		run->events[run->event_count - 1].source = EVENT_DEFAULT;
 }
 
-void sampling_settle(const struct sampling *sampling)
+void sampling_finish(const struct sampling *sampling)
 {
 	struct run *run = sampling->run;
 

@@ -14,7 +14,7 @@ struct sampling {
 extern const struct argp sampling_argp;
 
 /* After run_parse: gives the run its default event, and each sampled event its rate. */
-void sampling_settle(const struct sampling *sampling);
+void sampling_finish(const struct sampling *sampling);
 
 /* Appends the events of one -e argument, or ends with a usage error. */
 void run_add_events(struct run *run, const char *list);

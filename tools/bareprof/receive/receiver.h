@@ -1,24 +1,23 @@
 /*
- * The host's end of the serial link. Fed bytes, it writes the profile, passes the program's output
- * to standard output and error, prints the kernel's notices, and saves the files that the program
- * wrote. It explains its own failures, and any damage to the stream, on standard error.
- * The caller ignores SIGPIPE.
+ * The host's end of the serial link. It decodes the bytes that it is fed, writes the profile,
+ * passes on the program's output, prints the kernel's notices, and saves the program's files. It
+ * reports its own failures and any damage to the stream. The caller must ignore SIGPIPE.
  */
 #pragma once
 
 #include "common/note.h"
 #include "common/wire/wire.h"
 
-/* Of the current boot, but for `bytes` and `failed`. */
+/* All fields but `bytes` and `failed` describe the current boot only. */
 struct receiver_status {
 	uint64_t bytes, samples;
-	uint64_t queued;    /* bytes still to come, by the kernel's last word */
+	uint64_t queued;    /* bytes that the kernel last said it had yet to send */
 	uint64_t gaps;      /* stretches of the stream that could not be repaired */
-	const char *advice; /* NULL, or what seems wrong with the link; for the caller to say */
-	const char *saved;  /* where the profile is, once it is in place */
+	const char *advice; /* what seems wrong with the link, for the caller to print */
+	const char *saved;  /* the path of the finished profile */
 	bool started;       /* a frame has arrived */
 	bool ending;        /* the sender has come to the end of the stream */
-	bool finished;      /* and its last frame is here, and nothing is awaited */
+	bool finished;      /* the last frame has arrived, and nothing is awaited */
 	bool awaits_repeat; /* its end has passed, but a later copy may fill its holes */
 	bool output_closed; /* nobody reads standard output or error any more: stop the run */
 	bool failed;        /* something could not be written: stop the run */
@@ -26,6 +25,13 @@ struct receiver_status {
 	struct note_trailer trailer;
 	struct note_link_loss lost; /* the sum so far */
 };
+
+/* Whether the kernel could not start the run at all. */
+static inline bool receiver_run_was_refused(const struct receiver_status *status)
+{
+	return status->has_trailer &&
+	       (status->trailer.end == RUN_FAILED || status->trailer.end == RUN_CANNOT_EXECUTE);
+}
 
 struct receiver_options {
 	/* NULL for none, and then no files are saved. Boots before the last go to PROFILE.N. */
@@ -37,10 +43,10 @@ struct receiver_options {
 	void *context;
 	record_sink *on_record; /* each record, in the profile's order */
 
-	/* Each note as a whole payload, as in struct note of log/record.h. */
+	/* Gets the whole payload of each note, as in struct note of record.h. */
 	void (*on_note)(void *context, enum note_kind kind, const void *payload, size_t size);
 
-	/* Each message, before the receiver acts on it: the time to clear a progress line. */
+	/* Gets each message before it is printed, so that a progress line can be cleared. */
 	void (*on_message)(void *context, enum wire_channel channel, const void *data, size_t size);
 
 	/* After each boot, when its files are closed. */
@@ -58,8 +64,8 @@ void receiver_feed(struct receiver *receiver, const void *bytes, size_t size);
 const struct receiver_status *receiver_status(const struct receiver *receiver);
 
 /*
- * Ends the profile, even of a stream that was cut, puts it in place and frees the receiver.
- * If no record arrived or the kernel refused the run, it writes no profile. It tells
- * output_set_failed how the run ended, so close the run's other outputs after this.
+ * Finishes the profile, even if the stream was cut, and frees the receiver. It writes no profile if
+ * no record arrived or the kernel refused the run. It calls output_set_failed, so close the run's
+ * other outputs after this.
  */
 struct receiver_status receiver_close(struct receiver *receiver);

@@ -1,8 +1,8 @@
 /* Acts on the records and messages of one boot, as receiver.h describes. */
 #pragma once
 
+#include "tools/bareprof/receive/receiver.h"
 #include "tools/serial-decode/decoder.h"
-#include "tools/serial-decode/receiver.h"
 
 struct delivery;
 

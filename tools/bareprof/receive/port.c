@@ -1,4 +1,5 @@
-#include "tools/serial-decode/port.h"
+/* Opens serial devices with libserialport, and pseudo-terminals with termios. */
+#include "tools/bareprof/receive/port.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* libserialport refuses these, as they have no modem lines. */
+/* libserialport refuses pseudo-terminals, because they have no modem lines. */
 static bool open_pseudo_terminal(struct port *port, const char *path)
 {
 	struct termios modes;

@@ -18,11 +18,11 @@ void guest_files_begin(struct guest_files *files, const void *message, size_t si
 void guest_files_write(struct guest_files *files, const void *data, size_t size);
 void guest_files_skip(struct guest_files *files, const void *message, size_t size);
 
-/* No more data is for the current file. If it is short, it gets ".partial" after its name. */
+/* Ends the current file. If data is missing, ".partial" is added to its name. */
 void guest_files_end(struct guest_files *files);
 
-/* Opens a file that was saved in a top folder, through no link. NULL if there is none. */
+/* Opens the saved file /FOLDER/NAME without following links. Returns NULL if there is none. */
 FILE *guest_files_read(const struct guest_files *files, const char *folder, const char *name);
 
-/* Says where the files are. Returns false if any could not be saved, as was said at the time. */
+/* Prints where the files are. Returns false if any could not be saved. */
 bool guest_files_close(struct guest_files *files);

@@ -1,23 +1,26 @@
-#include "tools/serial-decode/source.h"
+/* The loop that reads a source until its stream ends, its time is up or the user interrupts it. */
+#include "tools/bareprof/receive/source.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "tools/bareprof/receive/port.h"
 #include "tools/lib/claims.h"
 #include "tools/lib/host.h"
-#include "tools/serial-decode/port.h"
-#include "tools/serial-decode/write_all.h"
 
 #define TICK_SECONDS   0.25
-#define LINGER_SECONDS 1  /* on a pipe, for another boot after one has ended */
-#define REPEAT_SECONDS 10 /* of silence at the stream's end, before giving up on the rest */
+#define LINGER_SECONDS 1  /* how long a pipe gets to start another boot */
+#define REPEAT_SECONDS 10 /* how long to wait for missing frames at the stream's end */
 
 struct source {
 	struct source_options options;
-	struct port port; /* of anything but a terminal, only `file` */
+	struct port port; /* only `file` is set, unless this is a terminal */
 	bool is_terminal;
 	bool stop_sent, advised, failed;
 	double started, last_tick, last_input, last_unfinished;

@@ -1,49 +1,32 @@
-#include "tools/serial-decode/delivery.h"
+/* Sends each record and message where it belongs, and decides whether to keep the profile. */
+#include "tools/bareprof/receive/delivery.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "tools/lib/array.h"
-#include "tools/report/profile/embed.h"
-#include "tools/serial-decode/guest_files.h"
+#include "tools/bareprof/receive/embed.h"
+#include "tools/bareprof/receive/guest_files.h"
+#include "tools/lib/host.h"
+#include "tools/lib/system.h"
+#include "tools/serial-decode/log_builder.h"
 #include "tools/serial-decode/profile_file.h"
-#include "tools/serial-decode/record.h"
-#include "tools/serial-decode/write_all.h"
 
 #define MAX_GAP_MESSAGES 3
 
 struct delivery {
 	const struct receiver_options *options;
 	struct receiver_status *status;
+	struct log_builder log;
 	struct profile_file *profile;
 	struct guest_files *files;
 	struct embed *embed;
-	bool initialized; /* the profile has its first record */
-	bool has_content; /* enough to be worth a file */
+	bool has_content; /* enough has arrived to be worth a file */
 	bool has_coverage;
-	uint64_t tsc;   /* of the last record */
-	uint8_t *parts; /* the records of a note that continues */
-	struct note_joiner joiner;
 	int outputs[2]; /* for WIRE_STDOUT and WIRE_STDERR; -1 once closed */
 };
-
-struct delivery *delivery_open(const struct receiver_options *options,
-			       struct receiver_status *status)
-{
-	struct delivery *delivery = allocate(1, sizeof(*delivery));
-	const char *profile = options->profile;
-	bool piped = profile && is_standard_output(profile);
-
-	delivery->options = options;
-	delivery->status = status;
-	delivery->embed = embed_open();
-	delivery->profile = profile ? profile_file_open(profile) : NULL;
-	if (profile && !options->mute)
-		delivery->files = guest_files_open(piped ? "bareprof" : profile);
-	delivery->outputs[WIRE_STDOUT] = piped ? STDERR_FILENO : STDOUT_FILENO;
-	delivery->outputs[WIRE_STDERR] = STDERR_FILENO;
-	return delivery;
-}
 
 static void write_record(void *context, const struct pmclog_header *record)
 {
@@ -53,9 +36,10 @@ static void write_record(void *context, const struct pmclog_header *record)
 		delivery->status->failed = true;
 }
 
-static void pass_record(struct delivery *delivery, const struct pmclog_header *record)
+static void pass_record(void *context, const struct pmclog_header *record)
 {
-	delivery->tsc = record->tsc;
+	struct delivery *delivery = context;
+
 	delivery->status->samples += record->type == PMCLOG_CALLCHAIN;
 	if (delivery->options->on_record)
 		delivery->options->on_record(delivery->options->context, record);
@@ -65,30 +49,9 @@ static void pass_record(struct delivery *delivery, const struct pmclog_header *r
 		write_record(delivery, record);
 }
 
-static void pass_drop(struct delivery *delivery)
+static void take_note(void *context, const struct note *note)
 {
-	struct pmclog_header drop = pmclog_header(PMCLOG_DROPNOTIFY, sizeof(drop), delivery->tsc);
-
-	pass_record(delivery, &drop);
-}
-
-/* A log starts with INITIALIZE, even if the stream's start was missed. Returns if `first` is it. */
-static bool pass_start(struct delivery *delivery, const struct pmclog_header *first)
-{
-	struct pmclog_initialize blank = {
-		.header = pmclog_header(PMCLOG_INITIALIZE, sizeof(blank), first->tsc),
-		.version = PMCLOG_VERSION,
-		.cpu_type = PMCLOG_CPU_GENERIC};
-
-	delivery->initialized = true;
-	pass_record(delivery, first->type == PMCLOG_INITIALIZE ? first : &blank.header);
-	if (delivery->status->gaps)
-		pass_drop(delivery);
-	return first->type == PMCLOG_INITIALIZE;
-}
-
-static void take_note(struct delivery *delivery, const struct note *note)
-{
+	struct delivery *delivery = context;
 	const struct receiver_options *options = delivery->options;
 
 	if (note->kind == NOTE_TRAILER) {
@@ -100,47 +63,6 @@ static void take_note(struct delivery *delivery, const struct note *note)
 	delivery->has_coverage |= note->kind == NOTE_COVERAGE || note->kind == NOTE_TRACE;
 	if (options->on_note)
 		options->on_note(options->context, note->kind, note->payload, note->size);
-}
-
-static void pass_part(void *context, const struct pmclog_header *record)
-{
-	pass_record(context, record);
-}
-
-static void drop_parts(struct delivery *delivery)
-{
-	arrfree(delivery->parts);
-	note_joiner_free(&delivery->joiner);
-}
-
-static void pass_parts(struct delivery *delivery, const struct pmclog_header *last)
-{
-	for (size_t at = 0; at < arrlenu(delivery->parts);) {
-		const struct pmclog_header *part = (const void *)&delivery->parts[at];
-
-		pass_record(delivery, part);
-		at += part->length;
-	}
-	pass_record(delivery, last);
-}
-
-/* A note in several records is held until its last, so that a gap leaves no part of one. */
-static void take_note_record(struct delivery *delivery, const struct pmclog_header *record)
-{
-	struct note note;
-	bool whole = note_join(&delivery->joiner, record, &note);
-
-	if (delivery->joiner.tag) {
-		memcpy(arraddnptr(delivery->parts, record->length), record, record->length);
-		return;
-	}
-	if (whole && note.kind == NOTE_ABOUT) /* note_join has taken out the variables' values */
-		note_write(pass_part, delivery, note.kind, note.tsc, note.payload, note.size);
-	else
-		pass_parts(delivery, record);
-	arrfree(delivery->parts);
-	if (whole)
-		take_note(delivery, &note);
 }
 
 static void tell_hook(const struct delivery *delivery, enum wire_channel channel, const void *data,
@@ -155,9 +77,7 @@ static void take_gap(void *context)
 	static const char text[] = "part of the stream is missing here";
 	struct delivery *delivery = context;
 
-	drop_parts(delivery);
-	if (delivery->initialized)
-		pass_drop(delivery);
+	log_builder_gap(&delivery->log);
 	if (delivery->status->gaps++ < MAX_GAP_MESSAGES) {
 		tell_hook(delivery, WIRE_NOTICE, text, sizeof(text) - 1);
 		say("%s", text);
@@ -184,14 +104,7 @@ static void take_record(void *context, const struct pmclog_header *record)
 
 	if (!note || note->tag != (NOTE_TAG | NOTE_LINK_LOSS))
 		delivery->has_content |= !delivery->options->only_if_sampled || is_sampling(record);
-	if (!delivery->initialized && pass_start(delivery, record))
-		return;
-	if (delivery->parts && (!note || note->tag != delivery->joiner.tag))
-		drop_parts(delivery);
-	if (note)
-		take_note_record(delivery, record);
-	else
-		pass_record(delivery, record);
+	log_builder_put(&delivery->log, record);
 }
 
 static void pass_output(struct delivery *delivery, enum wire_channel channel, const void *data,
@@ -229,6 +142,26 @@ static void take_message(void *context, enum wire_channel channel, const void *d
 		guest_files_skip(delivery->files, data, size);
 }
 
+struct delivery *delivery_open(const struct receiver_options *options,
+			       struct receiver_status *status)
+{
+	struct delivery *delivery = allocate(1, sizeof(*delivery));
+	const char *profile = options->profile;
+	bool piped = profile && is_standard_output(profile);
+
+	delivery->options = options;
+	delivery->status = status;
+	delivery->log =
+		(struct log_builder){.context = delivery, .record = pass_record, .note = take_note};
+	delivery->embed = embed_open();
+	delivery->profile = profile ? profile_file_open(profile) : NULL;
+	if (profile && !options->mute)
+		delivery->files = guest_files_open(piped ? "bareprof" : profile);
+	delivery->outputs[WIRE_STDOUT] = piped ? STDERR_FILENO : STDOUT_FILENO;
+	delivery->outputs[WIRE_STDERR] = STDERR_FILENO;
+	return delivery;
+}
+
 struct decoder_sinks delivery_sinks(struct delivery *delivery)
 {
 	return (struct decoder_sinks){.context = delivery,
@@ -242,18 +175,12 @@ static bool has_measurements(const struct delivery *delivery)
 	return delivery->status->samples || delivery->has_coverage;
 }
 
-static bool was_refused(const struct receiver_status *status)
-{
-	return status->has_trailer &&
-	       (status->trailer.end == RUN_FAILED || status->trailer.end == RUN_CANNOT_EXECUTE);
-}
-
-/* Samples and coverage of a program that failed or was stopped are still what was asked for. */
+/* A run that gave samples or coverage counts as a success even if its program failed. */
 static bool has_succeeded(const struct delivery *delivery)
 {
 	const struct receiver_status *status = delivery->status;
 
-	if (!status->has_trailer || status->failed || was_refused(status) ||
+	if (!status->has_trailer || status->failed || receiver_run_was_refused(status) ||
 	    status->trailer.end == RUN_PANIC)
 		return false;
 	return has_measurements(delivery) ||
@@ -262,10 +189,10 @@ static bool has_succeeded(const struct delivery *delivery)
 
 static void close_profile(struct delivery *delivery, const char *other_path)
 {
-	struct pmclog_header end = pmclog_header(PMCLOG_CLOSELOG, sizeof(end), delivery->tsc);
-	bool wanted =
-		delivery->profile && (has_measurements(delivery) ||
-				      (delivery->has_content && !was_refused(delivery->status)));
+	struct pmclog_header end = pmclog_header(PMCLOG_CLOSELOG, sizeof(end), delivery->log.tsc);
+	bool wanted = delivery->profile &&
+		      (has_measurements(delivery) ||
+		       (delivery->has_content && !receiver_run_was_refused(delivery->status)));
 
 	embed_finish(delivery->embed, delivery->files, wanted ? write_record : NULL, delivery);
 	if (wanted) {
@@ -291,6 +218,6 @@ void delivery_close(struct delivery *delivery, const char *other_path)
 	output_set_failed(!has_succeeded(delivery)); /* the profile may not have fitted */
 	if (delivery->files && !guest_files_close(delivery->files))
 		delivery->status->failed = true;
-	drop_parts(delivery);
+	log_builder_drop_note(&delivery->log);
 	free(delivery);
 }

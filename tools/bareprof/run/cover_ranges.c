@@ -1,4 +1,5 @@
-#include "tools/bareprof/cover_ranges.h"
+/* Resolves file names, function patterns and addresses to ranges of link addresses. */
+#include "tools/bareprof/run/cover_ranges.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -56,7 +57,7 @@ static struct candidate *find_file(struct candidate **files, const char *name)
 	return add_candidate(files, intern_owned(path));
 }
 
-/* Whole pages, so that data which shares them with code is never hidden behind INT3. */
+/* The ranges cover whole pages, so that data beside the code is never overwritten with INT3. */
 static void add_whole_file(struct candidate *file)
 {
 	GElf_Phdr segment;

@@ -1,13 +1,16 @@
-#include "tools/serial-decode/guest_files.h"
+/* Every path is opened one component at a time, so that it cannot leave the folder. */
+#include "tools/bareprof/receive/guest_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "tools/lib/host.h"
-#include "tools/serial-decode/write_all.h"
+#include "tools/lib/system.h"
 
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 

@@ -1,11 +1,11 @@
 /* Collects the addresses of a profile, and saves their functions' names in it. */
-#include "tools/report/profile/embed.h"
+#include "tools/bareprof/receive/embed.h"
 
 #include <inttypes.h>
 
+#include "tools/bareprof/receive/guest_files.h"
 #include "tools/report/profile/profile.h"
 #include "tools/report/symbols/saved.h"
-#include "tools/serial-decode/guest_files.h"
 
 #define SHOWN_FRAMES 32 /* a stack overflow has hundreds, all alike */
 

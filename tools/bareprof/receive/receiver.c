@@ -1,19 +1,19 @@
-#include "tools/serial-decode/receiver.h"
+/* Connects the stages of tools/serial-decode, and restarts them for each boot in the stream. */
+#include "tools/bareprof/receive/receiver.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "tools/bareprof/receive/delivery.h"
 #include "tools/lib/host.h"
 #include "tools/serial-decode/assembler.h"
 #include "tools/serial-decode/deframer.h"
-#include "tools/serial-decode/delivery.h"
-#include "tools/serial-decode/profile_file.h"
 
 struct receiver {
 	struct receiver_options options;
 	struct receiver_status status;
 	struct deframer deframer;
-	uint64_t expected; /* bytes in all, once the kernel's queue is empty */
+	uint64_t expected; /* the total that will have arrived when the kernel's queue is empty */
 
 	/* The current boot. */
 	uint32_t stream;
@@ -32,7 +32,7 @@ static void begin_boot(struct receiver *receiver)
 	assembler_start(&receiver->assembler, receiver->decoder);
 }
 
-/* Returns a new name for what an earlier boot made, or NULL if it goes to no file. */
+/* Returns an unused name for the profile of an earlier boot, or NULL if it is not a file. */
 static const char *name_aside(const char *profile)
 {
 	struct stat status;
@@ -57,13 +57,13 @@ static void end_boot(struct receiver *receiver, bool is_last)
 				aside ? aside : options->profile);
 }
 
-/* An emulated machine can give two boots the same number, but it repeats neither. */
+/* Two emulated boots may share a stream number, so a second first frame also marks a new boot. */
 static bool is_new_boot(const struct receiver *receiver, const struct frame_header *header)
 {
 	bool is_first = !header->group && !header->position && !(header->flags & FRAME_PARITY);
 
 	return header->stream != receiver->stream ||
-	       (is_first && !(header->flags & FRAME_REPEATED) && receiver->assembler.last_place);
+	       (is_first && !(header->flags & FRAME_REPEATED) && receiver->assembler.last_sequence);
 }
 
 static void take_frame(void *context, const struct frame_header *header, const uint8_t *data)

@@ -1,4 +1,5 @@
-#include "tools/bareprof/run/interrupt.h"
+/* The signal handler only sets flags, which the loops that wait then poll. */
+#include "tools/lib/interrupt.h"
 
 #include <signal.h>
 #include <stdio.h>

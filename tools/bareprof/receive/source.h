@@ -1,7 +1,7 @@
 /* Where a stream comes from: a capture file, a pipe, a pseudo-terminal or a serial device. */
 #pragma once
 
-#include "tools/serial-decode/receiver.h"
+#include "tools/bareprof/receive/receiver.h"
 
 #define SOURCE_DEFAULT_BAUD 115200
 
