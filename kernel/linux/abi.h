@@ -1,4 +1,4 @@
-/* Linux's constants and structures, and what every file of this folder needs. */
+/* Linux's constants and structures, and the helpers that every file of this folder uses. */
 #pragma once
 
 /* This header hides the S_IF constants once any header of glibc has been seen. */
@@ -14,16 +14,19 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "kernel/core/assert.h"
+#include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
 
 /*
- * A function here that returns `long` gives a negated errno on failure. These two never reach the
- * program: they become EINTR, or the call starts again.
+ * A function in kernel/linux that returns `long` gives a negated errno on failure. These two mean
+ * that a signal interrupted the call. The program never sees them: it gets EINTR, or the call
+ * restarts.
  */
-#define ERESTART_IF_ASKED     512 /* unless a handler without SA_RESTART runs */
-#define ERESTART_IF_UNHANDLED 514 /* unless any handler runs */
+#define ERESTARTSYS    512 /* unless a handler without SA_RESTART runs */
+#define ERESTARTNOHAND 514 /* unless any handler runs */
 
-/* Exhausted memory ends the run, so no caller has an allocation failure to undo. */
+/* Running out of memory ends the run, so no caller has to undo a failed allocation. */
 _Noreturn void out_of_memory(void);
 
 static inline void *need(void *allocation)
@@ -35,16 +38,16 @@ static inline void *need(void *allocation)
 
 #define NEW(type) ((type *)need(heap_alloc(sizeof(type))))
 
-/* The order of two keys of a tree. */
+/* Compares two keys of a search tree, as strcmp does. */
 static inline int compare_u64(uint64_t a, uint64_t b)
 {
 	return a < b ? -1 : a > b;
 }
 
-/* A copy of `text` on the heap. */
+/* Returns a copy of `text` on the heap. */
 char *text_copy(const char *text);
 
-/* FNV-1a. */
+/* Computes the FNV-1a hash. */
 static inline uint64_t text_hash(const char *text)
 {
 	uint64_t hash = UINT64_C(0xcbf29ce484222325);
@@ -54,5 +57,5 @@ static inline uint64_t text_hash(const char *text)
 	return hash;
 }
 
-/* The next bytes that follow from the plan's seed. */
+/* Produces pseudo-random bytes. The plan's seed determines them, so runs can be repeated. */
 void random_fill(void *buffer, size_t size);

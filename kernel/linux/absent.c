@@ -1,4 +1,4 @@
-/* Everything that answers ENOSYS does so here, so that the user is told of each such call once. */
+/* Unimplemented system calls. Each returns ENOSYS and is reported to the user once. */
 #include <bsd/sys/tree.h>
 
 #include "kernel/linux/calls.h"

@@ -48,6 +48,7 @@ ALWAYS_INLINE long dispatch(const struct trap_frame *frame)
 
 bool linux_system_call(struct trap_frame *frame)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	frame->rax = (uint64_t)dispatch(frame);
 	return frame->error != NOT_A_CALL;
 }

@@ -1,3 +1,4 @@
+/* Reading the program's clocks, converting times to deadlines, and sleeping. */
 #include "kernel/linux/clock.h"
 
 #include "arch/x86/tsc.h"
@@ -9,7 +10,10 @@
 #define MAX_SECONDS (UINT64_C(1) << 33)
 #define ENDLESS_NS  (NS_PER_SECOND << 29) /* 17 years */
 
-/* A negative clock is the CPU time of a process or thread: the inverted ID, then these bits. */
+/*
+ * A negative clock ID selects a CPU-time clock. It is the inverted process or thread ID, shifted
+ * left, with a flag set for a thread.
+ */
 #define CPU_CLOCK_SHIFT  3
 #define CPU_CLOCK_THREAD 4
 
@@ -96,7 +100,7 @@ uint64_t deadline_after(uint64_t ns)
 {
 	if (ns >= ENDLESS_NS)
 		return TASK_FOREVER;
-	/* Both conversions round down, and no wait may seem to end early. */
+	/* The conversions to and from ticks round down, so add a margin to never wake early. */
 	return ns ? tsc_deadline(ns + (ns >> 24) + 2) : 0;
 }
 
@@ -184,7 +188,7 @@ long sys_clock_nanosleep(int clock, int flags, uint64_t address, uint64_t rest_a
 
 	if (!(flags & TIMER_ABSTIME) && copy_out_optional(rest_address, &rest, sizeof(rest)))
 		return -EFAULT;
-	return -ERESTART_IF_UNHANDLED;
+	return -ERESTARTNOHAND;
 }
 
 long sys_nanosleep(uint64_t address, uint64_t rest_address)

@@ -13,23 +13,26 @@ uint64_t clock_wall_at_start(void);
 uint64_t clock_monotonic(void);
 uint64_t clock_wall(void);
 
-/* Any clock that clock_gettime knows. */
+/* Reads any clock that clock_gettime accepts. */
 long clock_read(int clock, uint64_t *ns);
 bool clock_counts_cpu_time(int clock);
 
-/* The thread whose CPU time a clock counts, or 0. */
+/* Returns the ID of the thread whose CPU time the clock counts, or 0 for other clocks. */
 int clock_thread(int clock);
 
 uint64_t deadline_after(uint64_t ns);
 
-/* For the time-outs of poll and epoll, where a negative one means none. */
+/* Converts a time-out of poll or epoll, where a negative value means to wait forever. */
 uint64_t deadline_after_milliseconds(int milliseconds);
 
-/* From the program's timespec, where null means none. An absolute one is a reading of `clock`. */
+/*
+ * Converts the program's timespec at `address` to a deadline. A null address means to wait forever.
+ * An absolute time is measured on `clock`.
+ */
 long deadline_in(uint64_t *deadline, uint64_t address, int clock, bool absolute);
 uint64_t deadline_remaining(uint64_t deadline);
 
-/* These check the fields. Spans of centuries come out shorter, so that sums cannot overflow. */
+/* These validate the fields, and cap times at 272 years so that sums cannot overflow. */
 long timespec_to_ns(struct timespec time, uint64_t *ns);
 long timeval_to_ns(struct timeval time, uint64_t *ns);
 

@@ -1,30 +1,33 @@
 /*
- * What the rest of the kernel calls in kernel/linux. All run under the kernel lock with interrupts
- * on. The folder keeps no state outside its zero-initialised variables, the heap and pages_alloc:
- * all of these are wiped between runs.
+ * The entry points of kernel/linux. All run under the kernel lock with interrupts on. This folder
+ * may keep state only in zero-initialised variables, on the heap and in pages from pages_alloc,
+ * because those are what the kernel wipes between runs.
  */
 #pragma once
 
 #include "arch/x86/trap.h"
 #include "common/plan.h"
 
-/* Builds the files and starts the first task, which executes the program. False: no memory. */
+/* Starts the first task, which executes the program. Returns false if memory is short. */
 bool linux_start(const struct plan *plan);
 
-/* The number is in frame->error. Returns true if only RAX has changed. */
+/* Serves the call whose number is in frame->error. Returns true if only RAX has changed. */
 bool linux_system_call(struct trap_frame *frame);
 
-/* A page fault at a user address, by the program or in copy_checked. True if it was resolved. */
+/*
+ * Handles a page fault at a user address, taken by the program or by copy_checked. Returns true if
+ * the access can be retried.
+ */
 bool linux_page_fault(const struct trap_frame *frame, uint64_t address);
 
-/* Any other exception of the program, or a page fault of its that was not resolved. */
+/* Turns an exception of the program, or an unresolved page fault, into a signal. */
 void linux_exception(struct trap_frame *frame, uint64_t address);
 
-/* Before the program runs again, if PENDING_PROGRAM was set: delivers signals. */
+/* Delivers signals before the program resumes. It is called if PENDING_PROGRAM is set. */
 void linux_do_pending_work(struct trap_frame *frame);
 
-/* See task_set_alarm. Runs outside any task. */
+/* Expires the timers that are due. It is called outside any task; see task_set_alarm. */
 void linux_alarm(void);
 
-/* The run has ended, however it did: sends the files that the program wrote. Outside any task. */
+/* Sends the files that the program wrote. It is called outside any task after every run. */
 void linux_finish(void);

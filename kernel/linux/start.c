@@ -1,10 +1,10 @@
-/* The start of a run, and what all parts share. */
+/* Starts a run, and implements the helpers of abi.h. */
 #include "kernel/linux/clock.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/run/run.h"
 
-/* More than it takes to reach the first task, before which the run cannot be ended. */
+/* Only a task can end the run for lack of memory. This much is enough to start the first. */
 #define START_MEMORY MIB
 
 static uint64_t random_state;
@@ -21,7 +21,7 @@ char *text_copy(const char *text)
 	return memcpy(need(heap_alloc(size)), text, size);
 }
 
-/* SplitMix64, which takes any seed, and gives unrelated bytes for neighbouring ones. */
+/* SplitMix64 accepts any seed, and gives unrelated output for similar seeds. */
 static uint64_t random_word(void)
 {
 	uint64_t word = random_state += GOLDEN_RATIO;
@@ -42,6 +42,7 @@ void random_fill(void *buffer, size_t size)
 
 bool linux_start(const struct plan *plan)
 {
+	ASSERT(kernel_lock_is_held());
 	if (memory_free() < START_MEMORY)
 		return false;
 	random_state = plan->seed;

@@ -1,4 +1,4 @@
-/* What the program may ask about the system as a whole. */
+/* System calls about the machine as a whole. */
 #include <linux/membarrier.h>
 #include <linux/sysinfo.h>
 #include <linux/utsname.h>
@@ -53,7 +53,7 @@ long sys_membarrier(int command)
 		return known;
 	if (command & ~known)
 		return -EINVAL;
-	/* The interrupt that a flush sends to the other threads' CPUs is the barrier. */
+	/* A TLB shootdown interrupts the other threads' CPUs, which acts as the barrier. */
 	space_flush(&current_process()->vm->space, 0, PAGE_SIZE);
 	return 0;
 }

@@ -1,16 +1,17 @@
+/* The queue of running timers, ordered by when each must next be checked. */
 #include "kernel/linux/timer.h"
 
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 
-/* Bounds on how often the alarm rings, so that the program still gets to run. */
+/* These limit how often the alarm fires, so that the program still gets to run. */
 #define SHORTEST_INTERVAL (10 * NS_PER_MICROSECOND)
 #define CPU_TIME_STEP     (100 * NS_PER_MICROSECOND)
 
 static RB_HEAD(timer_tree, timer) running;
 
-/* No two compare as equal, so the tree takes several that have the same time. */
+/* This never returns 0, so the tree accepts several timers with the same time. */
 static int compare_checks(const struct timer *a, const struct timer *b)
 {
 	return a->next_check < b->next_check ? -1 : 1;
@@ -29,7 +30,7 @@ static uint64_t timer_now(const struct timer *timer)
 	return thread ? thread_cpu_time(thread) : 0;
 }
 
-/* Rings the timer if it is due, and returns how soon it next could be. */
+/* Expires the timer if it is due. Returns the least time until it can be due again. */
 static uint64_t check(struct timer *timer)
 {
 	uint64_t now = timer_now(timer);
@@ -38,7 +39,7 @@ static uint64_t check(struct timer *timer)
 		uint64_t count = 1 + (timer->interval ? (now - timer->due) / timer->interval : 0);
 
 		timer->due = timer->interval ? timer->due + count * timer->interval : 0;
-		timer->ring(timer, count);
+		timer->expire(timer, count);
 	}
 	if (!timer->due)
 		return UINT64_MAX;
@@ -47,7 +48,7 @@ static uint64_t check(struct timer *timer)
 	return max_u64(timer->due - now, timer->interval ? SHORTEST_INTERVAL : 0);
 }
 
-/* The timer is not in the tree. It goes there if it is still running after the check. */
+/* Checks a timer that is not in the tree, and inserts it if it is still running. */
 static void check_and_queue(struct timer *timer)
 {
 	uint64_t delay = check(timer), now = clock_monotonic();
@@ -59,6 +60,7 @@ static void check_and_queue(struct timer *timer)
 
 void linux_alarm(void)
 {
+	ASSERT(kernel_lock_is_held());
 	uint64_t now = clock_monotonic();
 	struct timer *first;
 

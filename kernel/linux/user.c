@@ -1,8 +1,9 @@
+/* Copies strings and I/O buffers between the kernel and the program. */
 #include "kernel/linux/user.h"
 
 #include <linux/uio.h>
 
-/* Most strings are short, and a step never crosses into a page that the string does not reach. */
+/* Strings are copied in small aligned steps, so that no page past the end is touched. */
 #define STRING_STEP 64
 
 long copy_string_in(char *to, uint64_t from, size_t size)
@@ -40,17 +41,17 @@ static long next_buffer(struct transfer *transfer)
 
 long transfer_vector(struct transfer *transfer, uint64_t vector, uint64_t count)
 {
-	struct transfer scout = {.vector = vector, .count = count};
+	struct transfer probe = {.vector = vector, .count = count};
 
-	*transfer = scout;
+	*transfer = probe;
 	if (count > UIO_MAXIOV)
 		return -EINVAL;
-	while (scout.count) {
-		long error = next_buffer(&scout);
+	while (probe.count) {
+		long error = next_buffer(&probe);
 
 		if (error)
 			return error;
-		transfer->left = min_u64(transfer->left + scout.size, TRANSFER_MAX);
+		transfer->left = min_u64(transfer->left + probe.size, TRANSFER_MAX);
 	}
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* The current program's memory. A copy may take page faults, but never sleeps. */
+/* Access to the current process's memory. A copy may take page faults, but never sleeps. */
 #pragma once
 
 #include "arch/x86/copy.h"
@@ -20,7 +20,7 @@ static inline long copy_out(uint64_t to, const void *from, size_t size)
 	return user_range(to, size) && !copy_checked((void *)to, from, size) ? 0 : -EFAULT;
 }
 
-/* For results that the program may decline with a null pointer. */
+/* Does nothing if `to` is null, which is how a program declines a result. */
 static inline long copy_out_optional(uint64_t to, const void *from, size_t size)
 {
 	return to ? copy_out(to, from, size) : 0;
@@ -29,14 +29,14 @@ static inline long copy_out_optional(uint64_t to, const void *from, size_t size)
 /* Returns the string's length, -EFAULT, or -ENAMETOOLONG with the first `size` bytes copied. */
 long copy_string_in(char *to, uint64_t from, size_t size);
 
-/* The buffers of one read or write, and how far it has come. */
+/* The buffers of one read or write, and its progress through them. */
 struct transfer {
 	uint64_t address, size; /* what remains of the current buffer */
 	uint64_t vector, count; /* the program's iovecs that follow it */
 	size_t left, done;
 	uint64_t offset; /* in the file; advances with `done` */
-	bool faulted;    /* and then nothing is left */
-	bool never_wait;
+	bool faulted;    /* a buffer was inaccessible, and `left` is now 0 */
+	bool nonblocking;
 };
 
 /* Linux's limit on one transfer. */
@@ -56,11 +56,11 @@ static inline long transfer_buffer(struct transfer *transfer, uint64_t address, 
 
 long transfer_vector(struct transfer *transfer, uint64_t vector, uint64_t count);
 
-/* These move up to `size` bytes to or from the buffers, and return how many. */
+/* These copy up to `size` bytes to or from the buffers, and return the number copied. */
 size_t transfer_give(struct transfer *transfer, const void *from, size_t size);
 size_t transfer_take(struct transfer *transfer, void *to, size_t size);
 
-/* What the call returns, if it stopped with `error` or 0. */
+/* Returns the result of the system call. Partial progress takes precedence over `error`. */
 static inline long transfer_result(const struct transfer *transfer, long error)
 {
 	if (transfer->done)

@@ -1,5 +1,7 @@
 /*
- * A file's own pages hang in a tree that is as tall as it needs to be; at height 0 it is one page.
+ * The contents of regular files. A file starts as read-only pages in the plan, its packed pages.
+ * Pages that are written become its own pages, kept in a radix tree that is shaped like page tables
+ * and grows as needed. A tree of height 0 is a single page.
  */
 #include "kernel/linux/files/node.h"
 #include "kernel/linux/memory/vm.h"
@@ -31,7 +33,7 @@ static void **make_slot(struct node *node, uint64_t offset)
 	return slot;
 }
 
-/* Frees the pages from `kept` bytes into a branch. */
+/* Frees the pages of a subtree that lie beyond its first `kept` bytes. */
 static void prune(struct node *node, void **branch, unsigned height, uint64_t kept)
 {
 	if (!*branch || kept >= paging_span(height))
@@ -46,7 +48,7 @@ static void prune(struct node *node, void **branch, unsigned height, uint64_t ke
 	}
 }
 
-/* Shared mappings have shown the plan's pages so far, and would miss what is written now. */
+/* Shared mappings still point at the packed pages, so unmap those to make writes visible. */
 static void mark_written(struct node *node)
 {
 	if (!node->written)
@@ -78,7 +80,7 @@ void *contents_own(struct node *node, uint64_t offset)
 	return *slot = need(page_zeroed());
 }
 
-/* The first page from `offset` on in a branch that begins at `start`, or UINT64_MAX. */
+/* Finds the first page at or after `offset` in the subtree at `start`, or UINT64_MAX. */
 static uint64_t next_own(void *const *branch, unsigned height, uint64_t start, uint64_t offset)
 {
 	uint64_t found = UINT64_MAX;

@@ -6,7 +6,7 @@
 #define EFD_SEMAPHORE 1
 #define MAX_COUNT     (UINT64_MAX - 1)
 
-struct counter {
+struct file_counter {
 	struct channel channel;
 	uint64_t count;
 	bool semaphore;
@@ -15,7 +15,7 @@ struct counter {
 
 static long counter_read(struct file *file, struct transfer *transfer)
 {
-	struct counter *counter = file->state;
+	struct file_counter *counter = file->state;
 	long error = transfer->left < sizeof(uint64_t) ? -EINVAL : 0;
 
 	while (!error && !counter->count)
@@ -32,7 +32,7 @@ static long counter_read(struct file *file, struct transfer *transfer)
 
 static long counter_write(struct file *file, struct transfer *transfer)
 {
-	struct counter *counter = file->state;
+	struct file_counter *counter = file->state;
 	uint64_t added;
 	long error = 0;
 
@@ -51,7 +51,7 @@ static long counter_write(struct file *file, struct transfer *transfer)
 
 static unsigned counter_poll(struct file *file, uint64_t *changes)
 {
-	struct counter *counter = file->state;
+	struct file_counter *counter = file->state;
 
 	channel_poll(&counter->channel, changes);
 	return (counter->count ? POLL_READABLE : 0U) |
@@ -60,13 +60,13 @@ static unsigned counter_poll(struct file *file, uint64_t *changes)
 
 static long counter_open(struct file *file)
 {
-	file->state = NEW(struct counter);
+	file->state = NEW(struct file_counter);
 	return 0;
 }
 
 static void counter_close(struct file *file)
 {
-	struct counter *counter = file->state;
+	struct file_counter *counter = file->state;
 
 	timer_set(&counter->timer, 0, 0);
 	channel_changed(&counter->channel);
@@ -89,8 +89,8 @@ long sys_eventfd2(unsigned count, int flags)
 		descriptor_open_unnamed(&counter_operations, 0, O_RDWR | (flags & ~EFD_SEMAPHORE));
 
 	if (number >= 0)
-		*(struct counter *)descriptor_file((int)number)->state =
-			(struct counter){.count = count, .semaphore = flags & EFD_SEMAPHORE};
+		*(struct file_counter *)descriptor_file((int)number)->state =
+			(struct file_counter){.count = count, .semaphore = flags & EFD_SEMAPHORE};
 	return number;
 }
 
@@ -113,13 +113,13 @@ static const struct file_operations timed_operations = {
 
 static void count_periods(struct timer *timer, uint64_t count)
 {
-	struct counter *counter = CONTAINER_OF(timer, struct counter, timer);
+	struct file_counter *counter = CONTAINER_OF(timer, struct file_counter, timer);
 
 	counter->count += count;
 	channel_changed(&counter->channel);
 }
 
-static struct counter *timed_counter(int number)
+static struct file_counter *timed_counter(int number)
 {
 	struct file *file = descriptor_file(number);
 
@@ -137,13 +137,13 @@ long sys_timerfd_create(int clock, int flags)
 
 	if (number >= 0)
 		timed_counter((int)number)->timer =
-			(struct timer){.ring = count_periods, .clock = clock};
+			(struct timer){.expire = count_periods, .clock = clock};
 	return number;
 }
 
 long sys_timerfd_settime(int number, int flags, uint64_t address, uint64_t old_address)
 {
-	struct counter *counter = timed_counter(number);
+	struct file_counter *counter = timed_counter(number);
 
 	if (!counter)
 		return descriptor_file(number) ? -EINVAL : -EBADF;
@@ -153,7 +153,7 @@ long sys_timerfd_settime(int number, int flags, uint64_t address, uint64_t old_a
 
 long sys_timerfd_gettime(int number, uint64_t address)
 {
-	const struct counter *counter = timed_counter(number);
+	const struct file_counter *counter = timed_counter(number);
 
 	if (!counter)
 		return descriptor_file(number) ? -EINVAL : -EBADF;

@@ -1,3 +1,4 @@
+/* The table of file descriptors of each process, and the calls that manage it. */
 #include <asm/ioctls.h>
 #include <linux/close_range.h>
 
@@ -215,7 +216,7 @@ long sys_dup(int number)
 	return sys_fcntl(number, F_DUPFD, 0);
 }
 
-/* Nothing here is a terminal. */
+/* No file is a terminal, so all terminal requests fail with ENOTTY. */
 long sys_ioctl(int number, unsigned request, uint64_t address)
 {
 	struct file *file = descriptor_file(number);

@@ -1,3 +1,4 @@
+/* The files of /dev. */
 #include <linux/major.h>
 
 #include "kernel/linux/files/generated.h"

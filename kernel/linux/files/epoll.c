@@ -1,3 +1,4 @@
+/* epoll. A wait polls each watched file in turn; there is no list of ready files. */
 #include <linux/eventpoll.h>
 
 #include "kernel/linux/calls.h"
@@ -9,7 +10,7 @@
 
 struct watch {
 	struct epoll *epoll;
-	struct file *file; /* no reference: the watch goes when the file does */
+	struct file *file; /* holds no reference; closing the file removes the watch */
 	int number;
 	struct epoll_event event;
 	uint64_t changes_seen; /* when last reported, for edge triggering */
@@ -23,7 +24,7 @@ struct epoll {
 	struct wait_queue pollers; /* woken when a watch is added or changed */
 };
 
-struct harvest {
+struct epoll_scan {
 	struct epoll *epoll;
 	uint64_t address;
 	int room;
@@ -55,7 +56,7 @@ static unsigned watch_poll(const struct watch *watch, uint64_t *changes)
 
 static unsigned epoll_poll(struct file *file, uint64_t *changes)
 {
-	static unsigned nesting; /* sets may watch each other in a circle */
+	static unsigned nesting; /* bounds the recursion, as sets may watch each other */
 	struct epoll *epoll = file->state;
 	const struct watch *watch;
 	unsigned events = 0;
@@ -163,15 +164,15 @@ long sys_epoll_ctl(int set_number, int operation, int number, uint64_t address)
 	return 0;
 }
 
-/* Each watch goes to the back once looked at, so a short list of results starves none. */
+/* Each polled watch moves to the back of the list, so a small result buffer starves none. */
 static long scan_watches(void *context)
 {
-	const struct harvest *harvest = context;
-	struct epoll *epoll = harvest->epoll;
+	const struct epoll_scan *scan = context;
+	struct epoll *epoll = scan->epoll;
 	long ready = 0;
 
 	wait_subscribe(&epoll->pollers);
-	for (size_t i = 0; i < epoll->count && ready < harvest->room; i++) {
+	for (size_t i = 0; i < epoll->count && ready < scan->room; i++) {
 		struct watch *watch = TAILQ_FIRST(&epoll->watches);
 		uint64_t changes;
 		struct epoll_event event = {watch_poll(watch, &changes), watch->event.data};
@@ -180,7 +181,7 @@ static long scan_watches(void *context)
 		TAILQ_INSERT_TAIL(&epoll->watches, watch, in_epoll);
 		if (!event.events)
 			continue;
-		if (copy_out(harvest->address + (size_t)ready++ * sizeof(event), &event,
+		if (copy_out(scan->address + (size_t)ready++ * sizeof(event), &event,
 			     sizeof(event)))
 			return -EFAULT;
 		watch->changes_seen = changes;
@@ -200,7 +201,7 @@ static long wait_for_events(int number, uint64_t address, int room, uint64_t dea
 	if (set->operations != &epoll_operations || room <= 0)
 		return -EINVAL;
 	long result =
-		poll_until(scan_watches, &(struct harvest){file_get(set)->state, address, room},
+		poll_until(scan_watches, &(struct epoll_scan){file_get(set)->state, address, room},
 			   deadline, mask);
 
 	file_put(set);

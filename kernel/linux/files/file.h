@@ -12,14 +12,17 @@
 
 struct file;
 
-/* Any may be NULL. `read` and `write` return 0 or why they stopped; the transfer says how far. */
+/*
+ * Any operation may be NULL. `read` and `write` return 0 or an error, and record their progress in
+ * the transfer.
+ */
 struct file_operations {
 	long (*open)(struct file *file);
 	void (*close)(struct file *file); /* also after an `open` that failed */
 	long (*read)(struct file *file, struct transfer *transfer);
 	long (*write)(struct file *file, struct transfer *transfer);
-	void (*fetch)(void); /* before a poll for reading, where input comes only when asked for */
-	/* The POLL bits that hold now. Adds to `changes` how often they may have changed. */
+	void (*fetch)(void); /* requests input from the host before a poll for reading */
+	/* Returns the POLL bits that are set, and adds the file's change count to `changes`. */
 	unsigned (*poll)(struct file *file, uint64_t *changes);
 	size_t (*unread)(struct file *file);
 	bool seekable;
@@ -33,7 +36,7 @@ struct file {
 	unsigned references;
 	int flags; /* O_ bits */
 	uint64_t position;
-	void *state;                /* the operations' own */
+	void *state;                /* private to the operations */
 	LIST_HEAD(, watch) watches; /* by epoll */
 };
 
@@ -57,13 +60,13 @@ static inline bool file_writes(const struct file *file)
 /* Opens a node, and returns the lowest free descriptor. Takes over a reference to the node. */
 long descriptor_open(struct node *node, int flags);
 
-/* The same for a new node without a name. */
+/* Creates a node without a name, and opens it in the same way. */
 long descriptor_open_unnamed(const struct file_operations *operations, uint32_t mode, int flags);
 
-/* Stores two descriptors for the program, or closes both. Either may be an error. */
+/* Copies two descriptors to the program. If either is an error or the copy fails, closes both. */
 long descriptor_pair_out(uint64_t address, long first, long second);
 
-/* NULL for one that is not open. The file may be closed while the task sleeps: see file_get. */
+/* Returns NULL if it is not open. Use file_get to keep the file across a sleep. */
 static inline struct file *descriptor_file(int number)
 {
 	struct process *process = current_process();
@@ -87,16 +90,17 @@ void file_free(struct file *file);
 
 static inline void file_put(struct file *file)
 {
+	DEBUG_ASSERT(file->references);
 	if (unlikely(!--file->references))
 		file_free(file);
 }
 
 /* poll.c */
 
-/* Something that reads and writes may have to wait for. */
+/* The wait queues of an object whose reads and writes can block. */
 struct channel {
 	struct wait_queue waiters;
-	struct wait_queue readers; /* woken one at a time; each passes on what it leaves */
+	struct wait_queue readers; /* woken one at a time; each wakes the next if data is left */
 	uint64_t changes;
 };
 
@@ -116,13 +120,13 @@ static inline void channel_poll(struct channel *channel, uint64_t *changes)
 
 static inline long channel_wait(struct channel *channel, const struct transfer *transfer)
 {
-	return transfer->never_wait ? -EAGAIN : wait_on(&channel->waiters, TASK_FOREVER);
+	return transfer->nonblocking ? -EAGAIN : wait_on(&channel->waiters, TASK_FOREVER);
 }
 
-/* Those of the `wanted` POLL bits that hold. */
+/* Returns those of the `wanted` POLL bits that are set. */
 unsigned file_poll(struct file *file, unsigned wanted, uint64_t *changes);
 
-/* Calls `scan` until it returns other than 0, with the program's signal mask if there is one. */
+/* Calls `scan` until it returns nonzero. A mask at `mask_address` applies during the wait. */
 long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
 		uint64_t mask_address);
 
@@ -140,5 +144,5 @@ void locks_release(struct node *node, const void *owner);
 /* Opens descriptors 0 to 2. */
 void stdio_start(const struct plan *plan);
 
-/* The deadline by which whoever waits for standard input should look again. */
-uint64_t input_next_look(void);
+/* Returns the time at which a thread waiting for standard input must poll the host again. */
+uint64_t input_next_poll(void);

@@ -1,3 +1,4 @@
+/* The entries of a folder, in a tree ordered by the hashes of their names. */
 #include "kernel/linux/files/node.h"
 
 static int compare_entries(const struct entry *a, const struct entry *b)
@@ -9,7 +10,7 @@ static int compare_entries(const struct entry *a, const struct entry *b)
 
 RB_GENERATE_INTERNAL(entry_tree, entry, in_folder, compare_entries, static inline)
 
-/* Programs keep positions in a signed off_t. */
+/* Positions stay below 2^63, because programs keep them in a signed off_t. */
 static uint64_t position_of(const char *name)
 {
 	return FIRST_POSITION + text_hash(name) % BIT(62);
@@ -43,6 +44,7 @@ struct entry *entry_next(struct entry *entry)
 
 struct entry *folder_add(struct node *folder, const char *name, struct node *node)
 {
+	DEBUG_ASSERT(S_ISDIR(folder->mode) && !folder_find(folder, name));
 	size_t size = strlen(name) + 1;
 	struct entry *entry = need(heap_alloc(sizeof(*entry) + size));
 

@@ -1,3 +1,4 @@
+/* Files whose text the kernel generates when they are read. */
 #include "kernel/linux/files/generated.h"
 
 void append(struct node *into, const char *text, size_t size)

@@ -1,4 +1,4 @@
-/* /dev, /proc and /sys. */
+/* The files that the kernel provides: /dev, /proc and /sys. */
 #pragma once
 
 #include "kernel/link/print.h"
@@ -20,7 +20,7 @@ struct generator {
 	const struct file_operations *operations; /* NULL unless it may be written */
 };
 
-/* The files in the folder of each process and thread, up to one without a path. */
+/* The files in the /proc folder of each process and thread. A null path ends the list. */
 extern const struct generator process_generators[];
 
 void generator_attach(const struct generator *generator, struct node *node);
@@ -31,13 +31,13 @@ long generated_read(struct file *file, struct transfer *transfer);
 
 extern const struct file_operations generated_operations;
 
-/* The thread that a node describes, for a process its first. NULL once that has exited. */
+/* Returns the thread that a node describes (for a process, its first), or NULL if it exited. */
 struct thread *proc_thread(const struct node *node);
 
-/* Takes the folder of a process or thread that has exited out of /proc. Takes NULL too. */
+/* Removes the folder of an exited process or thread from /proc. It accepts NULL. */
 void proc_forget(struct node *folder);
 
-/* For a generator: these add to the end of the file. */
+/* Generators use these to add text to the end of the file. */
 void append(struct node *into, const char *text, size_t size);
 
 #define APPEND(into, ...)                                                       \

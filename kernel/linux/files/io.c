@@ -53,7 +53,7 @@ ALWAYS_INLINE long transfer_at(struct file *file, struct transfer *transfer, boo
 	if (unlikely(!transfer->left) && !(writing && S_ISSOCK(file->node->mode)))
 		return 0;
 	transfer->offset = offset == AT_POSITION ? file->position : (uint64_t)offset;
-	transfer->never_wait |= (file->flags & O_NONBLOCK) != 0;
+	transfer->nonblocking |= (file->flags & O_NONBLOCK) != 0;
 	long error = operation(file_get(file), transfer);
 
 	if (offset == AT_POSITION)
@@ -144,7 +144,7 @@ long sys_lseek(int number, long offset, unsigned whence)
 	return (long)position;
 }
 
-/* Writes a regular file's bytes from *from on, which advances, and returns how many. */
+/* Writes a regular file's bytes from offset `*from`, advances that, and returns the count. */
 static long send_pages(struct file *to, long to_offset, const struct node *node, uint64_t *from,
 		       size_t size)
 {
@@ -223,9 +223,9 @@ long sys_ftruncate(int number, long size)
 
 long sys_truncate(uint64_t path, long size)
 {
-	struct place place;
+	struct lookup lookup;
 
-	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: resize(place.node, size);
+	return path_find(&lookup, AT_FDCWD, path, PATH_FOLLOW) ?: resize(lookup.node, size);
 }
 
 long sys_fallocate(int number, int mode, long offset, long size)
@@ -242,7 +242,7 @@ long sys_fallocate(int number, int mode, long offset, long size)
 	return mode || (uint64_t)end <= file->node->size ? 0 : resize(file->node, end);
 }
 
-/* For hints and flushes, which files in memory have no use for. */
+/* Serves all hints and flushes, which have no effect on files in memory. */
 long sys_fsync(int number)
 {
 	return descriptor_file(number) ? 0 : -EBADF;

@@ -8,7 +8,7 @@ struct lock {
 	const void *owner;
 	int pid;
 	short type;    /* F_RDLCK, F_WRLCK or, in a request, F_UNLCK */
-	bool by_flock; /* the two kinds do not see each other */
+	bool by_flock; /* flock and fcntl locks never conflict with each other */
 	uint64_t start, end;
 	LIST_ENTRY(lock) of_node;
 };

@@ -24,7 +24,7 @@ enum word {
 static const struct {
 	const char *name;
 	enum word word;
-	uint8_t bit, state; /* the latter is what XCR0 must have */
+	uint8_t bit, state; /* `state` is the XCR0 bit that the feature needs */
 } features[] = {
 	{"fpu", BASIC_EDX, 0, 0},
 	{"tsc", BASIC_EDX, 4, 0},
@@ -136,7 +136,7 @@ static void generate_uptime(struct node *into)
 	       ticks % CLOCK_TICKS_PER_SECOND);
 }
 
-/* For `count` CPUs from `first` on. */
+/* Appends the total busy and idle time of `count` CPUs, starting at `first`. */
 static void append_times(struct node *into, unsigned first, unsigned count)
 {
 	uint64_t busy = 0, all = count * clock_monotonic();

@@ -1,4 +1,4 @@
-/* Paths that the program looked for in vain. The host says which of them it has. */
+/* Reports paths that the program did not find, so the host can suggest packing them. */
 #include "kernel/link/print.h"
 #include "kernel/linux/files/path.h"
 #include "kernel/profile/profile.h"

@@ -1,4 +1,4 @@
-/* Making, moving and removing names. */
+/* System calls that create, rename and remove directory entries. */
 #include <linux/fs.h>
 
 #include "kernel/linux/calls.h"
@@ -8,12 +8,12 @@
 /* Takes over the caller's reference. */
 static long name_node(int base, uint64_t path, struct node *node)
 {
-	struct place place;
-	long error = path_find(&place, base, path, PATH_MAY_BE_NEW)
-			     ?: place_check_new(&place, node->mode);
+	struct lookup lookup;
+	long error = path_find(&lookup, base, path, PATH_MAY_BE_NEW)
+			     ?: lookup_check_new(&lookup, node->mode);
 
 	if (!error)
-		place_name(&place, node);
+		lookup_link(&lookup, node);
 	node_put(node);
 	return error;
 }
@@ -46,7 +46,7 @@ long sys_symlinkat(uint64_t target_address, int base, uint64_t path)
 
 long sys_linkat(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
 {
-	struct place old;
+	struct lookup old;
 	long error = path_find(
 		&old, old_base, old_path,
 		path_flags(flags | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW)));
@@ -58,32 +58,32 @@ long sys_linkat(int old_base, uint64_t old_path, int base, uint64_t path, int fl
 	return old.node->generated ? -EXDEV : name_node(base, path, node_get(old.node));
 }
 
-/* Whether the place's name can go, for a call that expects a folder there or not. */
-static long check_removal(const struct place *place, bool folder)
+/* Checks that the name can be removed. `folder` says whether the call expects a folder. */
+static long check_removal(const struct lookup *lookup, bool folder)
 {
-	if (S_ISDIR(place->node->mode) != folder)
+	if (S_ISDIR(lookup->node->mode) != folder)
 		return folder ? -ENOTDIR : -EISDIR;
-	if (!place->entry)
+	if (!lookup->entry)
 		return -EINVAL;
-	if (place->folder->generated || place->node->generated)
+	if (lookup->folder->generated || lookup->node->generated)
 		return -EACCES;
-	return RB_EMPTY(&place->node->entries) ? 0 : -ENOTEMPTY;
+	return RB_EMPTY(&lookup->node->entries) ? 0 : -ENOTEMPTY;
 }
 
-static void remove_name(const struct place *place)
+static void remove_name(const struct lookup *lookup)
 {
-	node_touch(place->folder);
-	entry_remove(place->entry);
+	node_touch(lookup->folder);
+	entry_remove(lookup->entry);
 }
 
 long sys_unlinkat(int base, uint64_t path, int flags)
 {
-	struct place place;
+	struct lookup lookup;
 	long error =
-		path_find(&place, base, path, 0) ?: check_removal(&place, flags & AT_REMOVEDIR);
+		path_find(&lookup, base, path, 0) ?: check_removal(&lookup, flags & AT_REMOVEDIR);
 
 	if (!error)
-		remove_name(&place);
+		remove_name(&lookup);
 	return error;
 }
 
@@ -96,7 +96,7 @@ static bool contains(const struct node *outer, struct node *folder)
 
 long sys_renameat2(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
 {
-	struct place old, new;
+	struct lookup old, new;
 	long error = flags & ~RENAME_NOREPLACE ? -EINVAL : path_find(&old, old_base, old_path, 0);
 
 	if (error)
@@ -109,12 +109,12 @@ long sys_renameat2(int old_base, uint64_t old_path, int base, uint64_t path, int
 	if (S_ISDIR(old.node->mode) && contains(old.node, new.folder))
 		return -EINVAL;
 	error = new.node && !flags ? check_removal(&new, S_ISDIR(old.node->mode))
-				   : place_check_new(&new, old.node->mode);
+				   : lookup_check_new(&new, old.node->mode);
 	if (error)
 		return error;
 	if (new.node)
 		remove_name(&new);
-	place_name(&new, old.node);
+	lookup_link(&new, old.node);
 	remove_name(&old);
 	return 0;
 }
@@ -129,14 +129,14 @@ static const char *link_text(const struct node *link, char buffer[PATH_MAX])
 long sys_readlinkat(int base, uint64_t path, uint64_t address, int room)
 {
 	char buffer[PATH_MAX];
-	struct place place;
-	long error = room <= 0 ? -EINVAL : path_find(&place, base, path, PATH_EMPTY);
+	struct lookup lookup;
+	long error = room <= 0 ? -EINVAL : path_find(&lookup, base, path, PATH_EMPTY);
 
 	if (error)
 		return error;
-	if (!S_ISLNK(place.node->mode))
+	if (!S_ISLNK(lookup.node->mode))
 		return -EINVAL;
-	const char *target = link_text(place.node, buffer);
+	const char *target = link_text(lookup.node, buffer);
 
 	if (!target)
 		return -ENOENT;

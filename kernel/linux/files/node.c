@@ -1,3 +1,4 @@
+/* Creating and freeing nodes, and finding their paths. */
 #include "kernel/linux/files/node.h"
 
 #include "kernel/link/print.h"
@@ -40,6 +41,7 @@ struct node *node_create_packed(const void *data, uint64_t size)
 
 void node_put(struct node *node)
 {
+	DEBUG_ASSERT(!node || node->references);
 	if (!node || --node->references)
 		return;
 	contents_free(node);

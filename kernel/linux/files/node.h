@@ -1,4 +1,4 @@
-/* Files, folders and links, all in memory. */
+/* The file system, which is all in memory. A node is what Unix calls an inode. */
 #pragma once
 
 #include <bsd/sys/tree.h>
@@ -17,7 +17,7 @@
 /* One name of a node in a folder. It holds a reference to the node. */
 struct entry {
 	struct node *folder, *node;
-	uint64_t position; /* orders the folder; a hash of the name, so it survives other changes */
+	uint64_t position; /* a hash of the name, so listings survive changes to the folder */
 	bool fresh;        /* made by the program */
 	RB_ENTRY(entry) in_folder;
 	LIST_ENTRY(entry) of_node;
@@ -36,7 +36,7 @@ struct node {
 	const struct entry *sent_as; /* the first name under which the host got it, or NULL */
 	bool generated; /* part of /dev, /proc or /sys: the program cannot change its names */
 	bool subject_is_thread;
-	int subject; /* in /proc, the ID of what it describes, or 0 */
+	int subject; /* in /proc, the process or thread that it describes, or 0 */
 	const struct file_operations *operations;
 	const char *label; /* stands for the path if there is no name */
 	LIST_HEAD(, lock) locks;
@@ -44,36 +44,36 @@ struct node {
 	/* A regular file. The plan's pages are never written: each run starts from them. */
 	const uint8_t *packed;
 	uint64_t packed_size;
-	void *pages;         /* a tree of the pages that replace or follow those */
-	uint64_t page_count; /* of those pages */
+	void *pages;         /* a tree of the pages that have been written */
+	uint64_t page_count; /* the number of pages in that tree */
 	unsigned height;
 	bool written;
-	LIST_HEAD(, area) areas; /* that map it */
+	LIST_HEAD(, area) areas; /* the mappings of the file */
 	const struct plan_image *image;
 	const char *code_path;               /* as the profiler knows it; never freed */
 	void (*generate)(struct node *into); /* makes the contents; see generated.h */
 
 	/* A folder. */
 	RB_HEAD(entry_tree, entry) entries;
-	bool from_host; /* so the host may have more in it */
-	/* Brings one name up to date before it is looked up, or with NULL all before a listing. */
+	bool from_host; /* it exists on the host, where it may hold more files */
+	/* Updates the entry `name` before a lookup, or all entries if `name` is NULL. */
 	void (*refresh)(struct node *folder, const char *name);
 
-	/* A symbolic link: to a path, or in /proc straight to a node. */
+	/* A symbolic link. It leads to a path, or in /proc directly to a node. */
 	char *target;
-	struct node *(*find_target)(const struct node *link); /* NULL once there is none */
-	int descriptor; /* that a link in /proc/PID/fd stands for */
+	struct node *(*find_target)(const struct node *link); /* NULL if the target is gone */
+	int descriptor; /* the descriptor of a link in /proc/PID/fd */
 
 	struct pipe *pipe;
 };
 
 /* node.c */
 
-/* Without a name, and with one reference for the caller. */
+/* These create a node without a name, and give the caller one reference. */
 struct node *node_create(uint32_t mode);
 struct node *node_create_link(const char *target);
 
-/* A regular file without a name, on pages that outlast the run. */
+/* Creates a regular file on read-only pages, which must stay valid for the whole run. */
 struct node *node_create_packed(const void *data, uint64_t size);
 
 static inline struct node *node_get(struct node *node)
@@ -82,50 +82,50 @@ static inline struct node *node_get(struct node *node)
 	return node;
 }
 
-/* Takes NULL too. */
+/* Drops a reference, and frees the node with the last. It accepts NULL. */
 void node_put(struct node *node);
 void node_touch(struct node *node);
 
-/* The absolute path, somewhere in `buffer`. NULL if there is none, or none that fits. */
+/* These build the absolute path in `buffer`. They return NULL if there is none that fits. */
 const char *node_path(const struct node *node, char buffer[PATH_MAX]);
 const char *entry_path(const struct entry *entry, char buffer[PATH_MAX]);
 
-/* The path, or else what /proc shows in its place. */
+/* Returns the path, or for a node without one the text that /proc shows. */
 const char *node_describe(const struct node *node, char buffer[PATH_MAX]);
 
 /* folder.c */
 
-/* Positions under this are those of "." and "..". */
+/* Lower positions belong to "." and "..". */
 #define FIRST_POSITION 2
 
 struct node *root_folder(void);
 
-/* The root is its own parent. NULL for a folder that has been removed. */
+/* The root is its own parent. Returns NULL for a folder that has been removed. */
 struct node *folder_parent(struct node *folder);
 struct entry *folder_find(struct node *folder, const char *name);
 
-/* The first entry at or after `position`, or NULL. */
+/* Returns the first entry at or after `position`, or NULL. */
 struct entry *folder_from(struct node *folder, uint64_t position);
 struct entry *entry_next(struct entry *entry);
 
-/* The name is not in use. folder_adopt also takes over the caller's reference. */
+/* The name must be unused. folder_adopt also takes over the caller's reference. */
 struct entry *folder_add(struct node *folder, const char *name, struct node *node);
 struct node *folder_adopt(struct node *folder, const char *name, struct node *node);
 void entry_remove(struct entry *entry);
 
 /* contents.c: the bytes of regular files. */
 
-/* The page that holds `offset`, to read or to write. */
+/* These return the page that holds `offset`. Only that of contents_own may be written. */
 const void *contents_page(const struct node *node, uint64_t offset);
 void *contents_own(struct node *node, uint64_t offset);
 
-/* The first offset from `offset` on that lies in no hole, or else the size of the file. */
+/* Returns the first offset at or after `offset` that holds data, or the file's size. */
 uint64_t contents_skip_hole(const struct node *node, uint64_t offset);
 
-/* The first offset from `offset` on that lies in a hole, or else the size of the file. */
+/* Returns the first offset at or after `offset` that is in a hole, or the file's size. */
 uint64_t contents_skip_data(const struct node *node, uint64_t offset);
 
-/* The size without the holes, in whole pages. Packed pages count as data. */
+/* Returns the size without holes, rounded up to pages. Packed pages count as data. */
 uint64_t contents_allocated(const struct node *node);
 
 void contents_resize(struct node *node, uint64_t size);
@@ -141,8 +141,8 @@ size_t contents_load(const struct node *node, uint64_t offset, void *buffer, siz
 /* Builds the tree of the plan's files and the generated ones. */
 void root_start(const struct plan *plan);
 
-/* The folder at an absolute path without links, made if need be. */
+/* Returns the folder at an absolute path, and creates it if needed. It follows no links. */
 struct node *root_make_folder(const char *path);
 
-/* Names a node in the same way, unless the name is in use. Takes over the caller's reference. */
+/* Gives a node an absolute path, unless that is taken. Takes over the caller's reference. */
 void root_add(const char *path, struct node *node);

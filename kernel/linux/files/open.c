@@ -39,38 +39,38 @@ static long open_existing(struct node *node, int flags)
 	return descriptor_open(node_get(node), flags);
 }
 
-static long open_new(const struct place *place, int flags, uint32_t mode)
+static long open_new(const struct lookup *lookup, int flags, uint32_t mode)
 {
-	long error = place_check_new(place, mode);
+	long error = lookup_check_new(lookup, mode);
 
 	if (error)
 		return error;
-	/* The program would have kept what the host's file of that name holds. */
+	/* Without these flags the program would have kept an existing file, so report the path. */
 	if (!(flags & (O_EXCL | O_TRUNC)))
-		missed_path(place->folder, place->name, "");
+		missed_path(lookup->folder, lookup->name, "");
 	struct node *node = node_create(mode);
 
-	place_name(place, node);
+	lookup_link(lookup, node);
 	return descriptor_open(node, flags);
 }
 
 long sys_openat(int base, uint64_t path, int flags, uint32_t mode)
 {
 	bool exclusive = flags & O_CREAT && flags & O_EXCL;
-	struct place place;
-	long error = path_find(&place, base, path,
+	struct lookup lookup;
+	long error = path_find(&lookup, base, path,
 			       (flags & O_NOFOLLOW || exclusive ? 0 : PATH_FOLLOW) |
 				       (flags & O_CREAT ? PATH_MAY_BE_NEW : 0));
 
 	if (error)
 		return error;
 	mode = S_IFREG | (mode & PERMISSIONS & ~current_process()->umask);
-	if (!place.node || exclusive)
-		return open_new(&place, flags, mode);
+	if (!lookup.node || exclusive)
+		return open_new(&lookup, flags, mode);
 	if (flags & __O_TMPFILE)
-		return S_ISDIR(place.node->mode) ? descriptor_open(node_create(mode), flags)
-						 : -ENOTDIR;
-	return open_existing(place.node, flags);
+		return S_ISDIR(lookup.node->mode) ? descriptor_open(node_create(mode), flags)
+						  : -ENOTDIR;
+	return open_existing(lookup.node, flags);
 }
 
 long sys_open(uint64_t path, int flags, uint32_t mode)
@@ -160,9 +160,9 @@ static long enter(struct node *folder)
 
 long sys_chdir(uint64_t path)
 {
-	struct place place;
+	struct lookup lookup;
 
-	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: enter(place.node);
+	return path_find(&lookup, AT_FDCWD, path, PATH_FOLLOW) ?: enter(lookup.node);
 }
 
 long sys_fchdir(int number)

@@ -1,18 +1,20 @@
+/* The queue of packets in one direction of a SOCK_SEQPACKET socket pair. */
 #include "kernel/linux/files/packet.h"
 
-/* What fits in Linux's default send buffer. */
+/* The largest packet that fits in Linux's default send buffer. */
 #define MAX_PACKET (208 * KIB - 32)
 
-/* All of it counts towards the pipe's head and tail, so an empty one is something to read too. */
+/* The header counts towards the pipe's head and tail, so an empty packet is readable too. */
 struct packet {
 	TAILQ_ENTRY(packet) in_pipe;
 	size_t size;
 	char bytes[];
 };
 
-/* A pipe that polls as writable takes a packet of any size. */
+/* A pipe that polls as writable accepts a whole packet, even beyond its capacity. */
 long packet_write(struct pipe *pipe, struct transfer *transfer)
 {
+	DEBUG_ASSERT(pipe->has_packets);
 	size_t size = transfer->left;
 	long error = size > MAX_PACKET ? -EMSGSIZE : 0;
 

@@ -1,3 +1,4 @@
+/* Pipes and FIFOs, which hold their bytes in a ring buffer. */
 #include "kernel/linux/files/pipe.h"
 
 #include "kernel/linux/calls.h"
@@ -7,7 +8,7 @@ static size_t used(const struct pipe *pipe)
 	return pipe->head - pipe->tail;
 }
 
-/* Returns where the tail would be after that. */
+/* Copies bytes to the reader without consuming them, and returns the offset after the last. */
 ALWAYS_INLINE uint64_t give(const struct pipe *pipe, struct transfer *transfer)
 {
 	uint64_t next = pipe->tail;
@@ -43,7 +44,8 @@ long pipe_peek(struct pipe *pipe, struct transfer *transfer)
 
 long pipe_write(struct pipe *pipe, struct transfer *transfer)
 {
-	/* A short write is never mixed with another's. */
+	DEBUG_ASSERT(!pipe->has_packets);
+	/* POSIX requires a write of up to PIPE_BUF bytes to be atomic. */
 	size_t least = transfer->left <= PIPE_BUF ? transfer->left : 1;
 	long error = 0;
 
@@ -94,7 +96,7 @@ void pipe_free(struct pipe *pipe)
 	heap_free(pipe);
 }
 
-/* Opening one end of a pipe that has a name waits for the other. */
+/* Opening one end of a FIFO blocks until the other end is opened. */
 static long end_open(struct file *file)
 {
 	struct pipe *pipe = file->node->pipe = file->node->pipe ?: NEW(struct pipe);

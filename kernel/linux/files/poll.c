@@ -1,4 +1,4 @@
-/* poll and select. Whoever waits for several files looks at all of them after one has changed. */
+/* poll and select. When any of the files changes, the waiting thread polls all of them again. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/file.h"
@@ -18,16 +18,16 @@ unsigned file_poll(struct file *file, unsigned wanted, uint64_t *changes)
 
 static long wait_for_change(uint64_t deadline)
 {
-	uint64_t look = input_next_look();
-	long error = wait_until(min_u64(deadline, look));
+	uint64_t next_poll = input_next_poll();
+	long error = wait_until(min_u64(deadline, next_poll));
 
-	return error == -ETIMEDOUT && look < deadline ? 0 : error;
+	return error == -ETIMEDOUT && next_poll < deadline ? 0 : error;
 }
 
 long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
 		uint64_t mask_address)
 {
-	long result = mask_address ? signal_borrow_mask(mask_address) : 0;
+	long result = mask_address ? signal_set_temporary_mask(mask_address) : 0;
 
 	while (!result) {
 		current_thread()->is_polling = true;
@@ -35,9 +35,9 @@ long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
 		current_thread()->is_polling = false;
 		wait_unsubscribe_all();
 	}
-	if (result == -ERESTART_IF_ASKED)
-		return -ERESTART_IF_UNHANDLED;
-	signal_return_mask();
+	if (result == -ERESTARTSYS)
+		return -ERESTARTNOHAND;
+	signal_restore_mask();
 	return result == -ETIMEDOUT ? 0 : result;
 }
 

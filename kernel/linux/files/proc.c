@@ -1,6 +1,6 @@
 /*
- * The folders of /proc, which follow the processes, threads and descriptors that there are. Names
- * are made when they are looked for, and links find their targets when they are followed.
+ * The folders of /proc for processes, threads and descriptors. Entries are created when they are
+ * looked up, and links find their targets when they are followed.
  */
 #include "kernel/linux/files/generated.h"
 
@@ -27,7 +27,7 @@ void proc_forget(struct node *folder)
 		remove_tree(LIST_FIRST(&folder->names));
 }
 
-/* Negative unless the name is a number as /proc writes it. */
+/* Parses a decimal number without leading zeros. Returns -1 for any other name. */
 static int number_named(const char *name)
 {
 	long number = 0;
@@ -65,7 +65,7 @@ static void link_to_path(struct node *folder, const char *name, const char *path
 	link->size = strlen(path);
 }
 
-/* NULL once the subject has exited, or is about to. */
+/* Returns the process that a node describes, or NULL if it is exiting or has exited. */
 static struct process *process_shown(const struct node *node)
 {
 	struct thread *thread = proc_thread(node);

@@ -1,4 +1,4 @@
-/* The tree of files at the start of a run. */
+/* Builds the file tree that a run starts with. */
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
 

@@ -24,8 +24,7 @@
 	(MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT | MSG_EOR | MSG_WAITALL | MSG_NOSIGNAL | \
 	 MSG_CMSG_CLOEXEC)
 
-/* struct msghdr */
-struct message {
+struct msghdr {
 	uint64_t name;
 	uint32_t name_size;
 	uint64_t vector, count;
@@ -33,7 +32,7 @@ struct message {
 	int flags;
 };
 
-/* Each end reads the pipe of its own node, and writes that of its peer, which is file->state. */
+/* Each end reads from its own node's pipe, and writes to that of its peer in file->state. */
 static struct pipe *incoming(const struct file *file)
 {
 	return file->node->pipe;
@@ -166,7 +165,7 @@ static long exchange(int number, struct transfer *transfer, int *flags, bool sen
 		return result ?: -EOPNOTSUPP;
 	struct file *file = file_get(descriptor_file(number));
 
-	transfer->never_wait = asked & MSG_DONTWAIT || file->flags & O_NONBLOCK;
+	transfer->nonblocking = asked & MSG_DONTWAIT || file->flags & O_NONBLOCK;
 	result = sending ? send(file, transfer, asked) : receive(file, transfer, asked);
 	file_put(file);
 	*flags = (asked & MSG_CMSG_CLOEXEC) | (result > (long)transfer->done ? MSG_TRUNC : 0);
@@ -197,7 +196,7 @@ long sys_recvfrom(int number, uint64_t address, size_t size, int flags, uint64_t
 	return copy_out(name_size_address, &name_size, sizeof(name_size)) ?: result;
 }
 
-static long read_message(struct message *message, struct transfer *transfer, uint64_t address)
+static long read_message(struct msghdr *message, struct transfer *transfer, uint64_t address)
 {
 	return copy_in(message, address, sizeof(*message))
 		       ?: transfer_vector(transfer, message->vector, message->count);
@@ -205,7 +204,7 @@ static long read_message(struct message *message, struct transfer *transfer, uin
 
 long sys_sendmsg(int number, uint64_t address, int flags)
 {
-	struct message message;
+	struct msghdr message;
 	struct transfer transfer;
 	long error = read_message(&message, &transfer, address);
 
@@ -216,7 +215,7 @@ long sys_sendmsg(int number, uint64_t address, int flags)
 
 long sys_recvmsg(int number, uint64_t address, int flags)
 {
-	struct message message;
+	struct msghdr message;
 	struct transfer transfer;
 	long result = read_message(&message, &transfer, address)
 			      ?: exchange(number, &transfer, &flags, false);
@@ -238,7 +237,7 @@ long sys_shutdown(int number, int how)
 	return error;
 }
 
-/* Either end's address is the family alone. */
+/* Both ends are unnamed, so their address consists only of the family. */
 long sys_getsockname(int number, uint64_t address, uint64_t size_address)
 {
 	uint16_t family = AF_UNIX;

@@ -1,4 +1,4 @@
-/* A file's attributes. The program is root and owns everything, and a file has one time. */
+/* File attributes. The program is root and owns every file. A file has a single timestamp. */
 #include <asm/stat.h>
 #include <asm/statfs.h>
 #include <linux/magic.h>
@@ -14,7 +14,7 @@
 #define TIME_UNCHANGED ((1L << 30) - 2)
 #define STATFS_VALID   0x20 /* f_flags is filled in */
 
-/* A folder has one link, which tells `find` that the count says nothing of what is in it. */
+/* A folder reports one link, which tells `find` not to infer its subfolders from the count. */
 static struct stat status_of(const struct node *node)
 {
 	uint64_t seconds = (uint64_t)node->modified.tv_sec, ns = (uint64_t)node->modified.tv_nsec;
@@ -49,9 +49,10 @@ static long status_out(const struct node *node, uint64_t address)
 
 long sys_newfstatat(int base, uint64_t path, uint64_t address, int flags)
 {
-	struct place place;
+	struct lookup lookup;
 
-	return path_find(&place, base, path, path_flags(flags)) ?: status_out(place.node, address);
+	return path_find(&lookup, base, path, path_flags(flags))
+		       ?: status_out(lookup.node, address);
 }
 
 long sys_stat(uint64_t path, uint64_t address)
@@ -73,13 +74,13 @@ long sys_fstat(int number, uint64_t address)
 
 long sys_statx(int base, uint64_t path, int flags, unsigned wanted, uint64_t address)
 {
-	struct place place;
+	struct lookup lookup;
 	long error = wanted & STATX__RESERVED ? -EINVAL
-					      : path_find(&place, base, path, path_flags(flags));
+					      : path_find(&lookup, base, path, path_flags(flags));
 
 	if (error)
 		return error;
-	struct stat status = status_of(place.node);
+	struct stat status = status_of(lookup.node);
 	struct statx_timestamp time = {.tv_sec = (long)status.st_mtime,
 				       .tv_nsec = (uint32_t)status.st_mtime_nsec};
 	struct statx extended = {
@@ -119,9 +120,9 @@ static long file_system_out(uint64_t address)
 
 long sys_statfs(uint64_t path, uint64_t address)
 {
-	struct place place;
+	struct lookup lookup;
 
-	return path_find(&place, AT_FDCWD, path, PATH_FOLLOW) ?: file_system_out(address);
+	return path_find(&lookup, AT_FDCWD, path, PATH_FOLLOW) ?: file_system_out(address);
 }
 
 long sys_fstatfs(int number, uint64_t address)
@@ -131,12 +132,12 @@ long sys_fstatfs(int number, uint64_t address)
 
 long sys_faccessat2(int base, uint64_t path, int wanted, int flags)
 {
-	struct place place;
-	long error = path_find(&place, base, path, path_flags(flags));
+	struct lookup lookup;
+	long error = path_find(&lookup, base, path, path_flags(flags));
 
-	if (error || !(wanted & ACCESS_EXECUTE) || S_ISDIR(place.node->mode))
+	if (error || !(wanted & ACCESS_EXECUTE) || S_ISDIR(lookup.node->mode))
 		return error;
-	return place.node->mode & EXECUTABLE ? 0 : -EACCES;
+	return lookup.node->mode & EXECUTABLE ? 0 : -EACCES;
 }
 
 long sys_faccessat(int base, uint64_t path, int wanted)
@@ -157,9 +158,9 @@ static long set_mode(struct node *node, uint32_t mode)
 
 long sys_fchmodat(int base, uint64_t path, uint32_t mode)
 {
-	struct place place;
+	struct lookup lookup;
 
-	return path_find(&place, base, path, PATH_FOLLOW) ?: set_mode(place.node, mode);
+	return path_find(&lookup, base, path, PATH_FOLLOW) ?: set_mode(lookup.node, mode);
 }
 
 long sys_chmod(uint64_t path, uint32_t mode)
@@ -188,15 +189,15 @@ long sys_chown(uint64_t path)
 static long set_time(int base, uint64_t path, struct timespec time, int flags)
 {
 	struct file *file = descriptor_file(base);
-	struct place place = {.node = file ? file->node : NULL};
-	long error = path ? path_find(&place, base, path, path_flags(flags)) : file ? 0 : -EBADF;
+	struct lookup lookup = {.node = file ? file->node : NULL};
+	long error = path ? path_find(&lookup, base, path, path_flags(flags)) : file ? 0 : -EBADF;
 
 	if (error || time.tv_nsec == TIME_UNCHANGED)
 		return error;
 	if (time.tv_nsec == TIME_NOW)
-		node_touch(place.node);
+		node_touch(lookup.node);
 	else if ((uint64_t)time.tv_nsec < NS_PER_SECOND)
-		place.node->modified = time;
+		lookup.node->modified = time;
 	else
 		return -EINVAL;
 	return 0;

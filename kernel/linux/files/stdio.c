@@ -9,17 +9,17 @@
 #define OUTPUT_STEP (8 * KIB)
 
 /*
- * Nothing wakes a thread when the host answers, so it looks again after each nap. A prompt answer
- * is waited for in place, where the wait is not measured and changes no thread's turn.
+ * No interrupt signals the host's answer, so a waiting thread sleeps and polls again. It first
+ * spins briefly, because that wait is not measured and does not change which thread runs next.
  */
-#define INPUT_PATIENCE_NS (50 * NS_PER_MILLISECOND)
-#define INPUT_NAP_NS      (10 * NS_PER_MILLISECOND)
+#define INPUT_SPIN_NS (50 * NS_PER_MILLISECOND)
+#define INPUT_POLL_NS (10 * NS_PER_MILLISECOND)
 
 static struct {
 	const uint8_t *next;
 	size_t left;
 	bool open;  /* the host may have more */
-	bool asked; /* and has yet to answer */
+	bool asked; /* a request to the host is unanswered */
 	struct channel channel;
 	uint8_t buffer[WIRE_MAX_INPUT];
 } input;
@@ -29,7 +29,7 @@ static void input_fetch(void)
 	if (input.left || !input.open)
 		return;
 	input.asked = !link_poll_input(input.buffer, &input.left,
-				       input.asked && others_are_busy() ? 0 : INPUT_PATIENCE_NS);
+				       input.asked && others_are_busy() ? 0 : INPUT_SPIN_NS);
 	if (input.asked)
 		return;
 	input.next = input.buffer;
@@ -37,18 +37,18 @@ static void input_fetch(void)
 	channel_changed(&input.channel);
 }
 
-uint64_t input_next_look(void)
+uint64_t input_next_poll(void)
 {
-	return input.asked ? deadline_after(INPUT_NAP_NS) : TASK_FOREVER;
+	return input.asked ? deadline_after(INPUT_POLL_NS) : TASK_FOREVER;
 }
 
 static long input_read(struct file *file, struct transfer *transfer)
 {
 	(void)file;
 	for (input_fetch(); input.asked; input_fetch()) {
-		long error = transfer->never_wait
+		long error = transfer->nonblocking
 				     ? -EAGAIN
-				     : wait_on(&input.channel.waiters, input_next_look());
+				     : wait_on(&input.channel.waiters, input_next_poll());
 
 		if (error && error != -ETIMEDOUT)
 			return error;

@@ -63,10 +63,11 @@ static void send_entry(const struct entry *entry)
 	}
 }
 
-/* Folders may nest deeper than the stack could, so this climbs back by their names. */
+/* This walks the tree without recursion, because deep folders would overflow the stack. */
 void linux_finish(void)
 {
-	unsigned fresh_names = 0; /* on the way to `entry` */
+	ASSERT(kernel_lock_is_held());
+	unsigned fresh_names = 0; /* names made by the program in the path of `entry` */
 
 	if (!root_folder() || !run_is_shown())
 		return;

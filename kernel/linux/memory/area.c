@@ -1,3 +1,4 @@
+/* The areas of an address space, in a red-black tree ordered by address. */
 #include "kernel/linux/files/node.h"
 #include "kernel/linux/memory/vm.h"
 
@@ -26,6 +27,8 @@ struct area *area_next(struct area *area)
 
 void area_add(struct vm *vm, const struct area *model)
 {
+	DEBUG_ASSERT(model->start < model->end && (model->start | model->end) % PAGE_SIZE == 0);
+	DEBUG_ASSERT(areas_avoid(vm, model->start, model->end));
 	struct area *area = NEW(struct area);
 
 	*area = *model;

@@ -29,7 +29,7 @@ static void install(struct vm *vm, uint64_t *entry, uint64_t value)
 	vm->resident += value & PTE_HUGE ? HUGE_PAGE_SIZE : PAGE_SIZE;
 }
 
-static uint64_t borrow(const void *page, const struct area *area)
+static uint64_t share_read_only(const void *page, const struct area *area)
 {
 	pages_get(page);
 	return entry_for(page, area->protection) & ~PTE_WRITABLE;
@@ -46,7 +46,7 @@ static void make_writable(struct vm *vm, const struct area *area, uint64_t *entr
 {
 	void *page = entry_page(*entry);
 
-	/* A CPU that still has the read-only entry faults once more, and drops it then. */
+	/* No TLB shootdown is needed: a CPU with the stale entry faults again, which evicts it. */
 	if (area->flags & AREA_SHARED || !pages_shared(page)) {
 		*entry |= PTE_WRITABLE;
 		return;
@@ -85,7 +85,7 @@ static void fill_anonymous(struct vm *vm, const struct area *area, uint64_t addr
 	if (!*entry)
 		install(vm, entry,
 			writing ? entry_for(need(page_zeroed()), area->protection)
-				: borrow(zero_page(), area));
+				: share_read_only(zero_page(), area));
 	else if (writing && !(*entry & PTE_WRITABLE))
 		make_writable(vm, area, entry, address);
 }
@@ -100,7 +100,7 @@ static void fill_around(struct vm *vm, const struct area *area, uint64_t address
 	for (; start < end && offset < area->node->size;
 	     start += PAGE_SIZE, offset += PAGE_SIZE, entry++)
 		if (!*entry)
-			install(vm, entry, borrow(area->node->packed + offset, area));
+			install(vm, entry, share_read_only(area->node->packed + offset, area));
 }
 
 /* Returns false past the end of the file. */
@@ -116,14 +116,14 @@ static bool fill_from_file(struct vm *vm, const struct area *area, uint64_t addr
 		fill_around(vm, area, address);
 		return true;
 	}
-	/* This comes first, as it may clear entries. */
+	/* Get the page first, because contents_own may clear page-table entries. */
 	const void *page = shared ? contents_own(node, offset) : contents_page(node, offset);
 	uint64_t *entry = entry_at(vm, address);
 
 	if (!*entry)
 		install(vm, entry,
 			writing && !shared ? entry_for(copy_page(page), area->protection)
-					   : borrow(page, area));
+					   : share_read_only(page, area));
 	if (writing && !(*entry & PTE_WRITABLE))
 		make_writable(vm, area, entry, address);
 	return true;
@@ -151,6 +151,7 @@ static struct area *grow_stack(struct process *process, uint64_t address)
 
 bool linux_page_fault(const struct trap_frame *frame, uint64_t address)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	struct process *process = current_process();
 	uint64_t page = align_down(address, PAGE_SIZE);
 	struct area *area = area_at(process->vm, page) ?: grow_stack(process, page);

@@ -28,7 +28,7 @@ static uint64_t highest_fit(uint64_t bottom, uint64_t top, uint64_t size, uint64
 	return start >= bottom ? start : 0;
 }
 
-/* Between `bottom` and `top` there are no areas but those of `tree`. */
+/* Finds the highest gap from `bottom` to `top`, where only areas of `tree` may lie. */
 static uint64_t search(const struct area *tree, uint64_t bottom, uint64_t top, uint64_t size,
 		       uint64_t alignment)
 {
@@ -49,5 +49,6 @@ static uint64_t search(const struct area *tree, uint64_t bottom, uint64_t top, u
 
 uint64_t areas_find_gap(struct vm *vm, uint64_t size, uint64_t alignment)
 {
+	DEBUG_ASSERT(alignment && !(alignment & (alignment - 1)));
 	return search(RB_ROOT(&vm->areas), VM_BOTTOM, vm->map_top, size, alignment);
 }

@@ -1,16 +1,16 @@
-/* The calls that make, move and remove areas. */
+/* System calls that create, move and remove mappings. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/process.h"
 
 /*
- * A program may reserve as much as a large Linux machine would let it, however small this one is.
- * What it then touches decides whether the run has memory enough.
+ * A program may reserve as much as a large Linux machine would allow, however small this one is.
+ * Only the pages that it touches use memory.
  */
 #define OVERCOMMIT (256 * GIB)
 
-static bool absurd(uint64_t size)
+static bool exceeds_overcommit(uint64_t size)
 {
 	return size > memory_total() + OVERCOMMIT;
 }
@@ -30,7 +30,7 @@ long sys_brk(uint64_t end)
 	struct vm *vm = current_process()->vm;
 	uint64_t old_top = align_up(vm->heap_end, PAGE_SIZE), top = align_up(end, PAGE_SIZE);
 
-	if (end < vm->heap_start || absurd(end - vm->heap_start) ||
+	if (end < vm->heap_start || exceeds_overcommit(end - vm->heap_start) ||
 	    (top > old_top && !vacant(vm, old_top, top - old_top)))
 		return (long)vm->heap_end;
 	if (top > old_top)
@@ -43,7 +43,7 @@ long sys_brk(uint64_t end)
 	return (long)end;
 }
 
-static long find_low_place(struct vm *vm, uint64_t size)
+static long choose_low_address(struct vm *vm, uint64_t size)
 {
 	uint64_t start = GIB;
 
@@ -52,7 +52,7 @@ static long find_low_place(struct vm *vm, uint64_t size)
 	return start + size <= 2 * GIB ? (long)start : -ENOMEM;
 }
 
-static long find_place(struct vm *vm, uint64_t hint, uint64_t size, uint32_t flags)
+static long choose_address(struct vm *vm, uint64_t hint, uint64_t size, uint32_t flags)
 {
 	if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
 		if (hint % PAGE_SIZE)
@@ -66,7 +66,7 @@ static long find_place(struct vm *vm, uint64_t hint, uint64_t size, uint32_t fla
 	if (vacant(vm, hint, size))
 		return (long)hint;
 	if (flags & MAP_32BIT)
-		return find_low_place(vm, size);
+		return choose_low_address(vm, size);
 	return (long)areas_find_gap(vm, size, size % HUGE_PAGE_SIZE ? PAGE_SIZE : HUGE_PAGE_SIZE)
 		       ?: -ENOMEM;
 }
@@ -103,11 +103,11 @@ long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
 	if (!size || offset % PAGE_SIZE || !(flags & (MAP_SHARED | MAP_PRIVATE)))
 		return -EINVAL;
 	if (size > USER_END || vm->area_count >= VM_MAX_AREAS || flags & MAP_HUGETLB ||
-	    (absurd(size) && protection & PROT_WRITE && !(flags & MAP_NORESERVE)))
+	    (exceeds_overcommit(size) && protection & PROT_WRITE && !(flags & MAP_NORESERVE)))
 		return -ENOMEM;
 	size = align_up(size, PAGE_SIZE);
 	long start = (flags & MAP_ANONYMOUS ? 0 : back_by_file(&area, descriptor))
-			     ?: find_place(vm, hint, size, flags);
+			     ?: choose_address(vm, hint, size, flags);
 
 	if (start < 0)
 		return start;
@@ -133,7 +133,7 @@ long sys_munmap(uint64_t start, uint64_t size)
 	return 0;
 }
 
-/* An area like the one at `model_address`, for other addresses. */
+/* Returns a copy of the area at `model_address`, moved to a new range. */
 static struct area area_like(struct vm *vm, uint64_t model_address, uint64_t start, uint64_t size)
 {
 	struct area area = *area_at(vm, model_address);
@@ -171,16 +171,17 @@ long sys_mremap(uint64_t start, uint64_t old_size, uint64_t size, uint32_t flags
 
 	if (!area || !user_range(start, old_size) || min_u64(old_size, size) > area->end - start)
 		return -EFAULT;
-	if (absurd(size))
+	if (exceeds_overcommit(size))
 		return -ENOMEM;
 	if (flags & MREMAP_FIXED)
-		return move_area(vm, start, old_size, size, find_place(vm, to, size, MAP_FIXED));
+		return move_area(vm, start, old_size, size,
+				 choose_address(vm, to, size, MAP_FIXED));
 	if (size < old_size) {
 		vm_unmap(vm, start + size, start + old_size);
 	} else if (size > old_size) {
 		if (!vacant(vm, start + old_size, size - old_size))
 			return flags ? move_area(vm, start, old_size, size,
-						 find_place(vm, 0, size, 0))
+						 choose_address(vm, 0, size, 0))
 				     : -ENOMEM;
 		struct area more = area_like(vm, start, start + old_size, size - old_size);
 

@@ -1,11 +1,11 @@
-/* The calls that change or inspect areas in place. */
+/* System calls that change or inspect existing mappings. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 #include "kernel/profile/profile.h"
 
-/* Returns the end of a range that is all mapped. */
+/* Returns the end of the range, or an error if any of it is not mapped. */
 static long mapped_end(uint64_t start, uint64_t size)
 {
 	uint64_t end = align_up(start + size, PAGE_SIZE);

@@ -1,10 +1,8 @@
-/*
- * Changes to whole ranges of the page tables. Their cost follows the pages present, not the range.
- */
+/* Changes to ranges of page tables. Their cost grows with the pages present, not the range. */
 #include "arch/x86/instructions.h"
 #include "kernel/linux/memory/vm.h"
 
-/* Pages and tables that have left the tables, but that some CPU may still reach. */
+/* Unmapped pages and tables. They are freed after a TLB shootdown, when no CPU can reach them. */
 struct batch {
 	struct vm *vm;
 	uint64_t start, end;
@@ -13,7 +11,7 @@ struct batch {
 };
 
 /* Neighbouring entries of one lowest-level table. */
-struct stretch {
+struct pte_range {
 	uint64_t address, next;
 	uint64_t *entries;
 	size_t count;
@@ -72,6 +70,7 @@ static void clear_table(struct batch *batch, uint64_t *table, unsigned level, ui
 
 void tables_clear(struct vm *vm, uint64_t start, uint64_t end)
 {
+	DEBUG_ASSERT((start | end) % PAGE_SIZE == 0);
 	struct batch batch;
 
 	batch.vm = vm;
@@ -84,7 +83,7 @@ void tables_clear(struct vm *vm, uint64_t start, uint64_t end)
 	batch_free(&batch);
 }
 
-/* The entry for `address` at the level where the tables end. */
+/* Returns the lowest entry that exists for `address`, and stores its level. */
 static uint64_t *lowest_entry(struct vm *vm, uint64_t address, unsigned *level)
 {
 	uint64_t *entry = &vm->space.root[paging_index(address, PAGING_ROOT_LEVEL)];
@@ -94,22 +93,22 @@ static uint64_t *lowest_entry(struct vm *vm, uint64_t address, unsigned *level)
 	return entry;
 }
 
-/* Moves on to the next entries under `end`. Huge pages on the way are split. */
-static bool next_stretch(struct vm *vm, struct stretch *stretch, uint64_t end)
+/* Advances to the next entries below `end`, and splits any huge page on the way. */
+static bool next_pte_range(struct vm *vm, struct pte_range *range, uint64_t end)
 {
-	while (stretch->next < end) {
+	while (range->next < end) {
 		unsigned level;
-		uint64_t address = stretch->next, *entry = lowest_entry(vm, address, &level);
+		uint64_t address = range->next, *entry = lowest_entry(vm, address, &level);
 
 		if (*entry & PTE_HUGE) {
 			split_huge_page(&vm->space, entry, address);
 			continue;
 		}
-		stretch->next = min_u64(align_up(address + 1, paging_span(level ?: 1)), end);
+		range->next = min_u64(align_up(address + 1, paging_span(level ?: 1)), end);
 		if (level == 0) {
-			stretch->address = address;
-			stretch->entries = entry;
-			stretch->count = (stretch->next - address) / PAGE_SIZE;
+			range->address = address;
+			range->entries = entry;
+			range->count = (range->next - address) / PAGE_SIZE;
 			return true;
 		}
 	}
@@ -124,7 +123,7 @@ void tables_protect(struct vm *vm, const struct area *area)
 
 	if (!area->protection)
 		space_withdraw(&vm->space, area->start, area->end);
-	for (struct stretch at = {.next = area->start}; next_stretch(vm, &at, area->end);) {
+	for (struct pte_range at = {.next = area->start}; next_pte_range(vm, &at, area->end);) {
 		for (size_t i = 0; i < at.count; i++) {
 			void *page = entry_page(at.entries[i]);
 
@@ -140,7 +139,7 @@ void tables_share(struct vm *to, struct vm *from, const struct area *area)
 {
 	uint64_t kept = area->flags & AREA_SHARED ? UINT64_MAX : ~PTE_WRITABLE;
 
-	for (struct stretch at = {.next = area->start}; next_stretch(from, &at, area->end);) {
+	for (struct pte_range at = {.next = area->start}; next_pte_range(from, &at, area->end);) {
 		uint64_t *copies = need(paging_entry(to->space.root, at.address, 0, page_zeroed));
 
 		for (size_t i = 0; i < at.count; i++) {
@@ -156,7 +155,7 @@ void tables_share(struct vm *to, struct vm *from, const struct area *area)
 void tables_move(struct vm *vm, uint64_t start, uint64_t end, uint64_t to)
 {
 	space_withdraw(&vm->space, start, end);
-	for (struct stretch at = {.next = start}; next_stretch(vm, &at, end);) {
+	for (struct pte_range at = {.next = start}; next_pte_range(vm, &at, end);) {
 		uint64_t target = to + (at.address - start), *entry = NULL;
 
 		for (size_t i = 0; i < at.count; i++, target += PAGE_SIZE, entry++) {

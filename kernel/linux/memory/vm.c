@@ -1,6 +1,8 @@
+/* Creates, copies and changes address spaces, keeping areas and page tables in step. */
 #include "kernel/linux/memory/vm.h"
 
 #include "kernel/linux/files/node.h"
+#include "kernel/linux/process/process.h"
 #include "kernel/profile/profile.h"
 
 struct vm *vm_create(void)
@@ -36,6 +38,7 @@ struct vm *vm_fork(struct vm *parent)
 
 void vm_put(struct vm *vm)
 {
+	ASSERT(vm->users);
 	if (--vm->users)
 		return;
 	tables_clear(vm, 0, USER_END + PAGE_SIZE);
@@ -56,6 +59,7 @@ void vm_map(struct vm *vm, const struct area *model)
 
 void vm_unmap(struct vm *vm, uint64_t start, uint64_t end)
 {
+	DEBUG_ASSERT(vm == current_process()->vm);
 	if (areas_avoid(vm, start, end))
 		return;
 	areas_split(vm, start, end);

@@ -1,4 +1,4 @@
-/* A process's memory: the areas that it has mapped, whose pages arrive as they are touched. */
+/* A process's address space. Each mapping is an area (Linux's VMA), and is paged in on demand. */
 #pragma once
 
 #include <bsd/sys/tree.h>
@@ -22,7 +22,7 @@
 struct node;
 struct code;
 
-/* All addresses and sizes in this header are whole pages, but for those that are looked up. */
+/* Addresses and sizes in this header are page-aligned, except for addresses to look up. */
 struct area {
 	uint64_t start, end;
 	uint32_t protection, flags;
@@ -43,16 +43,16 @@ struct vm {
 	RB_HEAD(area_tree, area) areas;
 	struct area *recent; /* the last that area_at found, or NULL */
 	unsigned area_count;
-	unsigned users;                               /* processes */
+	unsigned users;                               /* the processes that share it */
 	uint64_t map_top;                             /* mappings are placed from here down */
-	uint64_t heap_start, heap_end;                /* the latter to the byte */
-	uint64_t arguments, environment, strings_end; /* on the first stack, to the byte */
+	uint64_t heap_start, heap_end;                /* heap_end is not page-aligned */
+	uint64_t arguments, environment, strings_end; /* on the first stack; not page-aligned */
 	uint64_t resident, peak_resident;             /* bytes; see vm_peak_resident */
 };
 
 /* area.c: the set of areas. These leave the page tables alone. */
 
-/* The lowest area that ends above `address`, or NULL. */
+/* Returns the lowest area that ends above `address`, or NULL. */
 struct area *area_from(struct vm *vm, uint64_t address);
 struct area *area_next(struct area *area);
 
@@ -70,7 +70,7 @@ static inline struct area *area_at(struct vm *vm, uint64_t address)
 	return vm->recent = area && area->start <= address ? area : NULL;
 }
 
-/* For the error code of a page fault. */
+/* Returns whether the area permits the access that a page fault's error code describes. */
 static inline bool area_allows(const struct area *area, uint64_t fault)
 {
 	return area->protection & (fault & FAULT_WRITE   ? PROT_WRITE
@@ -82,10 +82,10 @@ static inline bool area_allows(const struct area *area, uint64_t fault)
 void area_add(struct vm *vm, const struct area *model);
 void area_remove(struct vm *vm, struct area *area);
 
-/* Moves the lower bound, over addresses that no other area has. */
+/* Moves the start of an area, which must not come to overlap another. */
 void area_set_start(struct area *area, uint64_t start);
 
-/* Splits the areas that cross either address, and joins those from one to the other that match. */
+/* areas_split cuts areas at both addresses. areas_join merges matching neighbours in the range. */
 void areas_split(struct vm *vm, uint64_t start, uint64_t end);
 void areas_join(struct vm *vm, uint64_t start, uint64_t end);
 
@@ -98,7 +98,7 @@ bool areas_avoid(struct vm *vm, uint64_t start, uint64_t end);
 void gaps_summarize(struct area *area);
 void gaps_update(struct area *area);
 
-/* The highest free place under map_top, or 0. `alignment` is a power of two. */
+/* Returns the highest free address below map_top, or 0. `alignment` is a power of two. */
 uint64_t areas_find_gap(struct vm *vm, uint64_t size, uint64_t alignment);
 
 /* vm.c: areas and page tables together. */
@@ -111,14 +111,14 @@ static inline uint64_t vm_peak_resident(struct vm *vm)
 	return vm->peak_resident = max_u64(vm->peak_resident, vm->resident);
 }
 
-/* The last user frees it, and no task is in its space by then. */
+/* Drops a reference. No task may be running in the address space when the last is dropped. */
 void vm_put(struct vm *vm);
 
-/* For the current task's memory. vm_map replaces what was there. */
+/* These work on the current task's memory. vm_map replaces what was mapped before. */
 void vm_map(struct vm *vm, const struct area *model);
 void vm_unmap(struct vm *vm, uint64_t start, uint64_t end);
 
-/* Takes a file's pages from `offset` on out of every area that has all of `flags`. */
+/* Unmaps a file's pages at or after `offset` from every area that has all of `flags`. */
 void vm_forget_file(const struct node *node, uint64_t offset, uint32_t flags);
 
 /* tables.c. An entry that is not zero holds a reference to its page, even if it is not present. */
@@ -138,17 +138,17 @@ static inline void *entry_page(uint64_t entry)
 void tables_clear(struct vm *vm, uint64_t start, uint64_t end);
 void tables_protect(struct vm *vm, const struct area *area);
 
-/* Gives `to` the pages of an area, to be copied on write unless it is shared. Does not flush. */
+/* Shares an area's pages with `to`, copy-on-write if private. The caller flushes the TLB. */
 void tables_share(struct vm *to, struct vm *from, const struct area *area);
 
-/* Nothing is mapped at `to`. */
+/* Moves the pages of a range to the address `to`, where there must be none. */
 void tables_move(struct vm *vm, uint64_t start, uint64_t end, uint64_t to);
 
 bool tables_have_page(struct vm *vm, uint64_t address);
 
 /* fault.c */
 
-/* A page that stays zero. */
+/* Returns the shared page of zeros, which is never written. */
 const void *zero_page(void);
 
 /* Brings in the pages of a range, as if the program had touched them. Shared ones are only read. */
@@ -156,7 +156,7 @@ void vm_populate(struct vm *vm, uint64_t start, uint64_t end, bool writing);
 
 /* code.c */
 
-/* What the profiler is to know of an executable area. */
+/* Describes an executable area for the profiler. */
 struct code area_code(const struct area *area);
 
 /* Tells the profiler of an area of the current task that has become executable. */

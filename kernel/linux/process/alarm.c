@@ -8,7 +8,7 @@ struct signal_timer {
 	struct timer timer;
 	int id;         /* negative for those of setitimer */
 	int receiver;   /* a thread, or 0 for the process */
-	siginfo_t info; /* sends nothing if the signal is 0 */
+	siginfo_t info; /* no signal is sent if si_signo is 0 */
 	LIST_ENTRY(signal_timer) in_process;
 };
 
@@ -33,7 +33,7 @@ static struct signal_timer *add(int id, int clock, siginfo_t info)
 {
 	struct signal_timer *sender = NEW(struct signal_timer);
 
-	sender->timer = (struct timer){.ring = send_signal,
+	sender->timer = (struct timer){.expire = send_signal,
 				       .clock = clock,
 				       .clock_thread = clock_thread(clock),
 				       .process = current_process()};

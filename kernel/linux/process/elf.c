@@ -1,3 +1,4 @@
+/* Validates the headers of an ELF file, and maps its segments. */
 #include "kernel/linux/process/elf.h"
 
 #include "kernel/linux/process/process.h"
@@ -6,7 +7,7 @@
 #define ELF_MAX_ADDRESS   BIT(44)
 #define ELF_MAX_ALIGNMENT GIB
 
-static bool header_is_sound(const Elf64_Ehdr *header)
+static bool header_is_valid(const Elf64_Ehdr *header)
 {
 	return !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
 	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == EM_X86_64 &&
@@ -15,7 +16,7 @@ static bool header_is_sound(const Elf64_Ehdr *header)
 	       header->e_entry < ELF_MAX_ADDRESS;
 }
 
-static bool segment_is_sound(const Elf64_Phdr *segment, uint64_t file_size)
+static bool segment_is_valid(const Elf64_Phdr *segment, uint64_t file_size)
 {
 	return segment->p_filesz <= segment->p_memsz && segment->p_vaddr < ELF_MAX_ADDRESS &&
 	       segment->p_memsz < ELF_MAX_ADDRESS - segment->p_vaddr &&
@@ -29,7 +30,7 @@ static bool segment_is_sound(const Elf64_Phdr *segment, uint64_t file_size)
 long elf_read(struct elf *elf, struct node *node)
 {
 	if (contents_load(node, 0, &elf->header, sizeof(elf->header)) < sizeof(elf->header) ||
-	    !header_is_sound(&elf->header))
+	    !header_is_valid(&elf->header))
 		return -ENOEXEC;
 	size_t size = elf->header.e_phnum * sizeof(Elf64_Phdr);
 
@@ -42,7 +43,7 @@ long elf_read(struct elf *elf, struct node *node)
 	FOR_EACH_SEGMENT(segment, elf) {
 		if (segment->p_type != PT_LOAD)
 			continue;
-		if (!segment_is_sound(segment, node->size))
+		if (!segment_is_valid(segment, node->size))
 			return -ENOEXEC;
 		elf->low = min_u64(elf->low, align_down(segment->p_vaddr, PAGE_SIZE));
 		elf->high = max_u64(elf->high,

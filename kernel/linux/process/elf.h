@@ -21,18 +21,18 @@ struct elf {
 	for (const Elf64_Phdr *(segment) = (elf)->segments; \
 	     (segment) < (elf)->segments + (elf)->header.e_phnum; (segment)++)
 
-/* Returns -ENOEXEC for all but a sound x86-64 file that has code. */
+/* Returns -ENOEXEC unless the file is a valid x86-64 ELF file that contains code. */
 long elf_read(struct elf *elf, struct node *node);
 
-/* The first segment of a type, or NULL. */
+/* These return the first segment of a type, or the first with code, or else NULL. */
 const Elf64_Phdr *elf_segment(const struct elf *elf, uint32_t type);
 const Elf64_Phdr *elf_first_code(const struct elf *elf);
 
-/* The part of a segment that comes from the file. */
+/* Describes the mapping for the part of a segment that comes from the file. */
 struct area elf_area(const struct elf *elf, const Elf64_Phdr *segment);
 
 /* Maps every segment into the current process. */
 void elf_load(const struct elf *elf);
 
-/* Where the program headers are in memory. */
+/* Returns the address of the program headers in memory, or 0 if they are not mapped. */
 uint64_t elf_headers_address(const struct elf *elf);

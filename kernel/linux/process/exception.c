@@ -1,4 +1,4 @@
-/* From the CPU's exceptions to signals, and from fatal signals to words. */
+/* Turns CPU exceptions into signals, and describes fatal signals for the user. */
 #include "kernel/link/print.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/memory/vm.h"
@@ -38,6 +38,8 @@ static siginfo_t page_fault_signal(const struct trap_frame *frame, uint64_t addr
 
 void linux_exception(struct trap_frame *frame, uint64_t address)
 {
+	ASSERT(kernel_lock_is_held());
+	ASSERT(frame->vector < VECTOR_EXCEPTIONS);
 	struct thread_signals *signals = &current_thread()->signals;
 	siginfo_t info = signal_from_kernel(SIGSEGV, SI_KERNEL);
 
@@ -54,7 +56,10 @@ void linux_exception(struct trap_frame *frame, uint64_t address)
 	signal_force(&info);
 }
 
-/* The fault is near the stack pointer, and there is no stack between the two. */
+/*
+ * A fault counts as an overflow if it is near the stack pointer, and the lower of the two addresses
+ * is inaccessible.
+ */
 static bool is_stack_overflow(uint64_t address, uint64_t stack_pointer)
 {
 	const struct area *area = area_at(current_process()->vm, min_u64(address, stack_pointer));

@@ -1,4 +1,4 @@
-/* execve, up to the point where it can no longer fail. */
+/* The part of execve that can fail: reading the arguments and finding the executable. */
 #include "kernel/link/print.h"
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
@@ -75,15 +75,15 @@ static void drop_first_argument(struct launch *launch)
 static long find_executable(struct node **node, const char *path)
 {
 	char buffer[PATH_MAX];
-	struct place place;
+	struct lookup lookup;
 
 	format(buffer, sizeof(buffer), "%s", path);
-	long error = path_walk(&place, AT_FDCWD, buffer, PATH_FOLLOW);
+	long error = path_walk(&lookup, AT_FDCWD, buffer, PATH_FOLLOW);
 
 	if (error)
 		return error;
-	*node = place.node;
-	return S_ISREG(place.node->mode) && place.node->mode & EXECUTABLE ? 0 : -EACCES;
+	*node = lookup.node;
+	return S_ISREG(lookup.node->mode) && lookup.node->mode & EXECUTABLE ? 0 : -EACCES;
 }
 
 static char *skip(char *text, bool blanks)
@@ -93,7 +93,7 @@ static char *skip(char *text, bool blanks)
 	return text;
 }
 
-/* Cuts a #! line into the interpreter's path, which it returns, and one argument, maybe empty. */
+/* Splits a #! line into the interpreter's path, which it returns, and an optional argument. */
 static char *split_script_line(char *line, char **argument)
 {
 	char *end = strchr(line, '\n') ?: line + strlen(line);
@@ -177,7 +177,7 @@ static void replace_program(struct launch *launch)
 	launch_enter(launch);
 }
 
-/* Frees `launch`, whose strings are in place unless there is an `error`. */
+/* Executes the program unless `error` is set, and frees `launch` in either case. */
 static long execute(struct launch *launch, long error)
 {
 	error = error ?: (launch->argument_count ? 0 : prepend_argument(launch, ""))
@@ -195,7 +195,7 @@ static long execute(struct launch *launch, long error)
 	return error;
 }
 
-/* A path from a descriptor becomes one through /dev/fd, which is also what a script is told. */
+/* Rewrites a path relative to a descriptor as one under /dev/fd, which a script can open too. */
 static long read_path(char path[PATH_MAX], int base, uint64_t address, int flags)
 {
 	long length = copy_string_in(path, address, PATH_MAX);

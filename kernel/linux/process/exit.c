@@ -1,4 +1,4 @@
-/* The end of threads, of processes, and with the first process of the run. */
+/* The exit of threads and processes. The run ends when the first process exits. */
 #include "arch/x86/instructions.h"
 #include "kernel/link/print.h"
 #include "kernel/linux/calls.h"
@@ -8,7 +8,7 @@
 #include "kernel/profile/profile.h"
 #include "kernel/run/run.h"
 
-/* How long other processes may go on after the first, and how often they are looked at. */
+/* How long other processes may outlive the first, and how often to check on them. */
 #define GRACE_NS      NS_PER_SECOND
 #define GRACE_STEP_NS NS_PER_MILLISECOND
 
@@ -19,7 +19,7 @@ void process_end(struct process *process, int status)
 	process->ending = true;
 	process->survivor = NULL;
 	process->stopped = false;
-	process_set_news(process, false);
+	process_set_waitable(process, false);
 	process->status = status;
 	process_interrupt(process);
 }
@@ -34,16 +34,17 @@ void thread_leave_memory(void)
 	if (thread->clear_id_at && (process->thread_count > 1 || process->vm->users > 1))
 		futex_clear_and_wake(thread->clear_id_at);
 	thread->robust_list = thread->clear_id_at = 0;
-	if (process->lender && process->thread_count == 1) {
-		process->lender->borrower = NULL;
-		task_wake(&process->lender->task);
-		process->lender = NULL;
+	if (process->vfork_parent && process->thread_count == 1) {
+		process->vfork_parent->vfork_child = NULL;
+		task_wake(&process->vfork_parent->task);
+		process->vfork_parent = NULL;
 	}
 }
 
 /*
- * As under perf, the run ends with the first process. But what it leaves behind is often a filter
- * that has only now seen the end of its input, and whose output would be lost.
+ * As under perf, the run ends with the first process. Other processes get a short grace period,
+ * because they are often filters that have just seen the end of their input and still have output
+ * to write.
  */
 static void let_others_finish(void)
 {
@@ -59,7 +60,7 @@ static void let_others_finish(void)
 	profile_resume();
 }
 
-static void disown_children(struct process *process)
+static void orphan_children(struct process *process)
 {
 	for (struct process *child = LIST_FIRST(&process->children), *next; child; child = next) {
 		next = LIST_NEXT(child, in_parent);
@@ -73,7 +74,7 @@ static void release_resources(struct process *process)
 {
 	descriptors_close_all();
 	timers_remove(process, true);
-	disown_children(process);
+	orphan_children(process);
 	if (process_is_first(process))
 		let_others_finish();
 	process->usage.peak_resident = vm_peak_resident(process->vm);
@@ -87,10 +88,10 @@ void process_report(struct process *process)
 	struct process *parent = process->parent;
 	bool dead = !process->thread_count;
 
-	process_set_news(process, true);
+	process_set_waitable(process, true);
 	if (parent) {
 		const struct sigaction *action = &parent->signals.actions[SIGCHLD];
-		siginfo_t info = child_news(process);
+		siginfo_t info = child_siginfo(process);
 
 		info.si_signo = dead ? process->exit_signal : SIGCHLD;
 		if (info.si_signo && (dead || !(action->sa_flags & SA_NOCLDSTOP)))

@@ -1,4 +1,4 @@
-/* New threads and processes. */
+/* Creates threads and processes with clone, fork and vfork. */
 #include <linux/sched.h>
 
 #include "kernel/linux/calls.h"
@@ -67,14 +67,14 @@ static void inherit(struct thread *child, const struct thread *parent,
 	child->task.pending_work |= PENDING_PROGRAM;
 }
 
-static void lend_memory(struct thread *parent, struct process *child)
+static void wait_for_vfork_child(struct thread *parent, struct process *child)
 {
-	parent->borrower = child;
-	child->lender = parent;
-	while (parent->borrower && !thread_must_exit(parent))
+	parent->vfork_child = child;
+	child->vfork_parent = parent;
+	while (parent->vfork_child && !thread_must_exit(parent))
 		task_sleep(TASK_FOREVER);
-	if (parent->borrower)
-		parent->borrower->lender = NULL;
+	if (parent->vfork_child)
+		parent->vfork_child->vfork_parent = NULL;
 }
 
 static long clone(const struct clone_args *request)
@@ -95,7 +95,7 @@ static long clone(const struct clone_args *request)
 		out_of_memory();
 	task_start(&child->task);
 	if (request->flags & CLONE_VFORK)
-		lend_memory(parent, child->process);
+		wait_for_vfork_child(parent, child->process);
 	return id;
 }
 

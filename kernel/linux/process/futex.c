@@ -1,3 +1,4 @@
+/* Futexes and robust lists. All waiters are in one tree, ordered by futex and then by arrival. */
 #include <linux/futex.h>
 
 #include "kernel/linux/calls.h"
@@ -6,7 +7,7 @@
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 
-/* A word of a process's own memory, or of a file that several may map. */
+/* Identifies a futex by address space and address, or by file and offset if it is shared. */
 struct key {
 	const void *object;
 	uint64_t offset;
@@ -71,8 +72,8 @@ static long futex_wait(struct key key, uint32_t bits, uint64_t deadline)
 		error = wait_until(deadline);
 	if (waiter.task)
 		RB_REMOVE(waiter_tree, &waiters, &waiter);
-	if (error == -ERESTART_IF_ASKED && deadline != TASK_FOREVER)
-		error = -ERESTART_IF_UNHANDLED;
+	if (error == -ERESTARTSYS && deadline != TASK_FOREVER)
+		error = -ERESTARTNOHAND;
 	return error; // NOLINT(clang-analyzer-core.StackAddressEscape): its waker has unlinked it.
 }
 

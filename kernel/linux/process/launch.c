@@ -1,4 +1,4 @@
-/* The memory of a new program, laid out as by Linux without randomisation. */
+/* The part of execve that cannot fail. It lays out memory as Linux does without ASLR. */
 #include "kernel/linux/process/launch.h"
 
 #include "arch/x86/fpu.h"
@@ -19,7 +19,7 @@
 
 static struct node *vdso_node, *vvar_node;
 
-static void place(struct vm *vm, struct launch *launch)
+static void choose_layout(struct vm *vm, struct launch *launch)
 {
 	struct elf *program = &launch->program, *loader = &launch->loader;
 	uint64_t stack_limit =
@@ -49,7 +49,7 @@ static void replace_memory(struct launch *launch)
 	bool first = !process->program;
 
 	process->vm = vm_create();
-	place(process->vm, launch);
+	choose_layout(process->vm, launch);
 	if (first && !profile_spawn(&thread->task, NULL, thread->name))
 		out_of_memory();
 	task_set_space(&process->vm->space);
@@ -107,7 +107,7 @@ static uint64_t push(uint64_t *top, const void *data, size_t size)
 	return *top;
 }
 
-/* Stores pointers to `count` strings and a null one, and moves on past both. */
+/* Stores `count` string pointers and a null one, and advances `*to` and `*offset` past them. */
 static void put_pointers(uint64_t *to, const struct launch *launch, size_t *offset, unsigned count)
 {
 	for (unsigned i = 0; i <= count; i++, *to += sizeof(uint64_t)) {
@@ -119,7 +119,7 @@ static void put_pointers(uint64_t *to, const struct launch *launch, size_t *offs
 	}
 }
 
-/* Returns the stack pointer. */
+/* Writes the arguments, environment and auxiliary vector, and returns the stack pointer. */
 static uint64_t fill_stack(struct vm *vm, const struct launch *launch, uint64_t vdso)
 {
 	static const char platform[] = "x86_64";
@@ -167,21 +167,23 @@ static uint64_t fill_stack(struct vm *vm, const struct launch *launch, uint64_t 
 
 static void map_stack(struct vm *vm, const struct launch *launch)
 {
-	const Elf64_Phdr *wish = elf_segment(&launch->program, PT_GNU_STACK);
+	const Elf64_Phdr *stack_segment = elf_segment(&launch->program, PT_GNU_STACK);
 	uint64_t pointers = (launch->argument_count + launch->environment_count) * sizeof(uint64_t);
 
 	vm_map(vm, &(struct area){
 			   .start = align_down(USER_END - launch->size - pointers - FIRST_STACK,
 					       PAGE_SIZE),
 			   .end = USER_END,
-			   .protection =
-				   wish && wish->p_flags & PF_X ? PROT_ANY : PROT_READ | PROT_WRITE,
+			   .protection = stack_segment && stack_segment->p_flags & PF_X
+						 ? PROT_ANY
+						 : PROT_READ | PROT_WRITE,
 			   .flags = AREA_STACK,
 		   });
 }
 
 void launch_enter(struct launch *launch)
 {
+	ASSERT(current_process()->thread_count == 1);
 	const struct elf *first = launch->loader.node ? &launch->loader : &launch->program;
 
 	replace_memory(launch);

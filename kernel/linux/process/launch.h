@@ -17,5 +17,5 @@ struct launch {
 /* Creates the nodes of the vDSO and of its data page, which every program maps. */
 void vdso_start(const struct plan *plan);
 
-/* Gives the current thread, the only one of its process, new memory and registers. */
+/* Replaces the memory and registers of the current thread, which must be its process's last. */
 void launch_enter(struct launch *launch);

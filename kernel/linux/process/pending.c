@@ -1,4 +1,4 @@
-/* What a thread does on its way back to the program: exit, stop, or enter signal handlers. */
+/* A thread's pending work before it resumes the program: exiting, stopping or taking signals. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
@@ -7,18 +7,15 @@
 
 #define SYSCALL_LENGTH 2
 
-/*
- * Decides what becomes of an interrupted system call. `flags` are those of the handler, if one
- * runs.
- */
-static void settle_call(struct trap_frame *frame, bool handled, uint64_t flags)
+/* Restarts an interrupted system call, or fails it with EINTR. `flags` are the handler's. */
+static void restart_or_fail_call(struct trap_frame *frame, bool handled, uint64_t flags)
 {
 	long result = (long)frame->rax;
 
 	if (frame->vector != VECTOR_SYSTEM_CALL || frame->error == NOT_A_CALL ||
-	    (result != -ERESTART_IF_ASKED && result != -ERESTART_IF_UNHANDLED))
+	    (result != -ERESTARTSYS && result != -ERESTARTNOHAND))
 		return;
-	if (handled && (result == -ERESTART_IF_UNHANDLED || !(flags & SA_RESTART))) {
+	if (handled && (result == -ERESTARTNOHAND || !(flags & SA_RESTART))) {
 		frame->rax = (uint64_t)-EINTR;
 		return;
 	}
@@ -31,7 +28,7 @@ static void handle(struct trap_frame *frame, const siginfo_t *info)
 	struct thread *thread = current_thread();
 	struct sigaction *action = &thread->process->signals.actions[info->si_signo];
 
-	settle_call(frame, true, action->sa_flags);
+	restart_or_fail_call(frame, true, action->sa_flags);
 	if (!signal_enter_handler(frame, info)) {
 		siginfo_t failure =
 			info->si_signo == SIGSEGV ? *info : signal_from_kernel(SIGSEGV, SI_KERNEL);
@@ -41,7 +38,7 @@ static void handle(struct trap_frame *frame, const siginfo_t *info)
 		signal_force(&failure);
 		return;
 	}
-	thread->signals.borrowed = false;
+	thread->signals.has_saved_mask = false;
 	signal_set_mask(thread->signals.blocked | action->sa_mask |
 			(action->sa_flags & SA_NODEFER ? 0 : SIGNAL(info->si_signo)));
 	if (action->sa_flags & SA_RESETHAND)
@@ -74,6 +71,7 @@ static void deliver(struct trap_frame *frame, const siginfo_t *info)
 
 void linux_do_pending_work(struct trap_frame *frame)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	struct thread *thread = current_thread();
 	siginfo_t info;
 
@@ -84,7 +82,7 @@ void linux_do_pending_work(struct trap_frame *frame)
 	if (thread->is_renamed)
 		profile_rename(thread->name);
 	thread->is_renamed = false;
-	schedule_obey();
+	affinity_enforce();
 	while (thread_has_signal(thread)) {
 		if (thread_must_exit(thread))
 			thread_exit();
@@ -93,6 +91,6 @@ void linux_do_pending_work(struct trap_frame *frame)
 		else if (signal_take(~thread->signals.blocked, &info))
 			deliver(frame, &info);
 	}
-	settle_call(frame, false, 0);
-	signal_return_mask();
+	restart_or_fail_call(frame, false, 0);
+	signal_restore_mask();
 }

@@ -1,3 +1,4 @@
+/* Creates, finds and frees processes and threads, and accounts for their CPU time. */
 #include "kernel/linux/process/process.h"
 
 #include "arch/x86/tsc.h"
@@ -66,18 +67,19 @@ struct process *process_create(struct process *parent)
 	return process;
 }
 
-void process_set_news(struct process *process, bool has_news)
+void process_set_waitable(struct process *process, bool is_waitable)
 {
-	if (process->parent && process->has_news)
-		LIST_REMOVE(process, in_news);
-	if (process->parent && has_news)
-		LIST_INSERT_HEAD(&process->parent->children_with_news, process, in_news);
-	process->has_news = has_news;
+	if (process->parent && process->is_waitable)
+		LIST_REMOVE(process, in_waitable);
+	if (process->parent && is_waitable)
+		LIST_INSERT_HEAD(&process->parent->waitable_children, process, in_waitable);
+	process->is_waitable = is_waitable;
 }
 
 void process_free(struct process *process)
 {
-	process_set_news(process, false);
+	ASSERT(!process->thread_count);
+	process_set_waitable(process, false);
 	if (process->parent)
 		LIST_REMOVE(process, in_parent);
 	LIST_REMOVE(process, in_all);
@@ -109,6 +111,7 @@ struct thread *thread_create(struct process *process)
 
 void thread_take_process_id(struct thread *thread)
 {
+	ASSERT(thread->process->thread_count == 1);
 	if (thread->task.tid == thread->task.pid)
 		return;
 	proc_forget(thread->in_proc);

@@ -10,7 +10,7 @@
 #define NAME_SIZE 16
 #define INIT_ID   1 /* the parent of the first process and of orphans; it does not exist */
 
-/* What wait4 reports besides an exit or a signal. */
+/* The statuses that wait4 reports for a stopped and for a continued child. */
 #define STATUS_STOPPED   0x7f
 #define STATUS_CONTINUED 0xffff
 
@@ -30,15 +30,15 @@ struct thread {
 	struct task task;
 	struct process *process;
 	char name[NAME_SIZE];
-	bool is_renamed;     /* and has yet to tell the profiler */
-	bool may_probe_rseq; /* it has not called rseq since it executed a program */
+	bool is_renamed;     /* the profiler has not been told the new name */
+	bool may_probe_rseq; /* it has not called rseq since execve */
 	struct thread_signals signals;
 	struct cpu_set forbidden_cpus;
-	uint64_t set_id_at;       /* where the thread stores its ID when it first runs, or 0 */
-	uint64_t clear_id_at;     /* a futex to clear and wake when it exits, or 0 */
-	uint64_t robust_list;     /* the mutexes to hand on when it exits, or 0 */
-	struct process *borrower; /* the child of vfork that it waits for */
-	struct node *in_proc;     /* its folder there, once that has been looked for */
+	uint64_t set_id_at;          /* where the thread stores its ID when it first runs, or 0 */
+	uint64_t clear_id_at;        /* a futex to clear and wake when it exits, or 0 */
+	uint64_t robust_list;        /* the mutexes to hand on when it exits, or 0 */
+	struct process *vfork_child; /* the child of vfork that it waits for */
+	struct node *in_proc;        /* its folder in /proc, created on first lookup */
 	TAILQ_ENTRY(thread) in_process;
 	bool is_polling; /* see wait_subscribe */
 	SLIST_HEAD(, wait_entry) subscriptions;
@@ -49,33 +49,33 @@ struct process {
 	struct vm *vm;
 	struct descriptor *descriptors;
 	unsigned descriptor_room;
-	unsigned descriptors_used; /* all under this are open */
+	unsigned descriptors_used; /* every descriptor below this one is open */
 	struct node *directory, *program;
-	struct node *in_proc; /* as for a thread */
+	struct node *in_proc; /* its folder in /proc, created on first lookup */
 	uint32_t umask;
 	struct rlimit64 limits[RLIM_NLIMITS];
 
 	int id, group, session;
 	struct process *parent; /* NULL for INIT_ID */
-	LIST_HEAD(, process) children, children_with_news;
-	LIST_ENTRY(process) in_parent, in_news, in_all;
+	LIST_HEAD(, process) children, waitable_children;
+	LIST_ENTRY(process) in_parent, in_waitable, in_all;
 	RB_ENTRY(process) in_table;
-	struct wait_queue events; /* a child has news */
-	struct thread *lender;    /* waits in vfork */
+	struct wait_queue events;    /* woken when a child changes state */
+	struct thread *vfork_parent; /* blocked until this process execs or exits */
 
 	TAILQ_HEAD(, thread) threads;
 	unsigned thread_count;
-	bool ending;             /* every thread must exit, but for `survivor` */
-	struct thread *survivor; /* is in execve */
+	bool ending;             /* every thread except `survivor` must exit */
+	struct thread *survivor; /* the thread that is in execve, or NULL */
 	bool stopped;
-	bool has_news; /* `status` is for wait4; see process_set_news */
+	bool is_waitable; /* wait4 has not collected `status` yet */
 	int status;
 	int exit_signal;
 
 	struct process_signals signals;
 	LIST_HEAD(, signal_timer) timers;
 	uint64_t ticks;                     /* the group_ticks of its threads */
-	struct usage usage, children_usage; /* the first has no CPU time; see process_usage */
+	struct usage usage, children_usage; /* read `usage` through process_usage */
 };
 
 static inline struct thread *current_thread(void)
@@ -102,48 +102,48 @@ static inline bool thread_must_exit(const struct thread *thread)
 
 extern LIST_HEAD(process_list, process) all_processes;
 
-/* The first thread executes the program once it runs. */
+/* Creates the first process, whose thread executes the program when it first runs. */
 void process_start_first(void);
 bool process_is_first(const struct process *process);
 
-/* Like `parent`, but without memory or threads. */
+/* Creates a child that inherits from `parent`, but has no memory or threads yet. */
 struct process *process_create(struct process *parent);
 void process_free(struct process *process);
 
-/* Sets has_news, and keeps the parent's list of the children that have news. */
-void process_set_news(struct process *process, bool has_news);
+/* Sets is_waitable, and updates the parent's list of waitable children. */
+void process_set_waitable(struct process *process, bool is_waitable);
 
-/* Not started yet. The first thread of a process has its ID. */
+/* Creates a thread without starting it. The first thread gets the process's ID. */
 struct thread *thread_create(struct process *process);
 
-/* For the only thread that is left in its process. */
+/* Gives the process's ID to its only remaining thread, as execve does. */
 void thread_take_process_id(struct thread *thread);
 
-/* The thread can no longer be found, and is freed once it has exited. */
+/* Removes a thread from all tables. The scheduler frees it after it has exited. */
 void thread_retire(struct thread *thread);
 
-/* Take 0 for the current one. NULL if there is none. */
+/* An ID of 0 means the current thread or process. These return NULL for an unknown ID. */
 struct thread *thread_find(int id);
 struct process *process_find(int id);
 
 unsigned thread_count(void);
 
-/* Whether any thread but the current one is running or ready to. */
+/* Returns whether any thread besides the current one is running or ready to run. */
 bool others_are_busy(void);
 
 uint64_t thread_cpu_time(const struct thread *thread);
 uint64_t process_cpu_time(const struct process *process);
 struct usage process_usage(struct process *process);
 
-/* Has each of its threads call linux_do_pending_work. */
+/* Makes each thread of the process call linux_do_pending_work. */
 void process_interrupt(struct process *process);
 
 /* wait.c */
 
-/* Sleeps, maybe for no reason. Returns 0, -ETIMEDOUT or -ERESTART_IF_ASKED. */
+/* Sleeps, and may wake spuriously. Returns 0, -ETIMEDOUT or -ERESTARTSYS. */
 long wait_until(uint64_t deadline);
 
-/* The same, and a wake-up of the queue ends it. */
+/* Sleeps like wait_until, but also returns when the queue is woken. */
 long wait_on(struct wait_queue *queue, uint64_t deadline);
 
 /*
@@ -153,7 +153,7 @@ long wait_on(struct wait_queue *queue, uint64_t deadline);
 void wait_subscribe(struct wait_queue *queue);
 void wait_unsubscribe_all(void);
 
-/* A thread leaves the queue as it is woken, so no later wake-up spends time on it. */
+/* Wakes the first thread of a queue that is not empty, and removes it from the queue. */
 void wake_first(struct wait_queue *queue);
 
 static inline void wake_one(struct wait_queue *queue)
@@ -174,15 +174,15 @@ static inline void wake_all(struct wait_queue *queue)
 void process_end(struct process *process, int status);
 _Noreturn void thread_exit(void);
 
-/* What a thread owes others before it leaves its memory, by exit or by exec. */
+/* Releases robust futexes, wakes joiners and resumes a vfork parent, before exit or exec. */
 void thread_leave_memory(void);
 
 /* Tells the parent of an exit, stop or continuation, which is in process->status. */
 void process_report(struct process *process);
 
 /* reap.c */
-/* What SIGCHLD and waitid say of process->status. */
-siginfo_t child_news(const struct process *child);
+/* Describes child->status in the form that SIGCHLD and waitid use. */
+siginfo_t child_siginfo(const struct process *child);
 
 /* exec.c: the first thread calls exec_first, which builds the files and executes the program. */
 void exec_set_plan(const struct plan *planned);
@@ -195,13 +195,13 @@ void thread_rename(struct thread *thread, const char name[NAME_SIZE]);
 void futex_clear_and_wake(uint64_t address);
 void futex_release_robust(uint64_t list);
 
-/* alarm.c: with `all` false, the interval timers stay, as they do across exec. */
+/* alarm.c: deletes a process's timers. Unless `all` is set, those of setitimer are kept. */
 void timers_remove(struct process *process, bool all);
 
-/* schedule.c: moves the current thread off a CPU that it has forbidden. */
-void schedule_obey(void);
+/* schedule.c: moves the current thread to another CPU if its affinity excludes this one. */
+void affinity_enforce(void);
 
-/* Whether the thread must stop waiting and go to linux_do_pending_work. */
+/* Returns whether the thread must stop waiting and go to linux_do_pending_work. */
 static inline bool thread_has_signal(const struct thread *thread)
 {
 	const struct process *process = thread->process;

@@ -1,4 +1,4 @@
-/* Waiting for children, and what they and their parent have used. */
+/* Waiting for children to change state, and reporting resource usage. */
 #include <linux/times.h>
 #include <linux/wait.h>
 
@@ -7,13 +7,13 @@
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 
-struct news {
+struct child_report {
 	int status;
 	siginfo_t info;
 	struct usage usage;
 };
 
-siginfo_t child_news(const struct process *child)
+siginfo_t child_siginfo(const struct process *child)
 {
 	siginfo_t info = signal_from_kernel(SIGCHLD, CLD_EXITED);
 	int signal = child->status & 0x7f;
@@ -39,7 +39,7 @@ static void add_usage(struct usage *sum, struct usage more)
 	sum->peak_resident = max_u64(sum->peak_resident, more.peak_resident);
 }
 
-/* User and system time are not told apart: all is given as the first. */
+/* User and system time are not measured separately, so all is reported as user time. */
 static long usage_out(uint64_t address, struct usage usage)
 {
 	struct rusage result = {
@@ -51,25 +51,25 @@ static long usage_out(uint64_t address, struct usage usage)
 	return copy_out_optional(address, &result, sizeof(result));
 }
 
-static bool has_wanted_news(const struct process *child, int options)
+static bool is_reportable(const struct process *child, int options)
 {
 	int kind = !child->thread_count ? WEXITED : child->stopped ? WSTOPPED : WCONTINUED;
 
-	return child->has_news && options & kind;
+	return child->is_waitable && options & kind;
 }
 
-static long take_news(struct process *child, int options, struct news *news)
+static long collect(struct process *child, int options, struct child_report *report)
 {
-	*news = (struct news){child->status, child_news(child), process_usage(child)};
-	add_usage(&news->usage, child->children_usage);
+	*report = (struct child_report){child->status, child_siginfo(child), process_usage(child)};
+	add_usage(&report->usage, child->children_usage);
 	if (options & WNOWAIT)
 		return child->id;
-	process_set_news(child, false);
+	process_set_waitable(child, false);
 	if (!child->thread_count) {
-		add_usage(&child->parent->children_usage, news->usage);
+		add_usage(&child->parent->children_usage, report->usage);
 		process_free(child);
 	}
-	return news->info.si_pid;
+	return report->info.si_pid;
 }
 
 static bool is_selected(const struct process *child, int kind, int group)
@@ -77,7 +77,7 @@ static bool is_selected(const struct process *child, int kind, int group)
 	return kind == P_ALL || child->group == (group ?: child->parent->group);
 }
 
-/* A child that `kind` and `id` select: one with news if there is one. */
+/* Returns a child that matches `kind` and `id`, and prefers one that is waitable. */
 static struct process *choose_child(int kind, int id, int options)
 {
 	struct process *parent = current_process(), *child;
@@ -86,8 +86,8 @@ static struct process *choose_child(int kind, int id, int options)
 		child = process_find(id);
 		return child && child->id == id && child->parent == parent ? child : NULL;
 	}
-	LIST_FOREACH(child, &parent->children_with_news, in_news)
-		if (is_selected(child, kind, id) && has_wanted_news(child, options))
+	LIST_FOREACH(child, &parent->waitable_children, in_waitable)
+		if (is_selected(child, kind, id) && is_reportable(child, options))
 			return child;
 	LIST_FOREACH(child, &parent->children, in_parent)
 		if (is_selected(child, kind, id))
@@ -96,11 +96,11 @@ static struct process *choose_child(int kind, int id, int options)
 }
 
 /* Returns the child's ID, or 0 for WNOHANG. */
-static long await_child(int kind, int id, int options, struct news *news)
+static long await_child(int kind, int id, int options, struct child_report *report)
 {
 	for (struct process *child; (child = choose_child(kind, id, options));) {
-		if (has_wanted_news(child, options))
-			return take_news(child, options, news);
+		if (is_reportable(child, options))
+			return collect(child, options, report);
 		if (options & WNOHANG)
 			return 0;
 		long error = wait_on(&current_process()->events, TASK_FOREVER);
@@ -113,32 +113,32 @@ static long await_child(int kind, int id, int options, struct news *news)
 
 long sys_wait4(int id, uint64_t status_address, int options, uint64_t usage_address)
 {
-	struct news news;
+	struct child_report report;
 
 	if (id == INT32_MIN || options & WNOWAIT)
 		return -EINVAL;
 	long found = await_child(id == -1 ? P_ALL
 				 : id > 0 ? P_PID
 					  : P_PGID,
-				 id < 0 ? -id : id, options | WEXITED, &news);
+				 id < 0 ? -id : id, options | WEXITED, &report);
 
 	if (found <= 0)
 		return found;
-	return copy_out_optional(status_address, &news.status, sizeof(news.status)) ?: usage_out(usage_address, news.usage) ?: found;
+	return copy_out_optional(status_address, &report.status, sizeof(report.status)) ?: usage_out(usage_address, report.usage) ?: found;
 }
 
 long sys_waitid(int kind, int id, uint64_t info_address, int options, uint64_t usage_address)
 {
-	struct news news = {0};
+	struct child_report report = {0};
 
 	if (kind < P_ALL || kind > P_PGID || !(options & (WEXITED | WSTOPPED | WCONTINUED)))
 		return -EINVAL;
-	long found = await_child(kind, id, options, &news);
+	long found = await_child(kind, id, options, &report);
 
 	if (found < 0)
 		return found;
-	return copy_out_optional(info_address, &news.info, sizeof(news.info))
-		       ?: usage_out(usage_address, news.usage);
+	return copy_out_optional(info_address, &report.info, sizeof(report.info))
+		       ?: usage_out(usage_address, report.usage);
 }
 
 long sys_getrusage(int who, uint64_t address)

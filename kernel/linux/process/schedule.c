@@ -1,4 +1,4 @@
-/* CPUs and priorities. All threads have one priority. */
+/* CPU affinity and scheduling priorities. All threads have the same priority. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
@@ -10,7 +10,7 @@ static bool holds(const struct cpu_set *set, unsigned cpu)
 	return set->words[cpu / 64] & BIT(cpu % 64);
 }
 
-/* The CPUs of the machine that are not in `set`. Returns how many. */
+/* Stores the machine's CPUs that are not in `set`, and returns their number. */
 static unsigned complement(struct cpu_set *result, const struct cpu_set *set)
 {
 	unsigned count = 0;
@@ -25,8 +25,8 @@ static unsigned complement(struct cpu_set *result, const struct cpu_set *set)
 	return count;
 }
 
-/* Threads that were made one after another start their search at different CPUs. */
-void schedule_obey(void)
+/* The search starts at a CPU chosen by thread ID, which spreads consecutive threads out. */
+void affinity_enforce(void)
 {
 	const struct thread *thread = current_thread();
 

@@ -1,3 +1,4 @@
+/* Sending, queueing and blocking signals. pending.c delivers them. */
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 
@@ -102,9 +103,10 @@ void signal_discard(struct pending_signals *pending, uint64_t set)
 		continue;
 }
 
-/* What a signal does on being sent, whatever its disposition. False if that is all that it does. */
+/* Applies the immediate effects of SIGKILL and SIGCONT. Returns whether to queue the signal. */
 static bool take_effect(struct process *process, const struct thread *receiver, int signal)
 {
+	DEBUG_ASSERT(signal >= 1 && signal <= SIGNALS);
 	if (signal == SIGKILL) {
 		process_end(process, SIGKILL);
 		return false;
@@ -127,7 +129,7 @@ static uint64_t wanted_by(const struct thread *thread)
 	return ~thread->signals.blocked | thread->signals.awaited;
 }
 
-/* Finds threads to take the process's signals in `set`. */
+/* Interrupts enough threads that each process-wide signal in `set` has one to take it. */
 static void offer(struct process *process, uint64_t set)
 {
 	for (struct thread *thread = TAILQ_FIRST(&process->threads); thread && set;
@@ -179,24 +181,24 @@ void signal_set_mask(uint64_t blocked)
 		thread->task.pending_work |= PENDING_PROGRAM;
 }
 
-long signal_borrow_mask(uint64_t address)
+long signal_set_temporary_mask(uint64_t address)
 {
 	struct thread_signals *signals = &current_thread()->signals;
 	uint64_t mask;
 
 	if (copy_in(&mask, address, sizeof(mask)))
 		return -EFAULT;
-	signals->own_mask = signals->blocked;
-	signals->borrowed = true;
+	signals->saved_mask = signals->blocked;
+	signals->has_saved_mask = true;
 	signal_set_mask(mask);
 	return 0;
 }
 
-void signal_return_mask(void)
+void signal_restore_mask(void)
 {
 	struct thread_signals *signals = &current_thread()->signals;
 
-	if (signals->borrowed)
-		signal_set_mask(signals->own_mask);
-	signals->borrowed = false;
+	if (signals->has_saved_mask)
+		signal_set_mask(signals->saved_mask);
+	signals->has_saved_mask = false;
 }

@@ -28,10 +28,10 @@ struct process_signals {
 struct thread_signals {
 	struct pending_signals pending;
 	uint64_t blocked;
-	uint64_t awaited;  /* in sigtimedwait */
-	uint64_t own_mask; /* while `blocked` is borrowed */
-	bool borrowed;
-	stack_t stack; /* the alternate one; none if its size is 0 */
+	uint64_t awaited;    /* in sigtimedwait */
+	uint64_t saved_mask; /* the mask to restore after a temporary one */
+	bool has_saved_mask;
+	stack_t stack; /* the alternate stack, or none if its size is 0 */
 	struct {
 		uint64_t vector, error, address;
 	} trap; /* the last exception */
@@ -45,10 +45,10 @@ siginfo_t signal_from_here(int signal, int code);
 void signal_thread(struct thread *thread, const siginfo_t *info);
 void signal_process(struct process *process, const siginfo_t *info);
 
-/* To the current thread, for a fault: ends the process unless it can be handled at once. */
+/* Sends the current thread a fault's signal, which is fatal if it is blocked or ignored. */
 void signal_force(const siginfo_t *info);
 
-/* Takes one of the current thread's pending signals that is in `set`. False if there is none. */
+/* Dequeues a pending signal of the current thread in `set`. Returns false if there is none. */
 bool signal_take(uint64_t set, siginfo_t *info);
 void signal_discard(struct pending_signals *pending, uint64_t set);
 
@@ -66,18 +66,18 @@ void signal_forget_handlers(struct process *process);
 void signal_set_mask(uint64_t blocked);
 
 /*
- * Takes a mask from the program for one wait. It lasts until signal_return_mask, or if a signal
- * interrupts the wait, until that has been delivered.
+ * Installs the program's mask at `address` for one wait. It stays until signal_restore_mask, or, if
+ * a signal interrupts the wait, until that signal is delivered.
  */
-long signal_borrow_mask(uint64_t address);
-void signal_return_mask(void);
+long signal_set_temporary_mask(uint64_t address);
+void signal_restore_mask(void);
 
 /* signal_frame.c */
 
-/* The most stack that entering a handler takes. */
+/* Returns the most stack space that entering a handler needs. */
 size_t signal_frame_size(void);
 
-/* Makes the current thread, now at `frame`, enter a handler. False if the stack has no room. */
+/* Redirects the current thread from `frame` to a handler. Returns false if the stack is full. */
 bool signal_enter_handler(const struct trap_frame *frame, const siginfo_t *info);
 
 /* exception.c: tells the profiler why a signal is ending the current process. */

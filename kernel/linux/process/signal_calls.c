@@ -54,12 +54,12 @@ long sys_pause(void)
 {
 	while (!wait_until(TASK_FOREVER))
 		continue;
-	return -ERESTART_IF_UNHANDLED;
+	return -ERESTARTNOHAND;
 }
 
 long sys_rt_sigsuspend(uint64_t address)
 {
-	return signal_borrow_mask(address) ?: sys_pause();
+	return signal_set_temporary_mask(address) ?: sys_pause();
 }
 
 long sys_rt_sigtimedwait(uint64_t set_address, uint64_t info_address, uint64_t timeout)
@@ -76,7 +76,7 @@ long sys_rt_sigtimedwait(uint64_t set_address, uint64_t info_address, uint64_t t
 		signals->awaited = 0;
 	}
 	if (error)
-		return error == -ETIMEDOUT ? -EAGAIN : error == -ERESTART_IF_ASKED ? -EINTR : error;
+		return error == -ETIMEDOUT ? -EAGAIN : error == -ERESTARTSYS ? -EINTR : error;
 	return copy_out_optional(info_address, &info, sizeof(info)) ?: info.si_signo;
 }
 
@@ -88,7 +88,7 @@ static long send_to_process(struct process *process, const siginfo_t *info)
 	return process ? 0 : -ESRCH;
 }
 
-/* `id` is as for kill. */
+/* `id` selects a process, a process group or all processes, as in kill. */
 static long send_to_processes(int id, const siginfo_t *info)
 {
 	struct process *self = current_process(), *process;

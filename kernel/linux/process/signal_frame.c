@@ -102,7 +102,7 @@ static void save_context(struct ucontext *context, const struct trap_frame *fram
 	saved->cr2 = signals->trap.address;
 	saved->fpstate = (struct _fpstate *)vectors;
 	context->uc_flags = UC_SIGCONTEXT_SS | (fpu_features() ? UC_FP_XSTATE : 0);
-	context->uc_sigmask = signals->borrowed ? signals->own_mask : signals->blocked;
+	context->uc_sigmask = signals->has_saved_mask ? signals->saved_mask : signals->blocked;
 	describe_stack(&context->uc_stack, frame->rsp);
 }
 

@@ -1,4 +1,4 @@
-/* Sleeping. Every change that ends a wait happens under the kernel lock, so none is missed. */
+/* Sleeping and wait queues. All wake-ups happen under the kernel lock, so none is lost. */
 #include "arch/x86/instructions.h"
 #include "kernel/linux/process/process.h"
 
@@ -10,11 +10,12 @@ struct wait_entry {
 
 long wait_until(uint64_t deadline)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	struct thread *thread = current_thread();
 
 	if (unlikely(thread_has_signal(thread))) {
 		thread->task.pending_work |= PENDING_PROGRAM;
-		return -ERESTART_IF_ASKED;
+		return -ERESTARTSYS;
 	}
 	if (deadline != TASK_FOREVER && rdtsc() >= deadline)
 		return -ETIMEDOUT;
@@ -71,6 +72,7 @@ void wait_unsubscribe_all(void)
 
 void wake_first(struct wait_queue *queue)
 {
+	DEBUG_ASSERT(kernel_lock_is_held() && !LIST_EMPTY(&queue->entries));
 	struct wait_entry *entry = LIST_FIRST(&queue->entries);
 
 	task_wake(entry->task);

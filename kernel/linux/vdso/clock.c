@@ -1,4 +1,4 @@
-/* The clocks, read without a system call. This runs in the program. */
+/* The vDSO, which runs in the program and reads the clocks without a system call. */
 #include <asm/unistd.h>
 #include <linux/time.h>
 
