@@ -141,7 +141,7 @@ static void list_core(void *argument)
 
 uint32_t selftest_list(const struct plan *plan)
 {
-	ASSERT(kernel_lock_is_held() && this_cpu()->index == 0);
+	ASSERT(this_cpu()->index == 0);
 	selftest_read_details(plan);
 	for (unsigned i = 0; i < cpu_count(); i++)
 		if (first_of_its_kind(cpu_at(i)))

@@ -123,7 +123,7 @@ static void run_checks(void *argument)
 
 uint32_t selftest_run(const struct plan *plan)
 {
-	ASSERT(kernel_lock_is_held() && this_cpu()->index == 0);
+	ASSERT(this_cpu()->index == 0);
 	selftest_read_details(plan);
 	print("TAP version 13\n");
 	if (!user_prepare()) {

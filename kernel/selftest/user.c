@@ -11,8 +11,6 @@ static struct space space;
 
 bool user_prepare(void)
 {
-	ASSERT(kernel_lock_is_held());
-
 	char *page = page_zeroed();
 
 	if (!page || !space_init(&space))
