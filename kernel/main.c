@@ -16,6 +16,7 @@
 #include "kernel/selftest/selftest.h"
 
 static struct boot_information boot;
+static struct metered_cpu first_cpu;
 
 static void start_screen(void)
 {
@@ -40,6 +41,24 @@ static const struct plan *read_plan(void)
 	code_start(plan);
 	process_log_start(plan);
 	return plan;
+}
+
+static void start_other_cpu(uint32_t id)
+{
+	struct metered_cpu *other = boot_alloc(sizeof(*other));
+
+	if (!cpu_start_other(&boot, id, &other->cpu, boot_alloc_uncleared(CPU_STACKS_SIZE)))
+		notice("the CPU with APIC ID %u did not start, and is left out", id);
+}
+
+static void start_cpus(unsigned limit)
+{
+	const struct acpi_machine *machine = acpi_machine();
+
+	cpu_start_interrupts();
+	for (uint32_t i = 0; i < machine->cpu_count && cpu_count() < limit; i++)
+		if (machine->apic_ids[i] != this_cpu()->apic_id)
+			start_other_cpu(machine->apic_ids[i]);
 }
 
 static void probe_cpu(void *unused)
@@ -115,7 +134,7 @@ static struct run_outcome carry_out(const struct plan *plan)
 void kernel_start(uint32_t magic, uint32_t information)
 {
 	boot_read(&boot, magic, information);
-	cpu_start_first();
+	cpu_start_first(&first_cpu.cpu);
 	memory_start(boot.ram, boot.ram_count);
 	start_screen();
 
@@ -128,7 +147,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 	const char *link_problem = link_start(plan);
 
 	ioapic_start();
-	cpu_start_all(&boot, plan->cpus ? plan->cpus : PLAN_MAX_CPUS);
+	start_cpus(plan->cpus ? plan->cpus : PLAN_MAX_CPUS);
 	FOR_EACH_CPU(cpu)
 		cpu_call(cpu, probe_cpu, NULL);
 	log_start(plan);

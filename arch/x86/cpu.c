@@ -52,7 +52,7 @@ static void fill_idt(uint8_t ist)
 
 		if (vector == VECTOR_NMI)
 			set_gate(vector, nmi_entry, CPU_STACK_NMI + 1);
-		else if (vector == VECTOR_DOUBLE_FAULT || vector == VECTOR_MACHINE_CHECK)
+		else if (trap_is_fatal(vector))
 			set_gate(vector, stub, CPU_STACK_FATAL + 1);
 		else
 			set_gate(vector, stub, ist);

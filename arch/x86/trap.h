@@ -30,6 +30,7 @@ enum vector {
 	VECTOR_WORKER,          /* a ring has passed its watermark */
 	VECTOR_ALARM,           /* the local APIC's timer */
 	VECTOR_UART,
+	VECTOR_PANIC = 62, /* raised by panic, with the message in RDI */
 	VECTOR_SPURIOUS = 63,
 	VECTOR_DIVERTED,    /* not an interrupt: an NMI that asked to go on as an ordinary trap */
 	VECTOR_SYSTEM_CALL, /* nor this; `error` holds the call's number */
@@ -52,6 +53,13 @@ _Static_assert(sizeof(struct trap_frame) == 176, "entry.asm builds this frame");
 static inline bool trap_from_user(const struct trap_frame *frame)
 {
 	return frame->cs & 3;
+}
+
+/* After these traps the kernel cannot go on. They run on a stack of their own. */
+static inline bool trap_is_fatal(uint64_t vector)
+{
+	return vector == VECTOR_DOUBLE_FAULT || vector == VECTOR_MACHINE_CHECK ||
+	       vector == VECTOR_PANIC;
 }
 
 /*

@@ -4,16 +4,11 @@
 #include "arch/x86/apic.h"
 #include "arch/x86/fpu.h"
 #include "arch/x86/instructions.h"
-#include "boot/boot.h"
-#include "kernel/link/print.h"
-#include "kernel/mm/memory.h"
-#include "kernel/sched/task.h"
 
 #define CPUID_EXTENDED        0x80000001
 #define CPUID_EXTENDED_RDTSCP BIT(27)
 
 /* Written at boot. */
-static struct cpu first_cpu;
 static struct cpu *cpus[ACPI_MAX_CPUS + 1];
 static unsigned count;
 static bool all_started;
@@ -50,13 +45,13 @@ static void start_devices(struct cpu *cpu)
 	interrupts_on();
 }
 
-void cpu_start_first(void)
+void cpu_start_first(struct cpu *cpu)
 {
 	static char stacks[CPU_STACKS * KERNEL_STACK_SIZE]
 		__attribute__((aligned(KERNEL_STACK_SIZE)));
 
-	prepare(&first_cpu, stacks);
-	cpus[count++] = &first_cpu;
+	prepare(cpu, stacks);
+	cpus[count++] = cpu;
 }
 
 void kernel_start_cpu(struct cpu *cpu)
@@ -69,34 +64,27 @@ void kernel_start_cpu(struct cpu *cpu)
 			cpu_sleep();
 		cpu->job(cpu->job_argument);
 		cpu->job = NULL;
-		cpu_wake(&first_cpu);
+		cpu_wake(cpus[0]);
 	}
 }
 
-static void start_other(const struct boot_information *boot, uint32_t id)
+void cpu_start_interrupts(void)
 {
-	struct cpu *cpu = boot_alloc(sizeof(*cpu));
-	size_t size = (CPU_STACKS + 1) * KERNEL_STACK_SIZE;
-
-	cpu->index = count;
-	next_stacks = boot_alloc_uncleared(size);
-	next_is_running = false;
-	if (boot_start_cpu(boot, id, cpu, next_stacks + size, &next_is_running))
-		cpus[count++] = cpu;
-	else
-		notice("the CPU with APIC ID %u did not start, and is left out", id);
+	start_devices(cpus[0]);
+	apic_timer_calibrate();
+	all_started = true;
 }
 
-void cpu_start_all(const struct boot_information *boot, unsigned limit)
+bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cpu *cpu,
+		     char *stacks)
 {
-	const struct acpi_machine *machine = acpi_machine();
-
-	start_devices(&first_cpu);
-	apic_timer_calibrate();
-	for (uint32_t i = 0; i < machine->cpu_count && count < limit; i++)
-		if (machine->apic_ids[i] != first_cpu.apic_id)
-			start_other(boot, machine->apic_ids[i]);
-	all_started = true;
+	cpu->index = count;
+	next_stacks = stacks;
+	next_is_running = false;
+	if (!boot_start_cpu(boot, id, cpu, stacks + CPU_STACKS_SIZE, &next_is_running))
+		return false;
+	cpus[count++] = cpu;
+	return true;
 }
 
 bool cpu_all_started(void)
@@ -119,7 +107,7 @@ static void await_job(const struct cpu *cpu)
 
 void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument)
 {
-	if (cpu == &first_cpu) {
+	if (cpu == cpus[0]) {
 		function(argument);
 		return;
 	}
@@ -138,13 +126,10 @@ void cpu_call_all(void (*function)(void *argument), void *argument)
 
 void cpu_wake(struct cpu *cpu)
 {
-	if (cpu != this_cpu()) {
+	if (cpu == this_cpu())
+		cpu->woken = true;
+	else
 		apic_send(cpu->apic_id, VECTOR_WAKE);
-		return;
-	}
-	cpu->woken = true;
-	if (cpu->task)
-		cpu->task->pending_work |= PENDING_YIELD;
 }
 
 void cpu_sleep(void)

@@ -6,11 +6,11 @@
 #include <sys/queue.h>
 
 #include "arch/x86/cpu.h"
+#include "boot/boot.h"
 #include "drivers/pmc/pmc.h"
 #include "kernel/core/alarm.h"
-#include "kernel/profile/meter.h"
-
-struct boot_information;
+#include "kernel/core/assert.h"
+#include "kernel/core/counters.h"
 
 struct cpu {
 	struct cpu_entry entry; /* first: GS points here in the kernel */
@@ -18,7 +18,8 @@ struct cpu {
 	uint32_t index;
 	uint32_t apic_id;
 	struct pmc pmc;
-	struct meter meter;
+	struct counters counters;
+	bool takes_tasks; /* false if its type of core lacks one of the run's events */
 
 	/* Written by this CPU. */
 	uint64_t alarms[ALARMS];
@@ -56,11 +57,19 @@ struct cpu *cpu_at(unsigned index);
 	for (struct cpu * (each) = cpu_at(0); (each); (each) = cpu_at((each)->index + 1))
 
 /*
- * Boot only: first the boot CPU's tables, and once ACPI and the TSC are known up to `limit` CPUs.
+ * The boot calls these in order. The first loads the boot CPU's tables. The second starts its APIC,
+ * once ACPI and the TSC are known. The third starts one more CPU, and returns false if that CPU
+ * does not answer. Each `cpu` must be zeroed.
  */
-void cpu_start_first(void);
-void cpu_start_all(const struct boot_information *boot, unsigned limit);
+void cpu_start_first(struct cpu *cpu);
+void cpu_start_interrupts(void);
+bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cpu *cpu,
+		     char *stacks);
 
+/* Another CPU needs one stack for its idle loop, above those for its traps. */
+#define CPU_STACKS_SIZE ((CPU_STACKS + 1) * KERNEL_STACK_SIZE)
+
+/* Whether cpu_start_interrupts has been called. */
 bool cpu_all_started(void);
 
 /* Runs `function` on a CPU and waits for it. On the boot CPU, outside a run. */
@@ -69,7 +78,7 @@ void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument)
 /* The same, on every CPU at once. */
 void cpu_call_all(void (*function)(void *argument), void *argument);
 
-/* Ends a CPU's cpu_sleep, or makes its task look at the run queue. Not in NMI. */
+/* Ends a CPU's cpu_sleep. Another CPU learns of it through VECTOR_WAKE. Not in NMI. */
 void cpu_wake(struct cpu *cpu);
 
 /* Halts until this CPU has been woken since the last call. Outside any task. */

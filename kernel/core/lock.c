@@ -1,25 +1,32 @@
 #include "kernel/core/lock.h"
 #include "arch/x86/instructions.h"
-#include "kernel/link/link.h"
-#include "kernel/profile/meter.h"
+#include "kernel/core/tracepoint.h"
 
-_Atomic bool kernel_locked;
+struct cpu *_Atomic kernel_lock_holder;
 
-/* The holder may be sending. That time is the profiler's on this CPU too. */
-static void wait_for_link(void)
+static bool holder_is_paused(void)
+{
+	const volatile struct cpu *holder = kernel_lock_holder;
+
+	return holder && holder->counters.pauses;
+}
+
+/* Waiting for the profiler's work on another CPU is not the program's time either. */
+static void wait_for_profiler(void)
 {
 	meter_pause();
-	while (kernel_locked && link_is_open())
+	while (holder_is_paused())
 		spin_pause();
 	meter_resume();
 }
 
 void kernel_lock_contended(void)
 {
+	ASSERT(!kernel_lock_is_held());
 	software_fire(SOFTWARE_LOCK_FAILED, NULL);
-	while (kernel_locked || atomic_exchange(&kernel_locked, true)) {
+	while (kernel_lock_holder || !kernel_try_lock()) {
 		spin_pause();
-		if (link_is_open())
-			wait_for_link();
+		if (holder_is_paused())
+			wait_for_profiler();
 	}
 }

@@ -214,7 +214,7 @@ static bool handle_trap(struct tracer *tracer, struct trap_frame *frame)
 /* Takes the kernel lock, whose holder may be waiting for a flush that no interrupt can bring. */
 static void lock_without_interrupts(struct tracer *tracer)
 {
-	while (atomic_exchange(&kernel_locked, true)) {
+	while (!kernel_try_lock()) {
 		if (this_cpu()->must_flush) {
 			shadow_forget(&tracer->fence);
 			tlb_answer_shootdown();

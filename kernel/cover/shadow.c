@@ -3,7 +3,8 @@
 #include "kernel/cover/shadow.h"
 #include "kernel/cover/targets.h"
 #include "kernel/mm/memory.h"
-#include "kernel/run/run.h"
+#include "kernel/profile/thread.h"
+#include "kernel/sched/run.h"
 
 #define OPCODE_INT3 0xcc
 #define PTE_FENCE   PTE_SOFTWARE(0) /* the page or table is the fence's own */
@@ -148,7 +149,7 @@ uint64_t shadow_root(struct fence *fence)
 		return to_physical(fence->root);
 	next_table = &fence->tables;
 	fence->root = copy_table(space->root);
-	FOR_EACH_CODE(code, &space->code, 0, UINT64_MAX)
+	FOR_EACH_CODE(code, &space->profile->code, 0, UINT64_MAX)
 		if (target_of(code))
 			fence_code(fence->root, code, target_of(code));
 	return to_physical(fence->root);

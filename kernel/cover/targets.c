@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "kernel/cover/targets.h"
+#include "kernel/profile/thread.h"
 
 const struct plan *cover_plan;
 
@@ -46,7 +47,7 @@ static struct place place_in(const struct code *code, uint64_t address)
 
 struct place place_at(uint64_t address)
 {
-	const struct code *code = code_map_from(&current_task()->space->code, address);
+	const struct code *code = code_map_from(&current_task()->space->profile->code, address);
 
 	return code && code->start <= address ? place_in(code, address) : (struct place){0};
 }

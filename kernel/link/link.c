@@ -9,7 +9,7 @@
 #include "kernel/link/queue.h"
 #include "kernel/link/request.h"
 #include "kernel/mm/memory.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 static struct cpu *_Atomic owner, *_Atomic seized_by;
 
@@ -94,11 +94,6 @@ void link_close(void)
 	owner = NULL;
 	meter_resume();
 	interrupts_restore(were_on);
-}
-
-bool link_is_open(void)
-{
-	return owner;
 }
 
 bool link_seize(void)

@@ -26,7 +26,6 @@ bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t pati
  */
 struct wire_encoder *link_open(void);
 void link_close(void);
-bool link_is_open(void); /* on any CPU */
 
 /*
  * For a panic: any other CPU halts when it next opens the link. Returns false if there is no

@@ -5,7 +5,7 @@
 #include "kernel/linux/calls.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 #define MAX_SECONDS (UINT64_C(1) << 33)
 #define ENDLESS_NS  (NS_PER_SECOND << 29) /* 17 years */

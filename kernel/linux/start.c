@@ -2,7 +2,7 @@
 #include "kernel/linux/clock.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 /* Only a task can end the run for lack of memory. This much is enough to start the first. */
 #define START_MEMORY MIB

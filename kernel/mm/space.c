@@ -2,10 +2,9 @@
 
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
+#include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
-#include "kernel/profile/session.h"
-#include "kernel/profile/thread.h"
-#include "kernel/sched/task.h"
+#include "kernel/mm/space.h"
 
 #define SINGLE_FLUSH_LIMIT (32 * PAGE_SIZE) /* past this, refilling the whole TLB is cheaper */
 
@@ -20,9 +19,6 @@ bool space_init(struct space *space)
 
 void space_destroy(struct space *space)
 {
-	meter_pause();
-	code_map_clear(&space->code);
-	meter_resume();
 	pages_put(space->root);
 }
 
@@ -62,16 +58,6 @@ void tlb_answer_shootdown(void)
 {
 	write_cr3(read_cr3());
 	this_cpu()->must_flush = false;
-}
-
-void space_withdraw(struct space *space, uint64_t start, uint64_t end)
-{
-	if (!session.takes_chains)
-		return;
-	meter_pause();
-	if (thread_close_windows(space, start, end))
-		tlb_shootdown(space);
-	meter_resume();
 }
 
 void space_flush(struct space *space, uint64_t start, uint64_t end)

@@ -4,20 +4,12 @@
  */
 #pragma once
 
-#include "kernel/profile/code_map.h"
-
-#define SPACE_WITHDRAWALS_KEPT 16
+#include "common/base.h"
 
 struct space {
 	uint64_t *root;
-	uint32_t cpus; /* that have it loaded */
-
-	/* Kept by kernel/profile. A thread that was off its CPU catches up by the two counts. */
-	struct code_map code;
-	uint64_t code_removals, withdrawals;
-	struct withdrawal {
-		uint64_t start, end;
-	} withdrawn[SPACE_WITHDRAWALS_KEPT]; /* a ring of the latest */
+	uint32_t cpus;                 /* that have it loaded */
+	struct space_profile *profile; /* kept by kernel/profile */
 };
 
 /* Returns false if memory is exhausted. */
@@ -25,12 +17,6 @@ bool space_init(struct space *space);
 
 /* No task may be in it, and the lower half is empty. */
 void space_destroy(struct space *space);
-
-/*
- * Call before present pages of [start, end) stop being present, or page tables there are freed.
- * Once it returns, no NMI handler on any CPU reads them until the kernel lock is next released.
- */
-void space_withdraw(struct space *space, uint64_t start, uint64_t end);
 
 /*
  * Call after changing present entries, and before freeing the pages or tables that they named.

@@ -10,8 +10,7 @@
 #include "kernel/profile/regions.h"
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
-#include "kernel/run/program.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 #include "kernel/sched/task.h"
 
 #define SYSCALL_SIZE 2
@@ -81,7 +80,7 @@ void calls_serve(struct trap_frame *frame)
 	if (meter_calibrate_call()) {
 		frame->rcx = frame->rip -= SYSCALL_SIZE;
 	} else {
-		interrupts_restore(!program->in_ring0);
+		interrupts_restore(!current_run.in_ring0);
 		kernel_lock();
 		interrupts_off();
 		serve(frame);

@@ -3,14 +3,14 @@
 #include "arch/x86/entry.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/code.h"
-#include "kernel/run/program.h"
+#include "kernel/sched/run.h"
 
 extern const char kernel_image_start[];
 
 void chain_start(struct cpu *cpu)
 {
-	cpu->meter.kernel_unwinder.map = code_kernel_map();
-	unwind_forget(&cpu->meter.kernel_unwinder);
+	meter_of(cpu)->kernel_unwinder.map = code_kernel_map();
+	unwind_forget(&meter_of(cpu)->kernel_unwinder);
 }
 
 static bool lies_in(uint64_t frame, const char *start, const char *end)
@@ -71,7 +71,7 @@ static struct unwind_result walk_kernel(struct unwinder *unwinder,
 static struct unwind_result walk_all(struct cpu *cpu, const struct thread_profile *thread,
 				     const struct trap_frame *registers, uint64_t *out)
 {
-	struct unwinder *kernel = &cpu->meter.kernel_unwinder;
+	struct unwinder *kernel = &meter_of(cpu)->kernel_unwinder;
 	uint64_t *start = out, *limit = out + PMCLOG_MAX_FRAMES, first = registers->rip + 1;
 	struct trap_frame rebuilt;
 

@@ -1,7 +1,7 @@
 #include "kernel/profile/clocks.h"
 #include "arch/x86/tsc.h"
 #include "kernel/profile/software.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 static const struct clock {
 	enum software_event event;

@@ -4,7 +4,7 @@
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 extern const char kernel_image_start[], kernel_text_end[];
 
@@ -49,8 +49,8 @@ const struct unwind_map *code_kernel_map(void)
 
 bool code_copy_all(struct space *to, const struct space *from)
 {
-	FOR_EACH_CODE(code, &from->code, 0, UINT64_MAX)
-		if (!code_map_add(&to->code, code, table_of(code->image)))
+	FOR_EACH_CODE(code, &from->profile->code, 0, UINT64_MAX)
+		if (!code_map_add(&to->profile->code, code, table_of(code->image)))
 			return false;
 	return true;
 }
@@ -60,7 +60,7 @@ static void remove_code(struct space *space, uint64_t start, uint64_t end)
 {
 	struct code_range *removed = NULL;
 
-	if (!code_map_remove(&space->code, start, end, &removed))
+	if (!code_map_remove(&space->profile->code, start, end, &removed))
 		run_end(RUN_NO_MEMORY, 0);
 	if (!removed)
 		return;
@@ -77,7 +77,7 @@ bool profile_map_code(const struct code *code)
 	meter_pause();
 	remove_code(task->space, code->start, code->end);
 
-	bool done = code_map_add(&task->space->code, code, table_of(code->image));
+	bool done = code_map_add(&task->space->profile->code, code, table_of(code->image));
 
 	if (done)
 		code_log(task->pid, code);
@@ -91,7 +91,7 @@ void profile_unmap_code(uint64_t start, uint64_t end)
 	bool has_file = false;
 
 	meter_pause();
-	FOR_EACH_CODE(code, &task->space->code, start, end)
+	FOR_EACH_CODE(code, &task->space->profile->code, start, end)
 		has_file |= code->path != NULL;
 	thread_capture();
 	remove_code(task->space, start, end);
@@ -138,7 +138,7 @@ void code_log(uint32_t pid, const struct code *code)
 
 void code_log_all(uint32_t pid, const struct space *space)
 {
-	FOR_EACH_CODE(code, &space->code, 0, UINT64_MAX)
+	FOR_EACH_CODE(code, &space->profile->code, 0, UINT64_MAX)
 		code_log(pid, code);
 }
 

@@ -10,10 +10,10 @@ static void log_by_cpu(struct note_count note, uint64_t event)
 	uint64_t total = 0;
 
 	FOR_EACH_CPU(cpu) {
-		if (session.is_system_wide ? !session_covers(cpu) : !session_fits(cpu))
+		if (session.is_system_wide ? !session_covers(cpu) : !cpu->takes_tasks)
 			continue;
 		note.cpu = cpu->index;
-		note.count = cpu->meter.counts[event];
+		note.count = meter_of(cpu)->counts[event];
 		total += note.count;
 		if (cpu_count() > 1)
 			log_note(NOTE_COUNT, &note, sizeof(note));

@@ -6,6 +6,7 @@
 #include "kernel/link/print.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
+#include "kernel/profile/meter.h"
 
 #define MAX_THINNING 24
 #define CPUID_BRAND  0x80000002
@@ -49,7 +50,7 @@ static void put_sample(void *context, struct sample *sample)
 
 static struct outlet outlet_for(struct wire_encoder *encoder, struct cpu *cpu)
 {
-	return (struct outlet){encoder, &cpu->meter,
+	return (struct outlet){encoder, meter_of(cpu),
 			       (unsigned)min_u64(link_pressure(), MAX_THINNING)};
 }
 
@@ -57,7 +58,7 @@ static void drain(struct wire_encoder *encoder, struct cpu *cpu)
 {
 	struct outlet outlet = outlet_for(encoder, cpu);
 
-	ring_drain(&cpu->meter.ring, put_sample, &outlet);
+	ring_drain(&meter_of(cpu)->ring, put_sample, &outlet);
 }
 
 static struct wire_encoder *open_after_samples(void)
@@ -65,7 +66,7 @@ static struct wire_encoder *open_after_samples(void)
 	struct wire_encoder *encoder = link_open();
 
 	FOR_EACH_CPU(cpu)
-		if (ring_used(&cpu->meter.ring))
+		if (ring_used(&meter_of(cpu)->ring))
 			drain(encoder, cpu);
 	return encoder;
 }
@@ -75,7 +76,7 @@ void log_work(void)
 	struct cpu *cpu = this_cpu();
 
 	drain(link_open(), cpu);
-	cpu->meter.worker_is_woken = false;
+	meter_of(cpu)->worker_is_woken = false;
 	link_keep_fresh();
 	link_close();
 }
@@ -188,7 +189,7 @@ void log_finish(struct note_trailer trailer)
 
 	open_after_samples();
 	FOR_EACH_CPU(cpu)
-		lost += add_totals(&trailer, &cpu->meter.totals);
+		lost += add_totals(&trailer, &meter_of(cpu)->totals);
 	link_close();
 	if (lost)
 		log_record(&record, PMCLOG_DROPNOTIFY, sizeof(record));

@@ -9,56 +9,30 @@
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 #define CALIBRATIONS 5
 
-static _Atomic bool is_suspended, was_resumed;
+static _Atomic bool was_resumed;
 
 /* Stands for the idle loop, as pid 0. Nothing in it is read back, so all CPUs share it. */
 static struct thread_profile idle_thread;
 
-void meter_pause(void)
+static void set_thread(struct cpu *cpu, struct thread_profile *thread)
 {
-	bool were_on = interrupts_save();
-	struct cpu *cpu = this_cpu();
-
-	if (cpu->meter.pauses++ == 0 && cpu->meter.active) {
-		pmc_stop(&cpu->pmc);
-		compiler_barrier();
-		cpu->meter.active = NULL;
-	}
-	interrupts_restore(were_on);
-}
-
-void meter_resume_after(enum overhead overhead)
-{
-	bool were_on = interrupts_save();
-	struct cpu *cpu = this_cpu();
-	struct meter *meter = &cpu->meter;
-
-	if (--meter->pauses == 0 && meter->thread && (!is_suspended || meter->is_calibrating)) {
-		meter->overheads[overhead]++;
-		meter->active = meter->thread;
-		compiler_barrier();
-		pmc_start(&cpu->pmc);
-	}
-	interrupts_restore(were_on);
-}
-
-void meter_resume(void)
-{
-	meter_resume_after(OVERHEAD_START);
+	DEBUG_ASSERT(!cpu->counters.are_running);
+	meter_of(cpu)->thread = thread;
+	cpu->counters.have_thread = thread;
 }
 
 bool meter_is_wanted(void)
 {
-	return this_cpu()->meter.thread && !is_suspended;
+	return meter_of(this_cpu())->thread && !counters_are_suspended;
 }
 
 void meter_add(unsigned event, uint64_t count)
 {
-	struct meter *meter = &this_cpu()->meter;
+	struct meter *meter = meter_of(this_cpu());
 
 	meter->counts[event] += count;
 	if (meter->thread)
@@ -84,25 +58,25 @@ static void collect_software(struct meter *meter)
 void meter_collect(void)
 {
 	struct cpu *cpu = this_cpu();
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 
 	FOR_EACH_BIT(slot, meter->counting_slots) {
 		uint64_t count = pmc_take(&cpu->pmc, (unsigned)slot), overhead = 0;
 
 		for (unsigned i = 0; i < OVERHEADS; i++)
-			overhead += meter->overheads[i] * meter->costs[i][slot];
+			overhead += cpu->counters.overheads[i] * meter->costs[i][slot];
 		meter_add(meter->slot_events[slot], count - min_u64(count, overhead));
 	}
 	collect_software(meter);
 	for (unsigned i = 0; i < OVERHEADS; i++)
-		meter->overheads[i] = 0;
+		cpu->counters.overheads[i] = 0;
 	meter->collections++;
 }
 
 /* For one process, each thread has its own unfinished periods. System-wide, the CPU has them. */
 static void load_periods(struct cpu *cpu, struct thread_profile *thread)
 {
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 
 	FOR_EACH_BIT(slot, meter->sampling_slots) {
 		struct period *period = &meter->slot_samplers[slot]->period;
@@ -119,18 +93,18 @@ static void load_periods(struct cpu *cpu, struct thread_profile *thread)
  */
 static uint32_t save_period(struct cpu *cpu, unsigned slot, const struct trap_frame *in_kernel)
 {
-	const struct thread_profile *thread = cpu->meter.thread;
+	const struct thread_profile *thread = meter_of(cpu)->thread;
 	int64_t remaining = pmc_remaining(&cpu->pmc, slot);
 
 	if (remaining > 0)
 		return (uint32_t)remaining;
-	if (is_suspended) {
-		cpu->meter.totals.fired++;
-		cpu->meter.totals.lost[LOSS_OUTSIDE]++;
-		return (uint32_t)cpu->meter.slot_samplers[slot]->period.mean;
+	if (counters_are_suspended) {
+		meter_of(cpu)->totals.fired++;
+		meter_of(cpu)->totals.lost[LOSS_OUTSIDE]++;
+		return (uint32_t)meter_of(cpu)->slot_samplers[slot]->period.mean;
 	}
 
-	bool covers_kernel = session.events[cpu->meter.slot_events[slot]].flags & EVENT_KERNEL;
+	bool covers_kernel = session.events[meter_of(cpu)->slot_events[slot]].flags & EVENT_KERNEL;
 
 	return sampler_take_late(slot, -remaining,
 				 covers_kernel || thread->is_loading ? in_kernel
@@ -156,25 +130,25 @@ static void report_throttling(struct meter *meter)
 void meter_attach(struct thread_profile *thread)
 {
 	struct cpu *cpu = this_cpu();
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 
 	if (session.is_system_wide) {
 		if (session_covers(cpu) && !run_has_ended())
-			meter->thread = thread && !thread->has_exited ? thread : &idle_thread;
+			set_thread(cpu, thread && !thread->has_exited ? thread : &idle_thread);
 	} else if (thread && thread->is_measured && !thread->has_exited) {
-		meter->thread = thread;
+		set_thread(cpu, thread);
 		load_periods(cpu, thread);
 	}
 	if (meter->has_branches)
 		pmc_forget_branches(&cpu->pmc);
-	meter->pauses = 1;
+	cpu->counters.pauses = 1;
 	meter_resume();
 }
 
 void meter_detach(void)
 {
 	struct cpu *cpu = this_cpu();
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 	struct thread_profile *thread = meter->thread;
 
 	meter_pause();
@@ -190,19 +164,19 @@ void meter_detach(void)
 		thread_capture();
 	if (session.logs_switches && thread != &idle_thread)
 		process_log_switch(thread);
-	meter->thread = NULL;
-	meter->is_calibrating = false;
+	set_thread(cpu, NULL);
+	cpu->counters.are_calibrating = false;
 }
 
 /* Caches and predictors make a cost vary, and the least is the part that is certain. */
 static void measure_cost(struct cpu *cpu, enum overhead overhead, bool is_first)
 {
-	FOR_EACH_BIT(slot, cpu->meter.counting_slots) {
+	FOR_EACH_BIT(slot, meter_of(cpu)->counting_slots) {
 		uint64_t count = pmc_take(&cpu->pmc, (unsigned)slot),
-			 *cost = &cpu->meter.costs[overhead][slot];
+			 *cost = &meter_of(cpu)->costs[overhead][slot];
 
 		if (overhead == OVERHEAD_SOFTWARE)
-			count -= min_u64(count, cpu->meter.costs[OVERHEAD_START][slot]);
+			count -= min_u64(count, meter_of(cpu)->costs[OVERHEAD_START][slot]);
 		*cost = is_first ? count : min_u64(*cost, count);
 	}
 }
@@ -216,7 +190,7 @@ static void calibrate(struct cpu *cpu)
 	}
 	for (unsigned round = 0; round < CALIBRATIONS; round++) {
 		meter_resume();
-		software_deliver(SOFTWARE_SYSTEM_CALL, NULL);
+		software_handler(SOFTWARE_SYSTEM_CALL, NULL);
 		meter_pause();
 		measure_cost(cpu, OVERHEAD_SOFTWARE, round == 0);
 	}
@@ -226,11 +200,11 @@ static void calibrate(struct cpu *cpu)
 void meter_reset(void)
 {
 	struct cpu *cpu = this_cpu();
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 
-	meter->is_calibrating = true;
-	meter->pauses = 1;
-	meter->thread = &idle_thread;
+	cpu->counters.are_calibrating = true;
+	cpu->counters.pauses = 1;
+	set_thread(cpu, &idle_thread);
 	meter->is_usual = meter->sampling_slots & 1 && meter->slot_events[0] == 0 &&
 			  session.events[0].flags & EVENT_USER && session.takes_chains;
 	meter->call_calibrations = 0;
@@ -241,35 +215,36 @@ void meter_reset(void)
 	meter_collect();
 	memset(meter->fired, 0, sizeof(meter->fired));
 	memset(meter->counts, 0, sizeof(meter->counts));
-	meter->thread = NULL;
-	meter->pauses = 0;
-	meter->is_calibrating = false;
+	set_thread(cpu, NULL);
+	cpu->counters.pauses = 0;
+	cpu->counters.are_calibrating = false;
 	FOR_EACH_BIT(slot, meter->sampling_slots) {
 		pmc_skid(&cpu->pmc, (unsigned)slot); /* drops what the last run has left */
 		pmc_arm(&cpu->pmc, (unsigned)slot,
 			period_first(&meter->slot_samplers[slot]->period));
 	}
-	is_suspended = run_plan()->flags & PLAN_START_PAUSED;
+	counters_are_suspended = session.plan->flags & PLAN_START_PAUSED;
 }
 
 /* A round counts only if nothing else has stopped the counters since the last. */
 bool meter_calibrate_call(void)
 {
 	struct cpu *cpu = this_cpu();
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 
 	if (meter->call_calibrations == CALIBRATIONS || !meter->counting_slots ||
 	    session.sampled_events || !meter->thread)
 		return false;
-	if (meter->calibrated_at == meter->collections && meter->overheads[OVERHEAD_CALL] == 1 &&
-	    !meter->overheads[OVERHEAD_START]) {
+	if (meter->calibrated_at == meter->collections &&
+	    cpu->counters.overheads[OVERHEAD_CALL] == 1 &&
+	    !cpu->counters.overheads[OVERHEAD_START]) {
 		measure_cost(cpu, OVERHEAD_CALL, meter->call_calibrations++ == 0);
-		meter->overheads[OVERHEAD_CALL] = 0;
+		cpu->counters.overheads[OVERHEAD_CALL] = 0;
 	}
 	meter_collect();
 	meter->calibrated_at = meter->collections;
-	meter->is_calibrating = meter->call_calibrations < CALIBRATIONS;
-	return meter->is_calibrating;
+	cpu->counters.are_calibrating = meter->call_calibrations < CALIBRATIONS;
+	return cpu->counters.are_calibrating;
 }
 
 /* The worker pauses and resumes, which is all that it takes. */
@@ -277,7 +252,7 @@ void meter_suspend(bool suspended)
 {
 	if (!suspended)
 		was_resumed = true;
-	if (atomic_exchange(&is_suspended, suspended) == suspended)
+	if (atomic_exchange(&counters_are_suspended, suspended) == suspended)
 		return;
 	FOR_EACH_CPU(cpu)
 		if (cpu != this_cpu() && (cpu->task || session.is_system_wide))

@@ -1,22 +1,17 @@
-/* One CPU's measuring: when its counters run, and whose the counts are. None of it is for NMI. */
+/*
+ * A CPU's meter credits what its counters see to the right thread and event. The NMI handler reads
+ * and writes the structures here, but must not call the functions, except for meter_of.
+ */
 #pragma once
 
 #include "common/plan.h"
-#include "drivers/pmc/pmc.h"
+#include "kernel/core/cpu.h"
 #include "kernel/profile/period.h"
 #include "kernel/profile/ring.h"
 #include "kernel/profile/software.h"
 #include "kernel/profile/unwind.h"
 
 struct thread_profile;
-
-/* What the profiler does that the counters cannot help seeing part of. */
-enum overhead {
-	OVERHEAD_START,    /* starting the counters, and later stopping them */
-	OVERHEAD_CALL,     /* the same, around a call of bareprof.h */
-	OVERHEAD_SOFTWARE, /* counting a software event */
-	OVERHEADS
-};
 
 /* One sampled event on one CPU. */
 struct sampler {
@@ -37,11 +32,12 @@ struct totals {
 	uint64_t fired, deferred, interrupts; /* this CPU, with interrupts off */
 };
 
-/* Written only by its own CPU. */
+/*
+ * During a run, only its own CPU writes a meter, apart from the ring's tail and the fields that the
+ * link guards. Between runs, the boot CPU sets up the samplers of every CPU.
+ */
 struct meter {
-	struct thread_profile *active; /* whom the counters run for; NULL while they are stopped */
-	struct thread_profile *thread; /* whom they would run for */
-	uint32_t pauses;
+	struct thread_profile *thread; /* whom the counters run for, unless they are paused */
 	uint32_t counting_slots, sampling_slots;
 	uint32_t events; /* a bit for each event of the plan that is set up here */
 	uint8_t slot_events[PMC_MAX_SLOTS];
@@ -53,12 +49,10 @@ struct meter {
 	struct sampler samplers[PLAN_MAX_EVENTS];
 
 	/* Since the last meter_collect. */
-	uint64_t overheads[OVERHEADS];
 	uint64_t fired[SOFTWARE_EVENT_COUNT][2]; /* in the kernel, in the program */
 
 	uint64_t collections;
 	uint64_t costs[OVERHEADS][PMC_MAX_SLOTS];
-	bool is_calibrating; /* so the counters run even if the program has paused them */
 	uint32_t call_calibrations;
 	uint64_t calibrated_at;           /* `collections` then */
 	uint64_t counts[PLAN_MAX_EVENTS]; /* in this run */
@@ -67,10 +61,16 @@ struct meter {
 	struct unwinder kernel_unwinder;
 };
 
-/* Bracket the profiler's own work. They nest, and the task may not sleep between them. */
-void meter_pause(void);
-void meter_resume(void);
-void meter_resume_after(enum overhead overhead);
+/* Each CPU's meter lies right after its struct cpu, so the NMI handler finds it without a load. */
+struct metered_cpu {
+	struct cpu cpu;
+	struct meter meter;
+};
+
+static inline struct meter *meter_of(const struct cpu *cpu)
+{
+	return &((struct metered_cpu *)cpu)->meter;
+}
 
 /* With interrupts off: the counters start to serve a thread (NULL: the idle loop), or stop to. */
 void meter_attach(struct thread_profile *thread);

@@ -10,7 +10,7 @@
 #include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 struct process_profile {
 	uint64_t counts[PLAN_MAX_EVENTS]; /* of its threads that have exited */

@@ -6,7 +6,7 @@
 #include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 static struct region regions[MAX_REGIONS];
 static uint32_t region_count;

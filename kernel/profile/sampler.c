@@ -10,7 +10,7 @@
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/walk.h"
-#include "kernel/run/program.h"
+#include "kernel/sched/run.h"
 
 /* No handler takes this long, so samples that lie further apart have let the program run. */
 #define HANDLER_LIMIT_NS 100000
@@ -43,11 +43,11 @@ static void take_chain(struct sample *sample, struct cpu *cpu, const struct thre
  */
 static bool wake_worker(struct cpu *cpu, const struct trap_frame *frame)
 {
-	if (!cpu->meter.worker_is_woken) {
-		cpu->meter.worker_is_woken = true;
+	if (!meter_of(cpu)->worker_is_woken) {
+		meter_of(cpu)->worker_is_woken = true;
 		apic_send(cpu->apic_id, VECTOR_WORKER);
 	}
-	return program->in_ring0 && program_owns(frame);
+	return current_run.in_ring0 && program_owns(frame);
 }
 
 /*
@@ -65,11 +65,11 @@ static bool hasten_capture(struct cpu *cpu, const struct trap_frame *frame)
 /* Adds the parts to the sample at the ring's head, and commits it or defers its stack walk. */
 static bool keep(struct cpu *cpu, struct sample *sample, const struct trap_frame *frame)
 {
-	if (cpu->meter.has_branches)
+	if (meter_of(cpu)->has_branches)
 		branches_add(&cpu->pmc, sample);
-	if (sample->end == CHAIN_NO_STACK && thread_defer(cpu->meter.active, sample))
+	if (sample->end == CHAIN_NO_STACK && thread_defer(meter_of(cpu)->thread, sample))
 		return hasten_capture(cpu, frame);
-	ring_commit(&cpu->meter.ring, sample_size(sample));
+	ring_commit(&meter_of(cpu)->ring, sample_size(sample));
 	return false;
 }
 
@@ -111,20 +111,21 @@ static void lose_sample(struct cpu *cpu, unsigned slot, enum loss cause,
 {
 	struct sample lost = {.tsc = rdtsc()};
 
-	cpu->meter.totals.lost[cause]++;
-	rearm(&cpu->pmc, slot, cpu->meter.slot_samplers[slot], &lost, frame);
+	meter_of(cpu)->totals.lost[cause]++;
+	rearm(&cpu->pmc, slot, meter_of(cpu)->slot_samplers[slot], &lost, frame);
 }
 
 static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
 {
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 	struct sampler *sampler = meter->slot_samplers[slot];
 	const struct thread_profile *thread =
-		is_own_doing(meter, slot, frame) ? NULL : meter->active;
+		is_own_doing(meter, slot, frame) || !cpu->counters.are_running ? NULL
+									       : meter->thread;
 	struct sample *sample = ring_reserve(&meter->ring);
 	bool divert = ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
 
-	if (!meter->active && pmc_is_counter(&cpu->pmc, slot)) {
+	if (!cpu->counters.are_running && pmc_is_counter(&cpu->pmc, slot)) {
 		pmc_postpone(&cpu->pmc, slot);
 		return divert;
 	}
@@ -146,7 +147,7 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 static __attribute__((noinline)) bool take_buffered_samples(struct cpu *cpu,
 							    const struct trap_frame *frame)
 {
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 	unsigned slot;
 
 	SAMPLE_BUFFER(buffered);
@@ -174,15 +175,15 @@ static __attribute__((noinline)) bool take_buffered_samples(struct cpu *cpu,
 static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t claimed,
 						   struct trap_frame *frame)
 {
-	uint32_t slots = claimed & cpu->meter.sampling_slots;
+	uint32_t slots = claimed & meter_of(cpu)->sampling_slots;
 	bool divert = false;
 
 	if (unlikely(claimed & PMC_BUFFERED))
 		divert = take_buffered_samples(cpu, frame);
 	else if (!slots && claimed)
-		cpu->meter.totals.other_nmis++;
+		meter_of(cpu)->totals.other_nmis++;
 	else if (!slots)
-		cpu->meter.totals.unclaimed_nmis++;
+		meter_of(cpu)->totals.unclaimed_nmis++;
 	FOR_EACH_BIT(slot, slots)
 		divert |= take_sample(cpu, (unsigned)slot, frame);
 	cpu_skip_wait(frame);
@@ -193,15 +194,15 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 /* The usual case of take_sample, with the walk inline: the first event, in the program. */
 ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *frame)
 {
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 	struct sample *sample = ring_reserve(&meter->ring);
 	bool divert = false;
 
 	meter->totals.taken++;
-	describe(sample, meter->active, &meter->samplers[0], true);
+	describe(sample, meter->thread, &meter->samplers[0], true);
 
 	struct unwind_result chain =
-		unwind_inline(meter->active->unwinder, frame, frame->rip + 1, sample->frames,
+		unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
 			      sample->frames + PMCLOG_MAX_FRAMES);
 
 	sample->frames[0]--;
@@ -223,8 +224,8 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 	}
 	uint32_t claimed = pmc_claim(&cpu->pmc, frame);
 
-	if (likely(claimed == 1 && cpu->meter.is_usual && cpu->meter.active &&
-		   trap_from_user(frame) && ring_used(&cpu->meter.ring) < RING_WATERMARK))
+	if (likely(claimed == 1 && meter_of(cpu)->is_usual && cpu->counters.are_running &&
+		   trap_from_user(frame) && ring_used(&meter_of(cpu)->ring) < RING_WATERMARK))
 		return take_usual_sample(cpu, frame);
 	return take_samples(cpu, claimed, frame);
 }
@@ -235,14 +236,14 @@ static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, int64
 {
 	SAMPLE_BUFFER(sample);
 
-	cpu->meter.totals.fired++;
-	describe(sample, cpu->meter.thread, sampler, trap_from_user(frame));
-	take_chain(sample, cpu, cpu->meter.thread, frame);
+	meter_of(cpu)->totals.fired++;
+	describe(sample, meter_of(cpu)->thread, sampler, trap_from_user(frame));
+	take_chain(sample, cpu, meter_of(cpu)->thread, frame);
 
 	uint32_t next = period_credit(&sampler->period, period_next(&sampler->period, sample->tsc),
 				      skid, &sample->period);
 
-	if (sample->end != CHAIN_NO_STACK || !thread_defer(cpu->meter.thread, sample))
+	if (sample->end != CHAIN_NO_STACK || !thread_defer(meter_of(cpu)->thread, sample))
 		log_sample(sample);
 	return next;
 }
@@ -250,7 +251,7 @@ static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, int64
 void sampler_count(unsigned event, const struct trap_frame *frame)
 {
 	struct cpu *cpu = this_cpu();
-	struct sampler *sampler = &cpu->meter.samplers[event];
+	struct sampler *sampler = &meter_of(cpu)->samplers[event];
 
 	if (!--sampler->remaining)
 		sampler->remaining = take_outside_nmi(cpu, sampler, 0, frame);
@@ -260,5 +261,5 @@ uint32_t sampler_take_late(unsigned slot, int64_t skid, const struct trap_frame 
 {
 	struct cpu *cpu = this_cpu();
 
-	return take_outside_nmi(cpu, cpu->meter.slot_samplers[slot], skid, frame);
+	return take_outside_nmi(cpu, meter_of(cpu)->slot_samplers[slot], skid, frame);
 }

@@ -5,7 +5,6 @@
 #include "kernel/link/print.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/session.h"
-#include "kernel/run/run.h"
 
 #define FIRST_EVENT_NUMBER  0x20000 /* FreeBSD assigns these at run time too */
 #define UNKNOWN_RATE_PERIOD 1000
@@ -23,12 +22,7 @@ static uint32_t logged_events;
 
 bool session_covers(const struct cpu *cpu)
 {
-	return run_plan()->measured_cpus[cpu->index / 64] & BIT(cpu->index % 64);
-}
-
-bool session_fits(const struct cpu *cpu)
-{
-	return session.is_system_wide || cpu->meter.events == session.placed_events;
+	return session.plan->measured_cpus[cpu->index / 64] & BIT(cpu->index % 64);
 }
 
 static uint64_t wanted_period(const struct event *event, const struct pmc_slot_info *info)
@@ -43,11 +37,12 @@ static uint64_t wanted_period(const struct event *event, const struct pmc_slot_i
 static void start_sampler(struct cpu *cpu, unsigned index, const struct pmc_slot_info *info)
 {
 	const struct event *event = &session.events[index];
-	struct sampler *sampler = &cpu->meter.samplers[index];
+	struct sampler *sampler = &meter_of(cpu)->samplers[index];
 
 	*sampler = (struct sampler){.flags = cpu->index << PMCLOG_CHAIN_CPU_SHIFT};
 	period_start(&sampler->period, wanted_period(event, info), info->min_period,
-		     info->max_period, run_plan()->seed + cpu->index * PLAN_MAX_EVENTS + index + 1);
+		     info->max_period,
+		     session.plan->seed + cpu->index * PLAN_MAX_EVENTS + index + 1);
 	if (!event->period && !info->events_per_second) {
 		sampler->period.ticks_per_sample = tsc_hz() / max_u64(event->frequency, 1);
 		sampler->period.tuned_at = rdtsc();
@@ -58,7 +53,7 @@ static void start_sampler(struct cpu *cpu, unsigned index, const struct pmc_slot
 static enum pmc_result add_event(struct cpu *cpu, unsigned index, struct attempt *attempt)
 {
 	const struct event *event = &session.events[index];
-	struct meter *meter = &cpu->meter;
+	struct meter *meter = meter_of(cpu);
 	unsigned slot = (unsigned)__builtin_ctz(~(meter->counting_slots | meter->sampling_slots));
 
 	if (event->source == EVENT_SOFTWARE) {
@@ -83,7 +78,7 @@ static void try_events(void *argument)
 	struct attempt *attempt = argument;
 	struct cpu *cpu = this_cpu();
 
-	cpu->meter.counting_slots = cpu->meter.sampling_slots = 0;
+	meter_of(cpu)->counting_slots = meter_of(cpu)->sampling_slots = 0;
 	attempt->placed = attempt->unavailable = 0;
 	pmc_clear(&cpu->pmc);
 	FOR_EACH_BIT(index, attempt->wanted) {
@@ -97,14 +92,14 @@ static void try_events(void *argument)
 			start_sampler(cpu, (unsigned)index, &attempt->info[index]);
 	}
 	attempt->why_no_branches =
-		run_plan()->branches ? pmc_add_branches(&cpu->pmc, run_plan()->branches) : NULL;
-	cpu->meter.has_branches = run_plan()->branches && !attempt->why_no_branches;
-	cpu->meter.events = attempt->placed;
+		session.plan->branches ? pmc_add_branches(&cpu->pmc, session.plan->branches) : NULL;
+	meter_of(cpu)->has_branches = session.plan->branches && !attempt->why_no_branches;
+	meter_of(cpu)->events = attempt->placed;
 }
 
 static bool must_fit(const struct cpu *cpu)
 {
-	return session.is_system_wide ? session_covers(cpu) : cpu->index == run_plan()->first_cpu;
+	return session.is_system_wide ? session_covers(cpu) : cpu->index == session.plan->first_cpu;
 }
 
 static bool is_usable(const struct attempt *attempt)
@@ -114,7 +109,7 @@ static bool is_usable(const struct attempt *attempt)
 		bool is_unavailable = attempt->unavailable & BIT(index);
 
 		if (is_unavailable ? !(event->flags & EVENT_OPTIONAL)
-				   : run_plan()->command != PLAN_STAT) {
+				   : session.plan->command != PLAN_STAT) {
 			notice("cannot measure %s: %s", event->name, attempt->why[index]);
 			return false;
 		}
@@ -149,7 +144,7 @@ static bool agree(struct attempt *chosen, uint32_t *pending)
 
 static uint32_t allocation_flags(const struct event *event)
 {
-	uint32_t plan_flags = run_plan()->flags, flags = 0;
+	uint32_t plan_flags = session.plan->flags, flags = 0;
 
 	if (!session.is_system_wide && !(plan_flags & PLAN_NO_INHERIT))
 		flags |= PMCLOG_F_DESCENDANTS;
@@ -188,7 +183,7 @@ static void log_event(unsigned index, const struct pmc_slot_info *info)
 	session.ids[index] = record.id;
 	log_record(&record.header, PMCLOG_PMCALLOCATEDYN, sizeof(record));
 	FOR_EACH_CPU(cpu)
-		cpu->meter.samplers[index].logged_period = record.period;
+		meter_of(cpu)->samplers[index].logged_period = record.period;
 }
 
 static void sort_event(unsigned index)
@@ -198,7 +193,7 @@ static void sort_event(unsigned index)
 
 	*(event->flags & EVENT_SAMPLED ? &session.sampled_events : &session.counted_events) |= bit;
 	FOR_EACH_CPU(cpu)
-		cpu->meter.samplers[index].id = session.ids[index];
+		meter_of(cpu)->samplers[index].id = session.ids[index];
 	if (event->source != EVENT_SOFTWARE)
 		return;
 	if (event->config >= SOFTWARE_EVENT_COUNT) {
@@ -209,11 +204,11 @@ static void sort_event(unsigned index)
 	session.software_events |= bit & session.counted_events;
 }
 
-bool session_place(uint32_t *pending)
+bool session_place(const struct plan *plan, uint32_t *pending)
 {
 	static struct attempt chosen;
-	const struct plan *plan = run_plan();
 
+	session.plan = plan;
 	session.events = plan_at(plan, plan->events);
 	session.is_system_wide = plan->flags & PLAN_SYSTEM_WIDE;
 	session.logs_switches = plan->flags & PLAN_LOG_SWITCHES;
@@ -224,6 +219,9 @@ bool session_place(uint32_t *pending)
 	session.sampled_events = session.counted_events = session.software_events =
 		session.user_events = 0;
 	session.takes_chains = plan->command == PLAN_RECORD && !(plan->flags & PLAN_NO_CHAINS);
+	FOR_EACH_CPU(cpu)
+		cpu->takes_tasks = session.is_system_wide || meter_of(cpu)->events == chosen.placed;
+	software_handler = software_deliver;
 	memset(software_listeners, 0, sizeof(software_listeners));
 	FOR_EACH_BIT(index, chosen.placed) {
 		if (!(logged_events & BIT(index)))

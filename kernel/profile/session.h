@@ -2,11 +2,11 @@
 #pragma once
 
 #include "common/plan.h"
-
-struct cpu;
+#include "kernel/profile/meter.h"
 
 /* Sets of events have a bit for each index into `events`. Written only between runs. */
 struct session {
+	const struct plan *plan;
 	const struct event *events;
 	uint32_t ids[PLAN_MAX_EVENTS];
 	uint32_t placed_events;                  /* in this run */
@@ -22,10 +22,7 @@ extern struct session session;
  * Sets up as many of the `*pending` events as fit together, logs them, and takes them out of the
  * set. Returns false, after a notice, if one cannot be measured here.
  */
-bool session_place(uint32_t *pending);
+bool session_place(const struct plan *plan, uint32_t *pending);
 
 /* Whether this CPU is measured in a system-wide run. */
 bool session_covers(const struct cpu *cpu);
-
-/* Whether this CPU has all the placed events. One type of core may lack another's. */
-bool session_fits(const struct cpu *cpu);

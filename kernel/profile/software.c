@@ -4,8 +4,6 @@
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 
-uint32_t software_listeners[SOFTWARE_EVENT_COUNT];
-
 static void sample(uint32_t events, const struct trap_frame *frame)
 {
 	bool were_on = interrupts_save();
@@ -23,13 +21,13 @@ static void sample(uint32_t events, const struct trap_frame *frame)
 void software_deliver(enum software_event event, const struct trap_frame *frame)
 {
 	static const struct trap_frame in_kernel = {.cs = SELECTOR_KERNEL_CODE};
-	struct meter *meter = &this_cpu()->meter;
+	struct cpu *cpu = this_cpu();
 	uint32_t sampled = software_listeners[event] & session.sampled_events;
 
-	if (!meter->active)
+	if (!cpu->counters.are_running)
 		return;
-	meter->overheads[OVERHEAD_SOFTWARE]++;
-	meter->fired[event][trap_from_user(frame ? frame : &in_kernel)]++;
+	cpu->counters.overheads[OVERHEAD_SOFTWARE]++;
+	meter_of(cpu)->fired[event][trap_from_user(frame ? frame : &in_kernel)]++;
 	if (unlikely(sampled))
 		sample(sampled, frame ? frame : &CHAIN_CALLER());
 }

@@ -37,7 +37,7 @@ static const struct unwind_code *search_map(const struct unwinder *unwinder, uin
 {
 	const struct space *space = walker_of(unwinder)->space;
 
-	return space ? code_map_search(&space->code, address) : NULL;
+	return space ? code_map_search(&space->profile->code, address) : NULL;
 }
 
 static bool is_present(const struct unwinder *unwinder, uint64_t address)
@@ -79,8 +79,8 @@ static void enter_space(struct unwinder *unwinder, const struct space *space)
 
 	memset(unwinder->windows, 0, sizeof(unwinder->windows));
 	walker->space = space;
-	walker->code_removals = space ? space->code_removals : 0;
-	walker->withdrawals = space ? space->withdrawals : 0;
+	walker->code_removals = space ? space->profile->code_removals : 0;
+	walker->withdrawals = space ? space->profile->withdrawals : 0;
 	unwind_forget(unwinder);
 }
 
@@ -131,6 +131,31 @@ void thread_forget_space(struct task *task)
 		enter_space(task->profile->unwinder, task->space);
 }
 
+void thread_set_space(struct space *space)
+{
+	struct task *task = current_task();
+
+	meter_pause();
+	thread_capture();
+	task->space = space;
+	thread_forget_space(task);
+	space_load(space);
+	meter_resume();
+}
+
+void thread_set_registers(const struct trap_frame *registers)
+{
+	struct task *task = current_task();
+
+	if (unlikely(task->profile->deferred_size))
+		thread_capture();
+	task->profile->new_registers = registers;
+	compiler_barrier();
+	*task->frame = *registers;
+	compiler_barrier();
+	task->profile->new_registers = NULL;
+}
+
 static bool close_windows(struct unwinder *unwinder, struct withdrawal range)
 {
 	bool closed = false;
@@ -152,49 +177,85 @@ static bool apply_withdrawals(struct user_walker *walker)
 	const struct space *space = walker->space;
 	bool closed = false;
 
-	if (space->withdrawals - walker->withdrawals > SPACE_WITHDRAWALS_KEPT)
+	if (space->profile->withdrawals - walker->withdrawals > SPACE_WITHDRAWALS_KEPT)
 		closed = close_windows(&walker->unwinder, (struct withdrawal){0, UINT64_MAX});
 	else
-		for (uint64_t i = walker->withdrawals; i < space->withdrawals; i++)
-			closed |= close_windows(&walker->unwinder,
-						space->withdrawn[i % SPACE_WITHDRAWALS_KEPT]);
-	walker->withdrawals = space->withdrawals;
+		for (uint64_t i = walker->withdrawals; i < space->profile->withdrawals; i++)
+			closed |= close_windows(
+				&walker->unwinder,
+				space->profile->withdrawn[i % SPACE_WITHDRAWALS_KEPT]);
+	walker->withdrawals = space->profile->withdrawals;
 	return closed;
 }
 
-bool thread_catch_up(const struct task *task)
+/* Applies the changes that the task has not yet seen. Returns whether it closed a window. */
+static bool catch_up(const struct task *task)
 {
 	if (!task->space || !task->profile || !task->profile->unwinder)
 		return false;
 
 	struct user_walker *walker = walker_of(task->profile->unwinder);
 
-	if (walker->code_removals != task->space->code_removals)
+	if (walker->code_removals != task->space->profile->code_removals)
 		unwind_forget(&walker->unwinder);
-	walker->code_removals = task->space->code_removals;
+	walker->code_removals = task->space->profile->code_removals;
 	return apply_withdrawals(walker);
 }
 
+void thread_switch_in(struct task *task)
+{
+	if (task)
+		catch_up(task);
+	meter_attach(task ? task->profile : NULL);
+}
+
+/* The other threads catch up when they next run, so the cost does not grow with their number. */
 static bool update_running_threads(const struct space *space)
 {
 	bool closed = false;
 
 	FOR_EACH_CPU(cpu)
 		if (cpu->task && cpu->task->space == space)
-			closed |= thread_catch_up(cpu->task);
+			closed |= catch_up(cpu->task);
 	return closed;
 }
 
-bool thread_close_windows(struct space *space, uint64_t start, uint64_t end)
+bool profile_init_space(struct space *space)
 {
-	space->withdrawn[space->withdrawals++ % SPACE_WITHDRAWALS_KEPT] =
+	if (!space_init(space))
+		return false;
+	space->profile = heap_alloc(sizeof(*space->profile));
+	if (!space->profile)
+		space_destroy(space);
+	return space->profile;
+}
+
+void profile_destroy_space(struct space *space)
+{
+	meter_pause();
+	code_map_clear(&space->profile->code);
+	heap_free(space->profile);
+	meter_resume();
+	space_destroy(space);
+}
+
+void profile_withdraw_pages(struct space *space, uint64_t start, uint64_t end)
+{
+	struct space_profile *profile = space->profile;
+
+	if (!session.takes_chains)
+		return;
+	meter_pause();
+	profile->withdrawn[profile->withdrawals++ % SPACE_WITHDRAWALS_KEPT] =
 		(struct withdrawal){start, end};
-	return update_running_threads(space);
+	if (update_running_threads(space))
+		tlb_shootdown(space);
+	meter_resume();
 }
 
 void thread_forget_code(struct space *space)
 {
-	space->code_removals++;
+	space->profile->code_removals++;
 	update_running_threads(space);
 }
 
@@ -249,7 +310,7 @@ static void finish(const struct thread_profile *thread, const struct sample *def
 		*last -= is_leaf;
 	}
 	sample_copy_parts(sample, deferred);
-	this_cpu()->meter.totals.deferred++;
+	meter_of(this_cpu())->totals.deferred++;
 	log_sample(sample);
 }
 

@@ -8,10 +8,23 @@
  */
 #pragma once
 
+#include "kernel/profile/code_map.h"
+#include "kernel/profile/meter.h"
 #include "kernel/sched/task.h"
 
 #define THREAD_MAX_REGIONS   16
 #define THREAD_DEFERRED_SIZE (10 * KIB)
+
+#define SPACE_WITHDRAWALS_KEPT 16
+
+/* What the stack walk knows of an address space. */
+struct space_profile {
+	struct code_map code;
+	uint64_t code_removals, withdrawals; /* a thread that was off its CPU catches up by these */
+	struct withdrawal {
+		uint64_t start, end;
+	} withdrawn[SPACE_WITHDRAWALS_KEPT]; /* a ring of the latest */
+};
 
 struct open_region {
 	uint32_t region;
@@ -40,19 +53,30 @@ struct thread_profile {
 bool thread_add_profile(struct task *task);
 void thread_free_profile(struct task *task);
 
-/* The current task has left its address space. */
+/* Marks the task as loading a new program, and clears what its unwinder knew of the old one. */
 void thread_forget_space(struct task *task);
 
+/* These wrap space_init and space_destroy, and add or free the space's profile. */
+bool profile_init_space(struct space *space);
+void profile_destroy_space(struct space *space);
+
+/* Moves the current task to another address space, or with NULL to none. */
+void thread_set_space(struct space *space);
+
+/* Sends the current task elsewhere in its program. No sample sees half of the change. */
+void thread_set_registers(const struct trap_frame *registers);
+
 /*
- * These two close every window on [start, end), and clear the caches after code has left the map.
- * They visit only the threads that are on a CPU, so their cost does not grow with the number of
- * threads. The first returns whether it closed a window. Counters are stopped.
+ * Call before present pages of [start, end) stop being present, or page tables there are freed.
+ * Once it returns, no NMI handler on any CPU reads them until the kernel lock is next released.
  */
-bool thread_close_windows(struct space *space, uint64_t start, uint64_t end);
+void profile_withdraw_pages(struct space *space, uint64_t start, uint64_t end);
+
+/* Clears the unwinders' caches after code has left the map. The counters must be paused. */
 void thread_forget_code(struct space *space);
 
-/* Before a task runs again: does what those two left undone. Returns whether it closed a window. */
-bool thread_catch_up(const struct task *task);
+/* Starts to measure the task that this CPU has switched to, or the idle loop if `task` is NULL. */
+void thread_switch_in(struct task *task);
 
 /*
  * Keeps a sample whose user chain met an unknown stack, cut back to its first user frame, and asks

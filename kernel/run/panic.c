@@ -112,21 +112,12 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 	shut_down();
 }
 
-void panic(const char *pattern, ...)
-{
-	char message[160];
-	va_list arguments;
-
-	va_start(arguments, pattern);
-	format_list(message, sizeof(message), pattern, arguments);
-	va_end(arguments);
-	report(&CHAIN_CALLER(), message);
-}
-
 void panic_trap(const struct trap_frame *frame)
 {
 	char message[160];
 
+	if (frame->vector == VECTOR_PANIC)
+		report(frame, (const char *)frame->rdi);
 	format(message, sizeof(message), "%s (vector %lu, error %#lx) at %#lx; CR2 %#lx, RSP %#lx",
 	       exception_name(frame->vector), frame->vector, frame->error, frame->rip, read_cr2(),
 	       frame->rsp);

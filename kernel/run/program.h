@@ -13,21 +13,13 @@ struct program_kind {
 	bool (*page_fault)(const struct trap_frame *frame, uint64_t address);
 	void (*exception)(struct trap_frame *frame, uint64_t address);
 	void (*do_pending_work)(struct trap_frame *frame);
-	void (*alarm)(void);
 	void (*finish)(void);
-	bool in_ring0;
 };
 
 extern const struct program_kind linux_program, ring0_program;
 
 /* Written once, before the first run. */
 extern const struct program_kind *program;
-
-/* Whether a frame holds the program's registers rather than the kernel's. Safe in NMI. */
-static inline bool program_owns(const struct trap_frame *frame)
-{
-	return trap_from_user(frame) || (program->in_ring0 && (int64_t)frame->rip >= 0);
-}
 
 /* With interrupts off: does the task's pending work, and makes its frame safe to load. */
 void program_return(struct task *task);

@@ -11,6 +11,7 @@
 #include "kernel/link/print.h"
 #include "kernel/mm/memory.h"
 #include "kernel/profile/profile.h"
+#include "kernel/profile/thread.h"
 #include "kernel/run/panic.h"
 #include "kernel/run/program.h"
 #include "kernel/run/run.h"
@@ -138,7 +139,7 @@ static bool start(const struct plan *plan)
 	file = find_file();
 	is_loaded = false;
 	task = (struct task){.pid = PID, .tid = PID, .pending_work = PENDING_PROGRAM};
-	if (!space_init(&space) || !task_init(&task, &space, NULL) ||
+	if (!profile_init_space(&space) || !task_init(&task, &space, NULL) ||
 	    !profile_spawn(&task, NULL, "ring0"))
 		return false;
 	task_start(&task);
@@ -219,7 +220,5 @@ const struct program_kind ring0_program = {
 	.page_fault = page_fault,
 	.exception = exception,
 	.do_pending_work = do_pending_work,
-	.alarm = nothing,
 	.finish = nothing,
-	.in_ring0 = true,
 };

@@ -6,6 +6,7 @@
 #include "kernel/core/lock.h"
 #include "kernel/cover/cover.h"
 #include "kernel/link/link.h"
+#include "kernel/link/print.h"
 #include "kernel/profile/calls.h"
 #include "kernel/profile/clocks.h"
 #include "kernel/profile/log.h"
@@ -14,6 +15,7 @@
 #include "kernel/run/panic.h"
 #include "kernel/run/program.h"
 #include "kernel/run/run.h"
+#include "kernel/sched/schedule.h"
 #include "kernel/sched/task.h"
 #include "kernel/selftest/visit.h"
 
@@ -32,13 +34,17 @@ static void make_safe(struct trap_frame *frame)
 void program_return(struct task *task)
 {
 	while (task->pending_work) {
-		interrupts_restore(!program->in_ring0);
+		interrupts_restore(!current_run.in_ring0);
 		kernel_lock();
 
 		uint32_t work = atomic_exchange(&task->pending_work, 0);
 
 		if (work & PENDING_CAPTURE)
 			thread_capture();
+		if (work & PENDING_NOTICE)
+			notice("the program has more threads than the machine has CPUs (%u), so "
+			       "they take turns; see --smp",
+			       cpu_count());
 		if (work & PENDING_YIELD)
 			task_yield();
 		if (work & PENDING_PROGRAM)
@@ -48,7 +54,7 @@ void program_return(struct task *task)
 		kernel_unlock();
 		interrupts_off();
 	}
-	if (!program->in_ring0)
+	if (!current_run.in_ring0)
 		make_safe(task->frame);
 	if (unlikely(covering))
 		cover_return(task->frame);
@@ -58,7 +64,7 @@ static void ring_alarms(const struct trap_frame *frame)
 {
 	FOR_EACH_BIT(alarm, alarm_take_due()) {
 		if (alarm == ALARM_SCHEDULER)
-			cpu_wake(this_cpu());
+			schedule_wake(this_cpu());
 		else if (alarm == ALARM_TIME_LIMIT)
 			run_request_end(RUN_TIMED_OUT);
 		else if (alarm == ALARM_LINK)
@@ -71,12 +77,12 @@ static void ring_alarms(const struct trap_frame *frame)
 /* Handlers run with interrupts off, and never take the kernel lock. */
 static void interrupt(const struct trap_frame *frame)
 {
-	this_cpu()->meter.totals.interrupts++;
+	meter_of(this_cpu())->totals.interrupts++;
 	apic_write(APIC_EOI, 0); /* also for a stray one, which firmware may have left pending */
 	if (frame->vector == VECTOR_WORKER)
 		log_work();
 	else if (frame->vector == VECTOR_WAKE)
-		cpu_wake(this_cpu());
+		schedule_wake(this_cpu());
 	else if (frame->vector == VECTOR_FLUSH)
 		tlb_answer_shootdown();
 	else if (frame->vector == VECTOR_ALARM)
@@ -88,7 +94,7 @@ static void interrupt(const struct trap_frame *frame)
 /* A program in ring 0 may keep interrupts off, so its NMIs are diverted to do the worker's job. */
 static void diverted(void)
 {
-	if (program->in_ring0) {
+	if (current_run.in_ring0) {
 		log_work();
 		link_service();
 	}
@@ -98,7 +104,7 @@ static void program_exception(struct trap_frame *frame)
 {
 	uint64_t address = read_cr2();
 
-	interrupts_restore(!program->in_ring0);
+	interrupts_restore(!current_run.in_ring0);
 	kernel_lock();
 	if (frame->vector != VECTOR_PAGE_FAULT || address >= USER_END ||
 	    !program->page_fault(frame, address))
@@ -125,7 +131,7 @@ static void kernel_exception(struct trap_frame *frame)
 
 void kernel_trap(struct trap_frame *frame)
 {
-	if (unlikely(frame->vector == VECTOR_DOUBLE_FAULT || frame->vector == VECTOR_MACHINE_CHECK))
+	if (unlikely(trap_is_fatal(frame->vector)))
 		panic_trap(frame);
 
 	struct cpu *cpu = this_cpu();
@@ -177,7 +183,7 @@ bool kernel_system_call(struct trap_frame *frame)
 		visit_end(frame);
 	if (unlikely(covering))
 		cover_trap(frame);
-	if (unlikely(program->in_ring0)) {
+	if (unlikely(current_run.in_ring0)) {
 		ring0_system_call(task, frame);
 		return false;
 	}

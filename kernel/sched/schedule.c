@@ -7,17 +7,16 @@
 #include "arch/x86/fpu.h"
 #include "arch/x86/tsc.h"
 #include "kernel/core/lock.h"
-#include "kernel/link/print.h"
-#include "kernel/profile/session.h"
-#include "kernel/profile/software.h"
-#include "kernel/profile/thread.h"
-#include "kernel/run/program.h"
-#include "kernel/run/run.h"
+#include "kernel/core/tracepoint.h"
+#include "kernel/mm/memory.h"
+#include "kernel/sched/run.h"
 #include "kernel/sched/task.h"
 
 #define SLICE_NS 4000000
 
 /* Under the kernel lock. */
+static struct task_operations task_operations;
+static struct cpu *first_cpu;
 static uint64_t slice_ticks;
 static uint64_t program_alarm;
 static struct cpu *program_alarm_cpu;
@@ -31,8 +30,10 @@ static int compare_deadlines(const struct task *a, const struct task *b)
 
 RB_GENERATE_INTERNAL(sleeper_tree, task, in_sleepers, compare_deadlines, static inline)
 
-void schedule_reset(void)
+void schedule_reset(const struct task_operations *operations, struct cpu *first)
 {
+	task_operations = *operations;
+	first_cpu = first;
 	slice_ticks = tsc_from_ns(SLICE_NS);
 	program_alarm = TASK_FOREVER;
 	program_alarm_cpu = NULL;
@@ -43,6 +44,13 @@ void schedule_reset(void)
 		cpu->task_count = 0;
 		cpu->busy_ticks = 0;
 	}
+}
+
+void schedule_wake(struct cpu *cpu)
+{
+	cpu_wake(cpu);
+	if (cpu == this_cpu() && cpu->task)
+		cpu->task->pending_work |= PENDING_YIELD;
 }
 
 /* An alarm that has become too early is left to fire: that is cheaper than moving it each time. */
@@ -59,7 +67,7 @@ static void make_ready(struct task *task)
 	task->state = TASK_READY;
 	TAILQ_INSERT_TAIL(&cpu->ready, task, in_queue);
 	if (cpu != this_cpu() || !cpu->task)
-		cpu_wake(cpu);
+		schedule_wake(cpu);
 	else if (cpu->task != task)
 		wake_by(rdtsc() + slice_ticks);
 }
@@ -81,18 +89,16 @@ static void tell_of_turns(void)
 	static bool told;
 
 	if (!told)
-		notice("the program has more threads than the machine has CPUs (%u), so they take "
-		       "turns; see --smp",
-		       cpu_count());
+		current_task()->pending_work |= PENDING_NOTICE;
 	told = true;
 }
 
 void task_start(struct task *task)
 {
-	struct cpu *best = current_task() ? this_cpu() : cpu_at(run_plan()->first_cpu);
+	struct cpu *best = current_task() ? this_cpu() : first_cpu;
 
 	FOR_EACH_CPU(cpu)
-		if (cpu->task_count < best->task_count && session_fits(cpu))
+		if (cpu->task_count < best->task_count && cpu->takes_tasks)
 			best = cpu;
 	task->cpu = best;
 	best->task_count++;
@@ -117,7 +123,7 @@ static void keep_time(struct cpu *cpu)
 
 	if (program_alarm_cpu == cpu && program_alarm <= now) {
 		task_set_alarm(TASK_FOREVER);
-		program->alarm();
+		task_operations.alarm();
 	}
 	while ((sleeper = RB_MIN(sleeper_tree, &cpu->asleep)) && sleeper->deadline <= now)
 		task_wake(sleeper);
@@ -145,10 +151,16 @@ static void load(struct cpu *cpu, struct task *next)
 	space_load(next ? next->space : NULL);
 	if (!next)
 		return;
-	thread_catch_up(next);
 	cpu_set_kernel_stack(&cpu->entry, (uint64_t)next->stack + KERNEL_STACK_SIZE);
 	task_set_bases(next->fs_base, next->gs_base);
 	fpu_load(next->fpu);
+}
+
+void task_discard(struct task *task)
+{
+	task_operations.discard(task);
+	heap_free(task->fpu);
+	pages_put(task->stack);
 }
 
 static void finish_switch(void)
@@ -161,7 +173,7 @@ static void finish_switch(void)
 		task_discard(dead);
 		dead->release(dead);
 	}
-	meter_attach(cpu->task ? cpu->task->profile : NULL);
+	task_operations.switch_in(cpu->task);
 	interrupts_on();
 }
 
@@ -185,7 +197,7 @@ static void switch_to(struct task *next)
 	if (previous)
 		software_fire(SOFTWARE_CONTEXT_SWITCH, NULL);
 	interrupts_off();
-	meter_detach();
+	task_operations.switch_out();
 
 	uint64_t now = rdtsc();
 
@@ -211,7 +223,7 @@ void schedule_first_entry(void)
 	finish_switch();
 	kernel_unlock();
 	interrupts_off();
-	program_return(current_task());
+	task_operations.enter_program(current_task());
 }
 
 void task_yield(void)
@@ -260,7 +272,7 @@ void task_move(struct cpu *cpu)
 
 	if (cpu == task->cpu)
 		return;
-	if (!session_fits(cpu))
+	if (!cpu->takes_tasks)
 		run_fail("the program moved to CPU %u, whose type of core lacks some of the events",
 			 cpu->index);
 	task->cpu = cpu;
@@ -306,7 +318,7 @@ void schedule_run(void)
 		}
 	}
 	interrupts_off();
-	meter_detach();
+	task_operations.switch_out();
 	finish_switch();
 	alarm_set(ALARM_SCHEDULER, ALARM_NEVER);
 	kernel_unlock();

@@ -1,10 +1,24 @@
 /* What the rest of the kernel's core needs of the scheduler. */
 #pragma once
 
-#include "common/base.h"
+#include "kernel/sched/task.h"
 
-/* Before each run, on the boot CPU. */
-void schedule_reset(void);
+/* What the layers above do at the turning points of a task's life. */
+struct task_operations {
+	/* Called around each switch, with interrupts off. A NULL task stands for the idle loop. */
+	void (*switch_out)(void);
+	void (*switch_in)(struct task *task);
+
+	void (*enter_program)(struct task *task); /* a new task is about to leave the kernel */
+	void (*discard)(struct task *task);       /* its stack is about to be freed */
+	void (*alarm)(void);                      /* see task_set_alarm */
+};
+
+/* Called on the boot CPU before each run. The run's first task will start on `first`. */
+void schedule_reset(const struct task_operations *operations, struct cpu *first);
+
+/* Makes a CPU look at its run queue soon, whether it is idle or runs a task. Not in NMI. */
+void schedule_wake(struct cpu *cpu);
 
 /* This CPU's idle loop: runs its tasks, and returns once the run has ended. */
 void schedule_run(void);

@@ -5,7 +5,6 @@
 #include "arch/x86/instructions.h"
 #include "arch/x86/msr.h"
 #include "kernel/mm/memory.h"
-#include "kernel/profile/thread.h"
 #include "kernel/sched/schedule.h"
 
 #define STACK_ORDER 3
@@ -37,38 +36,6 @@ bool task_init(struct task *task, struct space *space, void (*release)(struct ta
 	return true;
 }
 
-void task_discard(struct task *task)
-{
-	thread_free_profile(task);
-	heap_free(task->fpu);
-	pages_put(task->stack);
-}
-
-void task_set_space(struct space *space)
-{
-	struct task *task = current_task();
-
-	meter_pause();
-	thread_capture();
-	task->space = space;
-	thread_forget_space(task);
-	space_load(space);
-	meter_resume();
-}
-
-void task_set_registers(const struct trap_frame *registers)
-{
-	struct task *task = current_task();
-
-	if (unlikely(task->profile->deferred_size))
-		thread_capture();
-	task->profile->new_registers = registers;
-	compiler_barrier();
-	*task->frame = *registers;
-	compiler_barrier();
-	task->profile->new_registers = NULL;
-}
-
 /* In the kernel, the program's GS base waits in KERNEL_GS_BASE. */
 void task_set_bases(uint64_t fs_base, uint64_t gs_base)
 {
@@ -86,7 +53,7 @@ void task_interrupt(struct task *task)
 	if (task->state == TASK_ASLEEP)
 		task_wake(task);
 	else if (task->state == TASK_READY && task->cpu->task == task && task != current_task())
-		cpu_wake(task->cpu);
+		schedule_wake(task->cpu);
 }
 
 uint64_t task_ticks(const struct task *task)

@@ -7,15 +7,18 @@
 #include <stdatomic.h>
 
 #include "kernel/core/cpu.h"
+#include "kernel/core/tracepoint.h"
 #include "kernel/mm/space.h"
+#include "kernel/sched/run.h"
 
 #define TASK_FOREVER UINT64_MAX
 
 /* Work to do before the task next runs the program. */
 #define PENDING_YIELD   0x1U
-#define PENDING_CAPTURE 0x2U /* a sample waits for its user chain */
-#define PENDING_PROGRAM 0x4U /* call linux_do_pending_work */
-#define PENDING_LOADED  0x8U /* its registers now belong to a new program */
+#define PENDING_CAPTURE 0x2U  /* a sample waits for its user chain */
+#define PENDING_PROGRAM 0x4U  /* call linux_do_pending_work */
+#define PENDING_LOADED  0x8U  /* its registers now belong to a new program */
+#define PENDING_NOTICE  0x10U /* tell the user that threads take turns on a CPU */
 
 enum task_state {
 	TASK_NEW,
@@ -64,12 +67,6 @@ void task_start(struct task *task);
 
 /* Moves the current task to another CPU, for a program that sets its own affinity. */
 void task_move(struct cpu *cpu);
-
-/* Moves the current task to another address space, or with NULL to none. */
-void task_set_space(struct space *space);
-
-/* Sends the current task elsewhere in its program. No sample sees half of the change. */
-void task_set_registers(const struct trap_frame *registers);
 
 /* For the current task. Both are below USER_END. */
 void task_set_bases(uint64_t fs_base, uint64_t gs_base);

@@ -1,6 +1,7 @@
 /* Runs the checks' code in ring 3, in an address space of one page. */
 #include "kernel/mm/memory.h"
 #include "kernel/mm/space.h"
+#include "kernel/profile/thread.h"
 #include "kernel/selftest/harness.h"
 
 #define USER_PAGE UINT64_C(0x400000)
@@ -13,7 +14,7 @@ bool user_prepare(void)
 {
 	char *page = page_zeroed();
 
-	if (!page || !space_init(&space))
+	if (!page || !profile_init_space(&space))
 		return false;
 	__builtin_memcpy(page, user_code, (uintptr_t)user_copy_end - (uintptr_t)user_code);
 

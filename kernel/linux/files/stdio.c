@@ -4,7 +4,7 @@
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/profile/profile.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 #define OUTPUT_STEP (8 * KIB)
 

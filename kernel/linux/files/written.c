@@ -3,7 +3,7 @@
 #include "kernel/link/print.h"
 #include "kernel/linux/files/node.h"
 #include "kernel/linux/linux.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 static void send_contents(const struct node *node)
 {

@@ -4,6 +4,7 @@
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/profile/software.h"
+#include "kernel/profile/thread.h"
 
 /* As on Linux, a read of a file brings in its neighbours too. */
 #define FAULT_AROUND (16 * PAGE_SIZE)
@@ -54,7 +55,7 @@ static void make_writable(struct vm *vm, const struct area *area, uint64_t *entr
 	uint64_t copy = entry_for(copy_page(page), area->protection);
 
 	/* No thread may write the copy while another still reads the original. */
-	space_withdraw(&vm->space, address, address + PAGE_SIZE);
+	profile_withdraw_pages(&vm->space, address, address + PAGE_SIZE);
 	*entry = 0;
 	space_flush(&vm->space, address, address + PAGE_SIZE);
 	*entry = copy;

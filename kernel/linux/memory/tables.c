@@ -1,6 +1,7 @@
 /* Changes to ranges of page tables. Their cost grows with the pages present, not the range. */
 #include "arch/x86/instructions.h"
 #include "kernel/linux/memory/vm.h"
+#include "kernel/profile/thread.h"
 
 /* Unmapped pages and tables. They are freed after a TLB shootdown, when no CPU can reach them. */
 struct batch {
@@ -78,7 +79,7 @@ void tables_clear(struct vm *vm, uint64_t start, uint64_t end)
 	batch.end = end;
 	batch.count = 0;
 	vm_peak_resident(vm);
-	space_withdraw(&vm->space, start, end);
+	profile_withdraw_pages(&vm->space, start, end);
 	clear_table(&batch, vm->space.root, PAGING_ROOT_LEVEL, start, end);
 	batch_free(&batch);
 }
@@ -122,7 +123,7 @@ void tables_protect(struct vm *vm, const struct area *area)
 				     : area->protection;
 
 	if (!area->protection)
-		space_withdraw(&vm->space, area->start, area->end);
+		profile_withdraw_pages(&vm->space, area->start, area->end);
 	for (struct pte_range at = {.next = area->start}; next_pte_range(vm, &at, area->end);) {
 		for (size_t i = 0; i < at.count; i++) {
 			void *page = entry_page(at.entries[i]);
@@ -154,7 +155,7 @@ void tables_share(struct vm *to, struct vm *from, const struct area *area)
 
 void tables_move(struct vm *vm, uint64_t start, uint64_t end, uint64_t to)
 {
-	space_withdraw(&vm->space, start, end);
+	profile_withdraw_pages(&vm->space, start, end);
 	for (struct pte_range at = {.next = start}; next_pte_range(vm, &at, end);) {
 		uint64_t target = to + (at.address - start), *entry = NULL;
 

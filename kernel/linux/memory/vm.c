@@ -4,12 +4,13 @@
 #include "kernel/linux/files/node.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/profile/profile.h"
+#include "kernel/profile/thread.h"
 
 struct vm *vm_create(void)
 {
 	struct vm *vm = NEW(struct vm);
 
-	if (!space_init(&vm->space))
+	if (!profile_init_space(&vm->space))
 		out_of_memory();
 	vm->users = 1;
 	return vm;
@@ -44,7 +45,7 @@ void vm_put(struct vm *vm)
 	tables_clear(vm, 0, USER_END + PAGE_SIZE);
 	while (!RB_EMPTY(&vm->areas))
 		area_remove(vm, RB_ROOT(&vm->areas));
-	space_destroy(&vm->space);
+	profile_destroy_space(&vm->space);
 	heap_free(vm);
 }
 

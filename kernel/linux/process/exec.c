@@ -4,7 +4,7 @@
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/path.h"
 #include "kernel/linux/process/launch.h"
-#include "kernel/run/run.h"
+#include "kernel/sched/run.h"
 
 #define SCRIPT_LINE_SIZE 256
 #define MAX_INTERPRETERS 4

@@ -6,7 +6,8 @@
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/profile/profile.h"
-#include "kernel/run/run.h"
+#include "kernel/profile/thread.h"
+#include "kernel/sched/run.h"
 
 /* How long other processes may outlive the first, and how often to check on them. */
 #define GRACE_NS      NS_PER_SECOND
@@ -130,7 +131,7 @@ void thread_exit(void)
 	signal_discard(&thread->signals.pending, UINT64_MAX);
 	profile_exit(last);
 	thread_retire(thread);
-	task_set_space(NULL);
+	thread_set_space(NULL);
 	if (last)
 		finish_process(process);
 	else if (process->survivor)

@@ -8,7 +8,8 @@
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/vdso/data.h"
 #include "kernel/profile/profile.h"
-#include "kernel/run/run.h"
+#include "kernel/profile/thread.h"
+#include "kernel/sched/run.h"
 
 #define PIE_BASE        UINT64_C(0x555555554000)
 #define FIRST_STACK     (128 * KIB) /* besides the strings and their pointers */
@@ -52,7 +53,7 @@ static void replace_memory(struct launch *launch)
 	choose_layout(process->vm, launch);
 	if (first && !profile_spawn(&thread->task, NULL, thread->name))
 		out_of_memory();
-	task_set_space(&process->vm->space);
+	thread_set_space(&process->vm->space);
 	profile_pause();
 	struct code code = first_code(&launch->program);
 	uint64_t loader_address = launch->loader.node ? first_code(&launch->loader).log_address : 0;
@@ -197,7 +198,7 @@ void launch_enter(struct launch *launch)
 
 	fpu_reset();
 	task_set_bases(0, 0);
-	task_set_registers(&(struct trap_frame){
+	thread_set_registers(&(struct trap_frame){
 		.vector = VECTOR_SYSTEM_CALL,
 		.error = NOT_A_CALL,
 		.rip = first->bias + first->header.e_entry,

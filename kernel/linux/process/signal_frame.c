@@ -4,6 +4,7 @@
 #include "kernel/linux/calls.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
+#include "kernel/profile/thread.h"
 
 // clang-format off
 #include <asm/sigcontext.h>
@@ -136,7 +137,7 @@ bool signal_enter_handler(const struct trap_frame *frame, const siginfo_t *info)
 	entry.rsp = address;
 	entry.rip = (uint64_t)action->sa_handler;
 	entry.rflags &= ~(RFLAGS_TF | RFLAGS_DF | RFLAGS_RF);
-	task_set_registers(&entry);
+	thread_set_registers(&entry);
 	return true;
 }
 
@@ -158,7 +159,7 @@ long sys_rt_sigreturn(void)
 	SAVED_REGISTERS(LOAD)
 	frame.rflags = (frame.rflags & ~RFLAGS_PROGRAMS) | (saved->eflags & RFLAGS_PROGRAMS);
 	frame.error = NOT_A_CALL;
-	task_set_registers(&frame);
+	thread_set_registers(&frame);
 	signal_set_mask(context.uc_sigmask);
 	return (long)frame.rax;
 }

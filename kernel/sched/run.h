@@ -1,0 +1,65 @@
+/* The state of the run that is in progress, and the ways to end it. */
+#pragma once
+
+#include "arch/x86/trap.h"
+#include "common/plan.h"
+
+/* kernel/run fills in the first group before each run. The kernel lock guards the rest. */
+struct run {
+	bool in_ring0;
+	bool is_shown, is_reported;
+	uint64_t start_tsc;
+
+	_Atomic bool has_ended;
+	enum run_end end;
+	uint32_t status;
+	uint64_t ticks;    /* from the start to the end */
+	char failure[256]; /* what run_fail was told, or an empty string */
+};
+
+extern struct run current_run;
+
+/* The TSC when this run started, which is zero on the program's monotonic clock. */
+static inline uint64_t run_start_tsc(void)
+{
+	return current_run.start_tsc;
+}
+
+/* False in the runs of `stat` whose output and files are not sent. */
+static inline bool run_is_shown(void)
+{
+	return current_run.is_shown;
+}
+
+/* True in the passes of the first run after the warm-up, whose exits and switches are logged. */
+static inline bool run_is_reported(void)
+{
+	return current_run.is_reported;
+}
+
+static inline bool run_has_ended(void)
+{
+	return current_run.has_ended;
+}
+
+/* Whether a frame holds the program's registers rather than the kernel's. Safe in NMI. */
+static inline bool program_owns(const struct trap_frame *frame)
+{
+	return trap_from_user(frame) || (current_run.in_ring0 && (int64_t)frame->rip >= 0);
+}
+
+/* Records how the run has ended, unless it had ended already. Needs the kernel lock. */
+void run_mark_ended(enum run_end end, uint32_t status);
+
+/* The same from a task, which stops being measured and never runs again. */
+_Noreturn void run_end(enum run_end end, uint32_t status);
+
+/* Calls run_end with RUN_FAILED, and leaves a message for the user. */
+_Noreturn void run_fail(const char *pattern, ...) PRINTF(1, 2);
+
+/* Asks for this run and all later ones to end soon. It may be called anywhere but in NMI. */
+void run_request_end(enum run_end end);
+bool run_end_is_requested(void);
+
+/* The scheduler calls this with the kernel lock, to act on such a request. */
+void run_poll(void);
