@@ -3,7 +3,6 @@
 
 #include "tools/unwind/stubs.h"
 
-#define WORD         8
 #define PLT_ENTRY    16
 #define UCONTEXT_RSP 160 /* where Linux's ucontext keeps the interrupted stack pointer */
 #define MAX_PLT      (16 * MIB)

@@ -4,7 +4,6 @@
 #include "tools/lib/array.h"
 #include "tools/unwind/decode.h"
 
-#define WORD      8
 #define MAX_FRAME GIB
 
 /* The functions that need more than their frame sizes. Other stack switches end a chain. */

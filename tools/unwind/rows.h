@@ -3,6 +3,8 @@
 
 #include "common/unwind_table.h"
 
+#define WORD 8 /* bytes in one slot of the stack */
+
 struct rows;
 
 /* Starts a table for [base, base + size), all of it UNWIND_UNKNOWN. */

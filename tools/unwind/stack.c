@@ -1,7 +1,6 @@
 /* Interprets the effect of one instruction on the stack. */
 #include "tools/unwind/stack.h"
 
-#define WORD      8
 #define MAX_DEPTH (INT32_MAX / 4)
 #define NOWHERE   ((struct stack_address){0})
 

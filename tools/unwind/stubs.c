@@ -3,7 +3,6 @@
 
 #include "tools/unwind/decode.h"
 
-#define WORD           8
 #define MAX_START_CODE 256
 #define MAX_CLONE_EXIT 16
 #define ENDBR64        "\xf3\x0f\x1e\xfa"

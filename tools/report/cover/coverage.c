@@ -175,32 +175,16 @@ void coverage_free(struct coverage *coverage)
 	free(coverage);
 }
 
-/* How many of the items, each of which starts with an address, lie at or below `address`. */
-static size_t rank(const void *items, size_t count, size_t size, uint64_t address)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = (low + count) / 2;
-
-		if (*(const uint64_t *)((const char *)items + middle * size) <= address)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
 uint64_t coverage_count(const struct covered_file *file, uint64_t address)
 {
-	size_t count = rank(file->levels, arrlenu(file->levels), sizeof(*file->levels), address);
+	size_t count = COUNT_UP_TO(file->levels, start, address);
 
 	return count ? file->levels[count - 1].count : 0;
 }
 
 uint64_t coverage_taken(const struct covered_file *file, uint64_t address)
 {
-	size_t count = rank(file->edges, arrlenu(file->edges), sizeof(*file->edges), address);
+	size_t count = COUNT_UP_TO(file->edges, from, address);
 	uint64_t sum = 0;
 
 	while (count && file->edges[count - 1].from == address)

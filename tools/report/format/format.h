@@ -51,6 +51,9 @@ void write_callgrind(const struct report *report);
 void write_perf_script(const struct report *report);
 void write_perf_data(const struct report *report);
 
+/* The JSON that the HTML page holds too. It escapes '<', so it is safe in a <script> element. */
+void print_report_json(const struct report *report);
+
 /* Whether a format that can show several events shows this one. */
 bool report_shows(const struct report *report, uint32_t event);
 

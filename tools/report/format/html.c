@@ -1,5 +1,5 @@
 /* One page that needs nothing else: page.html, then the report as JSON, then page.js. */
-#include "tools/report/format/json.h"
+#include "tools/report/format/format.h"
 
 #define INCLUDE_TEXT(name, file)                             \
 	extern const char(name)[];                           \

@@ -1,8 +1,7 @@
 /* Writes a report as JSON. */
-#include "tools/report/format/json.h"
-
 #include <jansson.h>
 
+#include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
 #include "tools/report/profile/timeline.h"

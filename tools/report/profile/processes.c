@@ -43,20 +43,10 @@ static void note_change(struct profile *profile, struct logged_process *process)
 	profile->generation++;
 }
 
-/* The index of the first mapping that ends after `address`. */
+/* Returns the index of the first mapping that ends after `address`. */
 static size_t first_after(const struct mapping *mappings, uint64_t address)
 {
-	size_t low = 0, high = arrlenu(mappings);
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (mappings[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_UP_TO(mappings, end, address);
 }
 
 static void insert(struct logged_process *process, size_t at, struct mapping mapping)

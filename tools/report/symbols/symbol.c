@@ -15,15 +15,14 @@ void symbols_sort(struct symbol *symbols)
 	ARRAY_SORT(symbols, by_start);
 }
 
-/* How many start at or before `address`. */
-static size_t count_up_to(const struct symbol *symbols, uint64_t address)
+size_t count_up_to(const uint64_t *keys, size_t count, size_t stride, uint64_t address)
 {
-	size_t low = 0, high = arrlenu(symbols);
+	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (symbols[middle].start <= address)
+		if (keys[middle * stride] <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -33,14 +32,14 @@ static size_t count_up_to(const struct symbol *symbols, uint64_t address)
 
 const struct symbol *symbols_find(const struct symbol *symbols, uint64_t address)
 {
-	size_t count = count_up_to(symbols, address);
+	size_t count = COUNT_UP_TO(symbols, start, address);
 
 	return count && address < symbols[count - 1].end ? &symbols[count - 1] : NULL;
 }
 
 void symbols_narrow(const struct symbol *symbols, uint64_t address, struct symbol *gap)
 {
-	size_t count = count_up_to(symbols, address);
+	size_t count = COUNT_UP_TO(symbols, start, address);
 	const struct symbol *before = count ? &symbols[count - 1] : NULL;
 
 	if (before)

@@ -16,6 +16,11 @@ struct symbol {
 	};
 };
 
+/* Counts the items whose `key` is at most `address`, in an array that is sorted by that field. */
+#define COUNT_UP_TO(array, key, address) \
+	((array) ? count_up_to(&(array)->key, arrlenu(array), sizeof(*(array)) / 8, address) : 0)
+size_t count_up_to(const uint64_t *keys, size_t count, size_t stride, uint64_t address);
+
 void symbols_sort(struct symbol *symbols);
 
 /* The last symbol that starts at or before `address`, if it also covers it; else NULL. */
