@@ -10,10 +10,7 @@
 #define MAX_SECONDS (UINT64_C(1) << 33)
 #define ENDLESS_NS  (NS_PER_SECOND << 29) /* 17 years */
 
-/*
- * A negative clock ID selects a CPU-time clock. It is the inverted process or thread ID, shifted
- * left, with a flag set for a thread.
- */
+/* A negative clock ID is a CPU-time clock: an inverted PID or TID, followed by these bits. */
 #define CPU_CLOCK_SHIFT  3
 #define CPU_CLOCK_THREAD 4
 

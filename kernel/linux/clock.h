@@ -25,10 +25,7 @@ uint64_t deadline_after(uint64_t ns);
 /* Converts a time-out of poll or epoll, where a negative value means to wait forever. */
 uint64_t deadline_after_milliseconds(int milliseconds);
 
-/*
- * Converts the program's timespec at `address` to a deadline. A null address means to wait forever.
- * An absolute time is measured on `clock`.
- */
+/* Converts the program's timespec, where null means forever. An absolute time is on `clock`. */
 long deadline_in(uint64_t *deadline, uint64_t address, int clock, bool absolute);
 uint64_t deadline_remaining(uint64_t deadline);
 

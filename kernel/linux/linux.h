@@ -14,10 +14,7 @@ bool linux_start(const struct plan *plan);
 /* Serves the call whose number is in frame->error. Returns true if only RAX has changed. */
 bool linux_system_call(struct trap_frame *frame);
 
-/*
- * Handles a page fault at a user address, taken by the program or by copy_checked. Returns true if
- * the access can be retried.
- */
+/* Handles a user page fault of the program or of copy_checked. Returns true if it is resolved. */
 bool linux_page_fault(const struct trap_frame *frame, uint64_t address);
 
 /* Turns an exception of the program, or an unresolved page fault, into a signal. */

@@ -12,10 +12,7 @@
 
 struct file;
 
-/*
- * Any operation may be NULL. `read` and `write` return 0 or an error, and record their progress in
- * the transfer.
- */
+/* Any operation may be NULL. `read` and `write` return 0 or an error, and advance the transfer. */
 struct file_operations {
 	long (*open)(struct file *file);
 	void (*close)(struct file *file); /* also after an `open` that failed */

@@ -3,9 +3,7 @@
 
 static int compare_entries(const struct entry *a, const struct entry *b)
 {
-	if (a->position != b->position)
-		return a->position < b->position ? -1 : 1;
-	return strcmp(a->name, b->name);
+	return compare_u64(a->position, b->position) ?: strcmp(a->name, b->name);
 }
 
 RB_GENERATE_INTERNAL(entry_tree, entry, in_folder, compare_entries, static inline)

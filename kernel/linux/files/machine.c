@@ -3,7 +3,6 @@
 #include "arch/x86/tsc.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
-#include "kernel/linux/memory/vm.h"
 
 #define LEAF_EXTENDED 0x80000000U
 #define LEAF_BRAND    0x80000002U

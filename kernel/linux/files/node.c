@@ -1,7 +1,7 @@
 /* Creating and freeing nodes, and finding their paths. */
 #include "kernel/linux/files/node.h"
 
-#include "kernel/link/print.h"
+#include "kernel/core/format.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/pipe.h"

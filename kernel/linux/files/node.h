@@ -144,5 +144,5 @@ void root_start(const struct plan *plan);
 /* Returns the folder at an absolute path, and creates it if needed. It follows no links. */
 struct node *root_make_folder(const char *path);
 
-/* Gives a node an absolute path, unless that is taken. Takes over the caller's reference. */
-void root_add(const char *path, struct node *node);
+/* Links a node at a path unless that is taken, and returns what is there. Takes the reference. */
+struct node *root_add(const char *path, struct node *node);

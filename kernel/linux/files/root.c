@@ -34,7 +34,7 @@ static struct node *make_parents(const char *path, const char **last_name)
 	return folder;
 }
 
-static struct node *add(const char *path, struct node *node)
+struct node *root_add(const char *path, struct node *node)
 {
 	const char *name;
 	struct node *folder = make_parents(path, &name);
@@ -46,14 +46,9 @@ static struct node *add(const char *path, struct node *node)
 	return entry ? entry->node : folder;
 }
 
-void root_add(const char *path, struct node *node)
-{
-	add(path, node);
-}
-
 struct node *root_make_folder(const char *path)
 {
-	struct node *folder = add(path, node_create(S_IFDIR | SEARCHABLE));
+	struct node *folder = root_add(path, node_create(S_IFDIR | SEARCHABLE));
 
 	return folder && S_ISDIR(folder->mode) ? folder : root;
 }

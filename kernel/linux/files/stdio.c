@@ -1,7 +1,6 @@
 /* Standard input from the plan or the host, and output to the host. All look like pipes. */
 #include "kernel/link/link.h"
 #include "kernel/linux/clock.h"
-#include "kernel/linux/files/file.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/profile/profile.h"
 #include "kernel/sched/run.h"

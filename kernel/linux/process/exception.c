@@ -1,5 +1,5 @@
 /* Turns CPU exceptions into signals, and describes fatal signals for the user. */
-#include "kernel/link/print.h"
+#include "kernel/core/format.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/process.h"
@@ -56,10 +56,7 @@ void linux_exception(struct trap_frame *frame, uint64_t address)
 	signal_force(&info);
 }
 
-/*
- * A fault counts as an overflow if it is near the stack pointer, and the lower of the two addresses
- * is inaccessible.
- */
+/* The fault must be near the stack pointer, and the lower of the two must be inaccessible. */
 static bool is_stack_overflow(uint64_t address, uint64_t stack_pointer)
 {
 	const struct area *area = area_at(current_process()->vm, min_u64(address, stack_pointer));

@@ -1,5 +1,5 @@
 /* The part of execve that can fail: reading the arguments and finding the executable. */
-#include "kernel/link/print.h"
+#include "kernel/core/format.h"
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/path.h"

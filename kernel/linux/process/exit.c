@@ -33,7 +33,7 @@ void thread_leave_memory(void)
 	if (thread->robust_list)
 		futex_release_robust(thread->robust_list);
 	if (thread->clear_id_at && (process->thread_count > 1 || process->vm->users > 1))
-		futex_clear_and_wake(thread->clear_id_at);
+		futex_store_and_wake(thread->clear_id_at, 0);
 	thread->robust_list = thread->clear_id_at = 0;
 	if (process->vfork_parent && process->thread_count == 1) {
 		process->vfork_parent->vfork_child = NULL;

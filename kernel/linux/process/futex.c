@@ -162,15 +162,10 @@ long sys_futex(uint64_t address, int operation, int value, uint64_t timeout, uin
 	}
 }
 
-static void store_and_wake(uint64_t address, uint32_t value)
+void futex_store_and_wake(uint64_t address, uint32_t value)
 {
 	if (!copy_out(address, &value, sizeof(value)))
 		futex_wake(key_of(address, false), FUTEX_BITSET_MATCH_ANY, 1);
-}
-
-void futex_clear_and_wake(uint64_t address)
-{
-	store_and_wake(address, 0);
 }
 
 /* Another thread may set FUTEX_WAITERS meanwhile, so that bit is always left set. */
@@ -180,7 +175,7 @@ static void abandon_mutex(uint64_t address)
 
 	if (!copy_in(&value, address, sizeof(value)) &&
 	    (value & FUTEX_TID_MASK) == current_task()->tid)
-		store_and_wake(address, FUTEX_WAITERS | FUTEX_OWNER_DIED);
+		futex_store_and_wake(address, FUTEX_WAITERS | FUTEX_OWNER_DIED);
 }
 
 void futex_release_robust(uint64_t list)

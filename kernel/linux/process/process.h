@@ -192,7 +192,7 @@ void exec_first(void);
 void thread_rename(struct thread *thread, const char name[NAME_SIZE]);
 
 /* futex.c */
-void futex_clear_and_wake(uint64_t address);
+void futex_store_and_wake(uint64_t address, uint32_t value);
 void futex_release_robust(uint64_t list);
 
 /* alarm.c: deletes a process's timers. Unless `all` is set, those of setitimer are kept. */
