@@ -3,7 +3,6 @@
 #include <linux/close_range.h>
 
 #include "kernel/linux/calls.h"
-#include "kernel/linux/files/file.h"
 #include "kernel/linux/files/pipe.h"
 
 #define FIRST_ROOM    64

@@ -16,7 +16,10 @@ long generated_read(struct file *file, struct transfer *transfer)
 		if (!proc_thread(node))
 			return -ESRCH;
 		contents_resize(node, 0);
-		node->generate(node);
+		if (node->generator->generate)
+			node->generator->generate(node);
+		else
+			APPEND(node, "%s", node->generator->text);
 	}
 	contents_read(node, transfer);
 	return 0;
@@ -26,7 +29,7 @@ const struct file_operations generated_operations = {.read = generated_read, .se
 
 void generator_attach(const struct generator *generator, struct node *node)
 {
-	node->generate = generator->generate;
+	node->generator = generator;
 	node->operations = generator->operations ?: &generated_operations;
 	if (node->operations->write)
 		node->mode |= S_IWUSR;
@@ -39,8 +42,7 @@ long generated_open(const struct node *node, int flags)
 	struct node *snapshot = node_create(node->mode);
 
 	snapshot->generated = true;
-	snapshot->generate = node->generate;
-	snapshot->operations = node->operations;
+	generator_attach(node->generator, snapshot);
 	snapshot->subject = node->subject;
 	snapshot->subject_is_thread = node->subject_is_thread;
 	return descriptor_open(snapshot, flags);

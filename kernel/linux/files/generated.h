@@ -17,6 +17,7 @@ long random_read(struct file *file, struct transfer *transfer);
 struct generator {
 	const char *path;
 	void (*generate)(struct node *into);
+	const char *text;                         /* the fixed contents, if `generate` is NULL */
 	const struct file_operations *operations; /* NULL unless it may be written */
 };
 

@@ -169,33 +169,23 @@ static void generate_cpu_list(struct node *into)
 	APPEND(into, "%u\n", cpu_count() - 1);
 }
 
-static void generate_release(struct node *into)
-{
-	APPEND(into, LINUX_RELEASE "\n");
-}
-
-static void generate_huge_policy(struct node *into)
-{
-	APPEND(into, "always [madvise] never\n");
-}
-
 static void generate_huge_size(struct node *into)
 {
 	APPEND(into, "%lu\n", HUGE_PAGE_SIZE);
 }
 
 static const struct generator generators[] = {
-	{"/proc/cpuinfo", generate_cpuinfo, NULL},
-	{"/proc/meminfo", generate_meminfo, NULL},
-	{"/proc/uptime", generate_uptime, NULL},
-	{"/proc/stat", generate_times, NULL},
-	{"/proc/loadavg", generate_load, NULL},
-	{"/proc/sys/kernel/osrelease", generate_release, NULL},
-	{"/sys/devices/system/cpu/online", generate_cpu_list, NULL},
-	{"/sys/devices/system/cpu/possible", generate_cpu_list, NULL},
-	{"/sys/devices/system/cpu/present", generate_cpu_list, NULL},
-	{"/sys/kernel/mm/transparent_hugepage/enabled", generate_huge_policy, NULL},
-	{"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", generate_huge_size, NULL},
+	{"/proc/cpuinfo", .generate = generate_cpuinfo},
+	{"/proc/meminfo", .generate = generate_meminfo},
+	{"/proc/uptime", .generate = generate_uptime},
+	{"/proc/stat", .generate = generate_times},
+	{"/proc/loadavg", .generate = generate_load},
+	{"/proc/sys/kernel/osrelease", .text = LINUX_RELEASE "\n"},
+	{"/sys/devices/system/cpu/online", .generate = generate_cpu_list},
+	{"/sys/devices/system/cpu/possible", .generate = generate_cpu_list},
+	{"/sys/devices/system/cpu/present", .generate = generate_cpu_list},
+	{"/sys/kernel/mm/transparent_hugepage/enabled", .text = "always [madvise] never\n"},
+	{"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", .generate = generate_huge_size},
 };
 
 static void add_cpu_file(unsigned cpu, const char *name, unsigned value)

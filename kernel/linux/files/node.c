@@ -3,7 +3,6 @@
 
 #include "kernel/core/format.h"
 #include "kernel/linux/clock.h"
-#include "kernel/linux/files/file.h"
 #include "kernel/linux/files/pipe.h"
 
 struct node *node_create(uint32_t mode)

@@ -50,8 +50,8 @@ struct node {
 	bool written;
 	LIST_HEAD(, area) areas; /* the mappings of the file */
 	const struct plan_image *image;
-	const char *code_path;               /* as the profiler knows it; never freed */
-	void (*generate)(struct node *into); /* makes the contents; see generated.h */
+	const char *code_path;             /* as the profiler knows it; never freed */
+	const struct generator *generator; /* makes the contents; see generated.h */
 
 	/* A folder. */
 	RB_HEAD(entry_tree, entry) entries;

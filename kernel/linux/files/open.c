@@ -32,7 +32,7 @@ static long open_existing(struct node *node, int flags)
 	if (node->generated && changing &&
 	    (node->operations == &regular_operations || node->operations == &generated_operations))
 		return -EACCES;
-	if (node->generate)
+	if (node->generator)
 		return generated_open(node, flags);
 	if (S_ISREG(node->mode) && flags & O_TRUNC)
 		contents_resize(node, 0);

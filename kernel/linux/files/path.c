@@ -2,7 +2,6 @@
 #include "kernel/linux/files/path.h"
 
 #include "kernel/linux/files/file.h"
-#include "kernel/linux/process/process.h"
 
 #define MAX_LINKS 40
 

@@ -148,31 +148,16 @@ static const struct file_operations comm_operations = {
 	.seekable = true,
 };
 
-static void generate_mounts(struct node *into)
-{
-	APPEND(into, "tmpfs / tmpfs rw 0 0\n");
-}
-
-static void generate_mountinfo(struct node *into)
-{
-	APPEND(into, "1 1 0:1 / / rw - tmpfs tmpfs rw\n");
-}
-
-static void generate_cgroup(struct node *into)
-{
-	APPEND(into, "0::/\n");
-}
-
 const struct generator process_generators[] = {
-	{"maps", generate_maps, NULL},
-	{"status", generate_status, NULL},
-	{"stat", generate_stat, NULL},
-	{"statm", generate_statm, NULL},
-	{"cmdline", generate_cmdline, NULL},
-	{"environ", generate_environ, NULL},
-	{"comm", generate_comm, &comm_operations},
-	{"mounts", generate_mounts, NULL},
-	{"mountinfo", generate_mountinfo, NULL},
-	{"cgroup", generate_cgroup, NULL},
+	{"maps", .generate = generate_maps},
+	{"status", .generate = generate_status},
+	{"stat", .generate = generate_stat},
+	{"statm", .generate = generate_statm},
+	{"cmdline", .generate = generate_cmdline},
+	{"environ", .generate = generate_environ},
+	{"comm", .generate = generate_comm, .operations = &comm_operations},
+	{"mounts", .text = "tmpfs / tmpfs rw 0 0\n"},
+	{"mountinfo", .text = "1 1 0:1 / / rw - tmpfs tmpfs rw\n"},
+	{"cgroup", .text = "0::/\n"},
 	{0},
 };

@@ -1,5 +1,4 @@
 /* Tells the profiler which part of which ELF file an executable area holds. */
-#include "kernel/linux/files/node.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/elf.h"
 #include "kernel/profile/profile.h"

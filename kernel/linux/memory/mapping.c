@@ -2,7 +2,6 @@
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/memory/vm.h"
-#include "kernel/linux/process/process.h"
 
 /*
  * A program may reserve as much as a large Linux machine would allow, however small this one is.
@@ -84,7 +83,7 @@ static long back_by_file(struct area *area, int descriptor)
 		return -EACCES;
 	if (file->operations == &zero_operations)
 		return 0;
-	if (!S_ISREG(file->node->mode) || file->node->generate)
+	if (!S_ISREG(file->node->mode) || file->node->generator)
 		return -ENODEV;
 	area->node = file->node;
 	return area->offset > FILE_MAX_SIZE ? -EOVERFLOW : 0;
