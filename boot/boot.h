@@ -11,10 +11,10 @@ struct boot_framebuffer {
 };
 
 struct boot_information {
-	struct memory_range ram[BOOT_MAX_RANGES]; /* free: without the kernel and the module */
+	struct memory_range ram[BOOT_MAX_RANGES]; /* free RAM, without the kernel and the module */
 	size_t ram_count;
 	struct memory_range module;
-	uint64_t low_page; /* free, below 1 MiB; 0 if there is none */
+	uint64_t low_page; /* a free page below 1 MiB, or 0 */
 	bool has_acpi_pointer;
 	uint8_t acpi_pointer[36];
 	bool has_text_screen;

@@ -1,4 +1,4 @@
-; From the boot loader's 32-bit protected mode, and from another CPU's real mode, into C.
+; Takes the boot CPU from 32-bit protected mode, and the other CPUs from real mode, into C code.
 ; Until paging is on, code runs at its physical address.
 
 KERNEL_BASE	equ 0xffffffff80000000
@@ -34,9 +34,9 @@ multiboot2:
 	dd MULTIBOOT2, 0, .end - multiboot2, -(MULTIBOOT2 + .end - multiboot2) & 0xffffffff
 	dw 6, 0			; page-aligned modules
 	dd 8
-	dw 4, 1			; text mode will do
+	dw 4, 1			; text mode is acceptable
 	dd 12, 2, 0
-	dw 5, 1			; so will any framebuffer
+	dw 5, 1			; and so is any framebuffer
 	dd 20, 0, 0, 0, 0
 	dw 0, 0
 	dd 8

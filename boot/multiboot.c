@@ -1,3 +1,4 @@
+/* Reads the memory map, the module, ACPI's root and the screen from multiboot 1 or 2. */
 #include <string.h>
 
 #include "boot/boot.h"
@@ -20,7 +21,7 @@ enum tag_type {
 	TAG_ACPI_NEW = 15,
 };
 
-struct region {
+struct map_entry {
 	uint64_t start, size;
 	uint32_t type;
 } __attribute__((packed));
@@ -59,12 +60,12 @@ static void add_range(struct boot_information *boot, uint64_t start, uint64_t en
 		boot->ram[boot->ram_count++] = (struct memory_range){start, end};
 }
 
-static void add_region(struct boot_information *boot, const struct region *region)
+static void add_map_entry(struct boot_information *boot, const struct map_entry *entry)
 {
-	uint64_t start = region->start, end = start + region->size;
+	uint64_t start = entry->start, end = start + entry->size;
 	uint64_t low = align_up(max_u64(start, 8 * PAGE_SIZE), PAGE_SIZE);
 
-	if (region->type != AVAILABLE_RAM)
+	if (entry->type != AVAILABLE_RAM)
 		return;
 	if (!boot->low_page && low + PAGE_SIZE <= min_u64(end, LOW_MEMORY_END))
 		boot->low_page = low;
@@ -85,7 +86,7 @@ static void read_multiboot1(struct boot_information *boot, const struct multiboo
 	for (uint64_t at = 0; at < information->map_size;) {
 		const uint32_t *size = to_virtual(information->map + at);
 
-		add_region(boot, (const struct region *)(size + 1));
+		add_map_entry(boot, (const struct map_entry *)(size + 1));
 		at += sizeof(*size) + *size;
 	}
 }
@@ -124,13 +125,13 @@ static void read_multiboot2(struct boot_information *boot, const uint32_t *total
 		tag = (const struct tag *)(start + at);
 		if (tag->type == TAG_END || tag->size < 8 || at + tag->size > *total_size)
 			break;
-		if (tag->type == TAG_MEMORY_MAP && tag->map.entry_size >= sizeof(struct region))
+		if (tag->type == TAG_MEMORY_MAP && tag->map.entry_size >= sizeof(struct map_entry))
 			map = tag;
 		read_tag(boot, tag);
 	}
-	for (uint64_t at = 16; map && at + sizeof(struct region) <= map->size;
+	for (uint64_t at = 16; map && at + sizeof(struct map_entry) <= map->size;
 	     at += map->map.entry_size)
-		add_region(boot, (const struct region *)((const char *)map + at));
+		add_map_entry(boot, (const struct map_entry *)((const char *)map + at));
 }
 
 void boot_read(struct boot_information *boot, uint32_t magic, uint32_t address)

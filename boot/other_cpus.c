@@ -1,3 +1,4 @@
+/* Starts another CPU with the INIT and start-up IPIs. */
 #include <string.h>
 
 #include "arch/x86/apic.h"

@@ -1,3 +1,4 @@
+/* Finds ACPI's tables, and reads the CPUs, interrupt wiring, timers and power-off from them. */
 #include <string.h>
 
 #include "arch/x86/acpi.h"
@@ -55,7 +56,7 @@ static uint64_t field(const void *bytes, size_t offset, size_t size)
 	return value;
 }
 
-/* Zero where an older, shorter table lacks the field. */
+/* Returns 0 if the table is absent, or is an older, shorter one that lacks the field. */
 static uint64_t table_field(const struct acpi_header *table, size_t offset, size_t size)
 {
 	return table && offset + size <= table->length ? field(table, offset, size) : 0;
@@ -116,7 +117,7 @@ const struct acpi_header *acpi_table(const char *signature)
 	return NULL;
 }
 
-/* Firmware may list one CPU in both forms. */
+/* Firmware may list one CPU twice, as an xAPIC and as an x2APIC. */
 static void add_cpu(uint64_t id, uint64_t flags)
 {
 	for (uint32_t i = 0; i < machine.cpu_count; i++)
@@ -159,7 +160,7 @@ static uint64_t address_field(const struct acpi_header *table, size_t offset, en
 	return table_field(table, offset, 1) == space && address < limit ? address : 0;
 }
 
-/* Some firmware puts the address in the upper half of the field. */
+/* Some firmware puts the address in the upper half of the field; MAX_ADDRESS rejects that. */
 uint64_t acpi_hpet_address(const struct acpi_header *hpet)
 {
 	return address_field(hpet, HPET_BASE, ACPI_MEMORY, MAX_ADDRESS);

@@ -40,9 +40,7 @@ struct acpi_machine {
 	uint16_t pm_timer_port;
 };
 
-/*
- * Boot only. `root_pointer` is the boot loader's copy of the RSDP, or NULL to search the BIOS area.
- */
+/* Boot only. `root_pointer` is the loader's copy of the RSDP, or NULL to search the BIOS area. */
 void acpi_start(const void *root_pointer);
 
 const struct acpi_machine *acpi_machine(void);
@@ -50,9 +48,11 @@ const struct acpi_machine *acpi_machine(void);
 /* The table with a four-letter signature, or NULL. */
 const struct acpi_header *acpi_table(const char *signature);
 
-/* What acpi_start takes from the HPET table and the FADT, which may be NULL. 0 for none. */
+/*
+ * These read an address from the HPET table or the FADT, which may be NULL. They return 0 for none.
+ */
 uint64_t acpi_hpet_address(const struct acpi_header *hpet);
 uint16_t acpi_pm_timer_port(const struct acpi_header *fadt);
 
-/* Returns if the firmware offers no way. */
+/* Switches the machine off. Returns only if the firmware offers no way to do so. */
 void acpi_power_off(void);

@@ -1,3 +1,4 @@
+/* Starts the local APIC, sends IPIs and programs the APIC timer. */
 #include "arch/x86/apic.h"
 #include "arch/x86/paging.h"
 #include "arch/x86/trap.h"
@@ -49,14 +50,12 @@ static void wait_for_delivery(void)
 		spin_pause();
 }
 
-/* An xAPIC takes two writes, and this call may have interrupted another between its two. */
+/* An xAPIC takes two writes. An NMI may come between them, so the old destination is restored. */
 void apic_send(uint32_t destination, uint32_t message)
 {
 	if (!apic_registers) {
-		__asm__ volatile("mfence; lfence"
-				 :
-				 :
-				 : "memory"); /* this WRMSR does not serialise */
+		/* This WRMSR does not serialise, so earlier stores must be fenced. */
+		__asm__ volatile("mfence; lfence" : : : "memory");
 		wrmsr(X2APIC_MSRS + APIC_ICR_LOW / 16,
 		      (uint64_t)destination << 32 | ICR_ASSERT | message);
 		return;
@@ -71,7 +70,7 @@ void apic_send(uint32_t destination, uint32_t message)
 	apic_write(APIC_ICR_HIGH, interrupted);
 }
 
-/* A hypervisor or SMI can stretch one round, and the stretch only ever lowers the result. */
+/* A delay by a hypervisor or SMI only ever lowers the ratio, so the highest of three is kept. */
 void apic_timer_calibrate(void)
 {
 	for (unsigned round = 0; round < 3; round++) {

@@ -19,7 +19,7 @@ enum apic_register {
 	APIC_TIMER_DIVIDE = 0x3e0,
 };
 
-/* In an LVT entry, an IPI or an I/O APIC entry; with none of them, the low byte is a vector. */
+/* Bits of an LVT entry, an IPI or an I/O APIC entry. Without them, the low byte is a vector. */
 #define APIC_NMI     0x00400U
 #define APIC_INIT    0x00500U
 #define APIC_STARTUP 0x00600U
@@ -46,7 +46,7 @@ static inline void apic_write(enum apic_register name, uint32_t value)
 		wrmsr(X2APIC_MSRS + name / 16, value);
 }
 
-/* Once on each CPU, the boot CPU first. */
+/* Call this once on each CPU, the boot CPU first. */
 void apic_start(void);
 
 uint32_t apic_id(void);

@@ -1,3 +1,4 @@
+/* Copies and MSR accesses that survive a fault, and the table of where each resumes. */
 #include "arch/x86/fixup.h"
 #include "arch/x86/copy.h"
 #include "arch/x86/msr.h"
@@ -16,7 +17,7 @@ uint64_t fixup_find(uint64_t address)
 	return 0;
 }
 
-/* After a fault among the words, the bytes go on to find exactly where memory ends. */
+/* If the copy by words faults, the copy by bytes goes on to find exactly where memory ends. */
 size_t copy_checked(void *to, const void *from, size_t size)
 {
 	size_t count = size / 8;

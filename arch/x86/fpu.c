@@ -1,3 +1,4 @@
+/* Saves and loads the vector registers with XSAVE, or with FXSAVE on older CPUs. */
 #include "arch/x86/fpu.h"
 #include "arch/x86/fixup.h"
 #include "arch/x86/instructions.h"

@@ -6,7 +6,7 @@
 #define FPU_ALIGNMENT 64
 #define FPU_MAX_SIZE  2688 /* the standard XSAVE layout, up to the end of AVX-512 */
 
-/* Once on each CPU. */
+/* Call this once on each CPU. */
 void fpu_start(void);
 
 /* XCR0, or 0 on a CPU that has only FXSAVE. */

@@ -1,3 +1,4 @@
+/* Checks that an HPET is real, and starts its main counter. */
 #include "arch/x86/hpet.h"
 #include "arch/x86/paging.h"
 

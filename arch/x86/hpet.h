@@ -11,7 +11,7 @@
 #define HPET_TN_INT_ENB_CNF 0x0004U
 #define HPET_TN_32MODE_CNF  0x0100U
 
-/* In 32-bit words. The last two are timer 0's. */
+/* Register offsets, in 32-bit words. The last two belong to timer 0. */
 enum {
 	HPET_CAPABILITIES = 0x000 / 4,
 	HPET_TICK_FEMTOSECONDS = 0x004 / 4,

@@ -87,8 +87,7 @@ static inline void interrupts_off(void)
 	__asm__ volatile("cli" : : : "memory");
 }
 
-/* GCC's builtin leaves its PUSHF out of the call-frame information, which breaks a sample's chain.
- */
+/* GCC's builtin omits its PUSHF from the call-frame information, which breaks a stack walk. */
 static __attribute__((naked, unused)) uint64_t read_rflags(void)
 {
 	__asm__("pushfq; .cfi_adjust_cfa_offset 8; pop %rax; .cfi_adjust_cfa_offset -8; ret");

@@ -1,3 +1,4 @@
+/* Routes device interrupts through the I/O APICs, and masks the legacy 8259s. */
 #include "arch/x86/acpi.h"
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"

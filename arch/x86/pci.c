@@ -1,3 +1,4 @@
+/* Reads and writes PCI configuration space, and enumerates the devices. */
 #include "arch/x86/pci.h"
 #include "arch/x86/instructions.h"
 

@@ -1,3 +1,4 @@
+/* Finds the TSC's frequency, and converts between ticks and nanoseconds. */
 #include "arch/x86/tsc.h"
 #include "arch/x86/acpi.h"
 #include "arch/x86/hpet.h"
@@ -58,7 +59,7 @@ static uint32_t read_pit(void)
 	return ~(low | (uint32_t)in8(PIT_CHANNEL2) << 8);
 }
 
-/* Of a few readings, the one that an SMI or the hypervisor delayed least. */
+/* Reads the reference and the TSC a few times, and keeps the pair that was delayed least. */
 static uint32_t read_both(const struct reference *reference, uint64_t *tsc)
 {
 	uint64_t shortest = UINT64_MAX;
@@ -166,7 +167,7 @@ uint64_t tsc_multiplier(void)
 	return to_ns;
 }
 
-/* Stops short of wrapping, also once the result is added to the TSC. */
+/* The result saturates at 2^62, so that it cannot wrap even when it is added to the TSC. */
 static uint64_t scale(uint64_t value, uint64_t multiplier)
 {
 	unsigned __int128 product = (unsigned __int128)value * multiplier >> TSC_SHIFT;

@@ -1,8 +1,7 @@
+/* The shapes of the printable ASCII characters. */
 #include "drivers/screen/font.h"
 
-/*
- * A glyph's rows, top first. Each is a base-32 digit (0-9, a-v) whose highest bit is the left dot.
- */
+/* Each glyph lists its rows from the top, as base-32 digits whose highest bit is the left dot. */
 static const char glyphs['~' - ' ' + 1][FONT_HEIGHT + 1] = {
 	"00000000", "44444040", "aaa00000", "aavavaa0",
 	"4fke5u40", "op248j30", "cik8lid0", "44800000", /* space to ' */

@@ -105,7 +105,7 @@ static void new_line(void)
 	memset(screen.cells[screen.row], ' ', lines * sizeof(screen.cells[0]));
 }
 
-/* Goes on in a new line, indented, and takes the unfinished word along unless it is very long. */
+/* Continues on a new, indented line, and moves the unfinished word there unless it is very long. */
 static void wrap(bool in_word)
 {
 	char *end = screen.cells[screen.row] + screen.columns, word[LONGEST_WORD];

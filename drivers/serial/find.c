@@ -1,4 +1,4 @@
-/* Where a machine's UART is. */
+/* Finds the machine's UART: where the user says, in ACPI, at a legacy port or on PCI. */
 #include "arch/x86/acpi.h"
 #include "arch/x86/pci.h"
 #include "drivers/serial/uart.h"
@@ -47,7 +47,7 @@ static bool try_address(struct uart *uart, uint64_t address)
 	return try_memory(uart, address, 4) || try_memory(uart, address, 1);
 }
 
-/* The access size counts 1, 2, 3 for 8, 16, 32 bits. Some firmware gives only the bit width. */
+/* ACPI's access sizes 1, 2 and 3 mean 8, 16 and 32 bits. Some firmware gives only the bit width. */
 static uint8_t register_width(const struct acpi_address *base)
 {
 	if (base->access_size == 3 || base->bit_width == 32)

@@ -1,3 +1,4 @@
+/* Programs a 16550 UART, whose registers are at I/O ports or in memory. */
 #include "drivers/serial/uart.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
@@ -49,7 +50,7 @@ static void put(const struct uart *uart, enum uart_register name, uint8_t value)
 		((volatile uint8_t *)uart->registers)[name] = value;
 }
 
-/* An empty port reads as all ones or all zeros, and keeps nothing. */
+/* An absent device reads as all ones or all zeros, so a value that reads back shows a UART. */
 bool uart_answers(struct uart *uart)
 {
 	if (uart->width)

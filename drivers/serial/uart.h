@@ -7,7 +7,7 @@
 
 struct uart {
 	uint64_t address; /* an I/O port, or physical memory */
-	uint8_t width;    /* in memory, the bytes of each register: 1, 2 or 4; at a port, 0 */
+	uint8_t width;    /* bytes per register in memory (1, 2 or 4); 0 at an I/O port */
 	uint8_t irq;      /* on the ISA bus */
 	uint32_t clock;   /* Hz; 0 if unknown */
 	uint32_t baud;    /* 0 if unknown */

@@ -1,3 +1,4 @@
+/* Decodes just enough of an x86-64 instruction to tell whether it was a taken branch. */
 #include "kernel/cover/branch.h"
 
 #define MAX_PREFIXES 14

@@ -3,10 +3,11 @@
 
 #include "common/base.h"
 
-#define BRANCH_BYTES 16 /* at most so many are looked at */
+#define BRANCH_BYTES 16 /* the most bytes of code that branch_was_taken reads */
 
 /*
- * Whether the instruction that has just run at `code`, and led `distance` bytes on from its start,
- * was a jump, call or return that was taken. A conditional jump over nothing counts as not taken.
+ * The instruction at `code` has just executed, and the next one lies `distance` bytes from its
+ * start. Returns whether it was a taken jump, call or return. A conditional jump to the very next
+ * instruction counts as not taken.
  */
 bool branch_was_taken(const uint8_t *code, int64_t distance);

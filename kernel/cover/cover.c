@@ -1,8 +1,9 @@
+/* The tracer, which switches each CPU between single-stepping and the shadow page tables. */
 #include "kernel/cover/cover.h"
-
 #include "arch/x86/copy.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
+#include "kernel/core/assert.h"
 #include "kernel/core/lock.h"
 #include "kernel/cover/branch.h"
 #include "kernel/cover/shadow.h"
@@ -12,24 +13,24 @@
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
 
-#define BARRED (FAULT_PRESENT | FAULT_FETCH)
+#define NO_EXECUTE_FAULT (FAULT_PRESENT | FAULT_FETCH)
 
 bool covering;
 
-/* One for each CPU, which alone uses it. */
+/* Each CPU has one tracer, which no other CPU touches. */
 static struct tracer {
-	bool by_branch;
+	bool by_branch; /* the CPU traps only at taken branches, not at every instruction */
 	enum {
-		UNWATCHED,
-		FENCED,
+		UNTRACED,
+		SHADOWED,
 		STEPPING
 	} state;
-	struct fence fence;
+	struct shadow shadow;
 
-	/* While stepping. */
-	struct place place;
-	uint64_t run_start; /* the program has run straight on from here */
-	uint64_t last;      /* where it was at the last step */
+	/* These are valid only while stepping. */
+	struct target target;
+	uint64_t block_start; /* where the current basic block began */
+	uint64_t last;        /* the RIP at the previous step */
 } * tracers;
 
 static struct cover_step probed;
@@ -40,14 +41,14 @@ static void catch_probe(struct trap_frame *frame)
 	frame->rflags &= ~RFLAGS_TF;
 }
 
-/* KVM and QEMU accept DEBUGCTL.BTF and ignore it, so only a trial tells. */
-static bool branches_trap(void)
+/* Tests whether DEBUGCTL.BTF works, because KVM and QEMU accept the bit but ignore it. */
+static void probe_cpu(void *tracer)
 {
 	struct pmc *pmc = &this_cpu()->pmc;
 	uint64_t from, to;
 
 	if (!pmc_can_step(pmc))
-		return false;
+		return;
 
 	bool were_on = interrupts_save();
 
@@ -63,18 +64,14 @@ static bool branches_trap(void)
 	pmc_step(pmc, false);
 	cpu_catch_debug(NULL);
 	interrupts_restore(were_on);
-	return probed.from == from && probed.to == to;
-}
-
-static void probe_cpu(void *tracer)
-{
-	((struct tracer *)tracer)->by_branch = branches_trap();
+	((struct tracer *)tracer)->by_branch = probed.from == from && probed.to == to;
 }
 
 void cover_start(const struct plan *plan)
 {
 	bool by_branch = true;
 
+	ASSERT(plan->command == PLAN_COVER);
 	cover_plan = plan;
 	covering = true;
 	tracers = boot_alloc(cpu_count() * sizeof(*tracers));
@@ -92,18 +89,18 @@ void cover_finish(void)
 	tally_finish();
 }
 
-/* The next run starts at `to`. */
-static void end_run(struct tracer *tracer, uint64_t end, uint64_t to, bool branched)
+/* Counts the basic block that ends at `end`, and starts the next one at `to`. */
+static void end_block(struct tracer *tracer, uint64_t end, uint64_t to, bool branched)
 {
-	const struct place *place = &tracer->place;
+	const struct target *target = &tracer->target;
 
-	if (place->file && (branched || end != tracer->run_start))
-		tally_run(&(struct cover_run){.start = tracer->run_start - place->bias,
-					      .end = end - place->bias,
-					      .to = branched ? to - place->bias : 0,
-					      .file = (uint32_t)(place->file - targets()->files),
-					      .branched = branched});
-	tracer->run_start = to;
+	if (target->file && (branched || end != tracer->block_start))
+		tally_block(&(struct cover_run){.start = tracer->block_start - target->bias,
+						.end = end - target->bias,
+						.to = branched ? to - target->bias : 0,
+						.file = (uint32_t)(target->file - targets()->files),
+						.branched = branched});
+	tracer->block_start = to;
 }
 
 static void step_on(struct tracer *tracer, struct trap_frame *frame)
@@ -116,38 +113,38 @@ static void step_on(struct tracer *tracer, struct trap_frame *frame)
 
 static void load_own_tables(const struct tracer *tracer)
 {
-	if (tracer->state == FENCED)
+	if (tracer->state == SHADOWED)
 		write_cr3(to_physical(current_task()->space->root));
 }
 
-/* The tracer's place is that of the frame's instruction. */
+/* The caller has set the tracer's target to that of the frame's instruction. */
 static void start_stepping(struct tracer *tracer, struct trap_frame *frame)
 {
 	load_own_tables(tracer);
 	tracer->state = STEPPING;
-	tracer->run_start = frame->rip;
-	if (tracer->place.size && current_task()->profile->traced_until != frame->rip)
+	tracer->block_start = frame->rip;
+	if (tracer->target.size && current_task()->profile->traced_until != frame->rip)
 		tally_step(0, frame->rip);
 	step_on(tracer, frame);
 }
 
 static void stop_stepping(struct tracer *tracer, struct trap_frame *frame)
 {
-	end_run(tracer, frame->rip, frame->rip, false);
+	end_block(tracer, frame->rip, frame->rip, false);
 	current_task()->profile->traced_until = frame->rip;
 	frame->rflags &= ~RFLAGS_TF;
 	if (frame->vector == VECTOR_SYSTEM_CALL)
 		frame->r11 &= ~RFLAGS_TF;
-	tracer->state = UNWATCHED;
+	tracer->state = UNTRACED;
 }
 
-static void raise_fence(struct tracer *tracer)
+static void load_shadow_tables(struct tracer *tracer)
 {
-	write_cr3(shadow_root(&tracer->fence));
-	tracer->state = FENCED;
+	write_cr3(shadow_root(&tracer->shadow));
+	tracer->state = SHADOWED;
 }
 
-/* Another CPU may have taken the instruction's page away since it ran. */
+/* The copy is checked because another CPU may have unmapped the instruction since it ran. */
 static bool has_branched(uint64_t from, uint64_t to)
 {
 	uint8_t code[BRANCH_BYTES] = {0};
@@ -162,61 +159,68 @@ static void step(struct tracer *tracer, struct trap_frame *frame)
 	uint64_t from = tracer->by_branch ? pmc_step_source(&this_cpu()->pmc, to) : tracer->last;
 
 	if (from && has_branched(from, to)) {
-		end_run(tracer, from, to, true);
-		if (place_holds(&tracer->place, from) || place_at(from).size)
+		end_block(tracer, from, to, true);
+		if (target_holds(&tracer->target, from) || target_at(from).size)
 			tally_step(from, to);
 	}
-	if (!place_holds(&tracer->place, to)) {
-		end_run(tracer, to, to, false);
-		tracer->place = place_at(to);
+	if (!target_holds(&tracer->target, to)) {
+		end_block(tracer, to, to, false);
+		tracer->target = target_at(to);
 	}
-	if (tracer->place.size) {
+	if (tracer->target.size) {
 		step_on(tracer, frame);
 	} else {
 		stop_stepping(tracer, frame);
-		raise_fence(tracer);
+		load_shadow_tables(tracer);
 	}
 }
 
-/* A fault or INT3 that is the program's own happens again once the fence is down. */
-static bool hit_fence(struct tracer *tracer, struct trap_frame *frame)
+/*
+ * Returns whether the trap may have come from the shadow page tables. If the program caused it
+ * after all, it happens again under the program's own tables.
+ */
+static bool is_shadow_trap(struct tracer *tracer, struct trap_frame *frame)
 {
-	if (frame->vector == VECTOR_PAGE_FAULT && (frame->error & BARRED) == BARRED) {
-		tracer->place = place_at(frame->rip);
+	if (frame->vector == VECTOR_PAGE_FAULT &&
+	    (frame->error & NO_EXECUTE_FAULT) == NO_EXECUTE_FAULT) {
+		tracer->target = target_at(frame->rip);
 		return true;
 	}
 	if (frame->vector != VECTOR_BREAKPOINT)
 		return false;
-	tracer->place = place_at(frame->rip - 1);
-	frame->rip -= tracer->place.size != 0;
-	return tracer->place.size;
+	tracer->target = target_at(frame->rip - 1);
+	frame->rip -= tracer->target.size != 0;
+	return tracer->target.size;
 }
 
-/* Returns true if the trap was the tracer's own. */
+/* Returns true if the tracer caused the trap. */
 static bool handle_trap(struct tracer *tracer, struct trap_frame *frame)
 {
 	if (frame->vector == VECTOR_DEBUG) {
 		step(tracer, frame);
 		return true;
 	}
-	if (tracer->state == FENCED && hit_fence(tracer, frame)) {
+	if (tracer->state == SHADOWED && is_shadow_trap(tracer, frame)) {
 		start_stepping(tracer, frame);
 		return true;
 	}
 	if (tracer->state == STEPPING)
 		stop_stepping(tracer, frame);
 	load_own_tables(tracer);
-	tracer->state = UNWATCHED;
-	shadow_forget(&tracer->fence);
+	tracer->state = UNTRACED;
+	shadow_forget(&tracer->shadow);
 	return false;
 }
 
-/* Takes the kernel lock, whose holder may be waiting for a flush that no interrupt can bring. */
+/*
+ * Takes the kernel lock. Its holder may be waiting for this CPU to answer a TLB shootdown, and with
+ * interrupts off the IPI cannot arrive, so the loop polls for one.
+ */
 static void lock_without_interrupts(struct tracer *tracer)
 {
 	while (!kernel_try_lock()) {
 		if (this_cpu()->must_flush) {
-			shadow_forget(&tracer->fence);
+			shadow_forget(&tracer->shadow);
 			tlb_answer_shootdown();
 		}
 		spin_pause();
@@ -227,7 +231,8 @@ bool cover_trap(struct trap_frame *frame)
 {
 	struct tracer *tracer = &tracers[this_cpu()->index];
 
-	/* The flag has come from a PUSHF that ran while stepping. */
+	DEBUG_ASSERT(!(read_rflags() & RFLAGS_IF));
+	/* The program saved our trap flag with PUSHF while stepping, and has now restored it. */
 	if (frame->vector == VECTOR_DEBUG && tracer->state != STEPPING) {
 		frame->rflags &= ~RFLAGS_TF;
 		return true;
@@ -244,13 +249,14 @@ void cover_return(struct trap_frame *frame)
 {
 	struct tracer *tracer = &tracers[this_cpu()->index];
 
+	DEBUG_ASSERT(!(read_rflags() & RFLAGS_IF));
 	if (!meter_is_wanted())
 		return;
 	lock_without_interrupts(tracer);
-	tracer->place = place_at(frame->rip);
-	if (tracer->place.size)
+	tracer->target = target_at(frame->rip);
+	if (tracer->target.size)
 		start_stepping(tracer, frame);
 	else
-		raise_fence(tracer);
+		load_shadow_tables(tracer);
 	kernel_unlock();
 }

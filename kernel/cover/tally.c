@@ -1,5 +1,8 @@
+/* A hash table of basic blocks, and a buffer of taken branches. */
 #include <string.h>
 
+#include "kernel/core/assert.h"
+#include "kernel/core/lock.h"
 #include "kernel/cover/tally.h"
 #include "kernel/cover/targets.h"
 #include "kernel/mm/memory.h"
@@ -24,16 +27,16 @@ void tally_start(enum cover_method method)
 		trace = boot_alloc(NOTE_MAX_PAYLOAD);
 }
 
-static void log_runs(void)
+static void log_blocks(void)
 {
 	size_t count = 0;
 
 	for (struct cover_run *slot = table->runs; count < used; slot++) {
 		if (slot->count) {
-			struct cover_run run = *slot;
+			struct cover_run block = *slot;
 
 			slot->count = 0;
-			table->runs[count++] = run;
+			table->runs[count++] = block;
 		}
 	}
 	log_note(NOTE_COVERAGE, table, sizeof(*table) + count * sizeof(struct cover_run));
@@ -47,22 +50,24 @@ static bool is_same(const struct cover_run *a, const struct cover_run *b)
 	       a->branched == b->branched;
 }
 
-void tally_run(const struct cover_run *run)
+void tally_block(const struct cover_run *block)
 {
-	size_t index = (run->start * GOLDEN_RATIO + (run->end << 32 ^ run->to)) * GOLDEN_RATIO >>
-		       (64 - SLOT_BITS);
+	DEBUG_ASSERT(kernel_lock_is_held());
+	size_t index =
+		(block->start * GOLDEN_RATIO + (block->end << 32 ^ block->to)) * GOLDEN_RATIO >>
+		(64 - SLOT_BITS);
 
-	while (table->runs[index].count && !is_same(&table->runs[index], run))
+	while (table->runs[index].count && !is_same(&table->runs[index], block))
 		index = (index + 1) % SLOTS;
 
 	struct cover_run *slot = &table->runs[index];
 
 	if (slot->count++)
 		return;
-	*slot = *run;
+	*slot = *block;
 	slot->count = 1;
 	if (++used == MAX_USED)
-		log_runs();
+		log_blocks();
 }
 
 static void log_steps(void)
@@ -75,6 +80,7 @@ static void log_steps(void)
 
 void tally_step(uint64_t from, uint64_t to)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (!trace)
 		return;
 
@@ -90,5 +96,5 @@ void tally_step(uint64_t from, uint64_t to)
 void tally_finish(void)
 {
 	log_steps();
-	log_runs();
+	log_blocks();
 }

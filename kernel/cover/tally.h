@@ -1,15 +1,15 @@
-/* Sums runs of code, and keeps the ordered trace. Both go to the log as their buffers fill. */
+/* Counts basic blocks, and keeps the ordered trace. Each goes to the log when its buffer fills. */
 #pragma once
 
 #include "common/cover.h"
 
-/* Before the run. */
+/* Call this before the run. */
 void tally_start(enum cover_method method);
 
-/* These two need the kernel lock. Counts one pass through `run`, whose own count is ignored. */
-void tally_run(const struct cover_run *run);
+/* Counts one execution of `block`, whose own count is ignored. Needs the kernel lock. */
+void tally_block(const struct cover_run *block);
 
-/* For the current task. Does nothing unless the plan asks for the trace. */
+/* Adds a branch to the current task's trace, if the plan asks for one. Needs the kernel lock. */
 void tally_step(uint64_t from, uint64_t to);
 
 void tally_finish(void);

@@ -1,5 +1,8 @@
+/* Matches loaded code to the plan's files by build ID, and addresses to their ranges. */
 #include <string.h>
 
+#include "kernel/core/assert.h"
+#include "kernel/core/lock.h"
 #include "kernel/cover/targets.h"
 #include "kernel/profile/thread.h"
 
@@ -16,7 +19,7 @@ static const struct cover_file *find_file(const struct plan_image *image)
 	return NULL;
 }
 
-const struct cover_file *target_of(const struct code *code)
+const struct cover_file *traced_file(const struct code *code)
 {
 	static const struct plan_image *last_image;
 	static const struct cover_file *last_file;
@@ -28,26 +31,27 @@ const struct cover_file *target_of(const struct code *code)
 	return last_file;
 }
 
-static struct place place_in(const struct code *code, uint64_t address)
+static struct target target_in(const struct code *code, uint64_t address)
 {
-	struct place place = {.file = target_of(code), .bias = code->bias};
+	struct target target = {.file = traced_file(code), .bias = code->bias};
 
-	if (!place.file)
-		return place;
+	if (!target.file)
+		return target;
 
-	const struct cover_range *ranges = cover_ranges(targets(), place.file);
-	size_t index = cover_range_from(ranges, place.file->range_count, address - code->bias);
+	const struct cover_range *ranges = cover_ranges(targets(), target.file);
+	size_t index = cover_range_from(ranges, target.file->range_count, address - code->bias);
 
-	if (index < place.file->range_count && ranges[index].start <= address - code->bias) {
-		place.start = max_u64(ranges[index].start + code->bias, code->start);
-		place.size = min_u64(ranges[index].end + code->bias, code->end) - place.start;
+	if (index < target.file->range_count && ranges[index].start <= address - code->bias) {
+		target.start = max_u64(ranges[index].start + code->bias, code->start);
+		target.size = min_u64(ranges[index].end + code->bias, code->end) - target.start;
 	}
-	return place;
+	return target;
 }
 
-struct place place_at(uint64_t address)
+struct target target_at(uint64_t address)
 {
 	const struct code *code = code_map_from(&current_task()->space->profile->code, address);
 
-	return code && code->start <= address ? place_in(code, address) : (struct place){0};
+	DEBUG_ASSERT(kernel_lock_is_held());
+	return code && code->start <= address ? target_in(code, address) : (struct target){0};
 }

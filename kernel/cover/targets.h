@@ -1,4 +1,4 @@
-/* Where the plan's ranges lie in the current task's space. The lookups need the kernel lock. */
+/* Finds the traced ranges in the current address space. The lookups need the kernel lock. */
 #pragma once
 
 #include "common/cover.h"
@@ -12,19 +12,19 @@ static inline const struct cover_targets *targets(void)
 	return plan_at(cover_plan, cover_plan->details);
 }
 
-/* NULL for code that is not traced. */
-const struct cover_file *target_of(const struct code *code);
+/* Returns the traced file that `code` belongs to, or NULL. */
+const struct cover_file *traced_file(const struct code *code);
 
-/* What lies at an address. */
-struct place {
-	uint64_t start, size;          /* of the range there, as it is loaded; both 0 if none */
+/* The traced file and range that hold an address, if there are any. */
+struct target {
+	uint64_t start, size;          /* the range as it is loaded; both 0 if none */
 	const struct cover_file *file; /* NULL for a file that is not traced */
 	uint64_t bias;
 };
 
-struct place place_at(uint64_t address);
+struct target target_at(uint64_t address);
 
-static inline bool place_holds(const struct place *place, uint64_t address)
+static inline bool target_holds(const struct target *target, uint64_t address)
 {
-	return address - place->start < place->size;
+	return address - target->start < target->size;
 }

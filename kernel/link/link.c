@@ -1,3 +1,4 @@
+/* The link's lock, and the decisions on when the queued stream is sent and by which CPU. */
 #include <string.h>
 
 #include "arch/x86/apic.h"
@@ -13,32 +14,34 @@
 
 static struct cpu *_Atomic owner, *_Atomic seized_by;
 
-/* Under `owner`. */
+/* Only the CPU in `owner` may touch these. */
 static bool interrupts_were_on;
 static struct wire_encoder *encoder;
 static struct queue queue;
 static struct request request;
-static bool is_held;    /* nothing leaves until the end */
-static bool is_waiting; /* everything leaves at once */
+static bool is_held;        /* nothing is sent until the stream ends */
+static bool is_synchronous; /* link_close waits until all is sent */
 static bool must_flush; /* the encoder holds text, which should not wait for its frame to fill */
-static const struct cpu *pumper; /* the CPU whose alarm keeps the UART fed, if any */
+static const struct cpu *sender; /* the CPU whose alarm feeds the transport, if any */
 
 const char *link_start(const struct plan *plan)
 {
 	const char *problem = queue_start(&queue, plan);
 
-	/* Exact counts and the self-test cannot have the interrupts that feed the UART. */
+	/* The interrupts that feed the transport would disturb exact counts and the self-test. */
 	is_held = plan->flags & PLAN_HOLD || plan->command == PLAN_STAT;
-	is_waiting = !plan_runs_program(plan);
+	is_synchronous = !plan_runs_program(plan);
 	encoder = wire_encoder_start(boot_alloc(wire_encoder_size()), queue.options, queue_put,
 				     &queue);
 	return problem;
 }
 
-/* The line is edge-triggered, so a request that is already waiting would never raise it. */
+/* The UART's interrupt is edge-triggered, so a request that already waits must be read here. */
 void link_listen(void)
 {
-	transports_listen();
+	if (queue.is_dead)
+		return;
+	queue.transport->listen();
 	link_service();
 }
 
@@ -46,6 +49,7 @@ struct wire_encoder *link_open(void)
 {
 	bool were_on = interrupts_save();
 
+	DEBUG_ASSERT(owner != this_cpu());
 	meter_pause();
 	for (struct cpu *none = NULL; !atomic_compare_exchange_strong(&owner, &none, this_cpu());
 	     none = NULL)
@@ -58,8 +62,8 @@ struct wire_encoder *link_open(void)
 	return encoder;
 }
 
-/* Of the idle CPUs the last, which a program is slowest to fill; else this one. */
-static struct cpu *choose_pumper(void)
+/* Prefer the highest-numbered idle CPU, because threads are placed there last. */
+static struct cpu *choose_sender(void)
 {
 	for (unsigned i = cpu_count(); this_cpu()->task && i--;)
 		if (!cpu_at(i)->task)
@@ -71,25 +75,26 @@ static void pump(void)
 {
 	uint64_t wait_ns = queue_pump(&queue);
 
-	pumper = wait_ns ? choose_pumper() : NULL;
-	if (pumper == this_cpu())
+	sender = wait_ns ? choose_sender() : NULL;
+	if (sender == this_cpu())
 		alarm_set(ALARM_LINK, tsc_deadline(wait_ns));
-	else if (pumper)
-		apic_send(pumper->apic_id, VECTOR_UART);
+	else if (sender)
+		apic_send(sender->apic_id, VECTOR_UART);
 }
 
-/* Until the boot CPU's APIC is on, bytes just wait. */
+/* Feeding the transport takes alarms and IPIs, so bytes stay queued until all CPUs have started. */
 void link_close(void)
 {
 	bool were_on = interrupts_were_on;
 
+	DEBUG_ASSERT(owner == this_cpu());
 	if (must_flush && queue.head == queue.tail) {
 		must_flush = false;
 		wire_flush(encoder);
 	}
-	if (is_waiting)
+	if (is_synchronous)
 		queue_drain(&queue, 0);
-	if (queue.head != queue.tail && !pumper && !is_held && cpu_all_started())
+	if (queue.head != queue.tail && !sender && !is_held && cpu_all_started())
 		pump();
 	owner = NULL;
 	meter_resume();
@@ -109,6 +114,7 @@ void link_keep_fresh(void)
 {
 	static uint64_t due;
 
+	DEBUG_ASSERT(owner == this_cpu());
 	if (rdtsc() < due)
 		return;
 	must_flush = true;
@@ -119,6 +125,7 @@ unsigned link_pressure(void)
 {
 	uint64_t room = queue.size - (queue.head - queue.tail);
 
+	DEBUG_ASSERT(owner == this_cpu());
 	if (likely(room >= queue.size / 2) || queue.is_dead)
 		return 0;
 	return (unsigned)(__builtin_clzll(room | 1) - __builtin_clzll(queue.size));
@@ -138,8 +145,8 @@ void link_service(void)
 {
 	link_open();
 	read_requests();
-	if (pumper == this_cpu())
-		pumper = NULL;
+	if (sender == this_cpu())
+		sender = NULL;
 	link_close();
 }
 
@@ -172,7 +179,7 @@ static void ask_for_input(uint8_t buffer[WIRE_MAX_INPUT])
 	link_close();
 }
 
-/* The answer is taken in by link_service, here or in the UART's interrupt. */
+/* link_service receives the answer, called either from here or from the UART's interrupt. */
 bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns)
 {
 	meter_pause();
@@ -202,7 +209,7 @@ static void drain_with_progress(const char *doing)
 		queue_drain(&queue, left - min_u64(left, PROGRESS_STEP));
 	}
 	for (uint64_t deadline = tsc_deadline(NS_PER_SECOND);
-	     !queue.is_dead && !transports_are_drained() && rdtsc() < deadline;)
+	     !queue.is_dead && !queue.transport->is_drained() && rdtsc() < deadline;)
 		spin_pause();
 }
 
@@ -217,6 +224,7 @@ void link_finish(void)
 
 bool link_repeat(void)
 {
+	ASSERT(owner == this_cpu());
 	if (queue.is_dead || !queue.bytes || queue.head > queue.size)
 		return false;
 	queue.tail = 0;

@@ -1,4 +1,4 @@
-/* The serial link to the host. Not in NMI. The time that these calls take is not measured. */
+/* The link to the host. None of this is safe in NMI. The time that it takes is not measured. */
 #pragma once
 
 #include "common/plan.h"
@@ -10,19 +10,19 @@ const char *link_start(const struct plan *plan);
 /* Boot only, once interrupts can be routed: lets the host's requests interrupt the boot CPU. */
 void link_listen(void);
 
-/* `data` is kernel memory. Output is never dropped: this waits when the queue is full. */
+/* Sends a message from kernel memory. Output is never dropped: this waits if the queue is full. */
 void link_send(enum wire_channel channel, const void *data, size_t size);
 
 /*
- * Asks the host for more standard input, unless that question is open, and waits up to
- * `patience_ns`. Returns true once the answer is in `buffer`, which must be the same each time; a
- * size of 0 is the end.
+ * Asks the host for more standard input, unless an earlier request is unanswered, and waits up to
+ * `patience_ns`. Returns true once the answer is in `buffer`, which must be the same in every call.
+ * A size of 0 means the end of the input.
  */
 bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns);
 
 /*
- * Between these two the caller alone has the encoder, with interrupts off and counters paused.
- * Nothing between them may take the kernel lock or print.
+ * These take and release the link's lock. Between them the caller alone has the encoder, with
+ * interrupts off and counters paused, and must not take the kernel lock or print.
  */
 struct wire_encoder *link_open(void);
 void link_close(void);
@@ -33,13 +33,13 @@ void link_close(void);
  */
 bool link_seize(void);
 
-/* While open: lets a live view see the samples put so far, unless it saw some a moment ago. */
+/* While open: has the samples so far flushed for a live view, unless that was done just now. */
 void link_keep_fresh(void);
 
-/* While open: 0 until the queue is half full, then one more each time that its free room halves. */
+/* While open: returns 0 until the queue is half full, plus 1 each time its free room halves. */
 unsigned link_pressure(void);
 
-/* In an interrupt handler: sends what the UART has room for, and reads the host's requests. */
+/* For an interrupt handler: feeds the transport, and reads the host's requests. */
 void link_service(void);
 
 /* Ends the stream, and returns once its last byte has left. */

@@ -1,3 +1,4 @@
+/* Formats a line, and passes it to the link or the screen. */
 #include "kernel/link/print.h"
 #include "drivers/screen/screen.h"
 #include "kernel/link/link.h"

@@ -1,5 +1,7 @@
+/* A request is a fixed prefix and a letter. Input follows with a 16-bit size and the data. */
 #include "kernel/link/request.h"
 
+/* The positions of bytes within a request. */
 enum {
 	LETTER = sizeof(WIRE_REQUEST) - 1,
 	SIZE_LOW,

@@ -1,12 +1,12 @@
-/* Picks the host's requests (common/wire/wire.h) out of the bytes that the UART receives. */
+/* Picks the host's requests (common/wire/wire.h) out of the bytes that the link receives. */
 #pragma once
 
 #include "common/wire/wire.h"
 
-/* Starts zeroed. */
+/* The parser's state, which starts zeroed. */
 struct request {
-	uint32_t position; /* bytes read of this request */
-	uint32_t size;     /* of the input that it carries */
+	uint32_t position; /* how many bytes of this request have been read */
+	uint32_t size;     /* the size of the input that it carries */
 	uint8_t *input;    /* where input goes; NULL if none is expected */
 	_Atomic bool has_input;
 };
@@ -27,5 +27,5 @@ static inline bool request_has_input(const struct request *request)
 	return request->has_input;
 }
 
-/* The size of the input received, or 0. No more is stored after this. */
+/* Returns the size of the input received, or 0, and stops storing input in the buffer. */
 size_t request_take_input(struct request *request);

@@ -108,25 +108,10 @@ void transports_send(const uint8_t *frame, size_t size)
 	stream_size += size;
 }
 
-void transports_listen(void)
-{
-	for (struct transport *each = transports; each < transports + TRANSPORT_COUNT; each++)
-		if (each->is_open && each->listen)
-			each->listen();
-}
-
 bool transports_receive(uint8_t *byte)
 {
 	for (struct transport *each = transports; each < transports + TRANSPORT_COUNT; each++)
 		if (each->is_open && each->receive && each->receive(byte))
 			return true;
 	return false;
-}
-
-bool transports_are_drained(void)
-{
-	for (struct transport *each = transports; each < transports + TRANSPORT_COUNT; each++)
-		if (each->is_open && each->is_drained && !each->is_drained())
-			return false;
-	return true;
 }

@@ -15,10 +15,12 @@ struct transport {
 	/* Sends as many bytes as the device has room for, and returns how many that was. */
 	size_t (*send)(const uint8_t *bytes, size_t size);
 
-	/* A device that has no use for one of these leaves it NULL. */
-	bool (*is_drained)(void);       /* whether the last byte has left */
-	bool (*receive)(uint8_t *byte); /* takes a byte from the host, if one waits */
-	void (*listen)(void);           /* makes bytes from the host interrupt this CPU */
+	/* Takes a byte from the host, if one waits. NULL if the device only sends. */
+	bool (*receive)(uint8_t *byte);
+
+	/* Only the live transport needs these two. */
+	bool (*is_drained)(void); /* whether the last byte has left */
+	void (*listen)(void);     /* makes bytes from the host interrupt this CPU */
 
 	/* A transport that replaces a direct one opens only once the stream is this long. */
 	struct transport *replaces;
@@ -36,7 +38,5 @@ const char *transports_start(const struct plan *plan, const struct transport **l
 /* Gives a frame to every direct transport. */
 void transports_send(const uint8_t *frame, size_t size);
 
-/* These apply an operation to every open transport, even one that has been replaced. */
-void transports_listen(void);
+/* Takes a byte from the host through any open transport, even one that has been replaced. */
 bool transports_receive(uint8_t *byte);
-bool transports_are_drained(void);

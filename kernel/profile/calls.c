@@ -1,10 +1,11 @@
+/* Serves the system calls that a program makes through include/bareprof.h. */
 #include <string.h>
 
 #include "arch/x86/copy.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
+#include "kernel/core/assert.h"
 #include "kernel/core/lock.h"
-#include "kernel/link/print.h"
 #include "kernel/profile/calls.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/regions.h"
@@ -15,7 +16,7 @@
 
 #define SYSCALL_SIZE 2
 
-/* Goes a page at a time, so that it touches no page that the name is not on. */
+/* Copies a page at a time, so that a name at the end of a mapping causes no fault beyond it. */
 static void read_name(char name[BAREPROF_MAX_NAME + 1], uint64_t address)
 {
 	for (size_t at = 0, size; at <= BAREPROF_MAX_NAME; at += size) {
@@ -30,6 +31,7 @@ static void read_name(char name[BAREPROF_MAX_NAME + 1], uint64_t address)
 		 BAREPROF_MAX_NAME);
 }
 
+/* Compares without regard to case, and ignores the modifiers after a colon in the event's name. */
 static bool names_event(const char *name, const struct event *event)
 {
 	const char *wanted = event->name + strlen(SOFTWARE_USER_PREFIX);
@@ -76,6 +78,7 @@ static void serve(const struct trap_frame *frame)
 
 void calls_serve(struct trap_frame *frame)
 {
+	DEBUG_ASSERT(calls_own(frame->error) && !(read_rflags() & RFLAGS_IF));
 	meter_pause();
 	if (meter_calibrate_call()) {
 		frame->rcx = frame->rip -= SYSCALL_SIZE;

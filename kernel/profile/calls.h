@@ -9,5 +9,5 @@ static inline bool calls_own(uint64_t number)
 	return number - BAREPROF_BEGIN < BAREPROF_CALLS_END - BAREPROF_BEGIN;
 }
 
-/* With interrupts off and without the kernel lock. It may move RIP, and RCX with it. */
+/* Needs interrupts off and the kernel lock free. To repeat the call, it moves RIP and RCX back. */
 void calls_serve(struct trap_frame *frame);

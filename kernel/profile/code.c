@@ -1,6 +1,9 @@
+/* Keeps each address space's code map up to date, and logs the changes. */
 #include <string.h>
 
 #include "arch/x86/entry.h"
+#include "kernel/core/assert.h"
+#include "kernel/core/lock.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
@@ -28,6 +31,7 @@ static const struct unwind_table *table_of(const struct plan_image *image)
 
 struct code code_of_kernel(void)
 {
+	ASSERT(plan);
 	return (struct code){
 		.start = (uint64_t)kernel_image_start,
 		.end = (uint64_t)kernel_text_end,
@@ -49,13 +53,17 @@ const struct unwind_map *code_kernel_map(void)
 
 bool code_copy_all(struct space *to, const struct space *from)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	FOR_EACH_CODE(code, &from->profile->code, 0, UINT64_MAX)
 		if (!code_map_add(&to->profile->code, code, table_of(code->image)))
 			return false;
 	return true;
 }
 
-/* A walk that found the old code may refill a cache, so caches are cleared after the wait. */
+/*
+ * A stack walk in progress could cache the old code again, so caches are cleared after the TLB
+ * shootdown, which waits for such walks to end.
+ */
 static void remove_code(struct space *space, uint64_t start, uint64_t end)
 {
 	struct code_range *removed = NULL;
@@ -69,11 +77,12 @@ static void remove_code(struct space *space, uint64_t start, uint64_t end)
 	code_ranges_free(removed);
 }
 
-/* A child of fork has all of its parent's code in its map, even what MADV_DONTFORK left out. */
+/* Old code is removed first, because a child's map keeps even what MADV_DONTFORK left out. */
 bool profile_map_code(const struct code *code)
 {
 	const struct task *task = current_task();
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	meter_pause();
 	remove_code(task->space, code->start, code->end);
 
@@ -90,6 +99,7 @@ void profile_unmap_code(uint64_t start, uint64_t end)
 	const struct task *task = current_task();
 	bool has_file = false;
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	meter_pause();
 	FOR_EACH_CODE(code, &task->space->profile->code, start, end)
 		has_file |= code->path != NULL;
@@ -134,12 +144,6 @@ void code_log(uint32_t pid, const struct code *code)
 	note.image.path[length] = '\0';
 	log_note(NOTE_IMAGE, &note, sizeof(note.image) + length + 1);
 	code_log_with_path(PMCLOG_MAP_IN, &map_in, sizeof(map_in), code);
-}
-
-void code_log_all(uint32_t pid, const struct space *space)
-{
-	FOR_EACH_CODE(code, &space->profile->code, 0, UINT64_MAX)
-		code_log(pid, code);
 }
 
 void code_log_unmap(uint32_t pid, uint64_t start, uint64_t end)

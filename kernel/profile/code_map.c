@@ -1,6 +1,6 @@
 /*
- * The map is a skip list, because one store links or unlinks a range at each level, and so a search
- * always sees a valid list. The bounds of a range never change while it is linked.
+ * The code map is a skip list. One store links or unlinks a range at each level, so a search from
+ * NMI always sees a valid list. The bounds of a range never change while it is linked.
  */
 #include <string.h>
 
@@ -15,7 +15,7 @@ struct code_range {
 	struct code_range *next_removed;
 };
 
-/* The last range on a level that starts below `limit`. If there is none, the map stands for it. */
+/* Returns the last range on a level that starts below `limit`, or `at` if there is none. */
 static struct code_map *last_below(const struct code_map *at, unsigned level, uint64_t limit)
 {
 	for (struct code_range *next; (next = at->next[level]) && next->code.start < limit;)
@@ -57,7 +57,7 @@ const struct unwind_code *code_map_search(const struct code_map *map, uint64_t a
 										  : NULL;
 }
 
-/* Each level holds a quarter of the one below. A hash picks them, so that every run is the same. */
+/* Each level holds a quarter of the ranges of the one below. A hash picks them, so runs repeat. */
 static unsigned level_count(uint64_t start)
 {
 	uint64_t hash = start * GOLDEN_RATIO;
@@ -108,7 +108,7 @@ static bool add_part(struct code_map *map, const struct code_range *whole, uint6
 	return start >= end || code_map_add(map, &part, whole->unwind.table);
 }
 
-/* The upper part is linked first, or the lower part would hide the code that it stands for. */
+/* The upper remainder is linked first, because the lower one hides all of the old range. */
 bool code_map_remove(struct code_map *map, uint64_t start, uint64_t end,
 		     struct code_range **removed)
 {

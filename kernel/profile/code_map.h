@@ -16,14 +16,14 @@ struct code_map {
 	struct code_range *_Atomic next[CODE_MAP_LEVELS];
 };
 
-/* The lowest code that ends above `address`, or NULL. */
+/* Returns the lowest code that ends above `address`, or NULL. */
 const struct code *code_map_from(const struct code_map *map, uint64_t address);
 
 #define FOR_EACH_CODE(each, map, low, high)                       \
 	for (const struct code *(each) = code_map_from(map, low); \
 	     (each) && (each)->start < (high); (each) = code_map_from(map, (each)->end))
 
-/* What the stack walk needs to know of the code at `address`, or NULL. Safe in NMI. */
+/* Returns what the stack walk needs to know of the code at `address`, or NULL. Safe in NMI. */
 const struct unwind_code *code_map_search(const struct code_map *map, uint64_t address);
 
 /* Adds a copy of `code` where the map has none. Returns false if memory is exhausted. */

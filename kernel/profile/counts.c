@@ -1,3 +1,4 @@
+/* Logs the totals of a pass, and shows them on the screen. */
 #include "kernel/profile/counts.h"
 #include "kernel/core/cpu.h"
 #include "kernel/link/print.h"

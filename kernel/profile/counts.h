@@ -3,7 +3,5 @@
 
 #include "common/note.h"
 
-/*
- * After a run: logs each count, overall, by CPU and by region. `common` has the fields they share.
- */
+/* After a pass: logs each count overall, by CPU and by region. `common` has the shared fields. */
 void counts_log(struct note_count common);

@@ -1,8 +1,10 @@
-/* Logs the life of processes and threads, in a way that FreeBSD's reader also gets right. */
+/* Logs forks, execs and exits of processes and threads, in a form that FreeBSD's pmcstat reads. */
 #include <string.h>
 
 #include "arch/x86/instructions.h"
-#include "kernel/link/print.h"
+#include "kernel/core/assert.h"
+#include "kernel/core/format.h"
+#include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
@@ -13,7 +15,7 @@
 #include "kernel/sched/run.h"
 
 struct process_profile {
-	uint64_t counts[PLAN_MAX_EVENTS]; /* of its threads that have exited */
+	uint64_t counts[PLAN_MAX_EVENTS]; /* the sums of its exited threads */
 	bool is_attached;
 };
 
@@ -49,16 +51,15 @@ static void log_name(const struct task *task, const char *name)
 	log_if_shown(&thread.header, PMCLOG_THR_CREATE, sizeof(thread));
 }
 
-/*
- * FreeBSD's reader misplaces the mappings that it copies on PROCFORK, so they are all said again.
- */
+/* pmcstat misplaces the mappings that it copies on PROCFORK, so they are all logged again. */
 static void log_fork(const struct task *child, const struct task *parent)
 {
 	struct pmclog_fork record = {.parent = parent->pid, .child = child->pid};
 
 	log_if_shown(&record.header, PMCLOG_PROCFORK, sizeof(record));
 	code_log_unmap(child->pid, 0, USER_END);
-	code_log_all(child->pid, child->space);
+	FOR_EACH_CODE(code, &child->space->profile->code, 0, UINT64_MAX)
+		code_log(child->pid, code);
 }
 
 static bool spawn(struct task *task, const struct task *parent, const char *name)
@@ -90,6 +91,7 @@ static bool spawn(struct task *task, const struct task *parent, const char *name
 
 bool profile_spawn(struct task *task, const struct task *parent, const char *name)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	meter_pause();
 
 	bool done = spawn(task, parent, name);
@@ -113,9 +115,7 @@ static void log_attachments(const struct task *task, const struct code *program)
 	}
 }
 
-/*
- * A static PIE in PROCEXEC crashes FreeBSD's reader. The MAP_IN records that follow serve instead.
- */
+/* PROCEXEC for a static PIE crashes pmcstat, so only the later MAP_IN records describe one. */
 static void log_exec(const struct task *task, const struct code *program, uint64_t loader_address)
 {
 	struct pmclog_exec record = {.pid = task->pid,
@@ -140,6 +140,7 @@ void profile_exec(const struct code *program, uint64_t loader_address, const cha
 {
 	const struct task *task = current_task();
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	meter_pause();
 	if (task->profile->tid != task->tid)
 		log_value(PMCLOG_THR_EXIT, task->profile->tid);
@@ -152,6 +153,7 @@ void profile_exec(const struct code *program, uint64_t loader_address, const cha
 
 void profile_rename(const char *name)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	meter_pause();
 	log_name(current_task(), name);
 	meter_resume();
@@ -190,6 +192,7 @@ void profile_exit(bool last)
 	struct thread_profile *thread = current_task()->profile;
 	bool were_on = interrupts_save();
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	meter_detach();
 	while (thread->region_depth)
 		regions_leave(0);

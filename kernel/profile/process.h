@@ -8,5 +8,5 @@ struct thread_profile;
 /* Boot only. */
 void process_log_start(const struct plan *plan);
 
-/* While paused: logs what the thread has counted since its last switch. */
+/* Logs what the thread has counted since its last switch. The meter must be paused. */
 void process_log_switch(struct thread_profile *thread);

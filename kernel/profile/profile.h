@@ -1,13 +1,13 @@
 /*
- * What the program's life tells the profiler. These calls need the kernel lock. Each logs its
- * records after all samples taken so far, and the time that it takes is not measured.
+ * The calls by which the kernel tells the profiler about tasks and code. They need the kernel lock.
+ * Each logs its records after all samples taken so far, and its time is not measured.
  */
 #pragma once
 
 #include "common/plan.h"
 #include "kernel/sched/task.h"
 
-/* Executable memory. */
+/* A range of executable memory. */
 struct code {
 	uint64_t start, end;
 	/* The rest is for an ELF file, and zero for any other code. */
@@ -19,10 +19,10 @@ struct code {
 };
 
 /*
- * A task is about to start: as the first of the run (no parent; it may be running already, and is
- * measured from here), as another thread of the parent's process (same pid), or as a new process. A
- * new process in a space of its own gets the parent's code. Returns false, having done nothing, if
- * memory is exhausted.
+ * A task is about to start. It is the first of the run if it has no parent (it may then be running
+ * already, and is measured from here), a thread if it has its parent's pid, and otherwise a new
+ * process. A process with its own address space inherits the parent's code map. Returns false,
+ * having done nothing, if memory is exhausted.
  */
 bool profile_spawn(struct task *task, const struct task *parent, const char *name);
 
@@ -33,10 +33,10 @@ bool profile_spawn(struct task *task, const struct task *parent, const char *nam
  */
 void profile_exec(const struct code *program, uint64_t loader_address, const char *name);
 
-/* In the current task's space, where there was no code. False if memory is exhausted. */
+/* Adds code to the current task's address space. Returns false if memory is exhausted. */
 bool profile_map_code(const struct code *code);
 
-/* Before any code in [start, end) of the current task's space stops being executable. */
+/* Call this before any code of the current task in [start, end) stops being executable. */
 void profile_unmap_code(uint64_t start, uint64_t end);
 
 /* The current task has a new name. */
@@ -48,7 +48,10 @@ void profile_exit(bool last);
 /* A signal is about to end the current process: logs the cause and a backtrace. */
 void profile_crash(uint32_t signal, const char *message);
 
-/* See enum missed. The caller leaves out repeats. `name` may be NULL. */
+/*
+ * Logs something that the program asked for in vain (enum missed). `name` may be NULL. The caller
+ * leaves out repeats.
+ */
 void profile_missed(enum missed what, uint32_t number, const char *name);
 
 /*

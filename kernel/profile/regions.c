@@ -1,6 +1,9 @@
+/* Numbers the regions that a program names, and adds up the events counted inside each. */
 #include <string.h>
 
-#include "kernel/link/print.h"
+#include "kernel/core/assert.h"
+#include "kernel/core/format.h"
+#include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/regions.h"
@@ -44,6 +47,7 @@ void regions_enter(const char *name)
 {
 	struct thread_profile *thread = current_task()->profile;
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (thread->region_depth == THREAD_MAX_REGIONS)
 		run_fail("region \"%s\" is nested more than %d deep; is a bareprof_end missing?",
 			 name, THREAD_MAX_REGIONS);
@@ -68,11 +72,14 @@ static bool is_open(const struct thread_profile *thread, uint32_t region)
 	return false;
 }
 
-/* A forked child starts outside all regions, yet runs on to its parent's bareprof_end. */
+/*
+ * A forked child starts outside all regions but still calls bareprof_end, which then does nothing.
+ */
 void regions_leave(uint64_t iterations)
 {
 	struct thread_profile *thread = current_task()->profile;
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (!thread->region_depth)
 		return;
 

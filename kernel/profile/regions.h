@@ -11,10 +11,13 @@ struct region {
 	uint64_t counts[PLAN_MAX_EVENTS];
 };
 
-/* For the current thread, while paused and with the kernel lock. Misuse ends the run. */
+/*
+ * These act on the current thread, with the meter paused and the kernel lock held. Misuse by the
+ * program ends the run.
+ */
 void regions_enter(const char *name);
 void regions_leave(uint64_t iterations);
 
-/* Between runs. A region keeps its number from run to run. NULL past the last. */
+/* Call these between runs. A region keeps its number for the boot; past the last comes NULL. */
 const struct region *regions_at(uint32_t number);
 void regions_reset(void);
