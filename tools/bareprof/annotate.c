@@ -197,7 +197,7 @@ static void choose_function(void *context, const struct covered_function *functi
 	choice->most = executed;
 }
 
-static struct mark count_runs(const void *file, uint64_t address, size_t size)
+static struct mark count_executions(const void *file, uint64_t address, size_t size)
 {
 	(void)size;
 	if (!coverage_includes(file, address))
@@ -219,9 +219,10 @@ static void annotate_coverage(const struct report *report, const char *name)
 		struct image *image = function->file->image;
 
 		fprintf(report->out, "\n%s in %s\n", function->name, image->label);
-		print_annotation(report->out, &(struct annotation){image, function->symbol.start,
-								   function->symbol.end, count_runs,
-								   function->file, 0, 0});
+		print_annotation(report->out,
+				 &(struct annotation){image, function->symbol.start,
+						      function->symbol.end, count_executions,
+						      function->file, 0, 0});
 	}
 	arrfree(names);
 	arrfree(choice.functions);

@@ -97,12 +97,6 @@ static void on_note(void *context, enum note_kind kind, const void *payload, siz
 	counts_note(decoding->counts, kind, payload, size);
 }
 
-static void on_message(void *context, enum wire_channel channel, const void *data, size_t size)
-{
-	(void)context;
-	progress_make_way(channel, data, size);
-}
-
 static void show_progress(void *context, const struct receiver_status *status)
 {
 	struct decoding *decoding = context;
@@ -155,7 +149,7 @@ static void on_end(void *context, const struct receiver_status *status, const ch
 	bool spoiled = status->gaps && !status->samples;
 
 	progress_clear();
-	int result = outcome_finish(&decoding->outcome, status, status->saved);
+	int result = outcome_finish(&decoding->outcome, status);
 
 	decoding->outcome = (struct outcome){0};
 	if (!status->has_trailer)
@@ -184,7 +178,7 @@ int decode_main(int argc, char **argv)
 		.context = &decoding,
 		.on_record = on_record,
 		.on_note = on_note,
-		.on_message = on_message,
+		.on_message = progress_make_way,
 		.on_end = on_end,
 	});
 	bool drained = source_drain(source, receiver);

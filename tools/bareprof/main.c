@@ -6,7 +6,6 @@
 #include "tools/bareprof/commands.h"
 #include "tools/lib/host.h"
 #include "tools/lib/interrupt.h"
-#include "tools/lib/version.h"
 
 static const struct command {
 	const char *name;

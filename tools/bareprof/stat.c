@@ -117,7 +117,7 @@ static void check_ahead(struct run *run, const struct results *results)
 		fatal("%s", mismatch);
 }
 
-static void settle(struct counting *counting)
+static void finish_options(struct counting *counting)
 {
 	struct run *run = &counting->run;
 	const struct results *results = &counting->results;
@@ -145,7 +145,7 @@ int stat_main(int argc, char **argv)
 	struct run *run = &counting.run;
 
 	run_parse(run, PLAN_STAT, &syntax, &counting, argc, argv);
-	settle(&counting);
+	finish_options(&counting);
 	struct counts *counts = counts_open();
 	run->hooks = (struct run_hooks){counts, .record = counts_record, .note = counts_note};
 	int status = run_execute(run);

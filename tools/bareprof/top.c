@@ -166,12 +166,6 @@ static void tick_source(void *context, const struct receiver_status *status)
 	refresh(context);
 }
 
-static void make_way(void *context, enum wire_channel channel, const void *data, size_t size)
-{
-	(void)context;
-	progress_make_way(channel, data, size);
-}
-
 static int watch_device(struct live *live, int argc, char **argv)
 {
 	static const struct argp argp = {options, parse, usage, manual, NULL, NULL, NULL};
@@ -193,7 +187,7 @@ static int watch_device(struct live *live, int argc, char **argv)
 		receiver_open(&(struct receiver_options){.profile = live->output,
 							 .context = live,
 							 .on_record = take_record,
-							 .on_message = make_way});
+							 .on_message = progress_make_way});
 	bool drained = source_drain(source, receiver);
 	progress_clear();
 	struct receiver_status status = receiver_close(receiver);

@@ -5,6 +5,8 @@
 
 #include "common/base.h"
 
+#define BAREPROF_VERSION "0.1.0"
+
 /* The exit statuses. Those from 124 on mean what they do for timeout(1) and the shell. */
 #define STATUS_USAGE      2
 #define STATUS_TIMED_OUT  124

@@ -9,10 +9,11 @@
 #include <unistd.h>
 
 #include "tools/lib/host.h"
+#include "tools/lib/intern.h"
 #include "tools/lib/system.h"
 
 struct profile_file {
-	char *path;
+	const char *path;
 	FILE *stream;  /* only its descriptor is used, to see how far a write got */
 	uint64_t size; /* of the whole records on disk */
 	bool failed;
@@ -25,7 +26,7 @@ struct profile_file *profile_file_open(const char *path)
 	struct profile_file *file = allocate(1, sizeof(*file));
 
 	signal(SIGXFSZ, SIG_IGN);
-	file->path = format_text("%s", path);
+	file->path = intern_text(path);
 	file->stream = output_open(path);
 	output_claim_old(file->stream);
 	return file;
@@ -86,7 +87,6 @@ static void keep_partial(const struct profile_file *file)
 void profile_file_discard(struct profile_file *file)
 {
 	output_discard(file->stream);
-	free(file->path);
 	free(file);
 }
 
@@ -102,7 +102,6 @@ const char *profile_file_close(struct profile_file *file, const char *other_path
 		output_divert(file->stream, other_path);
 	const char *path = output_close(file->stream, true);
 
-	free(file->path);
 	free(file);
 	return path;
 }

@@ -7,6 +7,7 @@
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/pack/program.h"
 #include "tools/lib/array.h"
+#include "tools/lib/intern.h"
 
 #define MAX_PATHS_SHOWN 20
 
@@ -27,9 +28,10 @@ static char *describe_call(const struct note_missed *note, size_t size)
 void missed_add(struct missed_list *list, const struct note_missed *note, size_t size)
 {
 	if (note->what == MISSED_SYSTEM_CALL)
-		arrput(list->calls, describe_call(note, size));
+		arrput(list->calls, intern_owned(describe_call(note, size)));
 	else if (note->what == MISSED_PATH && size > sizeof(*note) && note->name[0] == '/')
-		arrput(list->paths, format_text("%.*s", (int)(size - sizeof(*note)), note->name));
+		arrput(list->paths,
+		       intern_owned(format_text("%.*s", (int)(size - sizeof(*note)), note->name)));
 }
 
 static bool is_listing(const char *path)
@@ -96,10 +98,6 @@ void missed_report_calls(const struct missed_list *list)
 
 void missed_free(struct missed_list *list)
 {
-	ARRAY_FOREACH(path, list->paths)
-		free(*path);
 	arrfree(list->paths);
-	ARRAY_FOREACH(call, list->calls)
-		free(*call);
 	arrfree(list->calls);
 }

@@ -3,10 +3,10 @@
 
 #include "common/note.h"
 
-/* Arrays of array.h. A path that ends in a slash is a folder that the program listed. */
+/* Arrays of interned strings. A path that ends in a slash is a folder that the program listed. */
 struct missed_list {
-	char **paths;
-	char **calls; /* each as the user is to read it */
+	const char **paths;
+	const char **calls; /* each as the user is to read it */
 };
 
 void missed_add(struct missed_list *list, const struct note_missed *note, size_t size);

@@ -185,7 +185,7 @@ static void warn_of_pipe(const char *argument)
 		    argument);
 }
 
-/* FILE, --option=FILE, @FILE and -fFILE. */
+/* An argument may name a file as FILE, --option=FILE, @FILE or -fFILE. */
 static void pack_argument(const char *argument)
 {
 	const char *equals = strchr(argument, '=');

@@ -8,6 +8,9 @@
 #include "common/note.h"
 #include "common/wire/wire.h"
 
+#define STOP_REQUEST WIRE_REQUEST "s"
+_Static_assert(WIRE_REQUEST_STOP == 's', "STOP_REQUEST must end in the request's letter");
+
 /* All fields but `bytes` and `failed` describe the current boot only. */
 struct receiver_status {
 	uint64_t bytes, samples;

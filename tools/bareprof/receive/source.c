@@ -94,12 +94,9 @@ static void tick(struct source *source, const struct receiver_status *status)
 
 static bool user_gives_up(struct source *source, const struct receiver_status *status)
 {
-	static const char stop[] = WIRE_REQUEST "s";
-
-	_Static_assert(WIRE_REQUEST_STOP == 's', "the request's letter");
 	if (interruptions != 1 || !source->is_terminal || !status->started)
 		return interruptions;
-	if (!source->stop_sent && write(source->port.file, stop, sizeof(stop) - 1) > 0)
+	if (!source->stop_sent && write(source->port.file, STOP_REQUEST, strlen(STOP_REQUEST)) > 0)
 		say("asked the machine to stop; press Ctrl-C again to keep only what has arrived");
 	source->stop_sent = true;
 	return false;

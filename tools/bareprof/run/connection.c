@@ -67,7 +67,7 @@ static void on_message(void *context, enum wire_channel channel, const void *dat
 	connection->has_printed |= channel == WIRE_STDOUT || channel == WIRE_STDERR;
 	if (connection->tentative)
 		return;
-	progress_make_way(channel, data, size);
+	progress_make_way(NULL, channel, data, size);
 	if (hooks->message)
 		hooks->message(hooks->context, channel, data, size);
 }
@@ -159,10 +159,7 @@ static enum stop cause_to_stop(const struct connection *connection)
 
 static void request_stop(const struct boot *boot)
 {
-	char request[] = WIRE_REQUEST "?";
-
-	request[strlen(WIRE_REQUEST)] = WIRE_REQUEST_STOP;
-	qemu_send(&boot->qemu, request, sizeof(request) - 1);
+	qemu_send(&boot->qemu, STOP_REQUEST, strlen(STOP_REQUEST));
 }
 
 static void tick(const struct connection *connection, struct boot *boot)

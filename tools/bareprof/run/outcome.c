@@ -1,13 +1,12 @@
 /* Turns the way that a run ended into messages and an exit status. */
 #include "tools/bareprof/run/outcome.h"
 
+#include <Zydis/Zydis.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "tools/bareprof/run/illegal.h"
 #include "tools/lib/host.h"
 
 static void read_about(struct outcome *outcome, const char *text, size_t size)
@@ -35,14 +34,31 @@ void outcome_note(struct outcome *outcome, enum note_kind kind, const void *payl
 	}
 }
 
+/* Explains a SIGILL by disassembling the instruction that raised it. */
 static void explain_illegal(const struct outcome *outcome)
 {
 	bool emulated =
 		!strncmp(outcome->machine, "vpmu", 4) || !strncmp(outcome->machine, "tcg", 3);
-	char *text = illegal_explain(outcome->code, sizeof(outcome->code), emulated);
+	const uint8_t *code = outcome->code;
+	ZydisDisassembledInstruction decoded;
 
-	say("%s", text);
-	free(text);
+	if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, 0, code,
+						sizeof(outcome->code), &decoded))) {
+		say("the illegal instruction begins %02x %02x %02x %02x, which no known CPU "
+		    "accepts",
+		    code[0], code[1], code[2], code[3]);
+		return;
+	}
+	ZydisMnemonic mnemonic = decoded.info.mnemonic;
+	if (mnemonic == ZYDIS_MNEMONIC_UD0 || mnemonic == ZYDIS_MNEMONIC_UD1 ||
+	    mnemonic == ZYDIS_MNEMONIC_UD2)
+		say("the program trapped on purpose, with %s, as __builtin_trap does",
+		    ZydisMnemonicGetString(mnemonic));
+	else
+		say("'%s' needs the CPU feature %s, which this machine lacks; build the "
+		    "program for an older CPU (say -march=x86-64-v%d)%s",
+		    decoded.text, ZydisISASetGetString(decoded.info.meta.isa_set), emulated ? 3 : 2,
+		    emulated ? ", or use --machine kvm or --image" : "");
 }
 
 static int report_signal(uint32_t number)
@@ -98,11 +114,10 @@ static void report_losses(const struct note_trailer *trailer)
 			    causes[i] ? causes[i] : "for a cause that this version does not know");
 }
 
-static void report_samples(const struct outcome *outcome, const struct receiver_status *status,
-			   const char *profile)
+static void report_samples(const struct outcome *outcome, const struct receiver_status *status)
 {
 	say("%" PRIu64 " sample%s from %s in %s%s", status->samples,
-	    status->samples == 1 ? "" : "s", outcome->machine, profile,
+	    status->samples == 1 ? "" : "s", outcome->machine, status->saved,
 	    status->has_trailer ? "" : ", which is incomplete");
 	if (status->has_trailer)
 		report_losses(&status->trailer);
@@ -110,8 +125,7 @@ static void report_samples(const struct outcome *outcome, const struct receiver_
 		say("the program ended before the first sample; -c or -F samples more often");
 }
 
-int outcome_finish(struct outcome *outcome, const struct receiver_status *status,
-		   const char *profile)
+int outcome_finish(struct outcome *outcome, const struct receiver_status *status)
 {
 	missed_report_calls(&outcome->missed);
 	missed_free(&outcome->missed);
@@ -120,6 +134,6 @@ int outcome_finish(struct outcome *outcome, const struct receiver_status *status
 		explain_illegal(outcome);
 	if (status->saved && outcome->sampled &&
 	    (status->samples || !receiver_run_was_refused(status)))
-		report_samples(outcome, status, profile);
+		report_samples(outcome, status);
 	return result;
 }

@@ -18,7 +18,6 @@ void outcome_note(struct outcome *outcome, enum note_kind kind, const void *payl
 
 /*
  * Prints how the run ended, frees the outcome, and returns the exit status for the command.
- * `profile` may be NULL. The caller explains RUN_STOPPED, because only it knows the cause.
+ * The caller explains RUN_STOPPED, because only it knows the cause.
  */
-int outcome_finish(struct outcome *outcome, const struct receiver_status *status,
-		   const char *profile);
+int outcome_finish(struct outcome *outcome, const struct receiver_status *status);

@@ -15,7 +15,6 @@
 #include "tools/lib/array.h"
 #include "tools/lib/binary.h"
 #include "tools/lib/system.h"
-#include "tools/lib/version.h"
 #include "tools/unwind/compile.h"
 
 #define WHAT "the run plan"

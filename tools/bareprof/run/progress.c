@@ -64,8 +64,9 @@ void progress_clear(void)
 	shown = false;
 }
 
-void progress_make_way(enum wire_channel channel, const void *data, size_t size)
+void progress_make_way(void *unused, enum wire_channel channel, const void *data, size_t size)
 {
+	(void)unused;
 	if (channel == WIRE_FILE_DATA || channel == WIRE_FILE_HOLE)
 		return;
 	progress_clear();

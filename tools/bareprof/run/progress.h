@@ -11,5 +11,5 @@ void progress_show_page(const char *text);
 
 void progress_clear(void);
 
-/* Call before a message of the stream is printed. */
-void progress_make_way(enum wire_channel channel, const void *data, size_t size);
+/* Call before a message of the stream is printed. It fits the receiver's on_message hook. */
+void progress_make_way(void *unused, enum wire_channel channel, const void *data, size_t size);

@@ -169,16 +169,13 @@ static void show_registers(char *text)
 	}
 }
 
-static void explain_reset(const char *registers)
+static void explain_reset(char *registers)
 {
 	say("the machine reset before the run ended, as it does after a triple fault");
 	if (!registers)
 		return;
-	char *copy = format_text("%s", registers);
-
 	say("the last state of each CPU:");
-	show_registers(copy);
-	free(copy);
+	show_registers(registers);
 }
 
 void qemu_explain_end(const struct qemu *qemu)

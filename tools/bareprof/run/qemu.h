@@ -34,7 +34,7 @@ void qemu_serve_monitor(struct qemu *qemu);
 /* Gives it `seconds` to end by itself, and then kills it. */
 void qemu_finish(struct qemu *qemu, int seconds);
 
-/* After qemu_finish, says why it ended before the run did. */
+/* Says why QEMU ended before the run did. Call it at most once, after qemu_finish. */
 void qemu_explain_end(const struct qemu *qemu);
 
 void qemu_free(struct qemu *qemu);

@@ -117,7 +117,7 @@ static int finish(struct connection *connection)
 		say("the run was stopped by the time-out of %g s", run->timeout);
 	if (stopped && connection->stop == STOP_SIGNAL)
 		say("the run was stopped by SIG%s", sigabbrev_np(interrupt_signal()));
-	int result = outcome_finish(&connection->outcome, &status, status.saved);
+	int result = outcome_finish(&connection->outcome, &status);
 	if (connection->copy)
 		output_close(connection->copy, false);
 	if (status.failed)
@@ -190,4 +190,13 @@ int run_execute(struct run *run)
 	}
 	int status = run_in_qemu(run);
 	return plan_runs_program(&run->plan) ? status : status != 0;
+}
+
+int run_execute_selftest(struct run *run, struct selftest_details *details)
+{
+	if (run->machine.kind == MACHINE_VPMU)
+		details->unmodelled = events_unmodelled_generics();
+	run->details = details;
+	run->details_size = sizeof(*details);
+	return run_execute(run);
 }

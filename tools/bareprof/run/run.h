@@ -14,6 +14,7 @@
 #include <argp.h>
 
 #include "common/plan.h"
+#include "common/selftest.h"
 #include "common/wire/wire.h"
 
 enum machine_kind {
@@ -84,3 +85,6 @@ void run_prepare(struct run *run);
  * Returns the command's exit status: for RUN_EXITED, the trailer's.
  */
 int run_execute(struct run *run);
+
+/* Does the same for `selftest` and `list`, which run no program. */
+int run_execute_selftest(struct run *run, struct selftest_details *details);
