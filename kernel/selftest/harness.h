@@ -9,6 +9,7 @@
 #include "drivers/pmc/counters.h"
 #include "kernel/core/assert.h"
 #include "kernel/core/cpu.h"
+#include "kernel/core/lock.h"
 #include "kernel/link/print.h"
 
 #define BOTH_RINGS (EVENT_USER | EVENT_KERNEL)

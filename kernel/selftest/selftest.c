@@ -126,7 +126,12 @@ uint32_t selftest_run(const struct plan *plan)
 	ASSERT(this_cpu()->index == 0);
 	selftest_read_details(plan);
 	print("TAP version 13\n");
-	if (!user_prepare()) {
+	kernel_lock();
+
+	bool prepared = user_prepare();
+
+	kernel_unlock();
+	if (!prepared) {
 		print("Bail out! There is no memory for the checks in ring 3.\n");
 		return 1;
 	}

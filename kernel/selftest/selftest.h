@@ -1,5 +1,5 @@
 /*
- * The commands that run no program. Both are called on the boot CPU with the kernel lock, write
+ * The commands that run no program. Both are called on the boot CPU without the kernel lock, write
  * with print(), and return the exit status.
  */
 #pragma once

@@ -12,6 +12,8 @@ static struct space space;
 
 bool user_prepare(void)
 {
+	ASSERT(kernel_lock_is_held());
+
 	char *page = page_zeroed();
 
 	if (!page || !profile_init_space(&space))
