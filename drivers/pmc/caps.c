@@ -87,7 +87,7 @@ static void decode_netburst(struct pmu_caps *caps, cpuid_source *source)
 	caps->second_thread = field(features.ebx, 23, 16) > cores && field(features.ebx, 24, 24);
 	caps->registers = (struct pmu_registers){
 		.select = P4_CCCR0, .count = P4_COUNTER0, .stride = 1, .enable = CCCR_ENABLE};
-	caps->records = (struct lbr_caps){.kind = LBR_KIND_NETBURST, .depth = 16};
+	caps->lbr = (struct lbr_caps){.kind = LBR_KIND_NETBURST, .depth = 16};
 }
 
 static void decode_intel_counters(struct pmu_caps *caps, struct cpuid pmu)
@@ -167,7 +167,7 @@ static struct lbr_caps architectural_lbr(struct cpuid leaf)
 static struct lbr_caps legacy_lbr(const struct pmu_caps *caps)
 {
 	bool early_bonnell = caps->model == 0x1c && caps->stepping < 10; /* its PMIs can be lost */
-	uint8_t depth = early_bonnell ? 0 : core_traits(caps->core)->legacy_records;
+	uint8_t depth = early_bonnell ? 0 : core_traits(caps->core)->legacy_lbr_depth;
 
 	return (struct lbr_caps){
 		.kind = depth ? LBR_KIND_LEGACY : LBR_KIND_NONE,
@@ -202,9 +202,9 @@ static void decode_intel(struct pmu_caps *caps, cpuid_source *source)
 		caps->unsafe = BIT(3); /* the microcode uses it during transactions */
 	caps->registers = intel_registers(caps->version);
 	caps->full_width_writes = caps->version >= 6;
-	caps->records = structured.edx & STRUCTURED_ARCH_LBR
-				? architectural_lbr(read_leaf(source, LEAF_LBR, 0))
-				: legacy_lbr(caps);
+	caps->lbr = structured.edx & STRUCTURED_ARCH_LBR
+			    ? architectural_lbr(read_leaf(source, LEAF_LBR, 0))
+			    : legacy_lbr(caps);
 }
 
 void caps_apply_capabilities(struct pmu_caps *caps, const uint64_t *capabilities)
@@ -215,12 +215,12 @@ void caps_apply_capabilities(struct pmu_caps *caps, const uint64_t *capabilities
 		caps->full_width_writes = true;
 		caps->registers.count = IA32_A_PMC0;
 	}
-	if (caps->records.kind != LBR_KIND_LEGACY)
+	if (caps->lbr.kind != LBR_KIND_LEGACY)
 		return;
 	/* Knights Landing reports format 1 but uses 3. KVM reports 0 if it offers no LBR. */
-	caps->records.format = caps->core == CORE_KNIGHTS && format == 1 ? 3 : format;
+	caps->lbr.format = caps->core == CORE_KNIGHTS && format == 1 ? 3 : format;
 	if (!capabilities || format > 7 || (caps->hypervisor && !format))
-		caps->records = (struct lbr_caps){.kind = LBR_KIND_NONE};
+		caps->lbr = (struct lbr_caps){.kind = LBR_KIND_NONE};
 }
 
 static struct lbr_caps amd_lbr(cpuid_source *source)
@@ -258,7 +258,7 @@ static void decode_amd(struct pmu_caps *caps, cpuid_source *source)
 		.stride = extended ? 2 : 1,
 		.enable = SELECT_EN,
 	};
-	caps->records = amd_lbr(source);
+	caps->lbr = amd_lbr(source);
 	if (extended && pmu.eax & AMD_PERFMON_V2) {
 		caps->kind = PMU_AMD_V2;
 		caps->counters = lowest_bits(field(pmu.ebx, 3, 0));

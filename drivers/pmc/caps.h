@@ -24,18 +24,18 @@ enum lbr_kind {
 	LBR_KIND_AMD_PAIR,
 };
 
-#define QUIRK_LATE_UNMASK   0x01U /* unmasking LVTPC before the counters restart gives stray NMIs */
-#define QUIRK_PERIOD_32     0x02U /* shorter periods hang Nehalem; Haswell erratum HSD143 */
-#define QUIRK_PERIOD_128    0x04U /* for event C0/01, in steps of 64: errata HSD11, BDM11, BDM55 */
-#define QUIRK_PRIMING       0x08U /* errata AAK100, AAP53, BD53: counters may fail to start */
-#define QUIRK_SIBLING_LEAK  0x10U /* errata BJ122, BV98, HSD29: events D0-D3 cross SMT threads */
-#define QUIRK_CALLS_JUMP    0x20U /* the LBR keeps calls and returns only along with jumps */
-#define QUIRK_CORE2_RECORDS 0x40U /* the LBR is at MSR 40h */
-#define QUIRK_UNFILTERED    0x80U /* there is no MSR_LBR_SELECT */
+#define QUIRK_LATE_UNMASK  0x01U /* unmasking LVTPC before the counters restart gives stray NMIs */
+#define QUIRK_PERIOD_32    0x02U /* shorter periods hang Nehalem; Haswell erratum HSD143 */
+#define QUIRK_PERIOD_128   0x04U /* for event C0/01, in steps of 64: errata HSD11, BDM11, BDM55 */
+#define QUIRK_PRIMING      0x08U /* errata AAK100, AAP53, BD53: counters may fail to start */
+#define QUIRK_SIBLING_LEAK 0x10U /* errata BJ122, BV98, HSD29: events D0-D3 cross SMT threads */
+#define QUIRK_CALLS_JUMP   0x20U /* the LBR keeps calls and returns only along with jumps */
+#define QUIRK_CORE2_LBR    0x40U /* the LBR is at MSR 40h */
+#define QUIRK_UNFILTERED   0x80U /* there is no MSR_LBR_SELECT */
 
 struct core_traits {
 	const char *name;
-	uint8_t legacy_records; /* depth */
+	uint8_t legacy_lbr_depth; /* depth */
 	uint32_t quirks;
 };
 
@@ -73,7 +73,7 @@ struct pmu_caps {
 	uint64_t select_bits;    /* the bits that an event's code may set */
 	bool has_capabilities, full_width_writes, has_aperf, has_uncore;
 	struct pmu_registers registers;
-	struct lbr_caps records;
+	struct lbr_caps lbr;
 };
 
 typedef struct cpuid cpuid_source(uint32_t leaf, uint32_t subleaf);

@@ -64,11 +64,11 @@ void pmc_write_description(struct pmc *pmc)
 							 : pmc->caps.vendor);
 	add_text(&text, ": ");
 	add_counters(&text, pmc);
-	if (pmc->working[UNIT_RECORDS]) {
+	if (pmc->working[UNIT_LBR]) {
 		add_text(&text, ", ");
-		add_number(&text, pmc->caps.records.depth, 10);
-		add_text(&text, pmc->caps.records.freezes ? " branch records"
-							  : " branch records (user mode only)");
+		add_number(&text, pmc->caps.lbr.depth, 10);
+		add_text(&text, pmc->caps.lbr.freezes ? " branch records"
+						      : " branch records (user mode only)");
 	}
 	if (pmc->working[UNIT_UNCORE])
 		add_text(&text, ", uncore");

@@ -3,34 +3,34 @@
 
 static bool probe(struct pmc *pmc)
 {
-	uint64_t idle = pmc->records.idle_debug_control, value;
+	uint64_t idle = pmc->lbr.idle_debug_control, value;
 
-	pmc->records.control_msr = IA32_LBR_CTL;
+	pmc->lbr.control_msr = IA32_LBR_CTL;
 	return wrmsr_checked(IA32_LBR_CTL, 0) &&
-	       wrmsr_checked(IA32_LBR_DEPTH, pmc->caps.records.depth) &&
-	       rdmsr_checked(IA32_LBR_INFO0 + pmc->caps.records.depth - 1U, &value) &&
+	       wrmsr_checked(IA32_LBR_DEPTH, pmc->caps.lbr.depth) &&
+	       rdmsr_checked(IA32_LBR_INFO0 + pmc->caps.lbr.depth - 1U, &value) &&
 	       wrmsr_checked(IA32_DEBUGCTL, idle | DEBUGCTL_FREEZE_LBRS) &&
 	       wrmsr_checked(IA32_DEBUGCTL, idle);
 }
 
 static void set_filter(struct pmc *pmc)
 {
-	pmc->records.control = lbr_admit_bits(&pmc->caps.records, pmc->records.filter);
-	wrmsr(IA32_DEBUGCTL, pmc->records.idle_debug_control | DEBUGCTL_FREEZE_LBRS);
+	pmc->lbr.control = lbr_admit_bits(&pmc->caps.lbr, pmc->lbr.filter);
+	wrmsr(IA32_DEBUGCTL, pmc->lbr.idle_debug_control | DEBUGCTL_FREEZE_LBRS);
 }
 
 static void forget(struct pmc *pmc)
 {
-	wrmsr(IA32_LBR_DEPTH, pmc->caps.records.depth);
+	wrmsr(IA32_LBR_DEPTH, pmc->caps.lbr.depth);
 }
 
 static unsigned read(const struct pmc *pmc, struct branch *branches, unsigned limit)
 {
-	const struct lbr_caps caps = pmc->caps.records;
+	const struct lbr_caps caps = pmc->caps.lbr;
 	uint32_t count = 0;
 
 	for (; count < limit; count++) {
-		struct raw_record raw = {.from = rdmsr(IA32_LBR_FROM0 + count)};
+		struct lbr_entry raw = {.from = rdmsr(IA32_LBR_FROM0 + count)};
 
 		if (!raw.from)
 			break;

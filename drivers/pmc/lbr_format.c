@@ -21,14 +21,14 @@ const char *lbr_fit_filter(const struct pmu_caps *caps, bool frozen, uint32_t *f
 {
 	uint32_t types = *filter & BRANCHES_ANY_TYPE;
 
-	if (types != BRANCHES_ANY_TYPE && !caps->records.filters_types)
+	if (types != BRANCHES_ANY_TYPE && !caps->lbr.filters_types)
 		return "this CPU cannot filter its branch records by type; use -b";
 	if (caps_quirk(caps, QUIRK_CALLS_JUMP) && types & BRANCHES_CALLS_AND_RETURNS &&
 	    (types & BRANCHES_JUMPS) != BRANCHES_JUMPS)
 		return "this CPU cannot record calls or returns without jumps; use -b";
 	if (frozen)
 		return NULL;
-	if (!caps->records.filters_rings || !(*filter & BRANCHES_USER))
+	if (!caps->lbr.filters_rings || !(*filter & BRANCHES_USER))
 		return "the branch records do not freeze at these samples, so the NMI handler "
 		       "would overwrite them";
 	*filter &= ~BRANCHES_KERNEL;

@@ -5,17 +5,17 @@
 #include "common/sample.h"
 #include "drivers/pmc/caps.h"
 
-#define RECORD_CYCLES_VALID     BIT(60)
-#define AMD_RECORD_VALID        BIT(63)
-#define AMD_RECORD_DAMAGED      BIT(61) /* erratum 1452 */
-#define AMD_RECORD_ADDRESS_BITS 58
+#define LBR_CYCLES_VALID     BIT(60)
+#define AMD_LBR_VALID        BIT(63)
+#define AMD_LBR_DAMAGED      BIT(61) /* erratum 1452 */
+#define AMD_LBR_ADDRESS_BITS 58
 
 /* One entry, as its registers hold it. */
-struct raw_record {
+struct lbr_entry {
 	uint64_t from, to, info;
 };
 
-static inline bool records_have_info(uint8_t legacy_format)
+static inline bool lbr_has_info(uint8_t legacy_format)
 {
 	return legacy_format == 5 || legacy_format == 7;
 }
@@ -40,7 +40,7 @@ static inline void lbr_decode_info(struct branch *branch, uint64_t info)
 }
 
 /* Decodes the other legacy formats, which pack flags and cycles into the addresses. */
-static inline struct branch lbr_decode_legacy(uint8_t format, struct raw_record raw)
+static inline struct branch lbr_decode_legacy(uint8_t format, struct lbr_entry raw)
 {
 	struct branch branch = {.from = raw.from, .to = raw.to};
 
@@ -59,25 +59,25 @@ static inline struct branch lbr_decode_legacy(uint8_t format, struct raw_record 
 }
 
 static inline struct branch lbr_decode_architectural(const struct lbr_caps *caps,
-						     struct raw_record raw)
+						     struct lbr_entry raw)
 {
 	return (struct branch){
 		.from = raw.from,
 		.to = raw.to,
-		.cycles = caps->tells_cycles && raw.info & RECORD_CYCLES_VALID ? (uint16_t)raw.info
-									       : 0,
+		.cycles =
+			caps->tells_cycles && raw.info & LBR_CYCLES_VALID ? (uint16_t)raw.info : 0,
 		.flags = caps->tells_mispredicts ? lbr_prediction(raw.info) : 0,
 	};
 }
 
 /* `from` is 0 for an entry that is empty, damaged or from a wrong path. */
-static inline struct branch lbr_decode_amd(struct raw_record raw)
+static inline struct branch lbr_decode_amd(struct lbr_entry raw)
 {
-	if ((raw.to & (AMD_RECORD_VALID | AMD_RECORD_DAMAGED)) != AMD_RECORD_VALID)
+	if ((raw.to & (AMD_LBR_VALID | AMD_LBR_DAMAGED)) != AMD_LBR_VALID)
 		return (struct branch){.from = 0};
 	return (struct branch){
-		.from = sign_extend(raw.from, AMD_RECORD_ADDRESS_BITS),
-		.to = sign_extend(raw.to, AMD_RECORD_ADDRESS_BITS),
+		.from = sign_extend(raw.from, AMD_LBR_ADDRESS_BITS),
+		.to = sign_extend(raw.to, AMD_LBR_ADDRESS_BITS),
 		.flags = lbr_prediction(raw.from),
 	};
 }
@@ -93,7 +93,7 @@ uint64_t lbr_suppress_bits(uint32_t filter);
 uint64_t lbr_admit_bits(const struct lbr_caps *caps, uint32_t filter);
 
 /* A quick test for the usual case, in which all sources (and targets, if asked) are user code. */
-ALWAYS_INLINE bool records_are_user(const struct branch *branches, size_t count, bool with_targets)
+ALWAYS_INLINE bool lbr_all_user(const struct branch *branches, size_t count, bool with_targets)
 {
 	uint64_t bits = 0;
 

@@ -4,7 +4,7 @@
 #define CORE_ID_EFFICIENT 0x20U
 #define CORE_ID_BIG       0x40U
 
-#define OLD_RECORDS (QUIRK_CORE2_RECORDS | QUIRK_UNFILTERED)
+#define OLD_RECORDS (QUIRK_CORE2_LBR | QUIRK_UNFILTERED)
 
 static const struct core_traits traits[CORES] = {
 	[CORE_UNKNOWN] = {"unknown core", 0, 0},
@@ -25,7 +25,7 @@ static const struct core_traits traits[CORES] = {
 	[CORE_LION_COVE] = {"Lion Cove", 0, QUIRK_LATE_UNMASK},
 	[CORE_KNIGHTS] = {"Knights Landing", 8, 0},
 	[CORE_BONNELL] = {"Bonnell", 8, OLD_RECORDS},
-	[CORE_SILVERMONT] = {"Silvermont", 8, QUIRK_CORE2_RECORDS | QUIRK_CALLS_JUMP},
+	[CORE_SILVERMONT] = {"Silvermont", 8, QUIRK_CORE2_LBR | QUIRK_CALLS_JUMP},
 	[CORE_GOLDMONT] = {"Goldmont", 32, 0},
 	[CORE_GOLDMONT_PLUS] = {"Goldmont Plus", 32, 0},
 	[CORE_TREMONT] = {"Tremont", 32, QUIRK_LATE_UNMASK},

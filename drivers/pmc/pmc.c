@@ -74,7 +74,7 @@ static const struct pmc_backend *sole_backend(const struct pmc *pmc, unsigned ex
 static void connect(struct pmc *pmc)
 {
 	const struct pmc_backend *backend = sole_backend(pmc, UNITS),
-				 *source = sole_backend(pmc, UNIT_RECORDS);
+				 *source = sole_backend(pmc, UNIT_LBR);
 
 	pmc->start = backend->start;
 	pmc->stop = backend->stop;
@@ -152,16 +152,16 @@ enum pmc_result pmc_add(struct pmc *pmc, const struct event *event, struct pmc_s
 
 const char *pmc_add_branches(struct pmc *pmc, uint32_t filter)
 {
-	const struct pmc_backend *backend = pmc->working[UNIT_RECORDS];
-	bool frozen = pmc->caps.records.freezes && !pmc->active[UNIT_TIMER];
-	const char *why = backend ? lbr_fit_filter(&pmc->caps, frozen, &filter) : pmc->no_records;
+	const struct pmc_backend *backend = pmc->working[UNIT_LBR];
+	bool frozen = pmc->caps.lbr.freezes && !pmc->active[UNIT_TIMER];
+	const char *why = backend ? lbr_fit_filter(&pmc->caps, frozen, &filter) : pmc->no_lbr;
 
 	if (!backend || why)
 		return why;
-	pmc->records.filter = filter;
+	pmc->lbr.filter = filter;
 	backend->set_filter(pmc);
 	backend->forget(pmc);
-	pmc->active[UNIT_RECORDS] = backend;
+	pmc->active[UNIT_LBR] = backend;
 	connect(pmc);
 	return NULL;
 }
@@ -202,22 +202,21 @@ bool pmc_next_sample(struct pmc *pmc, unsigned *slot, struct sample *sample)
 
 void pmc_forget_branches(struct pmc *pmc)
 {
-	if (pmc->active[UNIT_RECORDS])
-		pmc->active[UNIT_RECORDS]->forget(pmc);
+	if (pmc->active[UNIT_LBR])
+		pmc->active[UNIT_LBR]->forget(pmc);
 }
 
 unsigned pmc_branches(struct pmc *pmc, struct branch *branches)
 {
-	const struct pmc_backend *backend = pmc->active[UNIT_RECORDS];
-	unsigned count = backend ? backend->read(pmc, branches, pmc->caps.records.depth) : 0,
-		 kept = 0;
-	uint32_t filter = pmc->records.filter;
+	const struct pmc_backend *backend = pmc->active[UNIT_LBR];
+	unsigned count = backend ? backend->read(pmc, branches, pmc->caps.lbr.depth) : 0, kept = 0;
+	uint32_t filter = pmc->lbr.filter;
 
 	if (filter & BRANCHES_USER &&
-	    (filter & BRANCHES_KERNEL || records_are_user(branches, count, true)))
+	    (filter & BRANCHES_KERNEL || lbr_all_user(branches, count, true)))
 		return count;
 	for (unsigned i = 0; i < count; i++)
-		if (lbr_keep(&pmc->caps.records, filter, &branches[i]))
+		if (lbr_keep(&pmc->caps.lbr, filter, &branches[i]))
 			branches[kept++] = branches[i];
 	return kept;
 }

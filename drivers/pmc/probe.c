@@ -37,11 +37,11 @@ const struct pmc_backend *pmc_counters_backend(const struct pmu_caps *caps)
 
 const struct pmc_backend *pmc_lbr_backend(const struct pmu_caps *caps)
 {
-	if (caps->records.kind == LBR_KIND_LEGACY)
+	if (caps->lbr.kind == LBR_KIND_LEGACY)
 		return &legacy_lbr_backend;
-	if (caps->records.kind == LBR_KIND_ARCHITECTURAL)
+	if (caps->lbr.kind == LBR_KIND_ARCHITECTURAL)
 		return &architectural_lbr_backend;
-	return caps->records.kind == LBR_KIND_AMD_V2 ? &amd_lbr_backend : NULL;
+	return caps->lbr.kind == LBR_KIND_AMD_V2 ? &amd_lbr_backend : NULL;
 }
 
 static void work_briefly(void)
@@ -174,8 +174,8 @@ static const char *probe_lbr(struct pmc *pmc)
 			       : "this CPU has no stack of branch records that is supported";
 	if (!backend->probe(pmc))
 		return "the registers of the branch records fault";
-	pmc->records.responding = true;
-	pmc->records.filter = BRANCHES_KERNEL | BRANCHES_ANY_TYPE;
+	pmc->lbr.responding = true;
+	pmc->lbr.filter = BRANCHES_KERNEL | BRANCHES_ANY_TYPE;
 	backend->set_filter(pmc);
 	backend->forget(pmc);
 	backend->start(pmc);
@@ -183,9 +183,9 @@ static const char *probe_lbr(struct pmc *pmc)
 	backend->stop(pmc);
 	if (backend->clear)
 		backend->clear(pmc);
-	if (!backend->read(pmc, branches, pmc->caps.records.depth))
+	if (!backend->read(pmc, branches, pmc->caps.lbr.depth))
 		return "this CPU's branch records stay empty";
-	pmc->working[UNIT_RECORDS] = backend;
+	pmc->working[UNIT_LBR] = backend;
 	return NULL;
 }
 
@@ -215,8 +215,8 @@ static void read_caps(struct pmc *pmc)
 
 		caps_apply_capabilities(caps, readable ? &value : NULL);
 	}
-	rdmsr_checked(IA32_DEBUGCTL, &pmc->records.idle_debug_control);
-	pmc->records.idle_debug_control &= ~(DEBUGCTL_LBR | DEBUGCTL_BTF | DEBUGCTL_FREEZE_LBRS);
+	rdmsr_checked(IA32_DEBUGCTL, &pmc->lbr.idle_debug_control);
+	pmc->lbr.idle_debug_control &= ~(DEBUGCTL_LBR | DEBUGCTL_BTF | DEBUGCTL_FREEZE_LBRS);
 	pmc->has_aperf = caps->has_aperf && rdmsr_checked(IA32_APERF, &value) && value &&
 			 rdmsr_checked(IA32_MPERF, &value);
 
@@ -230,7 +230,7 @@ void pmc_probe(struct pmc *pmc, unsigned cpu_index)
 	pmc_clear(pmc);
 	read_caps(pmc);
 	pmc->no_counters = probe_counters(pmc);
-	pmc->no_records = probe_lbr(pmc);
+	pmc->no_lbr = probe_lbr(pmc);
 	pmc->working[UNIT_TSC] = &tsc_backend;
 	pmc->working[UNIT_UNCORE] = uncore_backend.probe(pmc) ? &uncore_backend : NULL;
 	if (!cpu_index) {

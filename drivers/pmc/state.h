@@ -20,7 +20,7 @@ enum pmc_unit {
 	UNIT_TIMER,
 	UNIT_TSC,
 	UNIT_UNCORE,
-	UNIT_RECORDS,
+	UNIT_LBR,
 	UNIT_COUNTERS,
 	UNITS
 };
@@ -68,7 +68,7 @@ struct pmc_counters {
 	struct pmc_counter list[PMC_MAX_COUNTERS];
 };
 
-struct pmc_records {
+struct pmc_lbr {
 	uint32_t filter;
 	bool responding; /* the registers are there, whether or not they record */
 	bool started;
@@ -108,13 +108,13 @@ struct pmc {
 	uint64_t tsc_started, tsc_total;
 	bool uncore_started;
 	struct pmc_timer timer;
-	struct pmc_records records;
+	struct pmc_lbr lbr;
 	struct pmc_counters counters;
 	uint32_t slot_count;
 	struct pmc_slot slots[PMC_MAX_SLOTS];
 
 	struct pmu_caps caps;
 	bool has_aperf, has_smi_count;
-	const char *no_counters, *no_records; /* why not, or NULL */
+	const char *no_counters, *no_lbr; /* why not, or NULL */
 	char description[256];
 };

@@ -38,7 +38,7 @@ void branches_add(struct pmc *pmc, struct sample *sample)
 	struct branch *branches = (struct branch *)part->payload;
 	unsigned count = pmc_branches(pmc, branches);
 
-	if (unlikely(!records_are_user(branches, count, false)))
+	if (unlikely(!lbr_all_user(branches, count, false)))
 		count = count_since_profiler(branches, count);
 	if (count)
 		sample_add_part(sample, part, PART_BRANCHES, count * sizeof(*branches));

@@ -21,20 +21,20 @@ static const uint32_t known_types[KNOWN] = {
 };
 
 /* One CPU is tested at a time. */
-static struct branch records[SAMPLE_MAX_BRANCHES];
-static unsigned record_count;
+static struct branch entries[SAMPLE_MAX_BRANCHES];
+static unsigned entry_count;
 
 /* Sets the hardware's own filter, even on an LBR that failed the probe. */
 static bool set_filter(struct pmc *pmc, uint32_t filter)
 {
 	const struct pmc_backend *backend = pmc_lbr_backend(&pmc->caps);
 
-	if (!pmc->records.responding) {
-		skip(NULL, pmc->no_records);
+	if (!pmc->lbr.responding) {
+		skip(NULL, pmc->no_lbr);
 		return false;
 	}
-	pmc->active[UNIT_RECORDS] = backend;
-	pmc->records.filter = filter;
+	pmc->active[UNIT_LBR] = backend;
+	pmc->lbr.filter = filter;
 	backend->set_filter(pmc);
 	backend->forget(pmc);
 	return true;
@@ -42,24 +42,23 @@ static bool set_filter(struct pmc *pmc, uint32_t filter)
 
 static void read_lbr(struct pmc *pmc)
 {
-	record_count = pmc->active[UNIT_RECORDS]->read(pmc, records, pmc->caps.records.depth);
+	entry_count = pmc->active[UNIT_LBR]->read(pmc, entries, pmc->caps.lbr.depth);
 }
 
 static bool record_known(struct pmc *pmc, uint32_t filter)
 {
 	if (!set_filter(pmc, filter))
 		return false;
-	record_known_branches(pmc->records.control_msr, pmc->records.control,
-			      pmc->records.idle_control);
+	record_known_branches(pmc->lbr.control_msr, pmc->lbr.control, pmc->lbr.idle_control);
 	read_lbr(pmc);
 	return true;
 }
 
 static void record_loop(struct pmc *pmc, void (*loop)(uint64_t rounds))
 {
-	pmc->active[UNIT_RECORDS]->start(pmc);
+	pmc->active[UNIT_LBR]->start(pmc);
 	loop(2 * SAMPLE_MAX_BRANCHES);
-	pmc->active[UNIT_RECORDS]->stop(pmc);
+	pmc->active[UNIT_LBR]->stop(pmc);
 	read_lbr(pmc);
 }
 
@@ -68,33 +67,32 @@ static uint64_t known_in_lbr(void)
 {
 	uint64_t found = 0;
 
-	for (unsigned i = 0; i < record_count; i++)
+	for (unsigned i = 0; i < entry_count; i++)
 		for (unsigned known = 0; known < KNOWN; known++)
-			if (records[i].from == recorded_branches[known].from &&
-			    records[i].to == recorded_branches[known].to)
+			if (entries[i].from == recorded_branches[known].from &&
+			    entries[i].to == recorded_branches[known].to)
 				found |= BIT(known);
 	return found;
 }
 
 static unsigned known_that_fit(const struct pmc *pmc)
 {
-	return (unsigned)min_u64(KNOWN, pmc->caps.records.depth);
+	return (unsigned)min_u64(KNOWN, pmc->caps.lbr.depth);
 }
 
 /* LbrExtV2 also spends entries on wrong paths and on erratum 1452, and those are dropped. */
 static int64_t fewest_of_a_full_stack(const struct pmc *pmc, int64_t foreign)
 {
-	return caps_amd(&pmc->caps) ? pmc->caps.records.depth / 2
-				    : pmc->caps.records.depth - foreign;
+	return caps_amd(&pmc->caps) ? pmc->caps.lbr.depth / 2 : pmc->caps.lbr.depth - foreign;
 }
 
 void check_lbr_addresses(struct pmc *pmc)
 {
 	if (pmc_lbr_backend(&pmc->caps))
-		expect("the advertised registers are there", true, pmc->records.responding);
+		expect("the advertised registers are there", true, pmc->lbr.responding);
 	if (!record_known(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
 		return;
-	expect("records", known_that_fit(pmc), record_count);
+	expect("records", known_that_fit(pmc), entry_count);
 	expect("with the right source and target", known_that_fit(pmc), count_bits(known_in_lbr()));
 }
 
@@ -107,7 +105,7 @@ void check_lbr_order(struct pmc *pmc)
 
 		format(what, sizeof(what), "target of record %u", age);
 		expect_bits(what, recorded_branches[KNOWN - 1 - age].to,
-			    age < record_count ? records[age].to : 0);
+			    age < entry_count ? entries[age].to : 0);
 	}
 }
 
@@ -116,10 +114,10 @@ void check_lbr_depth(struct pmc *pmc)
 	if (!set_filter(pmc, ALL_RINGS | BRANCHES_ANY_TYPE))
 		return;
 	read_lbr(pmc);
-	expect("emptied", 0, record_count);
+	expect("emptied", 0, entry_count);
 	record_loop(pmc, plain_loop);
-	expect_between("after a long loop", fewest_of_a_full_stack(pmc, 0), pmc->caps.records.depth,
-		       record_count);
+	expect_between("after a long loop", fewest_of_a_full_stack(pmc, 0), pmc->caps.lbr.depth,
+		       entry_count);
 }
 
 void check_lbr_types(struct pmc *pmc)
@@ -138,7 +136,7 @@ void check_lbr_types(struct pmc *pmc)
 		const char *why = lbr_fit_filter(&pmc->caps, true, &filter);
 		uint64_t expected = 0;
 
-		if (why && pmc->records.responding) {
+		if (why && pmc->lbr.responding) {
 			skip(types[i].name, why);
 			continue;
 		}
@@ -150,28 +148,28 @@ void check_lbr_types(struct pmc *pmc)
 	}
 }
 
-static int64_t records_in_user_loop(struct pmc *pmc, uint32_t ring)
+static int64_t entries_in_user_loop(struct pmc *pmc, uint32_t ring)
 {
 	int64_t count = 0;
 
 	set_filter(pmc, ring | BRANCHES_ANY_TYPE);
 	record_loop(pmc, user_loop);
-	for (unsigned i = 0; i < record_count; i++)
-		count += user_holds(records[i].from) && user_holds(records[i].to);
+	for (unsigned i = 0; i < entry_count; i++)
+		count += user_holds(entries[i].from) && user_holds(entries[i].to);
 	return count;
 }
 
 void check_lbr_rings(struct pmc *pmc)
 {
-	int64_t depth = pmc->caps.records.depth;
+	int64_t depth = pmc->caps.lbr.depth;
 
-	if (pmc->records.responding && !pmc->caps.records.filters_rings) {
+	if (pmc->lbr.responding && !pmc->caps.lbr.filters_rings) {
 		skip(NULL, "this CPU cannot filter its branch records by ring");
 	} else if (record_known(pmc, BRANCHES_USER | BRANCHES_ANY_TYPE)) {
-		expect("user filter, ring 0", 0, record_count);
+		expect("user filter, ring 0", 0, entry_count);
 		expect_between("user filter, ring 3", fewest_of_a_full_stack(pmc, 1), depth,
-			       records_in_user_loop(pmc, BRANCHES_USER));
-		expect("kernel filter, ring 3", 0, records_in_user_loop(pmc, BRANCHES_KERNEL));
+			       entries_in_user_loop(pmc, BRANCHES_USER));
+		expect("kernel filter, ring 3", 0, entries_in_user_loop(pmc, BRANCHES_KERNEL));
 	}
 }
 
@@ -184,19 +182,18 @@ static void count_frozen(struct pmc *pmc, uint64_t nmi)
 
 	(nmi ? plain_loop : other_loop)(2 * SAMPLE_MAX_BRANCHES);
 	read_lbr(pmc);
-	for (unsigned i = 0; nmi < COUNT_OF(in_loop) && i < record_count; i++)
-		in_loop[nmi] += records[i].to == target;
+	for (unsigned i = 0; nmi < COUNT_OF(in_loop) && i < entry_count; i++)
+		in_loop[nmi] += entries[i].to == target;
 }
 
 /* The first loop ends half a period after the first PMI, so the next PMI hits a second loop. */
 void check_lbr_freeze(struct pmc *pmc)
 {
 	struct nmi_log log = {.period = PERIOD, .limit = 1, .inspect = count_frozen};
-	int64_t depth = pmc->caps.records.depth;
+	int64_t depth = pmc->caps.lbr.depth;
 
-	if (!pmc->working[UNIT_RECORDS] || !pmc->caps.records.freezes) {
-		skip(NULL,
-		     pmc->no_records ? pmc->no_records : "this CPU's branch records do not freeze");
+	if (!pmc->working[UNIT_LBR] || !pmc->caps.lbr.freezes) {
+		skip(NULL, pmc->no_lbr ? pmc->no_lbr : "this CPU's branch records do not freeze");
 		return;
 	}
 	if (!add_on(pmc, UINT64_MAX, GENERIC_INSTRUCTIONS, BOTH_RINGS | EVENT_SAMPLED) ||

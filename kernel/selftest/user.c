@@ -3,6 +3,7 @@
 #include "kernel/mm/space.h"
 #include "kernel/profile/thread.h"
 #include "kernel/selftest/harness.h"
+#include "kernel/selftest/visit.h"
 
 #define USER_PAGE UINT64_C(0x400000)
 
@@ -42,7 +43,7 @@ static void visit(struct trap_frame *frame, const char *code)
 	frame->ss = SELECTOR_USER_DATA;
 	frame->rflags = RFLAGS_ALWAYS;
 	write_cr3(to_physical(space.root));
-	trap_visit_user(frame);
+	visit_user(frame);
 	write_cr3(kernel_space);
 }
 

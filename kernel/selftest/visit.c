@@ -13,7 +13,7 @@ static void begin(void)
 {
 }
 
-void trap_visit_user(struct trap_frame *frame)
+void visit_user(struct trap_frame *frame)
 {
 	struct cpu_entry *entry = &this_cpu()->entry;
 	struct trap_frame *top = (struct trap_frame *)entry->tss.ist[CPU_STACK_TRAP] - 1;

@@ -120,9 +120,9 @@ static void real_machines_decode(void **state)
 		snprintf(decoded, sizeof(decoded), "%x/%02x %s, %s %u, %lx/%lx x %u, %s %u%s%s",
 			 caps.family, caps.model, core_traits(caps.core)->name, pmus[caps.kind],
 			 caps.version, caps.counters & GENERAL_COUNTERS,
-			 caps.counters >> FIRST_FIXED, caps.general_width,
-			 records[caps.records.kind], caps.records.depth,
-			 caps.records.freezes ? " freeze" : "", caps.hypervisor ? " guest" : "");
+			 caps.counters >> FIRST_FIXED, caps.general_width, records[caps.lbr.kind],
+			 caps.lbr.depth, caps.lbr.freezes ? " freeze" : "",
+			 caps.hypervisor ? " guest" : "");
 		assert_string_equal(decoded, dumps[i].decoded);
 		assert_int_equal(caps.has_capabilities, caps.kind == PMU_INTEL);
 		if (caps.counters >> FIRST_FIXED)
@@ -189,10 +189,10 @@ static void capabilities_choose_aliases_and_formats(void **state)
 	caps_apply_capabilities(&with, &(uint64_t){0x2005});
 	assert_int_equal(caps_count_msr(&with, 2), 0x4c3);
 	assert_int_equal(caps_count_msr(&with, FIRST_FIXED + 1), 0x30a);
-	assert_int_equal(with.records.format, 5);
+	assert_int_equal(with.lbr.format, 5);
 	caps_apply_capabilities(&without, &(uint64_t){0});
 	assert_int_equal(caps_count_msr(&without, 2), 0xc3);
-	assert_int_equal(without.records.kind, LBR_KIND_NONE);
+	assert_int_equal(without.lbr.kind, LBR_KIND_NONE);
 }
 
 int main(void)

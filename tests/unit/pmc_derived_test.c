@@ -19,8 +19,7 @@ static struct pmu_caps caps_of(enum core core)
 		.kind = core >= CORE_K8 ? PMU_AMD_EXTENDED : PMU_INTEL,
 		.counters = core >= CORE_K8 ? 0x3f : 0xf000000ff,
 		.select_bits = 0xfff84ffff,
-		.records = {.filters_rings = core != CORE_CORE2,
-			    .filters_types = core != CORE_CORE2},
+		.lbr = {.filters_rings = core != CORE_CORE2, .filters_types = core != CORE_CORE2},
 	};
 }
 
@@ -230,8 +229,8 @@ static struct branch legacy(uint8_t format, uint64_t from, uint64_t to, uint64_t
 {
 	struct branch branch = {.from = from, .to = to};
 
-	if (!records_have_info(format))
-		return lbr_decode_legacy(format, (struct raw_record){from, to, 0});
+	if (!lbr_has_info(format))
+		return lbr_decode_legacy(format, (struct lbr_entry){from, to, 0});
 	lbr_decode_info(&branch, info);
 	return branch;
 }
@@ -256,7 +255,7 @@ static void every_legacy_format_decodes(void **state)
 static void newer_formats_decode(void **state)
 {
 	const struct lbr_caps caps = {.tells_mispredicts = true, .tells_cycles = true};
-	struct raw_record raw = {USER_CODE, KERNEL_CODE, BIT(63) | 12};
+	struct lbr_entry raw = {USER_CODE, KERNEL_CODE, BIT(63) | 12};
 
 	(void)state;
 	assert_branch(lbr_decode_architectural(&caps, raw), USER_CODE, KERNEL_CODE,
@@ -264,7 +263,7 @@ static void newer_formats_decode(void **state)
 	raw.info = BIT(60) | 12;
 	assert_branch(lbr_decode_architectural(&caps, raw), USER_CODE, KERNEL_CODE,
 		      BRANCH_PREDICTED, 12);
-	raw = (struct raw_record){USER_CODE | BIT(63), BIT(63) | KERNEL_CODE % BIT(58), 0};
+	raw = (struct lbr_entry){USER_CODE | BIT(63), BIT(63) | KERNEL_CODE % BIT(58), 0};
 	assert_branch(lbr_decode_amd(raw), USER_CODE, KERNEL_CODE, BRANCH_MISPREDICTED, 0);
 	raw.to |= BIT(61);
 	assert_int_equal(lbr_decode_amd(raw).from, 0);
@@ -283,19 +282,19 @@ static void filters_fit_the_cpu(void **state)
 	(void)state;
 	assert_int_equal(lbr_suppress_bits(all), 0);
 	assert_int_equal(lbr_suppress_bits(calls), 0x1c5);
-	assert_int_equal(lbr_admit_bits(&zen.records, all), 0x7f0007);
-	assert_int_equal(lbr_admit_bits(&zen.records, calls), 0x380005);
+	assert_int_equal(lbr_admit_bits(&zen.lbr, all), 0x7f0007);
+	assert_int_equal(lbr_admit_bits(&zen.lbr, calls), 0x380005);
 	assert_non_null(lbr_fit_filter(&core2, true, &calls));
 	assert_non_null(lbr_fit_filter(&nehalem, true, &calls));
 	assert_non_null(lbr_fit_filter(&core2, false, &filter));
 	assert_null(lbr_fit_filter(&zen, false, &filter));
 	assert_int_equal(filter, BRANCHES_USER | BRANCHES_ANY_TYPE);
-	assert_false(lbr_keep(&zen.records, filter,
-			      &(struct branch){.from = KERNEL_CODE, .to = USER_CODE}));
-	assert_false(lbr_keep(&zen.records, BRANCHES_KERNEL,
+	assert_false(
+		lbr_keep(&zen.lbr, filter, &(struct branch){.from = KERNEL_CODE, .to = USER_CODE}));
+	assert_false(lbr_keep(&zen.lbr, BRANCHES_KERNEL,
 			      &(struct branch){.from = UINT64_MAX, .to = KERNEL_CODE}));
-	assert_true(lbr_keep(&zen.records, filter,
-			     &(struct branch){.from = USER_CODE, .to = USER_CODE}));
+	assert_true(
+		lbr_keep(&zen.lbr, filter, &(struct branch){.from = USER_CODE, .to = USER_CODE}));
 }
 
 int main(void)

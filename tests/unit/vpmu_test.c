@@ -70,7 +70,7 @@ static void take(enum branch_kind kind, uint64_t from, uint64_t to)
 						.to = to,
 						.next = from + 5,
 						.kind = kind,
-						.time = pmu.records.time + 9,
+						.time = pmu.lbr.time + 9,
 						.from_ring = from >> 63 ? RING_KERNEL : RING_USER,
 						.to_ring = to >> 63 ? RING_KERNEL : RING_USER});
 }

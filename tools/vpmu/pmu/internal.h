@@ -14,9 +14,9 @@ struct family_operations {
 
 extern const struct family_operations intel_operations, netburst_operations, amd_operations;
 
-enum outcome records_access(struct pmu *pmu, struct msr_access *access);
-void records_configure(struct pmu *pmu);
-void records_debug_exception(struct pmu *pmu);
+enum outcome lbr_access(struct pmu *pmu, struct msr_access *access);
+void lbr_configure(struct pmu *pmu);
+void lbr_debug_exception(struct pmu *pmu);
 
 enum outcome uncore_access(struct uncore *uncore, struct msr_access *access);
 void uncore_count(struct uncore *uncore, uint64_t cycles);

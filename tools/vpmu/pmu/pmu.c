@@ -25,7 +25,7 @@ static void configure(struct pmu *pmu)
 	FOR_EACH_BIT(i, enabled)
 		if (pmu->counters[i].event != EVENT_NONE)
 			pmu->running |= BIT(i);
-	records_configure(pmu);
+	lbr_configure(pmu);
 }
 
 void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
@@ -42,7 +42,7 @@ void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
 		.value_mask = BIT(width) - 1,
 		.global_control = core->general,
 		.misc_enable = BIT(0), /* fast strings */
-		.records.depth = model->stack.depth,
+		.lbr.depth = model->stack.depth,
 	};
 	configure(pmu);
 }
@@ -115,7 +115,7 @@ static enum outcome access_misc_enable(struct pmu *pmu, struct msr_access *acces
 static enum outcome access_register(struct pmu *pmu, struct msr_access *access)
 {
 	const struct inert_register *inert = pmu->model->inert;
-	enum outcome outcome = records_access(pmu, access);
+	enum outcome outcome = lbr_access(pmu, access);
 
 	if (outcome == ACCESS_UNCLAIMED)
 		outcome = families[pmu->model->family]->access(pmu, access);
@@ -253,14 +253,14 @@ bool pmu_take_pmi(struct pmu *pmu, uint32_t *lvt)
 
 unsigned pmu_watched_branches(const struct pmu *pmu)
 {
-	const struct branch_records *records = &pmu->records;
+	const struct lbr *lbr = &pmu->lbr;
 
-	if (records->keeps_pair || pmu_steps_on_branches(pmu))
+	if (lbr->keeps_pair || pmu_steps_on_branches(pmu))
 		return ALL_BRANCHES;
 	FOR_EACH_BIT(i, pmu->running)
 		if (pmu->counters[i].event == EVENT_TAKEN_BRANCHES)
 			return ALL_BRANCHES;
-	return records->admitted[RING_KERNEL] | records->admitted[RING_USER];
+	return lbr->admitted[RING_KERNEL] | lbr->admitted[RING_USER];
 }
 
 bool pmu_steps_on_branches(const struct pmu *pmu)
@@ -270,6 +270,6 @@ bool pmu_steps_on_branches(const struct pmu *pmu)
 
 void pmu_debug_exception(struct pmu *pmu)
 {
-	records_debug_exception(pmu);
+	lbr_debug_exception(pmu);
 	configure(pmu);
 }

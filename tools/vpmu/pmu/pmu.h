@@ -85,8 +85,8 @@ struct branch {
 	bool is_interrupt;
 };
 
-struct branch_records {
-	struct record {
+struct lbr {
+	struct lbr_entry {
 		uint64_t from, to, info;
 	} entries[STACK_ENTRIES];
 	uint64_t top, depth, filter, control;
@@ -108,7 +108,7 @@ struct pmu {
 	uint64_t global_control, status, fixed_control, debug_control, misc_enable;
 	uint64_t escrs[ESCR_COUNT];
 	uint64_t inert[INERT_REGISTERS_MAX];
-	struct branch_records records;
+	struct lbr lbr;
 
 	bool pmi_pending;
 	bool awaits_restart; /* no write has started the counters since the last PMI */

@@ -17,67 +17,67 @@ static const enum branch_kind architectural_order[BRANCH_KINDS] = {
 	BRANCH_INDIRECT_CALL, BRANCH_RETURN, BRANCH_FAR,
 };
 
-static void admit(struct branch_records *records, uint64_t rings, unsigned kinds)
+static void admit(struct lbr *lbr, uint64_t rings, unsigned kinds)
 {
 	for (unsigned ring = 0; ring < RING_COUNT; ring++)
-		records->admitted[ring] = rings & BIT(ring) ? kinds : 0;
+		lbr->admitted[ring] = rings & BIT(ring) ? kinds : 0;
 }
 
-static void configure_architectural(struct branch_records *records)
+static void configure_architectural(struct lbr *lbr)
 {
 	unsigned kinds = 0;
 
-	FOR_EACH_BIT(i, records->control >> ARCH_KINDS_SHIFT)
+	FOR_EACH_BIT(i, lbr->control >> ARCH_KINDS_SHIFT)
 		kinds |= 1U << architectural_order[i];
-	admit(records, records->control >> ARCH_RINGS_SHIFT, kinds);
-	records->is_call_stack = records->control & ARCH_CALL_STACK;
+	admit(lbr, lbr->control >> ARCH_RINGS_SHIFT, kinds);
+	lbr->is_call_stack = lbr->control & ARCH_CALL_STACK;
 }
 
-static void configure_filtered(struct branch_records *records, bool jumps_filter_calls)
+static void configure_filtered(struct lbr *lbr, bool jumps_filter_calls)
 {
-	unsigned kinds = (unsigned)(~records->filter >> FILTER_KINDS_SHIFT) & ALL_BRANCHES;
+	unsigned kinds = (unsigned)(~lbr->filter >> FILTER_KINDS_SHIFT) & ALL_BRANCHES;
 
 	if (jumps_filter_calls && !(kinds & BIT(BRANCH_JUMP)))
 		kinds &= ~(1U << BRANCH_CALL);
 	if (jumps_filter_calls && !(kinds & BIT(BRANCH_INDIRECT_JUMP)))
 		kinds &= ~(1U << BRANCH_INDIRECT_CALL);
-	admit(records, ~records->filter, kinds);
-	records->is_call_stack = records->filter & FILTER_CALL_STACK;
+	admit(lbr, ~lbr->filter, kinds);
+	lbr->is_call_stack = lbr->filter & FILTER_CALL_STACK;
 }
 
-void records_configure(struct pmu *pmu)
+void lbr_configure(struct pmu *pmu)
 {
-	struct branch_records *records = &pmu->records;
+	struct lbr *lbr = &pmu->lbr;
 	enum stack_kind kind = pmu->model->stack.kind;
 	bool debug_enable = pmu->debug_control & DEBUGCTL_LBR;
 
-	records->keeps_pair = pmu->model->family == FAMILY_AMD && debug_enable;
-	admit(records, 0, 0);
+	lbr->keeps_pair = pmu->model->family == FAMILY_AMD && debug_enable;
+	admit(lbr, 0, 0);
 	if (pmu->status & STATUS_LBRS_FROZEN)
 		return;
-	if (kind == STACK_ARCHITECTURAL && (records->control & ARCH_ENABLE))
-		configure_architectural(records);
+	if (kind == STACK_ARCHITECTURAL && (lbr->control & ARCH_ENABLE))
+		configure_architectural(lbr);
 	if ((kind == STACK_LEGACY && debug_enable) ||
-	    (kind == STACK_AMD && (records->control & AMD_STACK_ENABLE)))
-		configure_filtered(records, has_trait(pmu, TRAIT_JUMP_FILTER));
+	    (kind == STACK_AMD && (lbr->control & AMD_STACK_ENABLE)))
+		configure_filtered(lbr, has_trait(pmu, TRAIT_JUMP_FILTER));
 }
 
-void records_debug_exception(struct pmu *pmu)
+void lbr_debug_exception(struct pmu *pmu)
 {
 	pmu->debug_control &= ~(DEBUGCTL_LBR | DEBUGCTL_BTF);
 	if (pmu->model->stack.kind == STACK_ARCHITECTURAL)
-		pmu->records.control &= ~ARCH_ENABLE;
+		pmu->lbr.control &= ~ARCH_ENABLE;
 }
 
 /* The entry that the registers with this index show. */
-static struct record *entry(struct pmu *pmu, unsigned index)
+static struct lbr_entry *entry(struct pmu *pmu, unsigned index)
 {
-	struct branch_records *records = &pmu->records;
-	uint64_t age = pmu->model->stack.kind == STACK_LEGACY ? records->top - index : index;
+	struct lbr *lbr = &pmu->lbr;
+	uint64_t age = pmu->model->stack.kind == STACK_LEGACY ? lbr->top - index : index;
 
 	if (pmu->processor->fault == FAULT_REVERSED_LBR)
 		age = ~age;
-	return &records->entries[(records->top - age) & (records->depth - 1)];
+	return &lbr->entries[(lbr->top - age) & (lbr->depth - 1)];
 }
 
 static enum outcome access_any(struct msr_access *access, uint64_t *value)
@@ -103,9 +103,9 @@ static enum outcome access_legacy(struct pmu *pmu, struct msr_access *access, ui
 	unsigned i;
 
 	if (access->msr == stack->top)
-		return access_strict(access, &pmu->records.top, stack->depth - 1);
+		return access_strict(access, &pmu->lbr.top, stack->depth - 1);
 	if (access->msr == MSR_LBR_SELECT && stack->filters)
-		return access_strict(access, &pmu->records.filter, stack->filters);
+		return access_strict(access, &pmu->lbr.filter, stack->filters);
 	if (in_bank(access, stack->from, 1, present, &i))
 		return access_legacy_from(pmu, access, i);
 	if (in_bank(access, stack->to, 1, present, &i))
@@ -116,14 +116,14 @@ static enum outcome access_legacy(struct pmu *pmu, struct msr_access *access, ui
 	return ACCESS_UNCLAIMED;
 }
 
-static enum outcome access_depth(struct branch_records *records, struct msr_access *access)
+static enum outcome access_depth(struct lbr *lbr, struct msr_access *access)
 {
 	if (access->write) {
 		if (access->value != 8 && access->value != 16 && access->value != 32)
 			return ACCESS_FAULT;
-		memset(records->entries, 0, sizeof(records->entries));
+		memset(lbr->entries, 0, sizeof(lbr->entries));
 	}
-	return access_any(access, &records->depth);
+	return access_any(access, &lbr->depth);
 }
 
 static enum outcome access_architectural(struct pmu *pmu, struct msr_access *access,
@@ -133,9 +133,9 @@ static enum outcome access_architectural(struct pmu *pmu, struct msr_access *acc
 	unsigned i;
 
 	if (access->msr == MSR_ARCH_LBR_CTL)
-		return access_strict(access, &pmu->records.control, ARCH_BITS);
+		return access_strict(access, &pmu->lbr.control, ARCH_BITS);
 	if (access->msr == MSR_ARCH_LBR_DEPTH)
-		return access_depth(&pmu->records, access);
+		return access_depth(&pmu->lbr, access);
 	if (access->msr == MSR_LER_INFO)
 		return access_any(access, &no_info);
 	if (in_bank(access, MSR_ARCH_LBR_FROM, 1, present, &i))
@@ -152,9 +152,9 @@ static enum outcome access_amd(struct pmu *pmu, struct msr_access *access, uint6
 	unsigned i;
 
 	if (access->msr == MSR_AMD_LBR_SELECT)
-		return access_lenient(access, &pmu->records.filter, pmu->model->stack.filters);
+		return access_lenient(access, &pmu->lbr.filter, pmu->model->stack.filters);
 	if (access->msr == MSR_AMD_DEBUG_EXTENSION)
-		return access_lenient(access, &pmu->records.control, AMD_STACK_ENABLE);
+		return access_lenient(access, &pmu->lbr.control, AMD_STACK_ENABLE);
 	if (in_bank(access, MSR_AMD_LBR_FROM, 2, present, &i))
 		return access_any(access, &entry(pmu, i)->from);
 	if (in_bank(access, MSR_AMD_LBR_TO, 2, present, &i))
@@ -171,10 +171,10 @@ static enum outcome access_pairs(struct pmu *pmu, struct msr_access *access)
 	unsigned i;
 
 	if (in_bank(access, before_interrupt, 1, both, &i))
-		return access_read_only(access, reads_zero ? 0 : pmu->records.before_interrupt[i]);
+		return access_read_only(access, reads_zero ? 0 : pmu->lbr.before_interrupt[i]);
 	if ((family == FAMILY_AMD || reads_zero) &&
 	    in_bank(access, MSR_LAST_BRANCH_FROM, 1, both, &i))
-		return access_read_only(access, reads_zero ? 0 : pmu->records.last[i]);
+		return access_read_only(access, reads_zero ? 0 : pmu->lbr.last[i]);
 	return ACCESS_UNCLAIMED;
 }
 
@@ -190,9 +190,9 @@ static enum outcome access_debug_control(struct pmu *pmu, struct msr_access *acc
 	return outcome;
 }
 
-enum outcome records_access(struct pmu *pmu, struct msr_access *access)
+enum outcome lbr_access(struct pmu *pmu, struct msr_access *access)
 {
-	uint64_t present = BIT(pmu->records.depth) - 1;
+	uint64_t present = BIT(pmu->lbr.depth) - 1;
 	enum outcome outcome = access_pairs(pmu, access);
 
 	if (outcome != ACCESS_UNCLAIMED)
