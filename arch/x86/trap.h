@@ -62,12 +62,6 @@ static inline bool trap_is_fatal(uint64_t vector)
 	       vector == VECTOR_PANIC;
 }
 
-/*
- * Enters ring 3 with the registers in `frame`, on this CPU, and returns at the first exception or
- * system call with the registers of that moment in `frame`. For the self-test.
- */
-void trap_visit_user(struct trap_frame *frame);
-
 struct cpu;
 
 /* The first C code of the boot CPU, with the boot loader's magic number and information. */
