@@ -20,9 +20,11 @@
 #define FROM_R8(type, ...)  AS_##type(r8) __VA_OPT__(, FROM_R9(__VA_ARGS__))
 #define FROM_R9(type)       AS_##type(r9)
 
+// NOLINTBEGIN(bugprone-branch-clone): several calls share a handler.
 #define CALL_AS(name, handler, ...) \
 	case __NR_##name:           \
 		return handler(FROM_RDI(__VA_ARGS__))
+// NOLINTEND(bugprone-branch-clone)
 
 /* Serves the calls that have nothing to do in this kernel. */
 long call_succeed(void)
