@@ -91,9 +91,7 @@ const char *pmc_trouble(const struct pmc *pmc)
 	return NULL;
 }
 
-/*
- * FreeBSD's reader names events by the CPU's id, and needs the type only for AMD's built-in list.
- */
+/* FreeBSD's reader names events by the CPU's id. It needs the type only for AMD's events. */
 void pmc_cpu_id(const struct pmc *pmc, char id[64], uint32_t *cpu_type)
 {
 	struct text text = {id, &id[63]};

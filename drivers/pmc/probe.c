@@ -136,10 +136,7 @@ static const char *probe_counters(struct pmc *pmc)
 	struct pmc_slot_info info;
 	bool responds = backend && backend->probe(pmc);
 
-	/*
-	 * No CPUID bit announces AMD's legacy counters, so a hypervisor without them is not at
-	 * fault.
-	 */
+	/* CPUID does not announce AMD's legacy counters, so a hypervisor may lack them. */
 	if (!responds && pmc->caps.kind == PMU_AMD_LEGACY && pmc->caps.hypervisor) {
 		pmc->caps.kind = PMU_NONE;
 		pmc->caps.counters = counters->dead = 0;

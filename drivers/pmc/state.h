@@ -74,7 +74,7 @@ struct pmc_lbr {
 	bool started;
 	uint64_t idle_debug_control;
 	uint64_t select;      /* for MSR_LBR_SELECT */
-	uint32_t control_msr; /* the register that turns them on */
+	uint32_t control_msr; /* the register that turns the LBR on */
 	uint64_t control, idle_control;
 };
 

@@ -136,9 +136,7 @@ void check_count_written(struct pmc *pmc)
 		       (int64_t)pmc_take(pmc, 0));
 }
 
-/*
- * With a counter mask of 2, a counter counts the cycles in which two or more instructions retire.
- */
+/* With a counter mask of 2, a counter counts cycles that retire two or more instructions. */
 void check_count_threshold(struct pmc *pmc)
 {
 	struct event event = {.source = EVENT_RAW,
