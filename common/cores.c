@@ -1,3 +1,4 @@
+/* Which of libpfm4's event lists belongs to which core. */
 #include "common/cores.h"
 
 const struct event_list event_lists[] = {

@@ -42,13 +42,13 @@ enum core {
 	CORES
 };
 
-/* An event code names its CPU by an enum core, with this bit for a core's server version, */
+/* An event code names its CPU by an enum core, with this bit added for the server version. */
 #define CORE_SERVER 0x80U
 
-/* or as any Intel core with an architectural PMU, */
+/* In place of an enum core, this stands for any Intel core with an architectural PMU. */
 #define CORE_ANY_INTEL 0x7fU
 
-/* or as an Intel model. `core_id` is CPUID leaf 1Ah's EAX on a hybrid, and else 0. */
+/* Names a CPU by its Intel model. `core_id` is EAX of CPUID leaf 1Ah on a hybrid, and else 0. */
 static inline uint32_t core_of_model(uint32_t family, uint32_t model, uint32_t core_id)
 {
 	return family << 24 | model << 16 | (core_id >> 24) << 8 | (core_id & 0xff);

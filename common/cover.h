@@ -66,8 +66,8 @@ static inline size_t cover_range_from(const struct cover_range *ranges, size_t c
 }
 
 /*
- * Code ran straight from `start` up to the instruction at `end`. If `branched`, that ran too and
- * went to `to`. These are link addresses of the file; `to` has had the same bias taken off.
+ * A basic block: code ran straight from `start` up to the instruction at `end`. If `branched`, that
+ * ran too and jumped to `to`. All three are link addresses of the file.
  */
 struct cover_run {
 	uint64_t start, end, to;
@@ -75,7 +75,7 @@ struct cover_run {
 	uint64_t count;
 };
 
-/* The same run may come in several notes, and may reach outside the ranges. */
+/* The same basic block may come in several notes, and may reach outside the ranges. */
 struct cover_runs {
 	uint32_t part;
 	uint32_t method; /* enum cover_method */

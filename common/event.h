@@ -9,7 +9,7 @@ enum event_source {
 	EVENT_RAW,     /* config: an event-select value, without ring, interrupt and enable bits */
 	EVENT_TSC,
 	EVENT_TIMER,    /* counts nanoseconds */
-	EVENT_SOFTWARE, /* config: its place in SOFTWARE_EVENTS, or SOFTWARE_BY_NAME */
+	EVENT_SOFTWARE, /* config: its index in SOFTWARE_EVENTS, or SOFTWARE_BY_NAME */
 	EVENT_UNCORE,   /* config: an uncore event-select value, or UNCORE_CYCLES */
 };
 
@@ -81,7 +81,7 @@ struct event {
 	struct event_code codes[EVENT_MAX_CODES];
 };
 
-/* Which branches the branch records keep; 0 turns them off. */
+/* Which branches the LBR records. With no bit set, it is off. */
 #define BRANCHES_USER          0x001U
 #define BRANCHES_KERNEL        0x002U
 #define BRANCHES_CONDITIONAL   0x004U

@@ -1,3 +1,4 @@
+/* Splits a note into pmclog records. */
 #include "common/note.h"
 
 void note_write(record_sink *sink, void *context, enum note_kind kind, uint64_t tsc,

@@ -1,3 +1,4 @@
+/* Checks a run plan, so that the kernel can trust its offsets and sizes. */
 #include "common/plan.h"
 
 #include "common/unwind_table.h"
@@ -8,7 +9,7 @@ static bool span_fits(const struct plan *plan, struct plan_span span)
 	       span.size <= plan->size - span.offset;
 }
 
-/* Any number of strings, also none. */
+/* Whether the span holds strings. An empty span does. */
 static bool holds_strings(const struct plan *plan, struct plan_span span)
 {
 	return span_fits(plan, span) &&
@@ -31,7 +32,7 @@ static bool holds_pages(const struct plan *plan, struct plan_span span)
 	       align_up(span.size, PLAN_PAGE) <= plan->size - span.offset;
 }
 
-/* Only the sizes: reading each row would cost every boot as much as the tables are long. */
+/* Checks only the sizes, because reading every row of every table would slow each boot. */
 static bool holds_unwind_table(const struct plan *plan, struct plan_span span)
 {
 	if (!span_fits(plan, span) || span.size < sizeof(struct unwind_table))

@@ -1,6 +1,6 @@
 /*
- * The run plan: the one boot module, with all that the kernel needs for a run.
- * It starts on a page boundary. Host and kernel come from one build, so it has no old versions.
+ * The run plan is the only boot module, and holds all that the kernel needs for one boot. It starts
+ * on a page boundary. Host and kernel come from one build, so it has no old versions.
  */
 #pragma once
 
@@ -19,7 +19,7 @@
 #define PLAN_REGULAR   0100000U
 #define PLAN_LINK      0120000U
 
-/* Bytes of the module, from a multiple of 8. A string's size includes its NUL. */
+/* A range of the module, at an offset that is a multiple of 8. A string's size includes its NUL. */
 struct plan_span {
 	uint64_t offset, size;
 };

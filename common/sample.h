@@ -21,8 +21,8 @@ enum sample_part_kind {
 };
 
 struct sample_part {
-	uint32_t kind; /* enum sample_part_kind */
-	uint32_t size; /* of the payload, a multiple of 8 */
+	uint32_t kind;  /* enum sample_part_kind */
+	uint32_t words; /* the size of the payload, in units of 8 bytes */
 	uint64_t payload[];
 };
 
@@ -51,13 +51,13 @@ struct sample {
 	uint16_t depth;     /* 1 to PMCLOG_MAX_FRAMES */
 	uint8_t end;        /* enum chain_end */
 	uint8_t part_words; /* the size of all parts, in units of 8 bytes */
-	uint32_t dither;    /* what chose the period that this sample ends, or 0 */
+	uint32_t dither;    /* the value that chose this sample's period, or 0 */
 	uint64_t frames[];
 };
 
 /*
- * Periods are drawn from a few around their mean, by a sequence that both ends of the link can
- * follow. So the variety costs nothing on the wire.
+ * Each period is one of a few around the mean, chosen by a pseudo-random sequence, the dither. The
+ * decoder can follow that sequence, so varying the periods costs nothing on the wire.
  */
 #define DITHER_CHOICES 4
 
@@ -94,8 +94,13 @@ static inline struct sample_part *sample_next_part(const struct sample *sample)
 static inline void sample_add_part(struct sample *sample, struct sample_part *part,
 				   enum sample_part_kind kind, size_t size)
 {
-	*part = (struct sample_part){.kind = kind, .size = (uint32_t)size};
-	sample->part_words += (uint8_t)((sizeof(*part) + size) / sizeof(uint64_t));
+	*part = (struct sample_part){.kind = kind, .words = (uint32_t)(size / sizeof(uint64_t))};
+	sample->part_words += (uint8_t)(1 + part->words);
+}
+
+static inline size_t sample_part_size(const struct sample_part *part)
+{
+	return part ? part->words * sizeof(uint64_t) : 0;
 }
 
 /* Returns NULL if the sample has no part of that kind. */
@@ -107,7 +112,7 @@ static inline struct sample_part *sample_find_part(const struct sample *sample,
 
 		if (part->kind == kind)
 			return part;
-		at += (sizeof(*part) + part->size) / sizeof(uint64_t);
+		at += 1 + part->words;
 	}
 	return NULL;
 }

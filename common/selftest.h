@@ -46,7 +46,7 @@
 #define LIST_VENDOR_LINE "Its list in libpfm4: "
 
 struct selftest_details {
-	uint64_t required; /* checks that fail where they would be skipped, by their place above */
+	uint64_t required;   /* checks that fail where they would be skipped, a bit for each */
 	uint64_t unmodelled; /* generic events that the machine is known to leave at zero */
 	char pattern[LIST_MAX_PATTERN]; /* a part of the names to list, in any case */
 };

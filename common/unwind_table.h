@@ -55,7 +55,7 @@ enum unwind_register {
 
 #define UNWIND_RETURN_ON_STACK 0xff /* just below the CFA */
 
-/* The CFA is the caller's stack pointer once this function has returned. */
+/* The canonical frame address (CFA) is the caller's stack pointer after the return. */
 struct unwind_rule {
 	uint8_t kind;
 	uint8_t base;      /* enum unwind_register */
@@ -88,7 +88,7 @@ struct unwind_table {
 
 _Static_assert(sizeof(struct unwind_rule) == 16, "rules are indexed by a shift");
 
-/* The commonest sort of frame: of constant size, and with any saved RBP inside it. */
+/* The commonest kind of frame: of constant size, and with any saved RBP inside it. */
 static inline bool unwind_is_plain(const struct unwind_rule *rule)
 {
 	return rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RSP &&

@@ -1,3 +1,4 @@
+/* The range coder's slow paths, and the decoding direction. */
 #include "common/wire/coder.h"
 
 #define TABLE_PARTS        (1U << TABLE_BITS)

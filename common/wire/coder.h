@@ -10,7 +10,7 @@
 #define TABLE_BITS     15
 #define CODER_MAX_BITS 24
 
-/* Adaptive odds of each symbol. All zero is the state to start from. */
+/* The adaptive probability of each symbol. A new table is all zero. */
 struct table {
 	uint16_t start[TABLE_SYMBOLS + 1];
 	uint16_t count[TABLE_SYMBOLS];
@@ -37,10 +37,10 @@ void coder_start_encoding(struct coder *coder, uint8_t *out);
 /* Returns the end of the output, which is at most 4 bytes past `coder->out`. */
 uint8_t *coder_finish_encoding(struct coder *coder);
 
-/* Any bytes decode to something. */
+/* Decoding never fails: any bytes decode to some values. */
 void coder_start_decoding(struct coder *coder, const uint8_t *in, size_t size);
 
-/* The slow paths of what follows. */
+/* The slow paths of the inline functions below. */
 void table_refresh(struct table *table);
 uint64_t code_long_bits(struct coder *coder, size_t bits, uint64_t value);
 unsigned decode_symbol(struct coder *coder, const struct table *table);
@@ -71,7 +71,7 @@ ALWAYS_INLINE void encode_parts(struct coder *coder, uint64_t start, uint64_t si
 	coder->range = range;
 }
 
-/* A value under 2^bits, all alike in odds; `bits` is at most CODER_MAX_BITS. */
+/* Codes a uniformly distributed value under 2^bits. `bits` is at most CODER_MAX_BITS. */
 ALWAYS_INLINE uint64_t code_bits(struct coder *coder, unsigned bits, uint64_t value)
 {
 	if (is_decoding(coder))
@@ -100,7 +100,7 @@ static inline unsigned bit_length(uint64_t number)
 	return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
 }
 
-/* Any number: its length in bits as a symbol, then the bits under its leading one. */
+/* Codes any number: its length in bits as a symbol, then the bits under its leading one. */
 ALWAYS_INLINE uint64_t code_number(struct coder *coder, struct table *table, uint64_t number)
 {
 	size_t length = code_symbol(coder, table, min_u64(bit_length(number), TABLE_SYMBOLS - 1));
@@ -116,22 +116,22 @@ ALWAYS_INLINE uint64_t code_number(struct coder *coder, struct table *table, uin
 	return leading | code_bits(coder, (unsigned)length - 1, number ^ leading);
 }
 
-/* Takes the differences 0, -1, 1, -2 and so on to 0, 1, 2, 3. */
-static inline uint64_t fold(uint64_t difference)
+/* Maps the signed differences 0, -1, 1, -2 and so on to 0, 1, 2, 3. */
+static inline uint64_t zigzag_encode(uint64_t difference)
 {
 	return difference << 1 ^ -(difference >> 63);
 }
 
-static inline uint64_t unfold(uint64_t folded)
+static inline uint64_t zigzag_decode(uint64_t zigzag)
 {
-	return folded >> 1 ^ -(folded & 1);
+	return zigzag >> 1 ^ -(zigzag & 1);
 }
 
-/* Any number, in fewer bits the nearer it is to `base`. */
+/* Codes any number, in fewer bits the nearer it is to `base`. */
 ALWAYS_INLINE uint64_t code_near(struct coder *coder, struct table *table, uint64_t base,
 				 uint64_t number)
 {
-	uint64_t folded = code_number(coder, table, fold(number - base));
+	uint64_t zigzag = code_number(coder, table, zigzag_encode(number - base));
 
-	return is_decoding(coder) ? base + unfold(folded) : number;
+	return is_decoding(coder) ? base + zigzag_decode(zigzag) : number;
 }

@@ -1,23 +1,24 @@
-/* Records, samples and messages become packets. */
+/* Turns records, samples and messages into packets. */
 #include "common/wire/framer.h"
 #include "common/wire/journal.h"
 #include "common/wire/model.h"
 
 /* Damage that parity cannot repair costs the samples up to the next epoch. */
-#define EPOCH_SAMPLES 65536
-#define BLOCK_BYTES   4096 /* a packet of samples is sent once it has this many */
-#define RECALL_SHARE  16   /* the journal takes at most one part in this many of the link */
+#define EPOCH_SAMPLES    65536
+#define PACKET_GOAL_SIZE 4096 /* a packet of samples is sent once it has this many */
+#define RECALL_SHARE     16   /* the journal takes at most one part in this many of the link */
 
-_Static_assert(2 + BLOCK_BYTES + MODEL_SAMPLE_BYTES + 4 <= PACKET_MAX_SIZE, "a sample must fit");
+_Static_assert(2 + PACKET_GOAL_SIZE + MODEL_SAMPLE_BYTES + 4 <= PACKET_MAX_SIZE,
+	       "a sample must fit");
 
 struct wire_encoder {
 	struct model model;
 	struct packet_totals totals;
 	uint64_t epoch_end;    /* in samples */
 	uint64_t since_recall; /* bytes of packets */
-	uint32_t block_samples;
+	uint32_t packet_samples;
 	bool note_continues;
-	uint8_t packet[PACKET_MAX_SIZE]; /* the samples not yet sent, or a record being squeezed */
+	uint8_t packet[PACKET_MAX_SIZE]; /* the samples not yet sent, or a compressed record */
 	struct framer framer;
 	struct journal journal;
 };
@@ -44,20 +45,20 @@ static void put_packet(struct wire_encoder *encoder, unsigned type, const void *
 	encoder->since_recall += size;
 }
 
-static void end_block(struct wire_encoder *encoder)
+static void flush_samples(struct wire_encoder *encoder)
 {
-	if (!encoder->block_samples)
+	if (!encoder->packet_samples)
 		return;
 	const uint8_t *end = coder_finish_encoding(&encoder->model.coder);
 
-	encoder->packet[0] = (uint8_t)encoder->block_samples;
-	encoder->packet[1] = (uint8_t)(encoder->block_samples >> 8);
+	encoder->packet[0] = (uint8_t)encoder->packet_samples;
+	encoder->packet[1] = (uint8_t)(encoder->packet_samples >> 8);
 	put_packet(encoder, PACKET_SAMPLES, encoder->packet, (size_t)(end - encoder->packet));
-	encoder->block_samples = 0;
+	encoder->packet_samples = 0;
 }
 
-static void squeeze(struct wire_encoder *encoder, enum packet_type type, struct packet_record head,
-		    const struct pmclog_header *record)
+static void put_compressed(struct wire_encoder *encoder, enum packet_type type,
+			   struct packet_record head, const struct pmclog_header *record)
 {
 	const struct note_header *note = note_of(record);
 	const uint8_t *bytes = (const uint8_t *)record;
@@ -85,15 +86,15 @@ void wire_put_record(struct wire_encoder *encoder, const struct pmclog_header *r
 {
 	struct packet_record head = {.settings = encoder->journal.settings};
 
-	end_block(encoder);
+	flush_samples(encoder);
 	head.flags = journal_add(&encoder->journal, record) ? RECORD_SETTING : 0;
-	squeeze(encoder, PACKET_RECORD, head, record);
+	put_compressed(encoder, PACKET_RECORD, head, record);
 	encoder->totals.records++;
 }
 
 static void put_totals(struct wire_encoder *encoder, enum packet_type type, uint32_t recalls)
 {
-	end_block(encoder);
+	flush_samples(encoder);
 	encoder->totals.settings = encoder->journal.settings;
 	encoder->totals.recalls = recalls;
 	put_packet(encoder, type, &encoder->totals, sizeof(encoder->totals));
@@ -106,7 +107,7 @@ static void recall(struct wire_encoder *encoder)
 		const struct journal_entry *entry = journal_at(&encoder->journal, at);
 		struct packet_record head = {.settings = entry->number, .flags = RECORD_SETTING};
 
-		squeeze(encoder, PACKET_RECALL, head, &entry->record);
+		put_compressed(encoder, PACKET_RECALL, head, &entry->record);
 		at += journal_entry_size(&entry->record);
 	}
 	encoder->since_recall = 0;
@@ -130,12 +131,12 @@ void wire_put_sample(struct wire_encoder *encoder, const struct sample *sample)
 	if (unlikely(encoder->totals.samples == encoder->epoch_end || model_full(&encoder->model)))
 		start_epoch(encoder);
 	encoder->totals.samples++;
-	if (unlikely(encoder->block_samples++ == 0))
+	if (unlikely(encoder->packet_samples++ == 0))
 		coder_start_encoding(&encoder->model.coder, encoder->packet + 2);
 	model_encode(&encoder->model, sample);
-	if (unlikely(encoder->model.coder.out >= encoder->packet + BLOCK_BYTES ||
-		     encoder->block_samples == PACKET_MAX_SAMPLES))
-		end_block(encoder);
+	if (unlikely(encoder->model.coder.out >= encoder->packet + PACKET_GOAL_SIZE ||
+		     encoder->packet_samples == PACKET_MAX_SAMPLES))
+		flush_samples(encoder);
 }
 
 void wire_put_message(struct wire_encoder *encoder, enum wire_channel channel, const void *data,
@@ -143,9 +144,9 @@ void wire_put_message(struct wire_encoder *encoder, enum wire_channel channel, c
 {
 	/* A packet is lost whole, so bytes that may be split go in small ones. */
 	bool splits = channel == WIRE_STDOUT || channel == WIRE_STDERR || channel == WIRE_FILE_DATA;
-	size_t limit = splits ? BLOCK_BYTES : PACKET_MAX_SIZE;
+	size_t limit = splits ? PACKET_GOAL_SIZE : PACKET_MAX_SIZE;
 
-	end_block(encoder);
+	flush_samples(encoder);
 	for (size_t done = 0; done < size; done += limit)
 		put_packet(encoder, channel, (const uint8_t *)data + done,
 			   min_u64(size - done, limit));
@@ -154,7 +155,7 @@ void wire_put_message(struct wire_encoder *encoder, enum wire_channel channel, c
 
 void wire_flush(struct wire_encoder *encoder)
 {
-	end_block(encoder);
+	flush_samples(encoder);
 	framer_flush(&encoder->framer);
 }
 

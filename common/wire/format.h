@@ -1,5 +1,5 @@
 /*
- * The layout of the serial stream, as docs/wire.md describes it. Packets form a run of bytes,
+ * The layout of the serial stream, as docs/wire.md describes it. Packets form a stream of bytes,
  * which is cut into groups that end in parity, and those into frames spelled in safe characters.
  */
 #pragma once
@@ -16,12 +16,12 @@
 #define FRAME_CHECK     4
 #define FRAME_MAX_BYTES (FRAME_HEAD + 511 + FRAME_CHECK)
 
-#define FRAME_PARITY   0x1U /* with no data: word of how much is queued */
+#define FRAME_PARITY   0x1U /* with no data: a progress frame, see wire_progress */
 #define FRAME_CLOSES   0x2U /* the group's data ends with this frame */
 #define FRAME_FINAL    0x4U /* on parity: the stream ends with this group */
 #define FRAME_REPEATED 0x8U /* the sender means to send the stream again */
 
-/* A burst of 64 bytes can ruin two full frames and any small ones between: at most one row. */
+/* A burst of 64 bytes can damage two full frames and any small ones between: at most one row. */
 #define GROUP_ROW      1088
 #define GROUP_MAX_DATA (54 * GROUP_ROW)
 #define GROUP_PARITY   (2 * GROUP_ROW)
@@ -31,7 +31,7 @@
 
 struct frame_header {
 	uint32_t stream;
-	uint32_t group;    /* 22 bits; in word of the queue, its KiB */
+	uint32_t group;    /* 22 bits; in a progress frame, the KiB that are queued */
 	uint16_t position; /* of the data in its group; on parity, the length of the group's data */
 	uint16_t size;
 	uint16_t first; /* where a packet first starts in the data; on parity, which part this is */
@@ -85,7 +85,7 @@ static inline uint64_t parity_double(uint64_t bytes)
 
 /* A packet is its type, a 16-bit size and that many bytes. Lower types are enum wire_channel. */
 enum packet_type {
-	PACKET_RECORD = 16, /* a squeezed record */
+	PACKET_RECORD = 16, /* a compressed record */
 	PACKET_RECALL,      /* the same, repeated from the journal */
 	PACKET_SAMPLES,     /* a 16-bit count, then range-coded samples */
 	PACKET_EPOCH,       /* struct packet_totals; the sample model starts afresh */
@@ -105,7 +105,7 @@ struct packet_totals {
 };
 
 /*
- * A squeezed record is this head, then for each 8 bytes of the record a mask of those that are
+ * A compressed record is this head, then for each 8 bytes of the record a mask of those that are
  * not zero, and those bytes.
  */
 struct packet_record {

@@ -1,3 +1,4 @@
+/* Cuts packets into frames, adds parity, and encodes each frame as a line of safe characters. */
 #include "common/wire/framer.h"
 
 #define XXH_INLINE_ALL
@@ -113,15 +114,15 @@ static void sum_columns(struct framer *framer, uint64_t sums[2][ROW_WORDS])
 static void send_parity(struct framer *framer, uint8_t flags)
 {
 	struct frame_header header = {.flags = flags, .position = (uint16_t)framer->filled};
-	size_t turn = framer->filled % GROUP_ROW;
+	size_t rotation = framer->filled % GROUP_ROW;
 	uint8_t *parity = (uint8_t *)framer->data;
 	uint64_t sums[2][ROW_WORDS];
 
 	sum_columns(framer, sums);
 	for (size_t row = 0; row < 2; row++) {
-		__builtin_memcpy(parity + row * GROUP_ROW, (uint8_t *)sums[row] + turn,
-				 GROUP_ROW - turn);
-		__builtin_memcpy(parity + (row + 1) * GROUP_ROW - turn, sums[row], turn);
+		__builtin_memcpy(parity + row * GROUP_ROW, (uint8_t *)sums[row] + rotation,
+				 GROUP_ROW - rotation);
+		__builtin_memcpy(parity + (row + 1) * GROUP_ROW - rotation, sums[row], rotation);
 	}
 	for (size_t at = 0; at < GROUP_PARITY; at += FRAME_MAX_DATA, header.first++) {
 		header.size = (uint16_t)min_u64(GROUP_PARITY - at, FRAME_MAX_DATA);

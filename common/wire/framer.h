@@ -24,5 +24,5 @@ void framer_put(struct framer *framer, unsigned type, const void *body, size_t s
 
 void framer_flush(struct framer *framer);
 
-/* Follows a framer_put. */
+/* Ends the stream. The last call before it must be framer_put. */
 void framer_finish(struct framer *framer);

@@ -1,13 +1,14 @@
+/* Decides which records are settings and when they end, and stores those in force. */
 #include "common/wire/journal.h"
 
-#define OWNER_RUN     BIT(60)
+#define OWNER_BOOT    BIT(60)
 #define OWNER_PROCESS BIT(61)
 #define OWNER_THREAD  BIT(62)
 #define OWNER_COUNTER BIT(63)
 
 struct effect {
 	uint64_t owner;
-	bool retires; /* the owner's earlier settings */
+	bool retires; /* it ends the owner's earlier settings */
 	bool stays;
 };
 
@@ -34,7 +35,7 @@ static struct effect effect_of_note(const struct note_header *note)
 	switch (note->tag & NOTE_KIND_MASK) {
 	case NOTE_ABOUT:
 	case NOTE_REGION:
-		return setting_of(OWNER_RUN);
+		return setting_of(OWNER_BOOT);
 	case NOTE_IMAGE:
 		return setting_of(OWNER_PROCESS | image->pid);
 	case NOTE_PERIOD:
@@ -52,7 +53,7 @@ static struct effect effect_of(const struct pmclog_header *record)
 	case PMCLOG_INITIALIZE:
 	case PMCLOG_PMCALLOCATE:
 	case PMCLOG_PMCALLOCATEDYN:
-		return setting_of(OWNER_RUN);
+		return setting_of(OWNER_BOOT);
 	case PMCLOG_PROC_CREATE:
 	case PMCLOG_PROCEXEC:
 	case PMCLOG_MAP_IN:
@@ -98,7 +99,7 @@ static void retire(struct journal *journal, uint64_t owner)
 	}
 }
 
-/* Takes in the entry that lies at the journal's end. */
+/* Adds the entry that lies at the journal's end to the hash table. */
 static void link_last(struct journal *journal)
 {
 	struct journal_entry *entry = journal_at(journal, journal->end);
@@ -137,11 +138,11 @@ static void keep(struct journal *journal, uint64_t owner, const struct pmclog_he
 	if (journal->end + journal_entry_size(record) > sizeof(journal->entries))
 		journal_compact(journal);
 
-	uint8_t *place = (uint8_t *)journal->entries + journal->end;
+	uint8_t *entry = (uint8_t *)journal->entries + journal->end;
 	struct journal_entry head = {.owner = owner, .number = journal->settings};
 
-	__builtin_memcpy(place, &head, offsetof(struct journal_entry, record));
-	__builtin_memcpy(place + offsetof(struct journal_entry, record), record, record->length);
+	__builtin_memcpy(entry, &head, offsetof(struct journal_entry, record));
+	__builtin_memcpy(entry + offsetof(struct journal_entry, record), record, record->length);
 	link_last(journal);
 	journal->size += journal_entry_size(record);
 	journal->count++;

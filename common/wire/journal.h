@@ -28,7 +28,7 @@ struct journal {
 	uint32_t entries[(JOURNAL_SIZE + JOURNAL_SLACK) / 4];
 };
 
-/* Takes note of any record. Returns whether it is a setting. */
+/* Call this for every record. Returns whether the record is a setting. */
 bool journal_add(struct journal *journal, const struct pmclog_header *record);
 
 /* Drops the retired entries, so that the first `size` bytes hold all those in force, in order. */

@@ -1,14 +1,15 @@
+/* Codes each field of a sample against a prediction from the samples before it. */
 #include "common/wire/model.h"
 
-#define MAX_MISSES 1024 /* after which intervals are no longer listed */
-#define HIT_WORTH  3    /* misses */
+#define MAX_MISSES 1024 /* after this many, intervals are no longer looked up in a list */
+#define HIT_WORTH  3    /* how many misses one hit cancels */
 
-/* A sample's first symbol: what differs from the last one, and how many of its calls are new. */
-#define NEWS_COUNTER     0x1U
-#define NEWS_THREAD      0x2U
-#define NEWS_SHAPE       0x4U
-#define NEWS_FRESH_SHIFT 3
-#define NEWS_MAX_FRESH   7U
+/* A sample's first symbol says what differs from the last one, and how many frames are new. */
+#define CHANGED_COUNTER 0x1U
+#define CHANGED_THREAD  0x2U
+#define CHANGED_SHAPE   0x4U
+#define FRESH_SHIFT     3
+#define MAX_FRESH       7U
 
 /* A sample's shape says why its chain ended, in the low byte, and which parts it has. */
 #define SHAPE_BRANCHES_SHIFT 8        /* the number of branches */
@@ -29,23 +30,23 @@ void model_reset(struct model *model)
 
 	if (tree->node_count)
 		__builtin_memset(&model->state, 0, sizeof(model->state));
-	model->clock = &model->state.clocks[0];
+	model->last = &model->state.histories[0];
 	tree_reset(tree);
-	empty->site = tree_place(tree, ROOT_SITES, 0)->index;
+	empty->site = tree_intern(tree, ROOT_SITES, 0)->index;
 	tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], empty);
 }
 
-/* Flags travel without what the address tells, so that entering the kernel costs nothing. */
+/* The flag for ring 3 is sent relative to the address, so entering the kernel costs no bits. */
 static uint32_t implied_flags(const struct sample *sample)
 {
 	return sample->frames[0] >> 63 ? 0 : PMCLOG_CHAIN_USER;
 }
 
-static struct clock *clock_of(struct model *model, uint64_t counter)
+static struct event_history *history_of(struct model *model, uint64_t counter)
 {
 	uint64_t row = counter >> 32 & 0xff, cpu = counter >> PMCLOG_CHAIN_CPU_SHIFT;
 
-	return &model->state.clocks[(cpu + 257 * row) % MODEL_CLOCKS];
+	return &model->state.histories[(cpu + 257 * row) % MODEL_HISTORIES];
 }
 
 ALWAYS_INLINE void find_stack(struct tree *tree, const struct sample *sample,
@@ -72,50 +73,51 @@ ALWAYS_INLINE void find_stack(struct tree *tree, const struct sample *sample,
 	outline->fresh = astray ? sample->depth - 1U : left;
 }
 
-ALWAYS_INLINE size_t news_of(struct model *model, const struct outline *outline)
+ALWAYS_INLINE size_t changes_of(struct model *model, const struct outline *outline)
 {
-	const struct clock *clock = model->clock;
-	size_t news = min_u64(outline->fresh, NEWS_MAX_FRESH) << NEWS_FRESH_SHIFT;
+	const struct event_history *last = model->last;
+	size_t changes = min_u64(outline->fresh, MAX_FRESH) << FRESH_SHIFT;
 
 	if (unlikely(outline->counter != model->state.counter)) {
-		clock = clock_of(model, outline->counter);
-		news |= NEWS_COUNTER;
+		last = history_of(model, outline->counter);
+		changes |= CHANGED_COUNTER;
 	}
-	if (unlikely(outline->thread != clock->thread))
-		news |= NEWS_THREAD;
-	if (unlikely(outline->shape != clock->shape || outline->dither != clock->dither))
-		news |= NEWS_SHAPE;
-	return news;
+	if (unlikely(outline->thread != last->thread))
+		changes |= CHANGED_THREAD;
+	if (unlikely(outline->shape != last->shape || outline->dither != last->dither))
+		changes |= CHANGED_SHAPE;
+	return changes;
 }
 
-static void code_shape(struct model *model, struct clock *clock, const struct outline *outline)
+static void code_shape(struct model *model, struct event_history *last,
+		       const struct outline *outline)
 {
 	uint64_t shape = code_number(
 		&model->coder, &model->state.shape,
-		outline->shape | (outline->dither != clock->dither ? SHAPE_NEW_DITHER : 0));
+		outline->shape | (outline->dither != last->dither ? SHAPE_NEW_DITHER : 0));
 
-	clock->shape = (uint16_t)shape;
+	last->shape = (uint16_t)shape;
 	if (shape & SHAPE_NEW_DITHER)
-		clock->dither = (uint32_t)code_long_bits(&model->coder, 32, outline->dither);
+		last->dither = (uint32_t)code_long_bits(&model->coder, 32, outline->dither);
 }
 
-static void code_changes(struct model *model, size_t news, struct outline outline)
+static void code_changes(struct model *model, size_t changes, struct outline outline)
 {
 	struct coder *coder = &model->coder;
 	struct tree *tree = &model->tree;
 
-	if (news & NEWS_COUNTER)
+	if (changes & CHANGED_COUNTER)
 		model->state.counter = code_child(coder, &model->state.counters, tree,
 						  &tree->nodes[ROOT_COUNTERS], outline.counter)
 					       ->value;
-	struct clock *clock = model->clock = clock_of(model, model->state.counter);
+	struct event_history *last = model->last = history_of(model, model->state.counter);
 
-	if (news & NEWS_THREAD)
-		clock->thread = code_child(coder, &model->state.threads, tree,
-					   &tree->nodes[ROOT_THREADS], outline.thread)
-					->value;
-	if (news & NEWS_SHAPE)
-		code_shape(model, clock, &outline);
+	if (changes & CHANGED_THREAD)
+		last->thread = code_child(coder, &model->state.threads, tree,
+					  &tree->nodes[ROOT_THREADS], outline.thread)
+				       ->value;
+	if (changes & CHANGED_SHAPE)
+		code_shape(model, last, &outline);
 }
 
 static bool within_half(uint64_t value, uint64_t of)
@@ -123,25 +125,29 @@ static bool within_half(uint64_t value, uint64_t of)
 	return value - of / 2 <= of;
 }
 
-/* The usual interval ignores a lone pause, but follows a change of period at once. */
-ALWAYS_INLINE uint64_t code_interval(struct model *model, struct clock *clock, uint64_t interval)
+/*
+ * Codes the time since the last sample against a running average. The average ignores a single
+ * pause, but follows a change of period at once.
+ */
+ALWAYS_INLINE uint64_t code_interval(struct model *model, struct event_history *last,
+				     uint64_t interval)
 {
-	uint64_t *usual = &clock->usual_intervals[dither_choice(clock->dither)];
+	uint64_t *usual = &last->usual_intervals[dither_choice(last->dither)];
 
 	interval = code_near(&model->coder, &model->state.new_interval, *usual, interval);
 	if (within_half(interval, *usual))
 		*usual += interval / 16 - *usual / 16;
-	else if (within_half(interval, clock->interval))
+	else if (within_half(interval, last->interval))
 		*usual = interval;
 	return interval;
 }
 
 /* Many TSCs advance in coarse steps, so the very same intervals come again. */
-ALWAYS_INLINE uint64_t code_listed_interval(struct model *model, struct clock *clock,
+ALWAYS_INLINE uint64_t code_listed_interval(struct model *model, struct event_history *last,
 					    uint64_t interval)
 {
 	struct tree *tree = &model->tree;
-	struct node *intervals = &tree->nodes[ROOT_INTERVALS + dither_choice(clock->dither)];
+	struct node *intervals = &tree->nodes[ROOT_INTERVALS + dither_choice(last->dither)];
 	struct node *known =
 		is_decoding(&model->coder) ? NULL : tree_find(tree, intervals, interval);
 
@@ -150,20 +156,20 @@ ALWAYS_INLINE uint64_t code_listed_interval(struct model *model, struct clock *c
 		model->state.misses -= min_u64(model->state.misses, HIT_WORTH);
 		return known->value;
 	}
-	interval = code_interval(model, clock, interval);
+	interval = code_interval(model, last, interval);
 	tree_enlist(tree, intervals, tree_add(tree, intervals, interval));
 	model->state.misses++;
 	return interval;
 }
 
-ALWAYS_INLINE void code_time(struct model *model, struct clock *clock, uint64_t tsc)
+ALWAYS_INLINE void code_time(struct model *model, struct event_history *last, uint64_t tsc)
 {
 	if (model->state.misses < MAX_MISSES)
-		clock->interval = code_listed_interval(model, clock, tsc - clock->tsc);
+		last->interval = code_listed_interval(model, last, tsc - last->tsc);
 	else
-		clock->interval = code_interval(model, clock, tsc - clock->tsc);
-	clock->tsc += clock->interval;
-	clock->dither = dither_next(clock->dither);
+		last->interval = code_interval(model, last, tsc - last->tsc);
+	last->tsc += last->interval;
+	last->dither = dither_next(last->dither);
 }
 
 /* Codes frames[fresh] to frames[1], each among the addresses seen under its caller. */
@@ -179,7 +185,7 @@ static struct node *code_calls(struct model *model, struct node *stack, const ui
 
 		stack = tree_add(tree, stack, address);
 		stack->hint = &tree->nodes[NODE_NONE];
-		stack->site = tree_place(tree, ROOT_SITES, address)->index;
+		stack->site = tree_intern(tree, ROOT_SITES, address)->index;
 		tree_enlist(tree, &tree->nodes[ROOT_RANKED_STACKS], stack);
 	}
 	return stack;
@@ -191,14 +197,14 @@ ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample 
 {
 	struct coder *coder = &model->coder;
 	struct tree *tree = &model->tree;
-	size_t news = code_symbol(coder, &model->state.news, news_of(model, outline));
-	size_t fresh = news >> NEWS_FRESH_SHIFT;
+	size_t changes = code_symbol(coder, &model->state.changes, changes_of(model, outline));
+	size_t fresh = changes >> FRESH_SHIFT;
 
-	if (unlikely(news & (NEWS_COUNTER | NEWS_THREAD | NEWS_SHAPE)))
-		code_changes(model, news, *outline);
-	if (unlikely(fresh == NEWS_MAX_FRESH))
+	if (unlikely(changes & (CHANGED_COUNTER | CHANGED_THREAD | CHANGED_SHAPE)))
+		code_changes(model, changes, *outline);
+	if (unlikely(fresh == MAX_FRESH))
 		fresh = code_number(coder, &model->state.fresh, outline->fresh);
-	code_time(model, model->clock, sample->tsc);
+	code_time(model, model->last, sample->tsc);
 	struct node *stack = code_listed(coder, &model->state.stack[fresh != 0], tree,
 					 &tree->nodes[ROOT_RANKED_STACKS], outline->stack, true);
 
@@ -211,10 +217,9 @@ ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample 
 
 static uint32_t shape_of_parts(const struct sample *sample)
 {
-	const struct sample_part *branches = sample_find_part(sample, PART_BRANCHES);
+	size_t size = sample_part_size(sample_find_part(sample, PART_BRANCHES));
 
-	return branches ? (uint32_t)(branches->size / sizeof(struct branch)) << SHAPE_BRANCHES_SHIFT
-			: 0;
+	return (uint32_t)(size / sizeof(struct branch)) << SHAPE_BRANCHES_SHIFT;
 }
 
 /* Returns the payload to code. The encoder finds it in the sample, and the decoder adds it. */
@@ -229,7 +234,7 @@ static void *part_to_code(const struct model *model, struct sample *sample,
 /* Codes the parts that the shape announces. Returns false if the code is invalid. */
 static bool code_parts(struct model *model, struct sample *sample)
 {
-	size_t count = model->clock->shape >> SHAPE_BRANCHES_SHIFT;
+	size_t count = model->last->shape >> SHAPE_BRANCHES_SHIFT;
 
 	if (!count || count > SAMPLE_MAX_BRANCHES)
 		return !count;
@@ -274,16 +279,16 @@ bool model_decode(struct model *model, struct sample *sample)
 {
 	struct outline outline = {0};
 	const struct node *leaf = code_sample(model, sample, &outline);
-	const struct clock *clock = model->clock;
+	const struct event_history *last = model->last;
 
 	if (!leaf || !fill_frames(&model->tree, leaf, outline.stack, sample))
 		return false;
-	sample->tsc = clock->tsc;
-	sample->pid = (uint32_t)clock->thread;
-	sample->tid = (uint32_t)(clock->thread >> 32);
+	sample->tsc = last->tsc;
+	sample->pid = (uint32_t)last->thread;
+	sample->tid = (uint32_t)(last->thread >> 32);
 	sample->id = (uint32_t)(model->state.counter >> 32);
 	sample->flags = (uint32_t)model->state.counter ^ implied_flags(sample);
-	sample->end = (uint8_t)clock->shape;
+	sample->end = (uint8_t)last->shape;
 	sample->part_words = 0;
 	return code_parts(model, sample);
 }

@@ -4,16 +4,16 @@
 #include "common/sample.h"
 #include "common/wire/tree.h"
 
-#define MODEL_CLOCKS     1024
-#define MODEL_GUESS_BITS 13
-#define MODEL_MAX_RUNS   (2 * (size_t)SAMPLE_MAX_BRANCHES)
+#define MODEL_HISTORIES   1024
+#define MODEL_GUESS_BITS  13
+#define MODEL_MAX_STREAKS (2 * (size_t)SAMPLE_MAX_BRANCHES)
 
 /* No sample adds more nodes, or more bytes of code, than these. */
-#define MODEL_SAMPLE_NODES (3 * PMCLOG_MAX_FRAMES + 4 * MODEL_MAX_RUNS + 16)
+#define MODEL_SAMPLE_NODES (3 * PMCLOG_MAX_FRAMES + 4 * MODEL_MAX_STREAKS + 16)
 #define MODEL_SAMPLE_BYTES (13 * (PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 9))
 
-/* The last sample of one event on one CPU. */
-struct clock {
+/* What is remembered of the last sample of one event on one CPU. */
+struct event_history {
 	uint64_t tsc;
 	uint64_t interval, usual_intervals[DITHER_CHOICES];
 	uint64_t thread;
@@ -21,17 +21,15 @@ struct clock {
 	uint32_t dither; /* of the next sample */
 };
 
-/*
- * The branch that last came before a certain three others, and the details of the oldest of those.
- */
+/* The branch that last preceded a given three others, and the details of the oldest of those. */
 struct guess {
 	uint64_t from, to;
 	uint32_t details;
-	uint16_t block; /* the node that keeps them too */
+	uint16_t block; /* the tree node that also keeps the details */
 };
 
 struct branch_model {
-	struct table run[3]; /* first; after a wrong branch; after wrong details */
+	struct table streak[3]; /* first; after a wrong branch; after wrong details */
 	struct choice from, to;
 	struct table spare, details[2], oldest, flags, cycles;
 	struct guess guesses[1 << MODEL_GUESS_BITS][2];
@@ -39,13 +37,13 @@ struct branch_model {
 
 struct model {
 	struct coder coder;
-	struct clock *clock; /* of `counter` */
+	struct event_history *last; /* the history of `counter` */
 	struct {
 		uint64_t counter; /* the last sample's id and flags */
 		uint64_t misses;  /* intervals that were not listed, less those that were */
-		struct table news, fresh, shape, interval, new_interval, stack[2];
+		struct table changes, fresh, shape, interval, new_interval, stack[2];
 		struct choice counters, threads, call, leaf;
-		struct clock clocks[MODEL_CLOCKS];
+		struct event_history histories[MODEL_HISTORIES];
 		struct branch_model branches;
 	} state;
 	struct tree tree;
@@ -60,8 +58,8 @@ static inline bool model_full(const struct model *model)
 }
 
 /*
- * For both, the model is not full and its coder is started. The decoder fills in neither `period`
- * nor `dither`.
+ * Before each call of these two, the model must not be full and its coder must be started. The
+ * decoder fills in neither `period` nor `dither`.
  */
 void model_encode(struct model *model, const struct sample *sample);
 

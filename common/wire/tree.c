@@ -1,3 +1,4 @@
+/* Adds nodes to the tree of values that encoder and decoder both keep. */
 #include "common/wire/tree.h"
 
 void tree_reset(struct tree *tree)
@@ -37,7 +38,7 @@ void tree_enlist(struct tree *tree, struct node *owner, struct node *node)
 	node->rank = owner->size++;
 }
 
-/* Siblings lie close together, as addresses in one function do. */
+/* The value is coded against a sibling, because addresses in one function lie close together. */
 struct node *code_new_child(struct coder *coder, struct choice *choice, struct tree *tree,
 			    struct node *parent, uint64_t value)
 {

@@ -50,7 +50,7 @@ struct tree {
 
 void tree_reset(struct tree *tree);
 
-/* The caller sees to it that there is room. */
+/* The caller makes sure that the tree has room. */
 struct node *tree_add(struct tree *tree, const struct node *parent, uint64_t value);
 
 /* Puts `node` last in the list of `owner`. */
@@ -77,12 +77,12 @@ ALWAYS_INLINE struct node *tree_find(struct tree *tree, const struct node *paren
 	return NULL;
 }
 
-/* The one node for an address under that root, made if need be. */
-static inline struct node *tree_place(struct tree *tree, enum tree_root root, uint64_t address)
+/* Returns the node for an address under that root, and adds it if there is none. */
+static inline struct node *tree_intern(struct tree *tree, enum tree_root root, uint64_t address)
 {
-	struct node *place = tree_find(tree, &tree->nodes[root], address);
+	struct node *node = tree_find(tree, &tree->nodes[root], address);
 
-	return place ? place : tree_add(tree, &tree->nodes[root], address);
+	return node ? node : tree_add(tree, &tree->nodes[root], address);
 }
 
 #define RANK_ABSENT TREE_NODES
@@ -103,8 +103,9 @@ ALWAYS_INLINE size_t code_rank(struct coder *coder, struct table *table, size_t 
 }
 
 /*
- * Codes a node of the list of `owner`, or NULL. It changes places with the one a quarter of the way
- * to the front: if it has more uses or, as stacks come and go with a program's phases, `always`.
+ * Codes a node in the list of `owner`, or NULL. It then swaps with the node a quarter of the way to
+ * the front, if it has more uses or if `always` is set. That is for stacks, whose old counts
+ * mislead when a program enters a new phase.
  */
 ALWAYS_INLINE struct node *code_listed(struct coder *coder, struct table *table, struct tree *tree,
 				       const struct node *owner, struct node *node, bool always)
@@ -128,7 +129,7 @@ ALWAYS_INLINE struct node *code_listed(struct coder *coder, struct table *table,
 	return node;
 }
 
-/* The odds for one kind of choice among a node's children. */
+/* The probabilities for one kind of choice among a node's children. */
 struct choice {
 	struct table rank[16]; /* by the length in bits of the number of children */
 	struct table first, other;

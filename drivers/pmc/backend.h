@@ -4,9 +4,9 @@
 #include "arch/x86/apic.h"
 #include "drivers/pmc/pmc.h"
 
-/* Operations mean what their pmc.h namesakes do. Those that a back end has no use for are NULL. */
+/* Each operation does what the function of that name in pmc.h does. Unused ones are NULL. */
 struct pmc_backend {
-	/* Whether its registers are there. Nothing else is called if they are not. */
+	/* Whether the hardware is present. If it is not, no other operation is called. */
 	bool (*probe)(struct pmc *pmc);
 	enum pmc_result (*add)(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
 			       struct pmc_slot_info *info, const char **why);
@@ -24,7 +24,7 @@ struct pmc_backend {
 	const char *(*encode)(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags);
 	void (*prepare)(struct pmc *pmc); /* before the counters in `list` are programmed */
 
-	/* Branch records. `read` gives the newest first; `limit` is at most their depth. */
+	/* The LBR. `read` stores the newest branch first; `limit` is at most the LBR's depth. */
 	void (*set_filter)(struct pmc *pmc);
 	void (*forget)(struct pmc *pmc);
 	unsigned (*read)(const struct pmc *pmc, struct branch *branches, unsigned limit);
@@ -41,7 +41,7 @@ const struct pmc_backend *pmc_lbr_backend(const struct pmu_caps *caps);
 /* Says that an NMI may follow whose cause has already been served. Safe in NMI. */
 void pmc_expect_spurious_nmi(struct pmc *pmc);
 
-/* What to return for an NMI with no cause. */
+/* What `claim` returns for an NMI that nothing has caused: PMC_EXPECTED or 0. */
 static inline uint32_t pmc_causeless(const struct pmc *pmc)
 {
 	return rdtsc() < pmc->spurious_nmi_expected_until ? PMC_EXPECTED : 0;
@@ -58,7 +58,7 @@ static inline enum pmc_result pmc_refuse(const char **why, const char *reason)
 	return PMC_UNAVAILABLE;
 }
 
-/* Intel masks the entry at each PMI; elsewhere this does no harm. */
+/* Intel masks the local APIC's entry at each PMI. On other CPUs this write does no harm. */
 static inline void pmc_unmask(void)
 {
 	apic_write(APIC_LVTPC, APIC_NMI);

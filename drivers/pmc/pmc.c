@@ -4,7 +4,7 @@
 #include "drivers/pmc/lbr_format.h"
 #include "drivers/pmc/registers.h"
 
-/* How late an NMI can be, AMD's under a hypervisor above all. */
+/* How late an NMI can arrive. AMD's are the latest, under a hypervisor. */
 #define SPURIOUS_NMI_NS UINT64_C(100000000)
 
 #define FOR_EACH_UNIT(unit)          for (unsigned(unit) = 0; (unit) < UNITS; (unit)++)
@@ -29,7 +29,10 @@ static void stop_all(struct pmc *pmc)
 			pmc->active[unit]->stop(pmc);
 }
 
-/* NMIs merge, so every source is asked; the NMI of one may then come after it was served. */
+/*
+ * NMIs can merge, so every source is asked. A source's own NMI may then arrive after it has been
+ * served, which is an expected spurious NMI.
+ */
 static uint32_t claim_all(struct pmc *pmc, const struct trap_frame *frame)
 {
 	uint32_t claimed = 0;
@@ -57,7 +60,7 @@ static void do_nothing(struct pmc *pmc)
 	(void)pmc;
 }
 
-/* The one back end in use, apart from that of unit `except`; else one that stands for all. */
+/* Returns the only back end in use, ignoring unit `except`, or a stand-in for none or several. */
 static const struct pmc_backend *sole_backend(const struct pmc *pmc, unsigned except)
 {
 	static const struct pmc_backend none = {.start = do_nothing, .stop = do_nothing};
@@ -70,8 +73,8 @@ static const struct pmc_backend *sole_backend(const struct pmc *pmc, unsigned ex
 	return backend;
 }
 
-/* A back end that is alone is called directly. Branch records raise no NMI. */
-static void connect(struct pmc *pmc)
+/* Lets the hot calls go straight to a back end that is alone. The LBR raises no NMI. */
+static void choose_dispatch(struct pmc *pmc)
 {
 	const struct pmc_backend *backend = sole_backend(pmc, UNITS),
 				 *source = sole_backend(pmc, UNIT_LBR);
@@ -118,7 +121,7 @@ static enum pmc_result add_to_unit(struct pmc *pmc, const struct event *event,
 	if (result == PMC_ADDED) {
 		pmc->slot_count++;
 		pmc->active[unit] = backend;
-		connect(pmc);
+		choose_dispatch(pmc);
 	}
 	return result;
 }
@@ -162,7 +165,7 @@ const char *pmc_add_branches(struct pmc *pmc, uint32_t filter)
 	backend->set_filter(pmc);
 	backend->forget(pmc);
 	pmc->active[UNIT_LBR] = backend;
-	connect(pmc);
+	choose_dispatch(pmc);
 	return NULL;
 }
 
@@ -172,7 +175,7 @@ void pmc_clear(struct pmc *pmc)
 		const struct pmc_backend *backend = pmc->active[unit];
 
 		pmc->active[unit] = NULL;
-		connect(pmc);
+		choose_dispatch(pmc);
 		compiler_barrier();
 		if (backend && backend->clear)
 			backend->clear(pmc);

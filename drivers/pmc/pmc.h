@@ -1,10 +1,9 @@
 /*
- * The counters of one CPU, whatever its maker. Every call runs on that CPU.
- *
- * Events are added while the counters are stopped, on one CPU at a time. Each takes the next slot,
- * from 0. Branch records are added next, and then sampling slots are armed. Slots start and stop
- * together. An NMI is served as: pmc_claim, pmc_branches, pmc_skid and pmc_arm for each slot
- * claimed, pmc_release.
+ * The counters of one CPU, whatever its maker. Every call runs on that CPU. Events are added while
+ * the counters are stopped, on one CPU at a time, and each takes the next slot from 0. Then the LBR
+ * is added, and last the sampling slots are armed. All slots start and stop together. The NMI
+ * handler calls pmc_claim; then pmc_skid, pmc_arm and pmc_branches for each claimed slot, and
+ * pmc_next_sample for buffered samples; and last pmc_release.
  */
 #pragma once
 
@@ -45,10 +44,10 @@ enum pmc_result {
 enum pmc_result pmc_add(struct pmc *pmc, const struct event *event, struct pmc_slot_info *info,
 			const char **why);
 
-/* Turns on branch records with BRANCHES_ bits. Returns NULL, or why there are none. */
+/* Turns on the LBR with a filter of BRANCHES_ bits. Returns NULL, or why it cannot. */
 const char *pmc_add_branches(struct pmc *pmc, uint32_t filter);
 
-/* Removes every event, and the branch records. This is also the first call on a zeroed struct. */
+/* Removes every event and turns off the LBR. This is also the first call on a zeroed struct. */
 void pmc_clear(struct pmc *pmc);
 
 /*
@@ -82,8 +81,7 @@ static inline bool pmc_is_counter(const struct pmc *pmc, unsigned slot)
 	return pmc->slots[slot].unit == UNIT_COUNTERS;
 }
 
-/* While stopped, or once for a claimed slot: the events that it has counted since its period ended.
- */
+/* While stopped, or once for a claimed slot: the events counted since its period ended. */
 static inline uint64_t pmc_skid(struct pmc *pmc, unsigned slot)
 {
 	if (!pmc_is_counter(pmc, slot))
@@ -118,13 +116,13 @@ static inline void pmc_arm(struct pmc *pmc, unsigned slot, uint64_t period)
 	pmc->slots[slot].arm(pmc, &pmc->slots[slot], period);
 }
 
-/* While stopped: forget the branch records, which are another thread's. */
+/* While stopped: clears the LBR, so that a thread does not see the branches of another. */
 void pmc_forget_branches(struct pmc *pmc);
 
 /*
- * NMI: holds the counters, and returns a bit for each slot that has overflowed, also if it has been
- * stopped since. PMC_EXPECTED alone means an NMI of the PMU's or the timer's that has no sample;
- * it never comes with other bits. PMC_BUFFERED means that samples wait for pmc_next_sample.
+ * NMI: freezes the counters, and returns a bit for each slot that has overflowed, also if it has
+ * been stopped since. PMC_EXPECTED alone means a PMU or timer NMI that has no sample; it never
+ * comes with other bits. PMC_BUFFERED means that samples wait for pmc_next_sample.
  */
 #define PMC_EXPECTED 0x80000000U
 #define PMC_BUFFERED 0x40000000U
@@ -150,9 +148,9 @@ static inline void pmc_release(struct pmc *pmc)
 }
 
 /*
- * Stepping by branches, while no branch records are added: with RFLAGS.TF set, only taken branches
- * trap. pmc_can_step says that the registers are there and keep their bits, and readies them; only
- * a trial shows that they work. Each debug exception turns stepping off.
+ * Single-stepping on branches, while the LBR is not added: with RFLAGS.TF set, only taken branches
+ * trap. pmc_can_step checks that the registers are there and keep their bits, and prepares them,
+ * but only a trial shows that they work. Each debug exception turns stepping off.
  */
 bool pmc_can_step(struct pmc *pmc);
 void pmc_step(struct pmc *pmc, bool on);

@@ -1,6 +1,8 @@
+/* Walks the kernel's stack, then each trap frame on it, and last the program's stack. */
 #include <string.h>
 
 #include "arch/x86/entry.h"
+#include "kernel/core/assert.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/code.h"
 #include "kernel/sched/run.h"
@@ -9,6 +11,7 @@ extern const char kernel_image_start[];
 
 void chain_start(struct cpu *cpu)
 {
+	ASSERT(cpu == this_cpu());
 	meter_of(cpu)->kernel_unwinder.map = code_kernel_map();
 	unwind_forget(&meter_of(cpu)->kernel_unwinder);
 }
@@ -33,8 +36,12 @@ static const struct entry_row *find_row(uint64_t address)
 	return low;
 }
 
-/* Entry code was interrupted: its frame is partly on the stack and partly still in registers. */
-static void rebuild(struct trap_frame *whole, const struct trap_frame *live, const struct cpu *cpu)
+/*
+ * Entry or exit code was interrupted, so its trap frame is partly on the stack and partly in
+ * registers. This puts the whole frame together.
+ */
+static void rebuild_trap_frame(struct trap_frame *whole, const struct trap_frame *live,
+			       const struct cpu *cpu)
 {
 	const struct entry_row *row = find_row(live->rip);
 	const char *stack = (const char *)live->rsp;
@@ -78,7 +85,7 @@ static struct unwind_result walk_all(struct cpu *cpu, const struct thread_profil
 	for (; !program_owns(registers) && out < limit; first = frame_of(registers)) {
 		if (lies_in(first, start_exceptions, end_exceptions)) {
 			*out++ = first;
-			rebuild(&rebuilt, registers, cpu);
+			rebuild_trap_frame(&rebuilt, registers, cpu);
 			registers = &rebuilt;
 			continue;
 		}

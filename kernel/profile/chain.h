@@ -11,7 +11,7 @@
 /* Boot only, once on each CPU. */
 void chain_start(struct cpu *cpu);
 
-/* From any registers. It goes on into the program if `thread` has an unwinder. */
+/* Stores the chain that starts at `frame`, with the program's part if `thread` has an unwinder. */
 struct unwind_result chain_walk(struct cpu *cpu, const struct thread_profile *thread,
 				const struct trap_frame *frame, uint64_t *frames);
 

@@ -1,6 +1,8 @@
+/* Drains the CPUs' ring buffers into the link, and writes the log's first and last records. */
 #include <string.h>
 
 #include "arch/x86/tsc.h"
+#include "kernel/core/assert.h"
 #include "kernel/core/cpu.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
@@ -13,7 +15,7 @@
 #define BRAND_LEAVES 3
 
 /* Where samples go while the link is open. */
-struct outlet {
+struct sample_sink {
 	struct wire_encoder *encoder;
 	struct meter *meter;
 	unsigned thinning; /* one sample in 2^thinning is kept */
@@ -24,15 +26,15 @@ static void put_record(void *encoder, const struct pmclog_header *record)
 	wire_put_record(encoder, record);
 }
 
-/* When the queue is filling, fewer samples are kept and each stands for more. */
+/* When the link's queue is filling, fewer samples are kept and each has a longer period. */
 static void put_sample(void *context, struct sample *sample)
 {
-	const struct outlet *outlet = context;
-	struct sampler *sampler = &outlet->meter->samplers[(uint8_t)sample->id];
-	uint64_t period = sample->period << outlet->thinning;
+	const struct sample_sink *sink = context;
+	struct sampler *sampler = &sink->meter->samplers[(uint8_t)sample->id];
+	uint64_t period = sample->period << sink->thinning;
 
-	if (unlikely(outlet->thinning) && ++sampler->thinning % BIT(outlet->thinning)) {
-		outlet->meter->totals.lost[LOSS_THINNED]++;
+	if (unlikely(sink->thinning) && ++sampler->thinning % BIT(sink->thinning)) {
+		sink->meter->totals.lost[LOSS_THINNED]++;
 		return;
 	}
 	if (unlikely(period != sampler->logged_period)) {
@@ -40,25 +42,25 @@ static void put_sample(void *context, struct sample *sample)
 					   period};
 
 		sampler->logged_period = period;
-		note_write(put_record, outlet->encoder, NOTE_PERIOD, sample->tsc, &note,
+		note_write(put_record, sink->encoder, NOTE_PERIOD, sample->tsc, &note,
 			   sizeof(note));
 	}
-	if (unlikely(outlet->thinning))
-		sample->dither = 0; /* it no longer tells the time since the last sample kept */
-	wire_put_sample(outlet->encoder, sample);
+	if (unlikely(sink->thinning))
+		sample->dither = 0; /* it no longer predicts the time between samples */
+	wire_put_sample(sink->encoder, sample);
 }
 
-static struct outlet outlet_for(struct wire_encoder *encoder, struct cpu *cpu)
+static struct sample_sink sink_for(struct wire_encoder *encoder, struct cpu *cpu)
 {
-	return (struct outlet){encoder, meter_of(cpu),
-			       (unsigned)min_u64(link_pressure(), MAX_THINNING)};
+	return (struct sample_sink){encoder, meter_of(cpu),
+				    (unsigned)min_u64(link_pressure(), MAX_THINNING)};
 }
 
 static void drain(struct wire_encoder *encoder, struct cpu *cpu)
 {
-	struct outlet outlet = outlet_for(encoder, cpu);
+	struct sample_sink sink = sink_for(encoder, cpu);
 
-	ring_drain(&meter_of(cpu)->ring, put_sample, &outlet);
+	ring_drain(&meter_of(cpu)->ring, put_sample, &sink);
 }
 
 static struct wire_encoder *open_after_samples(void)
@@ -83,15 +85,19 @@ void log_work(void)
 
 void log_sample(struct sample *sample)
 {
-	struct outlet outlet =
-		outlet_for(open_after_samples(), cpu_at(sample->flags >> PMCLOG_CHAIN_CPU_SHIFT));
+	DEBUG_ASSERT(sample->depth >= 1 && sample_size(sample) <= SAMPLE_MAX_SIZE);
 
-	put_sample(&outlet, sample);
+	struct sample_sink sink =
+		sink_for(open_after_samples(), cpu_at(sample->flags >> PMCLOG_CHAIN_CPU_SHIFT));
+
+	put_sample(&sink, sample);
 	link_close();
 }
 
 void log_record(struct pmclog_header *header, enum pmclog_type type, size_t length)
 {
+	ASSERT(length >= sizeof(*header) && length <= PMCLOG_MAX_RECORD);
+
 	struct wire_encoder *encoder = open_after_samples();
 
 	*header = pmclog_header(type, length, rdtsc());
@@ -101,6 +107,8 @@ void log_record(struct pmclog_header *header, enum pmclog_type type, size_t leng
 
 void log_note(enum note_kind kind, const void *payload, size_t size)
 {
+	ASSERT(size > 0);
+
 	struct wire_encoder *encoder = open_after_samples();
 
 	note_write(put_record, encoder, kind, rdtsc(), payload, size);

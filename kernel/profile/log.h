@@ -1,4 +1,4 @@
-/* The profile as the kernel writes it. Not in NMI. Each record follows all samples taken so far. */
+/* Writes the profile. Not for NMI. Each record is logged after all samples taken so far. */
 #pragma once
 
 #include "common/note.h"
@@ -15,10 +15,10 @@ void log_record(struct pmclog_header *header, enum pmclog_type type, size_t leng
 
 void log_note(enum note_kind kind, const void *payload, size_t size);
 
-/* For a sample that was finished outside NMI. */
+/* Logs a sample that was finished outside NMI. */
 void log_sample(struct sample *sample);
 
-/* The worker: empties this CPU's ring. */
+/* The worker, which an NMI wakes by an IPI. It drains this CPU's ring buffer. */
 void log_work(void);
 
 /* Writes the trailer, with every CPU's totals added to `trailer`, and closes the log. */

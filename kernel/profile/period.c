@@ -1,10 +1,11 @@
+/* Chooses sampling periods: varies them, steers them to a frequency, and throttles them. */
 #include "kernel/profile/period.h"
 
-#define TUNING_SAMPLES UINT64_C(16)
-#define MAX_STEP       16
-#define EASING_TUNINGS 256
+#define TUNING_SAMPLES    UINT64_C(16)
+#define MAX_STEP          16
+#define THROTTLED_TUNINGS 256
 
-static uint32_t common_divisor(uint32_t a, uint32_t b)
+static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
 {
 	while (b) {
 		uint32_t rest = a % b;
@@ -16,9 +17,9 @@ static uint32_t common_divisor(uint32_t a, uint32_t b)
 }
 
 /*
- * A fixed period locks on to loops, but the encoder must learn the interval of each other one.
- * Four periods are enough if their differences have no common divisor and no simple ratio: samples
- * then wander over every instruction of a loop of any length.
+ * A fixed period can keep hitting the same instruction of a loop, but each further period costs
+ * bytes on the wire. Four are enough if their differences have no common divisor and no simple
+ * ratio: samples then reach every instruction of a loop of any length.
  */
 static void set_mean(struct period *period, uint64_t wanted)
 {
@@ -26,7 +27,7 @@ static void set_mean(struct period *period, uint64_t wanted)
 	uint32_t far = (uint32_t)(mean * UINT64_C(242) / 1024),
 		 near = (uint32_t)(mean * UINT64_C(92) / 1024);
 
-	while (near && common_divisor(far - near, 2 * near) != 1)
+	while (near && greatest_common_divisor(far - near, 2 * near) != 1)
 		near--;
 	period->mean = mean;
 	period->choices[0] = mean - far;
@@ -35,7 +36,7 @@ static void set_mean(struct period *period, uint64_t wanted)
 	period->choices[3] = mean + far;
 }
 
-/* The choices lie within a quarter of the mean. */
+/* The choices lie within a quarter of the mean, so the mean stays that far inside the limits. */
 uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64_t max,
 		      uint64_t seed)
 {
@@ -66,17 +67,17 @@ bool period_throttle(struct period *period, uint64_t registers, uint64_t now, ui
 	if (is_first)
 		period->unthrottled_mean = period->mean;
 	period->stalls = 0;
-	period->until_easing = EASING_TUNINGS;
+	period->until_unthrottling = THROTTLED_TUNINGS;
 	set_mean(period, 2 * period->mean);
 	return is_first;
 }
 
-/* The cause may have passed: a loop that only spins looks just like a program that is stuck. */
-static void ease(struct period *period)
+/* Halves a throttled mean now and then, because a spin loop only looks like a stuck program. */
+static void unthrottle(struct period *period)
 {
-	if (--period->until_easing)
+	if (--period->until_unthrottling)
 		return;
-	period->until_easing = EASING_TUNINGS;
+	period->until_unthrottling = THROTTLED_TUNINGS;
 	set_mean(period, max_u64(period->mean / 2, period->unthrottled_mean));
 	if (period->mean == period->unthrottled_mean)
 		period->unthrottled_mean = 0;
@@ -87,7 +88,7 @@ void period_tune(struct period *period, uint64_t now)
 {
 	period->until_tuning = TUNING_SAMPLES;
 	if (period->unthrottled_mean)
-		ease(period);
+		unthrottle(period);
 	if (!period->ticks_per_sample || period->unthrottled_mean)
 		return;
 

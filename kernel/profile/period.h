@@ -11,15 +11,15 @@ struct period {
 	uint32_t choices[DITHER_CHOICES]; /* they average `mean` */
 	uint32_t dither;                  /* odd */
 	uint32_t random;                  /* for first periods */
-	uint32_t until_tuning;            /* samples */
+	uint32_t until_tuning;            /* in samples */
 	uint64_t lowest, highest;
 	uint64_t ticks_per_sample; /* to steer towards, or 0 to keep the mean */
 	uint64_t tuned_at;
 
-	uint64_t address, repeats; /* of the last sample, and of that address before it */
+	uint64_t address, repeats; /* the last sample's, and how often it has recurred */
 	uint64_t stalled_registers, stalled_at; /* at the last period_throttle */
-	uint32_t stalls;                        /* calls of it in a row that saw no progress */
-	uint32_t until_easing;                  /* tunings until a throttled mean is halved again */
+	uint32_t stalls;                        /* its calls in a row that saw no progress */
+	uint32_t until_unthrottling;            /* tunings until a throttled mean is halved */
 	uint64_t unthrottled_mean;              /* 0 unless the mean is throttled */
 };
 
@@ -33,9 +33,9 @@ uint64_t period_start(struct period *period, uint64_t mean, uint64_t min, uint64
 void period_tune(struct period *period, uint64_t now);
 
 /*
- * Throttles a period that is used up before any instruction retires. Call it for each sample that
- * period_is_stalled picks out, with a hash of the registers. A long row of samples with one hash,
- * each within `short_ticks` of the last, doubles the mean. Returns true if that starts the
+ * Throttles a period that ends before any instruction retires. Call it, with a hash of the
+ * registers, whenever period_is_stalled is true. PERIOD_MAX_STALLS calls in a row with one hash,
+ * each within `short_ticks` of the last, double the mean. Returns true if that starts the
  * throttling, which period_tune later undoes step by step.
  */
 bool period_throttle(struct period *period, uint64_t registers, uint64_t now, uint64_t short_ticks);
@@ -61,10 +61,9 @@ static inline uint32_t period_next(struct period *period, uint64_t now)
 }
 
 /*
- * Credits the `skid` events that passed between the end of a period and its sample. They shorten
- * the next period, which is returned. If that has no room for them, they add to the sample's
- * `weight`. The skid is negative where the handler has caused events that the period must make up
- * for.
+ * Accounts for the `skid` events between the end of a period and its sample, and returns the next
+ * period shortened by them. If it would be too short, they are added to the sample's `weight`
+ * instead. The skid is negative if the handler itself caused events, which lengthens the period.
  */
 static inline uint32_t period_credit(const struct period *period, uint32_t next, int64_t skid,
 				     uint64_t *weight)
@@ -75,7 +74,7 @@ static inline uint32_t period_credit(const struct period *period, uint32_t next,
 	return next;
 }
 
-/* A thread's first period is any part of a whole one, so that short threads get their share. */
+/* A thread's first period is a random part of a whole one, so short threads get their share. */
 static inline uint32_t period_first(struct period *period)
 {
 	period->random = period->random * 1664525 + 1013904223;

@@ -1,6 +1,7 @@
 /*
- * Samples on their way out of one CPU's NMI handler: one writer, one reader at a time, no lock.
- * A sample that starts near the end runs on into the slack, so none is ever split.
+ * The ring buffer that takes samples out of one CPU's NMI handler. It has one writer, one reader at
+ * a time, and no lock. A sample that starts near the end continues in spare bytes after it, so none
+ * is ever split.
  */
 #pragma once
 
@@ -29,7 +30,7 @@ static inline bool ring_is_full(const struct ring *ring)
 	return ring_used(ring) > RING_SIZE - SAMPLE_MAX_SIZE;
 }
 
-/* The writer's room for one sample, if the ring is not full. */
+/* Where the writer puts its next sample. The room is free only if the ring is not full. */
 static inline struct sample *ring_reserve(struct ring *ring)
 {
 	return (struct sample *)&ring

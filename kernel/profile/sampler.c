@@ -1,9 +1,14 @@
-/* Taking samples. The NMI path takes no lock, never faults, and does not use GS. */
+/*
+ * The NMI handler, which turns a counter overflow into a sample in this CPU's ring buffer. It takes
+ * no lock, never faults, and does not use GS. A function that returns true asks for the NMI to be
+ * diverted: to enter the kernel as an ordinary trap instead of returning to the program.
+ */
 #include <string.h>
 
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/tsc.h"
+#include "kernel/core/assert.h"
 #include "kernel/profile/branches.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
@@ -12,11 +17,11 @@
 #include "kernel/profile/walk.h"
 #include "kernel/sched/run.h"
 
-/* No handler takes this long, so samples that lie further apart have let the program run. */
+/* No handler takes this long, so the program has run between samples that are further apart. */
 #define HANDLER_LIMIT_NS 100000
 
-ALWAYS_INLINE void describe(struct sample *sample, const struct thread_profile *thread,
-			    const struct sampler *sampler, bool from_user)
+ALWAYS_INLINE void fill_header(struct sample *sample, const struct thread_profile *thread,
+			       const struct sampler *sampler, bool from_user)
 {
 	sample->tsc = rdtsc();
 	sample->period = sampler->period.mean;
@@ -38,8 +43,8 @@ static void take_chain(struct sample *sample, struct cpu *cpu, const struct thre
 }
 
 /*
- * Returns true if the NMI should be diverted. A program in ring 0 may have interrupts off, so there
- * the IPI is not enough.
+ * Asks the worker to drain the ring. A program in ring 0 may have interrupts off, so there the IPI
+ * is not enough and the NMI is diverted.
  */
 static bool wake_worker(struct cpu *cpu, const struct trap_frame *frame)
 {
@@ -51,10 +56,11 @@ static bool wake_worker(struct cpu *cpu, const struct trap_frame *frame)
 }
 
 /*
- * From the program, the NMI is diverted. From the kernel, the capture waits for the way out; in
- * case the last check on that way has been passed, an interrupt is left pending.
+ * Makes a deferred stack walk happen before the program runs again. An NMI in the program is
+ * diverted. The kernel checks for pending work as it returns to the program, but it may be past
+ * that check, so an interrupt is left pending.
  */
-static bool hasten_capture(struct cpu *cpu, const struct trap_frame *frame)
+static bool request_capture(struct cpu *cpu, const struct trap_frame *frame)
 {
 	if (program_owns(frame))
 		return true;
@@ -63,24 +69,32 @@ static bool hasten_capture(struct cpu *cpu, const struct trap_frame *frame)
 }
 
 /* Adds the parts to the sample at the ring's head, and commits it or defers its stack walk. */
-static bool keep(struct cpu *cpu, struct sample *sample, const struct trap_frame *frame)
+ALWAYS_INLINE bool commit_or_defer(struct cpu *cpu, struct sample *sample,
+				   const struct trap_frame *frame)
 {
 	if (meter_of(cpu)->has_branches)
 		branches_add(&cpu->pmc, sample);
 	if (sample->end == CHAIN_NO_STACK && thread_defer(meter_of(cpu)->thread, sample))
-		return hasten_capture(cpu, frame);
+		return request_capture(cpu, frame);
 	ring_commit(&meter_of(cpu)->ring, sample_size(sample));
 	return false;
 }
 
-/* A ring-0 counter also sees the first and last instructions of other events' NMIs. */
-static bool is_own_doing(const struct meter *meter, unsigned slot, const struct trap_frame *frame)
+/*
+ * A counter for ring 0 also counts the entry and exit code of NMIs. If it overflows there, its NMI
+ * seems to come from ring 3, and the sample is not the program's.
+ */
+static bool is_handler_event(const struct meter *meter, unsigned slot,
+			     const struct trap_frame *frame)
 {
 	return trap_from_user(frame) &&
 	       !(session.events[meter->slot_events[slot]].flags & EVENT_USER);
 }
 
-/* Many samples may fall on one slow instruction, but then a register shows the progress. */
+/*
+ * Lengthens the period if the program makes no progress between samples. One slow instruction may
+ * take many samples too, but then its registers change.
+ */
 static __attribute__((noinline)) void throttle(struct sampler *sampler,
 					       const struct trap_frame *frame)
 {
@@ -93,7 +107,7 @@ static __attribute__((noinline)) void throttle(struct sampler *sampler,
 		period_throttle(&sampler->period, hash, rdtsc(), tsc_from_ns(HANDLER_LIMIT_NS));
 }
 
-/* Starts a claimed slot's next period. The sample's weight may grow, so it is not yet passed on. */
+/* Starts a slot's next period. Call it before the commit, as it may add to the sample's weight. */
 ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler,
 			 struct sample *sample, const struct trap_frame *frame)
 {
@@ -120,8 +134,8 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 	struct meter *meter = meter_of(cpu);
 	struct sampler *sampler = meter->slot_samplers[slot];
 	const struct thread_profile *thread =
-		is_own_doing(meter, slot, frame) || !cpu->counters.are_running ? NULL
-									       : meter->thread;
+		is_handler_event(meter, slot, frame) || !cpu->counters.are_running ? NULL
+										   : meter->thread;
 	struct sample *sample = ring_reserve(&meter->ring);
 	bool divert = ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
 
@@ -134,10 +148,10 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 		lose_sample(cpu, slot, thread ? LOSS_RING_FULL : LOSS_OUTSIDE, frame);
 		return divert;
 	}
-	describe(sample, thread, sampler, trap_from_user(frame));
+	fill_header(sample, thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, thread, frame);
 	rearm(&cpu->pmc, slot, sampler, sample, frame);
-	return keep(cpu, sample, frame) || divert;
+	return commit_or_defer(cpu, sample, frame) || divert;
 }
 
 /*
@@ -159,8 +173,8 @@ static __attribute__((noinline)) bool take_buffered_samples(struct cpu *cpu,
 			meter->totals.lost[meter->thread ? LOSS_RING_FULL : LOSS_OUTSIDE]++;
 			continue;
 		}
-		describe(sample, meter->thread, meter->slot_samplers[slot],
-			 (int64_t)buffered->frames[0] >= 0);
+		fill_header(sample, meter->thread, meter->slot_samplers[slot],
+			    (int64_t)buffered->frames[0] >= 0);
 		sample->tsc = buffered->tsc;
 		sample->frames[0] = buffered->frames[0];
 		chain_finish(sample, (struct unwind_result){sample->frames + 1,
@@ -191,7 +205,7 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	return divert;
 }
 
-/* The usual case of take_sample, with the walk inline: the first event, in the program. */
+/* The fast path of take_sample, for the first event in ring 3, with the stack walk inline. */
 ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *frame)
 {
 	struct meter *meter = meter_of(cpu);
@@ -199,7 +213,7 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *f
 	bool divert = false;
 
 	meter->totals.taken++;
-	describe(sample, meter->thread, &meter->samplers[0], true);
+	fill_header(sample, meter->thread, &meter->samplers[0], true);
 
 	struct unwind_result chain =
 		unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
@@ -211,7 +225,7 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *f
 	if (likely(chain.why == CHAIN_COMPLETE && !meter->has_branches))
 		ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
 	else
-		divert = keep(cpu, sample, frame);
+		divert = commit_or_defer(cpu, sample, frame);
 	pmc_release(&cpu->pmc);
 	return divert;
 }
@@ -236,8 +250,9 @@ static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, int64
 {
 	SAMPLE_BUFFER(sample);
 
+	DEBUG_ASSERT(meter_of(cpu)->thread && !meter_of(cpu)->thread);
 	meter_of(cpu)->totals.fired++;
-	describe(sample, meter_of(cpu)->thread, sampler, trap_from_user(frame));
+	fill_header(sample, meter_of(cpu)->thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, meter_of(cpu)->thread, frame);
 
 	uint32_t next = period_credit(&sampler->period, period_next(&sampler->period, sample->tsc),
@@ -253,6 +268,7 @@ void sampler_count(unsigned event, const struct trap_frame *frame)
 	struct cpu *cpu = this_cpu();
 	struct sampler *sampler = &meter_of(cpu)->samplers[event];
 
+	DEBUG_ASSERT(event < PLAN_MAX_EVENTS);
 	if (!--sampler->remaining)
 		sampler->remaining = take_outside_nmi(cpu, sampler, 0, frame);
 }
@@ -261,5 +277,6 @@ uint32_t sampler_take_late(unsigned slot, int64_t skid, const struct trap_frame 
 {
 	struct cpu *cpu = this_cpu();
 
+	DEBUG_ASSERT(meter_of(cpu)->sampling_slots & BIT(slot));
 	return take_outside_nmi(cpu, meter_of(cpu)->slot_samplers[slot], skid, frame);
 }

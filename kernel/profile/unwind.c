@@ -1,11 +1,14 @@
-/* The stack walk's caches, and its course when the tight loops of walk.h are not enough. */
+/* The stack walk's caches, and its slow path for frames that the loops of walk.h cannot pass. */
 #include <string.h>
 
 #include "kernel/profile/walk.h"
 
 #define NO_FRAME UINT64_C(0xb5ad4eceda1ce2a9) /* no address, and unlikely as data */
 
-/* An empty slot must never match a frame that is looked for in it: another CPU may be walking. */
+/*
+ * Another CPU may be walking, so an emptied slot must match no frame that maps to it. Address 0
+ * maps to slot 0, which therefore holds 1.
+ */
 void unwind_forget(struct unwinder *unwinder)
 {
 	unwinder->plain[0] = unwinder->framed[0] = 1;
@@ -41,7 +44,7 @@ static const struct unwind_code *search_array(const struct unwind_map *map, uint
 	return address >= code->start && address < code->end ? code : NULL;
 }
 
-/* NULL if the frame is not in code. */
+/* Returns NULL if the frame is not in code. */
 static const struct unwind_rule *find_rule(struct unwinder *unwinder, uint64_t frame)
 {
 	static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
@@ -81,7 +84,7 @@ bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_addres
 	return true;
 }
 
-/* A first frame is kept whatever it is: the CPU really was there. */
+/* The first frame is kept even if it is not in known code, because the CPU really was there. */
 static unsigned end_outside_code(struct walk *walk, const uint64_t *start)
 {
 	walk->unwinder->stray_frame = walk->at.frame;
@@ -93,7 +96,7 @@ static unsigned end_outside_code(struct walk *walk, const uint64_t *start)
 	return CHAIN_NOT_CODE;
 }
 
-static bool go_quickly(struct walk *walk, const uint64_t *limit)
+static bool try_fast_path(struct walk *walk, const uint64_t *limit)
 {
 	struct cursor at = walk->at;
 	uint64_t top = walk_window_end(walk->unwinder, at.sp, 0);
@@ -104,8 +107,8 @@ static bool go_quickly(struct walk *walk, const uint64_t *limit)
 	return is_complete;
 }
 
-static unsigned go_on(struct walk *walk, const uint64_t *start, const uint64_t *limit,
-		      bool may_hurry)
+static unsigned walk_by_rules(struct walk *walk, const uint64_t *start, const uint64_t *limit,
+			      bool may_use_fast_path)
 {
 	for (;;) {
 		if (walk->at.out > limit)
@@ -122,7 +125,7 @@ static unsigned go_on(struct walk *walk, const uint64_t *start, const uint64_t *
 
 		if (status != WALK_GOES_ON)
 			return status;
-		if (may_hurry && go_quickly(walk, limit))
+		if (may_use_fast_path && try_fast_path(walk, limit))
 			return CHAIN_COMPLETE;
 	}
 }
@@ -144,12 +147,12 @@ struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_fr
 				 uint64_t *start, const struct cursor *at, uint64_t *limit)
 {
 	struct walk walk = begin(unwinder, registers, start, *at);
-	unsigned status = go_on(&walk, start, limit, true);
+	unsigned status = walk_by_rules(&walk, start, limit, true);
 
 	if (status == WALK_RESTART) {
 		walk = begin(unwinder, registers, start,
 			     (struct cursor){*start, registers->rsp, start, registers->rbp, start});
-		status = go_on(&walk, start, limit, false);
+		status = walk_by_rules(&walk, start, limit, false);
 	}
 	if (walk.at.out > limit)
 		return (struct unwind_result){limit, CHAIN_CUT};

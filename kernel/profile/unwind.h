@@ -19,13 +19,13 @@ struct unwind_code {
 	const struct unwind_table *table; /* may be NULL */
 };
 
-/* All the code there is, in order of address. */
+/* All the code of an address space, in order of address. */
 struct unwind_map {
 	size_t count;
 	const struct unwind_code *codes;
 };
 
-/* Memory that is present. Another CPU may close a window by zeroing its end. */
+/* A range of stack that is mapped and so can be read. Another CPU may close it by zeroing `end`. */
 struct unwind_window {
 	uint64_t start;
 	_Atomic uint64_t end;
@@ -42,15 +42,10 @@ struct unwinder {
 	/* Optional: where a byte of code can be read, or NULL if it is not present. */
 	const uint8_t *(*find_code)(const struct unwinder *unwinder, uint64_t address);
 
-	/*
-	 * After CHAIN_NOT_CODE: the address that was not code, and the stack pointer that goes with
-	 * it.
-	 */
+	/* After CHAIN_NOT_CODE: the address that was not code, and its stack pointer. */
 	uint64_t stray_frame, stray_sp;
 
-	/*
-	 * The table last used. It serves `size` frames from `first`, the first at offset `skipped`.
-	 */
+	/* The table last used. It covers `size` addresses from `first`, at offset `skipped`. */
 	struct {
 		uint64_t first, skipped;
 		uint64_t size; /* another CPU may zero it */
@@ -59,7 +54,7 @@ struct unwinder {
 		const struct unwind_rule *rules;
 	} recent;
 
-	/* Frames met before, each at the index that its low bits give. */
+	/* Caches of the frames seen before, indexed by the low bits of their addresses. */
 	uint64_t outermost;
 	uint64_t framed[UNWIND_CACHE_SIZE]; /* those with a frame pointer */
 	uint64_t plain[UNWIND_CACHE_SIZE];  /* those whose CFA is RSP + size[] */

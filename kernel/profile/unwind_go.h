@@ -1,6 +1,7 @@
 /*
  * The step from a Go thread's system stack to the goroutine that it works for. The runtime saves
- * the goroutine's place in runtime.g before it switches, and the thread finds it through FS.
+ * the goroutine's RSP and RIP in runtime.g before it switches, and the thread finds that through
+ * FS.
  */
 #pragma once
 
@@ -16,7 +17,7 @@
 #define G_SCHED_PC 64
 #define M_G0       0
 
-/* Returns 0 if the word cannot be read. It takes no window, because stacks need them all. */
+/* Returns 0 if the word cannot be read. It opens no window, because stacks need them all. */
 static inline uint64_t go_field(const struct unwinder *unwinder, uint64_t object, int64_t offset)
 {
 	uint64_t address = object + (uint64_t)offset;
@@ -27,7 +28,7 @@ static inline uint64_t go_field(const struct unwinder *unwinder, uint64_t object
 	return word ? *(const stack_word *)word : 0;
 }
 
-/* Moves the stack pointer there, and after UNWIND_GO_YIELD the frame too. */
+/* Moves the walk to the goroutine's stack, and for UNWIND_GO_YIELD to its instruction too. */
 static inline unsigned walk_to_goroutine(struct walk *walk, const struct unwind_rule *rule)
 {
 	const struct unwinder *unwinder = walk->unwinder;
@@ -40,7 +41,7 @@ static inline unsigned walk_to_goroutine(struct walk *walk, const struct unwind_
 	    walk->at.sp >= go_field(unwinder, g0, G_STACK_HI))
 		return CHAIN_BAD_RULE;
 
-	/* Once the goroutine has been put aside, the scheduler works for nobody. */
+	/* Once the goroutine has been descheduled, the scheduler has no caller. */
 	if (rule->kind == UNWIND_GO_YIELD && (!g || walk->is_dispatching))
 		return CHAIN_COMPLETE;
 	walk->at.sp = go_field(unwinder, g, G_SCHED_SP);

@@ -28,7 +28,7 @@ static const struct unwind_rule in_body = FRAME_RULE(UNWIND_RBP, 16, -16);
 static const struct unwind_rule after_push = FRAME_RULE(UNWIND_RSP, 16, -16);
 static const struct unwind_rule without_frame = FRAME_RULE(UNWIND_RSP, 8, UNWIND_UNCHANGED);
 
-/* Instructions at which RBP is not, or no longer, the function's own. */
+/* Instructions of prologues and epilogues, at which RBP still or again holds the caller's frame. */
 static const struct {
 	const char *bytes;
 	const struct unwind_rule *rule;
@@ -71,12 +71,14 @@ static bool load(const struct walk *walk, uint64_t address, uint64_t *value)
 	return true;
 }
 
-/* The caller's RBP or RBX. One that cannot be read matters only if a later rule needs it. */
-static uint64_t restore(const struct walk *walk, int16_t place, uint64_t cfa, uint64_t value)
+/* Returns the caller's RBP or RBX. Failing to read one matters only if a later rule needs it. */
+static uint64_t restore(const struct walk *walk, int16_t location, uint64_t cfa, uint64_t value)
 {
-	uint64_t address = place == UNWIND_AT_RBP ? walk->at.rbp : cfa + (uint64_t)(int64_t)place;
+	uint64_t address =
+		location == UNWIND_AT_RBP ? walk->at.rbp : cfa + (uint64_t)(int64_t)location;
 
-	if (place == UNWIND_UNCHANGED || (place != UNWIND_LOST && load(walk, address, &value)))
+	if (location == UNWIND_UNCHANGED ||
+	    (location != UNWIND_LOST && load(walk, address, &value)))
 		return value;
 	return LOST_VALUE;
 }

@@ -1,9 +1,8 @@
 /*
- * The inside of the stack walk. It is a header so that the NMI handler can have it inline.
- *
- * Nearly every frame is of one of two sorts: plain, with its CFA a constant above RSP, or framed,
- * with the usual frame pointer. Each sort has a cache by address and a tight loop. All else takes
- * the general step of unwind_step.c.
+ * The stack walk's fast path. It is a header so that the NMI handler can have it inline. Nearly
+ * every frame is either plain, with its canonical frame address (CFA) a constant above RSP, or
+ * framed, with the usual frame pointer. Each kind has a cache by address and a tight loop. Any
+ * other frame takes the general step of unwind_step.c.
  */
 #pragma once
 
@@ -12,16 +11,14 @@
 #define WALK_GOES_ON CHAIN_ENDS
 #define WALK_RESTART (CHAIN_ENDS + 1) /* the tight loops did not follow a needed register */
 
-/*
- * Hides a value from the compiler, which would otherwise prepare every exit of a loop in its body.
- */
+/* Hides a value from the compiler, which would otherwise move work for a loop's exits into it. */
 #define OPAQUE(value) __asm__ volatile("" : "+r"(value))
 
 typedef uint64_t stack_word __attribute__((aligned(1), may_alias));
 
 /*
- * `frame` is the next to be stored, at `out`. Other registers are followed lazily: each is known
- * only for the frame whose place in the output is given beside it.
+ * `frame` is the next address to be stored, at `out`. RBP and RBX are restored only when needed:
+ * each is valid for the frame whose slot in the output its `_known` field points to.
  */
 struct cursor {
 	uint64_t frame, sp;
@@ -36,7 +33,7 @@ struct walk {
 	uint64_t rbx;
 	const uint64_t *rbx_known;
 
-	/* Where a trap or signal saved every register, and the index there of each. */
+	/* The registers that a trap or signal saved, and the index of each by its DWARF number. */
 	const stack_word *saved;
 	const uint8_t *layout;
 	const uint64_t *saved_known;
@@ -52,7 +49,7 @@ uint64_t walk_window_end(struct unwinder *unwinder, uint64_t address, size_t siz
 /* Stores the frame and moves to its caller. Returns WALK_GOES_ON, WALK_RESTART or a chain_end. */
 unsigned walk_step(struct walk *walk, const struct unwind_rule *rule);
 
-/* Puts a frame in the cache for its sort. Returns false if it has none. */
+/* Puts a frame in the cache for its kind. Returns false if that kind has no cache. */
 bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_address);
 
 /* Finishes a walk that began at `start` and that the tight loops could take no further. */
@@ -72,7 +69,10 @@ static inline void walk_learn_plain(struct unwinder *unwinder, uint64_t frame,
 	unwinder->plain[walk_slot(frame)] = frame;
 }
 
-/* The short way for walk_learn's commonest case. Many a sample has a first frame that is new. */
+/*
+ * A shortcut for walk_learn, for a plain frame in the table last used. It matters because the
+ * sampled instruction is often not in the cache.
+ */
 ALWAYS_INLINE bool walk_learn_recent(struct unwinder *unwinder, uint64_t frame)
 {
 	uint64_t offset = frame - unwinder->recent.first;
@@ -96,8 +96,9 @@ ALWAYS_INLINE void walk_advance(struct cursor *at, unsigned frames)
 }
 
 /*
- * [sp, top) is readable. Returns false at the window's end or the limit, true at another sort.
- * The stack pointer is kept as a distance below the top, so that its sign is the bounds check.
+ * Passes plain frames, reading only [sp, top). Returns true at a frame of another kind, and false
+ * at `top` or `limit`. The stack pointer is kept as a distance from the top, so that its sign is
+ * the bounds check.
  */
 ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
 			      const uint64_t *limit)
@@ -165,7 +166,7 @@ ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct 
 	return base <= highest;
 }
 
-/* Starts at a frame known to be framed. False if even that one's RBP is out of bounds. */
+/* Passes framed frames, starting at one. Returns false if the first RBP is out of bounds. */
 ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
 			       const uint64_t *limit)
 {
@@ -196,7 +197,7 @@ done:
 
 /*
  * Goes as far as the tight loops can, in a window that ends at `top`. Returns true at the outermost
- * frame, which it has stored. `interrupted` is the place of a frame that is no return address.
+ * frame, which it has stored. `interrupted` is the slot of the frame that is not a return address.
  */
 ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct cursor *at, uint64_t top,
 				const uint64_t *interrupted, const uint64_t *limit)
@@ -218,7 +219,7 @@ ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct cursor *at, ui
 	return false;
 }
 
-/* See unwind. */
+/* The same as unwind in unwind.h. */
 ALWAYS_INLINE struct unwind_result unwind_inline(struct unwinder *unwinder,
 						 const struct trap_frame *registers, uint64_t first,
 						 uint64_t *out, uint64_t *limit)

@@ -28,7 +28,7 @@ static void put_sample(struct wire_run *run, const struct sample *sample)
 	struct note_sample *note = (void *)room;
 	struct pmclog_callchain *chain = (void *)room;
 	const struct sample_part *part = sample_find_part(sample, PART_BRANCHES);
-	size_t branches = part ? part->size : 0;
+	size_t branches = sample_part_size(part);
 
 	*note = (struct note_sample){.end = sample->end,
 				     .branch_count = branches / sizeof(struct branch)};

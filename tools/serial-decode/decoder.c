@@ -1,3 +1,4 @@
+/* Decodes packets into records and messages, and counts what each gap has cost. */
 #include "tools/serial-decode/decoder.h"
 
 #include <stdlib.h>
@@ -11,14 +12,14 @@ struct decoder {
 	struct decoder_sinks sinks;
 	uint64_t tsc; /* of the last record */
 	bool ended;
-	bool model_sound;    /* no sample is missing since the epoch began */
+	bool model_in_step;  /* no sample is missing since the epoch began */
 	bool note_continues; /* the last record was passed on, and was not its note's last */
 	bool recalling;      /* no part of the journal is missing so far */
 	uint32_t settings;   /* all before this number were passed on, or are out of force */
-	uint32_t gaps;       /* that no NOTE_LINK_LOSS has counted */
-	uint64_t skipped;    /* samples that arrived of no use, likewise */
+	uint32_t gaps;       /* those that no NOTE_LINK_LOSS has reported yet */
+	uint64_t skipped;    /* unreported samples that arrived but could not be decoded */
 
-	/* As of the last epoch; and how many were passed on or counted as lost. */
+	/* What the sender had sent by the last epoch, and what was passed on or counted as lost. */
 	struct packet_totals sent, accounted;
 
 	size_t filled;
@@ -33,7 +34,7 @@ struct decoder *decoder_open(struct decoder_sinks sinks)
 	struct decoder *decoder = allocate(1, sizeof(*decoder));
 
 	decoder->sinks = sinks;
-	decoder->model_sound = true;
+	decoder->model_in_step = true;
 	model_reset(&decoder->model);
 	return decoder;
 }
@@ -48,7 +49,7 @@ static void pass_record(struct decoder *decoder, const struct pmclog_header *rec
 static void pass_sample_note(struct decoder *decoder, const struct sample *sample)
 {
 	const struct sample_part *branches = sample_find_part(sample, PART_BRANCHES);
-	size_t size = branches ? branches->size : 0;
+	size_t size = sample_part_size(branches);
 	struct note_header *note = (void *)decoder->record;
 	struct note_sample *payload = (void *)(note + 1);
 
@@ -88,7 +89,7 @@ static bool take_samples(struct decoder *decoder, const uint8_t *body, size_t si
 	memcpy(&count, body, sizeof(count));
 	if (count > PACKET_MAX_SAMPLES)
 		return false;
-	if (!decoder->model_sound) {
+	if (!decoder->model_in_step) {
 		decoder->skipped += count;
 		return true;
 	}
@@ -101,7 +102,7 @@ static bool take_samples(struct decoder *decoder, const uint8_t *body, size_t si
 	return true;
 }
 
-/* Returns NULL unless the bytes are one whole record. */
+/* Decompresses a record. Returns NULL unless the bytes are one whole record. */
 static const struct pmclog_header *expand(struct decoder *decoder, const uint8_t *in,
 					  const uint8_t *end)
 {
@@ -157,8 +158,8 @@ static void end_recall(struct decoder *decoder)
 	if (decoder->recalling)
 		decoder->settings = decoder->sent.settings;
 	decoder->recalling = false;
-	decoder->model_sound = decoder->settings == decoder->sent.settings;
-	if (decoder->model_sound)
+	decoder->model_in_step = decoder->settings == decoder->sent.settings;
+	if (decoder->model_in_step)
 		model_reset(&decoder->model);
 	count_losses(decoder, false);
 }
@@ -255,7 +256,7 @@ void decoder_gap(struct decoder *decoder)
 	if (decoder->ended)
 		return;
 	decoder->filled = 0;
-	decoder->model_sound = decoder->note_continues = decoder->recalling = false;
+	decoder->model_in_step = decoder->note_continues = decoder->recalling = false;
 	decoder->gaps++;
 	decoder->sinks.gap(decoder->sinks.context);
 }

@@ -1,4 +1,4 @@
-/* Packets become records and messages again. After a gap, only what is surely right comes out. */
+/* Turns packets into records and messages. After a gap, it passes on only what is certain. */
 #pragma once
 
 #include "common/wire/format.h"
@@ -6,7 +6,7 @@
 struct decoder_sinks {
 	void *context;
 
-	/* Aligned to 8, and sound. What gaps cost comes as NOTE_LINK_LOSS. */
+	/* Records are aligned to 8 and checked. A NOTE_LINK_LOSS reports what gaps have cost. */
 	record_sink *record;
 	void (*message)(void *context, enum wire_channel channel, const void *data, size_t size);
 	void (*gap)(void *context);
