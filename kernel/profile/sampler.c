@@ -250,7 +250,7 @@ static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, int64
 {
 	SAMPLE_BUFFER(sample);
 
-	DEBUG_ASSERT(meter_of(cpu)->thread && !meter_of(cpu)->thread);
+	DEBUG_ASSERT(meter_of(cpu)->thread);
 	meter_of(cpu)->totals.fired++;
 	fill_header(sample, meter_of(cpu)->thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, meter_of(cpu)->thread, frame);
