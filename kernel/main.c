@@ -7,6 +7,7 @@
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
 #include "kernel/mm/memory.h"
+#include "kernel/mm/stack.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
@@ -47,7 +48,7 @@ static void start_other_cpu(uint32_t id)
 {
 	struct metered_cpu *other = boot_alloc(sizeof(*other));
 
-	if (!cpu_start_other(&boot, id, &other->cpu, boot_alloc_uncleared(CPU_STACKS_SIZE)))
+	if (!cpu_start_other(&boot, id, &other->cpu, boot_alloc_stacks(CPU_STACKS + 1)))
 		notice("the CPU with APIC ID %u did not start, and is left out", id);
 }
 
@@ -55,7 +56,7 @@ static void start_cpus(unsigned limit)
 {
 	const struct acpi_machine *machine = acpi_machine();
 
-	cpu_start_interrupts();
+	cpu_start_interrupts(boot_alloc_stacks(CPU_STACKS));
 	for (uint32_t i = 0; i < machine->cpu_count && cpu_count() < limit; i++)
 		if (machine->apic_ids[i] != this_cpu()->apic_id)
 			start_other_cpu(machine->apic_ids[i]);

@@ -81,16 +81,15 @@ static void fill_gdt(struct cpu_entry *entry)
  * The word above each stack's top names the CPU, for handlers that cannot trust GS. In the next
  * one, nmi_entry notes a nested NMI.
  */
-static void fill_tss(struct cpu_entry *entry, char *stacks)
+void cpu_set_trap_stacks(struct cpu_entry *entry, char *stacks, size_t stride)
 {
 	for (unsigned i = 0; i < CPU_STACKS; i++) {
-		struct cpu **top = (struct cpu **)(stacks + (i + 1) * KERNEL_STACK_SIZE) - 2;
+		struct cpu **top = (struct cpu **)(stacks + i * stride + KERNEL_STACK_SIZE) - 2;
 
 		top[0] = entry->self;
 		top[1] = NULL;
 		entry->tss.ist[i] = (uint64_t)top;
 	}
-	entry->tss.io_map = sizeof(entry->tss);
 }
 
 static void enable_system_calls(void)
@@ -108,7 +107,8 @@ void cpu_load_tables(struct cpu_entry *entry, char *stacks)
 
 	entry->self = (struct cpu *)entry;
 	fill_gdt(entry);
-	fill_tss(entry, stacks);
+	cpu_set_trap_stacks(entry, stacks, KERNEL_STACK_SIZE);
+	entry->tss.io_map = sizeof(entry->tss);
 	if (!idt[0].type)
 		fill_idt(0);
 	__asm__ volatile("lgdt %0; lidt %1; ltr %w2"

@@ -13,12 +13,13 @@ struct tss {
 } __attribute__((packed));
 
 /* Every kernel stack has this size and alignment, so an address in one gives its bounds. */
-#define KERNEL_STACK_SIZE (32 * KIB)
+#define KERNEL_STACK_SIZE  (32 * KIB)
+#define GUARDED_STACK_SIZE (2 * KERNEL_STACK_SIZE) /* with the guard pages below it */
 
 /* Stacks that a trap switches to wherever it strikes, by IST number. */
 enum cpu_stack {
 	CPU_STACK_NMI,
-	CPU_STACK_FATAL, /* double faults and machine checks */
+	CPU_STACK_FATAL, /* see trap_is_fatal */
 	CPU_STACK_TRAP,  /* everything else, but only while the program runs in ring 0 */
 	CPU_STACKS
 };
@@ -34,6 +35,9 @@ struct cpu_entry {
 
 /* Once on each CPU. `entry` starts `cpu`; `stacks` is CPU_STACKS kernel stacks. */
 void cpu_load_tables(struct cpu_entry *entry, char *stacks);
+
+/* Replaces those stacks with others that lie `stride` bytes apart. */
+void cpu_set_trap_stacks(struct cpu_entry *entry, char *stacks, size_t stride);
 
 /* Makes every trap switch to CPU_STACK_TRAP, on all CPUs. Traps must not nest after this. */
 void cpu_isolate_traps(void);

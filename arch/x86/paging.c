@@ -47,16 +47,18 @@ const void *paging_find(const uint64_t *root, uint64_t address)
 	}
 }
 
-/*
- * Other CPUs start on the boot tables, with stacks anywhere in RAM, so both roots are kept alike.
- */
+void paging_share_with_boot(uint64_t address)
+{
+	size_t top = paging_index(address, PAGING_ROOT_LEVEL);
+
+	boot_root[top] = kernel_root[top];
+}
+
 static void map_huge_pages(uint64_t base, uint64_t start, uint64_t end, uint64_t flags)
 {
 	for (uint64_t at = align_down(start, HUGE_PAGE_SIZE); at < end; at += HUGE_PAGE_SIZE) {
-		size_t top = paging_index(base + at, PAGING_ROOT_LEVEL);
-
 		*paging_entry(kernel_root, base + at, 1, boot_tables) = at | flags | PTE_HUGE;
-		boot_root[top] = kernel_root[top];
+		paging_share_with_boot(base + at);
 	}
 }
 

@@ -8,6 +8,8 @@
 #define USER_END       UINT64_C(0x00007ffffffff000) /* as on Linux; the page above keeps SYSRET safe */
 #define DIRECT_MAP     UINT64_C(0xffff800000000000) /* all RAM, at this offset */
 #define DEVICE_MAP     UINT64_C(0xffffc00000000000)
+#define CPU_STACK_MAP  UINT64_C(0xffffe00000000000) /* see kernel/mm/stack.c */
+#define TASK_STACK_MAP UINT64_C(0xffffe80000000000)
 #define KERNEL_BASE    UINT64_C(0xffffffff80000000)
 
 #define PTE_PRESENT     BIT(0)
@@ -67,6 +69,9 @@ const void *paging_find(const uint64_t *root, uint64_t address);
 /* Boot only. The direct map starts with the first 4 GiB; this adds a range to it. */
 void paging_start(table_source *source);
 void paging_map_memory(uint64_t start, uint64_t end);
+
+/* Boot only: lets a CPU that is still on the boot tables reach a new address of the kernel. */
+void paging_share_with_boot(uint64_t address);
 
 /* Once on each CPU: leaves the boot tables for the kernel's. */
 void paging_start_cpu(void);

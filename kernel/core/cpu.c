@@ -25,8 +25,12 @@ struct cpu *cpu_at(unsigned index)
 	return index < count ? cpus[index] : NULL;
 }
 
-static void prepare(struct cpu *cpu, char *stacks)
+/* CPUs start one at a time, so each can borrow the same trap stacks until start_devices. */
+static void prepare(struct cpu *cpu)
 {
+	static char stacks[CPU_STACKS * KERNEL_STACK_SIZE]
+		__attribute__((aligned(KERNEL_STACK_SIZE)));
+
 	pmc_clear(&cpu->pmc);
 	for (unsigned i = 0; i < ALARMS; i++)
 		cpu->alarms[i] = ALARM_NEVER;
@@ -34,9 +38,10 @@ static void prepare(struct cpu *cpu, char *stacks)
 }
 
 /* The vDSO's getcpu reads TSC_AUX. */
-static void start_devices(struct cpu *cpu)
+static void start_devices(struct cpu *cpu, char *stacks)
 {
 	paging_start_cpu();
+	cpu_set_trap_stacks(&cpu->entry, stacks, GUARDED_STACK_SIZE);
 	apic_start();
 	fpu_start();
 	cpu->apic_id = apic_id();
@@ -47,17 +52,14 @@ static void start_devices(struct cpu *cpu)
 
 void cpu_start_first(struct cpu *cpu)
 {
-	static char stacks[CPU_STACKS * KERNEL_STACK_SIZE]
-		__attribute__((aligned(KERNEL_STACK_SIZE)));
-
-	prepare(cpu, stacks);
+	prepare(cpu);
 	cpus[count++] = cpu;
 }
 
 void kernel_start_cpu(struct cpu *cpu)
 {
-	prepare(cpu, next_stacks);
-	start_devices(cpu);
+	prepare(cpu);
+	start_devices(cpu, next_stacks);
 	next_is_running = true;
 	for (;;) {
 		while (!cpu->job)
@@ -68,9 +70,9 @@ void kernel_start_cpu(struct cpu *cpu)
 	}
 }
 
-void cpu_start_interrupts(void)
+void cpu_start_interrupts(char *stacks)
 {
-	start_devices(cpus[0]);
+	start_devices(cpus[0], stacks);
 	apic_timer_calibrate();
 	all_started = true;
 }
@@ -81,7 +83,9 @@ bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cp
 	cpu->index = count;
 	next_stacks = stacks;
 	next_is_running = false;
-	if (!boot_start_cpu(boot, id, cpu, stacks + CPU_STACKS_SIZE, &next_is_running))
+	if (!boot_start_cpu(boot, id, cpu,
+			    stacks + CPU_STACKS * GUARDED_STACK_SIZE + KERNEL_STACK_SIZE,
+			    &next_is_running))
 		return false;
 	cpus[count++] = cpu;
 	return true;
@@ -107,6 +111,7 @@ static void await_job(const struct cpu *cpu)
 
 void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument)
 {
+	ASSERT(this_cpu() == cpus[0] && !this_cpu()->task);
 	if (cpu == cpus[0]) {
 		function(argument);
 		return;
@@ -117,6 +122,7 @@ void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument)
 
 void cpu_call_all(void (*function)(void *argument), void *argument)
 {
+	ASSERT(this_cpu() == cpus[0] && !this_cpu()->task);
 	for (unsigned i = 1; i < count; i++)
 		hand_job(cpus[i], function, argument);
 	function(argument);

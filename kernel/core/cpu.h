@@ -59,15 +59,13 @@ struct cpu *cpu_at(unsigned index);
 /*
  * The boot calls these in order. The first loads the boot CPU's tables. The second starts its APIC,
  * once ACPI and the TSC are known. The third starts one more CPU, and returns false if that CPU
- * does not answer. Each `cpu` must be zeroed.
+ * does not answer. Each `cpu` must be zeroed. `stacks` are CPU_STACKS guarded stacks for traps;
+ * another CPU needs one more, for its idle loop.
  */
 void cpu_start_first(struct cpu *cpu);
-void cpu_start_interrupts(void);
+void cpu_start_interrupts(char *stacks);
 bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cpu *cpu,
 		     char *stacks);
-
-/* Another CPU needs one stack for its idle loop, above those for its traps. */
-#define CPU_STACKS_SIZE ((CPU_STACKS + 1) * KERNEL_STACK_SIZE)
 
 /* Whether cpu_start_interrupts has been called. */
 bool cpu_all_started(void);

@@ -15,8 +15,6 @@
 
 #define NO_EXECUTE_FAULT (FAULT_PRESENT | FAULT_FETCH)
 
-bool covering;
-
 /* Each CPU has one tracer, which no other CPU touches. */
 static struct tracer {
 	bool by_branch; /* the CPU traps only at taken branches, not at every instruction */
@@ -73,7 +71,6 @@ void cover_start(const struct plan *plan)
 
 	ASSERT(plan->command == PLAN_COVER);
 	cover_plan = plan;
-	covering = true;
 	tracers = boot_alloc(cpu_count() * sizeof(*tracers));
 	FOR_EACH_CPU(cpu) {
 		cpu_call(cpu, probe_cpu, &tracers[cpu->index]);

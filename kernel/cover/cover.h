@@ -9,9 +9,6 @@
 #include "arch/x86/trap.h"
 #include "common/plan.h"
 
-/* cover_start sets this. cover_trap and cover_return may be called only if it is set. */
-extern bool covering;
-
 /* Call these before the run and after it. */
 void cover_start(const struct plan *plan);
 void cover_finish(void);

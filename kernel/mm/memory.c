@@ -10,6 +10,7 @@
 #include "kernel/core/assert.h"
 #include "kernel/mm/memory.h"
 #include "kernel/mm/page.h"
+#include "kernel/mm/stack.h"
 
 struct free_block {
 	LIST_ENTRY(free_block) link;
@@ -77,6 +78,7 @@ void memory_rewind(void)
 	memset(&run, 0, sizeof(run));
 	memset(chunk_taken, 0, chunk_count);
 	heap_rewind();
+	stack_rewind(chunk_count * HUGE_PAGE_SIZE);
 	total = 0;
 	for (size_t i = 0; i < ram_count; i++) {
 		uint64_t start = align_up(ram[i].start, HUGE_PAGE_SIZE);
@@ -128,6 +130,7 @@ void *pages_alloc(unsigned order)
 {
 	unsigned found = order;
 
+	DEBUG_ASSERT(order <= HUGE_PAGE_ORDER);
 	while (found < HUGE_PAGE_ORDER && LIST_EMPTY(&run.free[found]))
 		found++;
 	if (LIST_EMPTY(&run.free[found]) && !take_chunk())

@@ -2,11 +2,13 @@
 
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
+#include "arch/x86/tsc.h"
 #include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
 #include "kernel/mm/space.h"
 
 #define SINGLE_FLUSH_LIMIT (32 * PAGE_SIZE) /* past this, refilling the whole TLB is cheaper */
+#define SHOOTDOWN_LIMIT_S  30 /* a busy host may leave a virtual CPU waiting for seconds */
 
 bool space_init(struct space *space)
 {
@@ -19,6 +21,7 @@ bool space_init(struct space *space)
 
 void space_destroy(struct space *space)
 {
+	ASSERT(!space->cpus);
 	pages_put(space->root);
 }
 
@@ -26,6 +29,7 @@ void space_load(struct space *space)
 {
 	struct cpu *cpu = this_cpu();
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (cpu->space == space)
 		return;
 	if (cpu->space)
@@ -36,11 +40,27 @@ void space_load(struct space *space)
 	write_cr3(to_physical(space ? space->root : paging_kernel_root()));
 }
 
+/*
+ * A CPU that sends on a slow link has interrupts off for a long time. It has paused its counters
+ * then, so only the time in which it has not counts against it.
+ */
+static void await_flush(const volatile struct cpu *cpu)
+{
+	for (uint64_t deadline = 0; cpu->must_flush; spin_pause()) {
+		if (!deadline || cpu->counters.pauses)
+			deadline = tsc_deadline(SHOOTDOWN_LIMIT_S * NS_PER_SECOND);
+		else if (rdtsc() > deadline && cpu->must_flush)
+			panic("CPU %u has not answered a TLB shootdown in %d seconds", cpu->index,
+			      SHOOTDOWN_LIMIT_S);
+	}
+}
+
 /* An interrupt cannot be answered from inside an NMI handler, so this also waits those out. */
 void tlb_shootdown(const struct space *space)
 {
 	const struct cpu *self = this_cpu();
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (space->cpus == (self->space == space))
 		return;
 	FOR_EACH_CPU(cpu) {
@@ -50,8 +70,7 @@ void tlb_shootdown(const struct space *space)
 		}
 	}
 	FOR_EACH_CPU(cpu)
-		while (cpu->must_flush)
-			spin_pause();
+		await_flush(cpu);
 }
 
 void tlb_answer_shootdown(void)

@@ -60,6 +60,7 @@ void meter_collect(void)
 	struct cpu *cpu = this_cpu();
 	struct meter *meter = meter_of(cpu);
 
+	DEBUG_ASSERT(!cpu->counters.are_running);
 	FOR_EACH_BIT(slot, meter->counting_slots) {
 		uint64_t count = pmc_take(&cpu->pmc, (unsigned)slot), overhead = 0;
 

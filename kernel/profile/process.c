@@ -213,11 +213,7 @@ void profile_exit(bool last)
 void profile_crash(uint32_t signal, const char *message)
 {
 	const struct task *task = current_task();
-	union {
-		struct note_backtrace trace;
-		uint64_t room[sizeof(struct note_backtrace) / sizeof(uint64_t) + PMCLOG_MAX_FRAMES +
-			      UNWIND_SLACK];
-	} note = {.trace = {.pid = task->pid, .signal = signal}};
+	union backtrace note = {.trace = {.pid = task->pid, .signal = signal}};
 
 	meter_pause();
 	format(note.trace.message, sizeof(note.trace.message), "%s", message);
@@ -226,7 +222,7 @@ void profile_crash(uint32_t signal, const char *message)
 
 		note.trace.code[i] = byte ? *byte : 0;
 	}
-	size_t depth = thread_backtrace(note.room + sizeof(note.trace) / sizeof(uint64_t));
+	size_t depth = thread_backtrace(note.frames);
 
 	if (run_is_shown())
 		log_note(NOTE_BACKTRACE, &note, sizeof(note.trace) + depth * sizeof(uint64_t));

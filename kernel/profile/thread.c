@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "arch/x86/paging.h"
+#include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
@@ -135,6 +136,7 @@ void thread_set_space(struct space *space)
 {
 	struct task *task = current_task();
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	meter_pause();
 	thread_capture();
 	task->space = space;
@@ -243,6 +245,7 @@ void profile_withdraw_pages(struct space *space, uint64_t start, uint64_t end)
 {
 	struct space_profile *profile = space->profile;
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (!session.takes_chains)
 		return;
 	meter_pause();
@@ -255,6 +258,7 @@ void profile_withdraw_pages(struct space *space, uint64_t start, uint64_t end)
 
 void thread_forget_code(struct space *space)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	space->profile->code_removals++;
 	update_running_threads(space);
 }
@@ -318,6 +322,7 @@ void thread_capture(void)
 {
 	struct thread_profile *thread = current_task()->profile;
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (!thread)
 		return;
 	meter_pause();
@@ -332,7 +337,7 @@ void thread_capture(void)
 	meter_resume();
 }
 
-size_t thread_backtrace(uint64_t frames[PMCLOG_MAX_FRAMES + UNWIND_SLACK])
+size_t thread_backtrace(uint64_t *frames)
 {
 	const struct task *task = current_task();
 	struct unwinder *unwinder = create_unwinder(task->space);

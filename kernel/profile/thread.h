@@ -87,5 +87,14 @@ bool thread_defer(struct thread_profile *thread, const struct sample *sample);
 /* Finishes and logs the current thread's deferred samples. */
 void thread_capture(void);
 
+/* A NOTE_BACKTRACE, with room for all that a stack walk may write to its frames. */
+union backtrace {
+	struct note_backtrace trace;
+	struct {
+		char header[sizeof(struct note_backtrace)];
+		uint64_t frames[PMCLOG_MAX_FRAMES + UNWIND_SLACK];
+	};
+};
+
 /* The current thread's chain from where the program was interrupted. Returns its depth. */
-size_t thread_backtrace(uint64_t frames[PMCLOG_MAX_FRAMES + UNWIND_SLACK]);
+size_t thread_backtrace(uint64_t *frames);

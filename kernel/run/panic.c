@@ -5,6 +5,7 @@
 #include "drivers/screen/screen.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
+#include "kernel/mm/stack.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
 #include "kernel/run/run.h"
@@ -83,12 +84,8 @@ static void show_trace(void (*write)(const char *text), const struct note_backtr
 static _Noreturn void report(const struct trap_frame *frame, const char *message)
 {
 	static _Atomic bool has_panicked;
-	static union {
-		struct note_backtrace trace;
-		uint64_t room[sizeof(struct note_backtrace) / sizeof(uint64_t) + PMCLOG_MAX_FRAMES +
-			      UNWIND_SLACK];
-	} note;
-	uint64_t *frames = note.room + sizeof(note.trace) / sizeof(uint64_t);
+	static union backtrace note;
+	uint64_t *frames = note.frames;
 
 	interrupts_off();
 	if (atomic_exchange(&has_panicked, true))
@@ -98,8 +95,11 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 	note.trace.pid = PMCLOG_KERNEL_PID;
 	format(note.trace.message, sizeof(note.trace.message), "%s", message);
 
-	size_t depth = (size_t)(chain_walk(this_cpu(), NULL, frame, frames).end - frames);
+	size_t depth = 1;
 
+	frames[0] = frame->rip;
+	if (!stack_guard_holds(frame->rsp))
+		depth = (size_t)(chain_walk(this_cpu(), NULL, frame, frames).end - frames);
 	if (!link_seize()) {
 		show_trace(link_send_raw, &note.trace, depth);
 		stop_machine();
@@ -114,12 +114,15 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 
 void panic_trap(const struct trap_frame *frame)
 {
+	bool has_overflowed =
+		(frame->vector == VECTOR_DOUBLE_FAULT || frame->vector == VECTOR_PAGE_FAULT) &&
+		stack_guard_holds(read_cr2());
 	char message[160];
 
 	if (frame->vector == VECTOR_PANIC)
 		report(frame, (const char *)frame->rdi);
 	format(message, sizeof(message), "%s (vector %lu, error %#lx) at %#lx; CR2 %#lx, RSP %#lx",
-	       exception_name(frame->vector), frame->vector, frame->error, frame->rip, read_cr2(),
-	       frame->rsp);
+	       has_overflowed ? "stack overflow" : exception_name(frame->vector), frame->vector,
+	       frame->error, frame->rip, read_cr2(), frame->rsp);
 	report(frame, message);
 }

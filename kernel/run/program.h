@@ -1,25 +1,40 @@
-/* The kind of program that runs: Linux's in ring 3, or a freestanding one in ring 0. */
+/*
+ * The kinds of program: a Linux program in ring 3, and a freestanding one in ring 0. Either may
+ * also run under the branch tracer.
+ */
 #pragma once
 
-#include "arch/x86/trap.h"
-#include "common/plan.h"
+#include "kernel/sched/task.h"
 
-struct task;
-
-/* See kernel/linux/linux.h for what each does. */
 struct program_kind {
+	/* These need the kernel lock. kernel/linux/linux.h says what each does. */
 	bool (*start)(const struct plan *plan);
-	bool (*system_call)(struct trap_frame *frame);
 	bool (*page_fault)(const struct trap_frame *frame, uint64_t address);
 	void (*exception)(struct trap_frame *frame, uint64_t address);
 	void (*do_pending_work)(struct trap_frame *frame);
 	void (*finish)(void);
+
+	/*
+	 * These are called without the lock and with interrupts off. The first two do all the work
+	 * of kernel_trap and kernel_system_call. The third is the last step of program_return.
+	 */
+	void (*trap)(struct trap_frame *frame);
+	bool (*system_call)(struct trap_frame *frame);
+	void (*prepare_return)(struct trap_frame *frame);
+
+	bool allows_interrupts; /* while the kernel works for the program */
 };
 
 extern const struct program_kind linux_program, ring0_program;
 
-/* Written once, before the first run. */
-extern const struct program_kind *program;
+/* Returns the same kind of program, run under the branch tracer. */
+struct program_kind traced_program(const struct program_kind *kind);
 
-/* With interrupts off: does the task's pending work, and makes its frame safe to load. */
+/* Written once, before the first run. */
+extern struct program_kind program;
+
+/* Handles an interrupt or exception that has struck the program, and calls program_return. */
+void program_trap(struct trap_frame *frame);
+
+/* Does the task's pending work before it goes back to the program. Interrupts must be off. */
 void program_return(struct task *task);

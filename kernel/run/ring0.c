@@ -7,14 +7,16 @@
 
 #include "arch/x86/copy.h"
 #include "arch/x86/instructions.h"
+#include "kernel/core/lock.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
 #include "kernel/mm/memory.h"
+#include "kernel/profile/calls.h"
+#include "kernel/profile/log.h"
 #include "kernel/profile/profile.h"
 #include "kernel/profile/thread.h"
 #include "kernel/run/panic.h"
 #include "kernel/run/program.h"
-#include "kernel/run/run.h"
 
 #define PID         1
 #define STACK_TOP   USER_END
@@ -23,17 +25,17 @@
 
 static struct space space;
 static struct task task;
+static const struct plan *plan;
 static const struct plan_file *file;
 static bool is_loaded;
 
 static const char *file_path(void)
 {
-	return plan_at(run_plan(), file->path);
+	return plan_at(plan, file->path);
 }
 
 static const struct plan_file *find_file(void)
 {
-	const struct plan *plan = run_plan();
 	const struct plan_file *files = plan_at(plan, plan->files);
 
 	for (size_t i = 0; i < plan->files.size / sizeof(*files); i++)
@@ -89,7 +91,7 @@ static void load_segment(const char *image, const Elf64_Phdr *segment, struct co
 
 static uint64_t load(void)
 {
-	const char *image = plan_at(run_plan(), file->data);
+	const char *image = plan_at(plan, file->data);
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
 	const Elf64_Phdr *segments = (const Elf64_Phdr *)(image + header->e_phoff);
 	struct code code = {.path = file_path(), .image = &file->image};
@@ -133,9 +135,9 @@ static void do_pending_work(struct trap_frame *frame)
 	profile_resume();
 }
 
-static bool start(const struct plan *plan)
+static bool start(const struct plan *run_plan)
 {
-	(void)plan;
+	plan = run_plan;
 	file = find_file();
 	is_loaded = false;
 	task = (struct task){.pid = PID, .tid = PID, .pending_work = PENDING_PROGRAM};
@@ -167,7 +169,7 @@ static uint64_t write_output(enum wire_channel channel, const char *bytes, uint6
 	return done || !size ? done : (uint64_t)-EFAULT;
 }
 
-static bool system_call(struct trap_frame *frame)
+static void serve(struct trap_frame *frame)
 {
 	if (frame->error == __NR_exit || frame->error == __NR_exit_group)
 		end(RUN_EXITED, (uint8_t)frame->rdi);
@@ -177,7 +179,33 @@ static bool system_call(struct trap_frame *frame)
 			 frame->error);
 	frame->rax = write_output(frame->rdi == 1 ? WIRE_STDOUT : WIRE_STDERR,
 				  (const char *)frame->rsi, frame->rdx);
-	return true;
+}
+
+/* SYSCALL keeps no record of the ring that it came from, and SYSRET can only go to ring 3. */
+static bool ring0_system_call(struct trap_frame *frame)
+{
+	task.frame = frame;
+	frame->cs = SELECTOR_KERNEL_CODE;
+	frame->ss = SELECTOR_KERNEL_DATA;
+	if (calls_own(frame->error)) {
+		calls_serve(frame);
+	} else {
+		kernel_lock();
+		serve(frame);
+		kernel_unlock();
+	}
+	program_return(&task);
+	return false;
+}
+
+/* The program may keep interrupts off, so a diverted NMI does the work of their handlers. */
+static void trap(struct trap_frame *frame)
+{
+	if (frame->vector == VECTOR_DIVERTED) {
+		log_work();
+		link_service();
+	}
+	program_trap(frame);
 }
 
 static bool page_fault(const struct trap_frame *frame, uint64_t address)
@@ -210,15 +238,23 @@ static void exception(struct trap_frame *frame, uint64_t address)
 	end(RUN_KILLED, signal);
 }
 
-static void nothing(void)
+static void finish(void)
 {
+}
+
+/* A program in ring 0 is trusted with any registers. */
+static void prepare_return(struct trap_frame *frame)
+{
+	(void)frame;
 }
 
 const struct program_kind ring0_program = {
 	.start = start,
-	.system_call = system_call,
 	.page_fault = page_fault,
 	.exception = exception,
 	.do_pending_work = do_pending_work,
-	.finish = nothing,
+	.finish = finish,
+	.trap = trap,
+	.system_call = ring0_system_call,
+	.prepare_return = prepare_return,
 };

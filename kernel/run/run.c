@@ -20,17 +20,6 @@
 /* The zero-initialised variables of kernel/linux, gathered by linker.ld. */
 extern char run_state_start[], run_state_end[];
 
-const struct program_kind linux_program = {
-	.start = linux_start,
-	.system_call = linux_system_call,
-	.page_fault = linux_page_fault,
-	.exception = linux_exception,
-	.do_pending_work = linux_do_pending_work,
-	.finish = linux_finish,
-};
-
-const struct program_kind *program = &linux_program;
-
 static const struct plan *plan;
 static _Atomic uint64_t interrupts;
 static struct run_outcome outcome;
@@ -97,14 +86,14 @@ static void run_once(void)
 	cpu_call_all(prepare_cpu, NULL);
 	kernel_lock();
 	current_run.start_tsc = rdtsc();
-	if (!program->start(plan))
+	if (!program.start(plan))
 		run_mark_ended(RUN_NO_MEMORY, 0);
 	kernel_unlock();
 	cpu_call_all(run_on_cpu, NULL);
 	if (current_run.end == RUN_FAILED)
 		notice("%s", current_run.failure);
 	kernel_lock();
-	program->finish();
+	program.finish();
 	kernel_unlock();
 	conditions.ticks = current_run.ticks;
 	outcome.end = current_run.end;
@@ -157,15 +146,21 @@ static bool run_passes(uint32_t number)
 	return program_has_finished();
 }
 
+static void choose_program(void)
+{
+	current_run.in_ring0 = plan->flags & PLAN_RING0;
+	program = current_run.in_ring0 ? ring0_program : linux_program;
+	if (current_run.in_ring0)
+		cpu_isolate_traps();
+	if (plan->command == PLAN_COVER) {
+		cover_start(plan);
+		program = traced_program(&program);
+	}
+}
+
 struct run_outcome run_all(void)
 {
-	if (plan->flags & PLAN_RING0) {
-		program = &ring0_program;
-		current_run.in_ring0 = true;
-		cpu_isolate_traps();
-	}
-	if (plan->command == PLAN_COVER)
-		cover_start(plan);
+	choose_program();
 	if (plan->timeout_ns)
 		alarm_set(ALARM_TIME_LIMIT, tsc_deadline(plan->timeout_ns));
 	for (uint32_t number = 0;
@@ -177,7 +172,7 @@ struct run_outcome run_all(void)
 		       "bareprof_resume");
 		outcome.end = RUN_FAILED;
 	}
-	if (covering)
+	if (plan->command == PLAN_COVER)
 		cover_finish();
 	return outcome;
 }

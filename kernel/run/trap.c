@@ -4,37 +4,24 @@
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
 #include "kernel/core/lock.h"
-#include "kernel/cover/cover.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
-#include "kernel/profile/calls.h"
 #include "kernel/profile/clocks.h"
 #include "kernel/profile/log.h"
-#include "kernel/profile/software.h"
 #include "kernel/profile/thread.h"
 #include "kernel/run/panic.h"
 #include "kernel/run/program.h"
-#include "kernel/run/run.h"
 #include "kernel/sched/schedule.h"
 #include "kernel/sched/task.h"
 #include "kernel/selftest/visit.h"
 
-#define RFLAGS_OF_PROGRAM 0x250dd5U /* arithmetic flags, TF, DF, RF, AC and ID */
-
-/* IRET to a bad address or selector would fault in the kernel, after SWAPGS. */
-static void make_safe(struct trap_frame *frame)
-{
-	frame->cs = SELECTOR_USER_CODE;
-	frame->ss = SELECTOR_USER_DATA;
-	frame->rflags = (frame->rflags & RFLAGS_OF_PROGRAM) | RFLAGS_IF | RFLAGS_ALWAYS;
-	if (unlikely((frame->rip + BIT(47)) >> 48))
-		frame->rip = USER_END;
-}
+struct program_kind program;
 
 void program_return(struct task *task)
 {
+	DEBUG_ASSERT(!kernel_lock_is_held());
 	while (task->pending_work) {
-		interrupts_restore(!current_run.in_ring0);
+		interrupts_restore(program.allows_interrupts);
 		kernel_lock();
 
 		uint32_t work = atomic_exchange(&task->pending_work, 0);
@@ -48,16 +35,13 @@ void program_return(struct task *task)
 		if (work & PENDING_YIELD)
 			task_yield();
 		if (work & PENDING_PROGRAM)
-			program->do_pending_work(task->frame);
+			program.do_pending_work(task->frame);
 		if (work & PENDING_LOADED)
 			task->profile->is_loading = false;
 		kernel_unlock();
 		interrupts_off();
 	}
-	if (!current_run.in_ring0)
-		make_safe(task->frame);
-	if (unlikely(covering))
-		cover_return(task->frame);
+	program.prepare_return(task->frame);
 }
 
 static void ring_alarms(const struct trap_frame *frame)
@@ -91,24 +75,15 @@ static void interrupt(const struct trap_frame *frame)
 		link_service();
 }
 
-/* A program in ring 0 may keep interrupts off, so its NMIs are diverted to do the worker's job. */
-static void diverted(void)
-{
-	if (current_run.in_ring0) {
-		log_work();
-		link_service();
-	}
-}
-
 static void program_exception(struct trap_frame *frame)
 {
 	uint64_t address = read_cr2();
 
-	interrupts_restore(!current_run.in_ring0);
+	interrupts_restore(program.allows_interrupts);
 	kernel_lock();
 	if (frame->vector != VECTOR_PAGE_FAULT || address >= USER_END ||
-	    !program->page_fault(frame, address))
-		program->exception(frame, address);
+	    !program.page_fault(frame, address))
+		program.exception(frame, address);
 	kernel_unlock();
 	interrupts_off();
 }
@@ -122,11 +97,21 @@ static void kernel_exception(struct trap_frame *frame)
 		panic_trap(frame);
 	if (frame->vector == VECTOR_PAGE_FAULT && address < USER_END && current_task()) {
 		interrupts_restore(frame->rflags & RFLAGS_IF);
-		if (program->page_fault(frame, address))
+		if (program.page_fault(frame, address))
 			resume = frame->rip;
 		interrupts_off();
 	}
 	frame->rip = resume;
+}
+
+/* A diverted NMI needs no handler, since it asks only for the task's pending work. */
+void program_trap(struct trap_frame *frame)
+{
+	if (frame->vector < VECTOR_EXCEPTIONS)
+		program_exception(frame);
+	else if (frame->vector != VECTOR_DIVERTED)
+		interrupt(frame);
+	program_return(current_task());
 }
 
 void kernel_trap(struct trap_frame *frame)
@@ -135,70 +120,25 @@ void kernel_trap(struct trap_frame *frame)
 		panic_trap(frame);
 
 	struct cpu *cpu = this_cpu();
-	bool from_program = cpu->task && program_owns(frame);
 
-	/* In ring 0 the frame is not always at the top of the task's stack. */
-	if (from_program)
-		cpu->task->frame = frame;
-	if (unlikely(covering) && from_program && cover_trap(frame))
-		return;
-	if (frame->vector == VECTOR_DIVERTED)
-		diverted();
-	else if (frame->vector >= VECTOR_EXCEPTIONS)
+	if (cpu->task && program_owns(frame)) {
+		cpu->task->frame = frame; /* in ring 0, it is not always at the top of the stack */
+		program.trap(frame);
+	} else if (frame->vector >= VECTOR_EXCEPTIONS) {
 		interrupt(frame);
-	else if (frame->vector == VECTOR_DEBUG && cpu->debug_catcher)
+	} else if (frame->vector == VECTOR_DEBUG && cpu->debug_catcher) {
 		cpu->debug_catcher(frame);
-	else if (from_program)
-		program_exception(frame);
-	else if (trap_from_user(frame))
+	} else if (trap_from_user(frame)) {
 		visit_end(frame);
-	else
-		kernel_exception(frame);
-	if (from_program)
-		program_return(current_task());
-}
-
-/* SYSCALL keeps no record of the ring that it came from, and SYSRET can only go to ring 3. */
-static void ring0_system_call(struct task *task, struct trap_frame *frame)
-{
-	task->frame = frame;
-	frame->cs = SELECTOR_KERNEL_CODE;
-	frame->ss = SELECTOR_KERNEL_DATA;
-	if (calls_own(frame->error)) {
-		calls_serve(frame);
 	} else {
-		kernel_lock();
-		program->system_call(frame);
-		kernel_unlock();
+		kernel_exception(frame);
 	}
-	program_return(task);
 }
 
+/* Outside a task, only the self-test runs code in ring 3. */
 bool kernel_system_call(struct trap_frame *frame)
 {
-	struct task *task = current_task();
-	bool only_rax = true;
-
-	if (unlikely(!task))
+	if (unlikely(!current_task()))
 		visit_end(frame);
-	if (unlikely(covering))
-		cover_trap(frame);
-	if (unlikely(current_run.in_ring0)) {
-		ring0_system_call(task, frame);
-		return false;
-	}
-	if (unlikely(calls_own(frame->error))) {
-		calls_serve(frame);
-	} else {
-		interrupts_on();
-		software_fire(SOFTWARE_SYSTEM_CALL, frame);
-		kernel_lock();
-		only_rax = program->system_call(frame);
-		kernel_unlock();
-		interrupts_off();
-	}
-	if (likely(only_rax && !task->pending_work && !covering))
-		return true;
-	program_return(task);
-	return false;
+	return program.system_call(frame);
 }

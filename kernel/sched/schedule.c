@@ -9,6 +9,7 @@
 #include "kernel/core/lock.h"
 #include "kernel/core/tracepoint.h"
 #include "kernel/mm/memory.h"
+#include "kernel/mm/stack.h"
 #include "kernel/sched/run.h"
 #include "kernel/sched/task.h"
 
@@ -74,6 +75,7 @@ static void make_ready(struct task *task)
 
 void task_wake(struct task *task)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (task->state != TASK_ASLEEP)
 		return;
 	if (task->deadline == TASK_FOREVER)
@@ -97,6 +99,7 @@ void task_start(struct task *task)
 {
 	struct cpu *best = current_task() ? this_cpu() : first_cpu;
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	FOR_EACH_CPU(cpu)
 		if (cpu->task_count < best->task_count && cpu->takes_tasks)
 			best = cpu;
@@ -110,6 +113,7 @@ void task_start(struct task *task)
 
 void task_set_alarm(uint64_t deadline)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	program_alarm = deadline;
 	program_alarm_cpu = deadline == TASK_FOREVER ? NULL : this_cpu();
 	wake_by(deadline);
@@ -160,7 +164,7 @@ void task_discard(struct task *task)
 {
 	task_operations.discard(task);
 	heap_free(task->fpu);
-	pages_put(task->stack);
+	stack_free(task->stack);
 }
 
 static void finish_switch(void)
@@ -192,6 +196,7 @@ static void switch_to(struct task *next)
 	struct cpu *cpu = this_cpu();
 	struct task *previous = cpu->task;
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (next == previous)
 		return;
 	if (previous)
@@ -230,6 +235,7 @@ void task_yield(void)
 {
 	struct cpu *cpu = this_cpu();
 
+	DEBUG_ASSERT(!cpu->counters.pauses);
 	run_poll();
 	keep_time(cpu);
 	if (!TAILQ_EMPTY(&cpu->ready) && rdtsc() - cpu->switched_at >= slice_ticks / 2 &&
@@ -250,6 +256,7 @@ void task_sleep(uint64_t deadline)
 	struct cpu *cpu = this_cpu();
 	struct task *task = cpu->task;
 
+	DEBUG_ASSERT(!cpu->counters.pauses);
 	cpu->full_turns = 0;
 	task->state = TASK_ASLEEP;
 	task->deadline = deadline;
@@ -270,6 +277,7 @@ void task_move(struct cpu *cpu)
 {
 	struct task *task = current_task();
 
+	DEBUG_ASSERT(kernel_lock_is_held());
 	if (cpu == task->cpu)
 		return;
 	if (!cpu->takes_tasks)

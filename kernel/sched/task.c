@@ -4,24 +4,23 @@
 #include "arch/x86/fpu.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/msr.h"
+#include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
+#include "kernel/mm/stack.h"
 #include "kernel/sched/schedule.h"
-
-#define STACK_ORDER 3
-
-_Static_assert(PAGE_SIZE << STACK_ORDER == KERNEL_STACK_SIZE, "stacks are aligned to their size");
 
 bool task_init(struct task *task, struct space *space, void (*release)(struct task *task))
 {
 	const struct task *parent = current_task();
 
-	task->stack = pages_alloc(STACK_ORDER);
-	task->fpu = task->stack ? heap_alloc(fpu_size()) : NULL;
-	if (!task->fpu) {
-		heap_free(task->stack);
+	DEBUG_ASSERT(kernel_lock_is_held());
+	task->fpu = heap_alloc(fpu_size());
+	task->stack = task->fpu ? stack_alloc() : NULL;
+	if (!task->stack) {
+		heap_free(task->fpu);
 		return false;
 	}
-	task->frame = (struct trap_frame *)((char *)task->stack + KERNEL_STACK_SIZE) - 1;
+	task->frame = (struct trap_frame *)(task->stack + KERNEL_STACK_SIZE) - 1;
 	*task->frame = (struct trap_frame){.cs = SELECTOR_USER_CODE, .ss = SELECTOR_USER_DATA};
 	task->context = context_create(task->frame, schedule_first_entry);
 	task->release = release;
@@ -49,6 +48,7 @@ void task_set_bases(uint64_t fs_base, uint64_t gs_base)
 
 void task_interrupt(struct task *task)
 {
+	DEBUG_ASSERT(kernel_lock_is_held());
 	task->pending_work |= PENDING_PROGRAM;
 	if (task->state == TASK_ASLEEP)
 		task_wake(task);

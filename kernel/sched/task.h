@@ -40,7 +40,8 @@ struct task {
 	struct thread_profile *profile; /* kept by kernel/profile */
 
 	void (*release)(struct task *task);
-	void *stack, *fpu;
+	char *stack;
+	void *fpu;
 	struct context *context;
 	uint64_t deadline;
 	TAILQ_ENTRY(task) in_queue;

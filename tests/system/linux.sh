@@ -2,6 +2,7 @@
 # The kernel's system calls beside Linux's, and how runs end.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
+BUILD=$BUILD/checked
 # shellcheck source=tests/linux.bash
 source "$ROOT/tests/linux.bash"
 

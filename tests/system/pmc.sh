@@ -368,7 +368,7 @@ test_the_timer_keeps_to_a_ring() {
 	all=$(samples)
 	bareprof record --machine tcg -e timer:u -c 2000 -- ./calls
 	user=$(samples)
-	expect_equal 'kernel samples of timer:u' 0 "$(samples kernel_system_call)"
+	expect_equal 'kernel samples of timer:u' 0 "$(samples ring3_system_call)"
 	bareprof record --machine tcg -e timer:k -c 2000 -- ./calls
 	kernel=$(samples)
 	expect_between 'user samples' 100 $((all / 2)) "$user"

@@ -2,6 +2,7 @@
 # Debian's own programs give the output that they give on Linux. tests/long/programs.sh has more.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
+BUILD=$BUILD/checked
 # shellcheck source=tests/linux.bash
 source "$ROOT/tests/linux.bash"
 

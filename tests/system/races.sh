@@ -2,6 +2,7 @@
 # Four CPUs, with forks, exits and unmaps racing the NMI. tests/long/races.sh tries 100 seeds.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+BUILD=$BUILD/checked
 # shellcheck source=tests/races.bash
 . "$ROOT/tests/races.bash"
 
