@@ -1,4 +1,4 @@
-/* From the boot loader to the end of the stream. */
+/* The boot, step by step: from the boot loader to the end of the stream. */
 #include "arch/x86/acpi.h"
 #include "arch/x86/apic.h"
 #include "arch/x86/tsc.h"
@@ -71,14 +71,14 @@ static void probe_cpu(void *unused)
 	pmc_probe(&cpu->pmc, cpu->index);
 }
 
-static void quieten_cpu(void *unused)
+static void clear_counters(void *unused)
 {
 	(void)unused;
 	pmc_clear(&this_cpu()->pmc);
 }
 
 /* A profile that nobody can receive is not worth taking. Other results fit on the screen. */
-static bool machine_suits(const struct plan *plan, const char *link_problem)
+static bool machine_can_run(const struct plan *plan, const char *link_problem)
 {
 	if (link_problem)
 		notice("%s", link_problem);
@@ -160,10 +160,10 @@ void kernel_start(uint32_t magic, uint32_t information)
 
 	struct run_outcome outcome = {.end = RUN_FAILED};
 
-	if (machine_suits(plan, link_problem))
+	if (machine_can_run(plan, link_problem))
 		outcome = carry_out(plan);
 	FOR_EACH_CPU(cpu)
-		cpu_call(cpu, quieten_cpu, NULL);
+		cpu_call(cpu, clear_counters, NULL);
 	show_outcome(outcome);
 	log_finish((struct note_trailer){.end = outcome.end,
 					 .status = outcome.status,

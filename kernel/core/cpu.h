@@ -30,12 +30,12 @@ struct cpu {
 	TAILQ_HEAD(task_queue, task) ready;
 	RB_HEAD(sleeper_tree, task) asleep; /* those with a deadline, in its order */
 	uint32_t task_count;
-	uint32_t full_turns; /* cut short by the timer, since a task last slept */
-	struct task *dead;   /* has exited, but its stack was still in use */
-	struct space *space; /* whose tables are loaded */
+	uint32_t full_slices; /* time slices used up since a task last slept */
+	struct task *dead;    /* has exited, but its stack was still in use */
+	struct space *space;  /* whose tables are loaded */
 	struct context *idle;
 	uint64_t switched_at;
-	uint64_t busy_ticks; /* in this run, up to then */
+	uint64_t busy_ticks; /* spent in tasks in this run, up to switched_at */
 
 	/* Set by other CPUs, and cleared by this one. */
 	_Atomic bool woken, must_flush;
@@ -70,7 +70,7 @@ bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cp
 /* Whether cpu_start_interrupts has been called. */
 bool cpu_all_started(void);
 
-/* Runs `function` on a CPU and waits for it. On the boot CPU, outside a run. */
+/* Runs `function` on a CPU and waits for it. Only the boot CPU may call this, outside a task. */
 void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument);
 
 /* The same, on every CPU at once. */
@@ -79,7 +79,7 @@ void cpu_call_all(void (*function)(void *argument), void *argument);
 /* Ends a CPU's cpu_sleep. Another CPU learns of it through VECTOR_WAKE. Not in NMI. */
 void cpu_wake(struct cpu *cpu);
 
-/* Halts until this CPU has been woken since the last call. Outside any task. */
+/* Halts until this CPU has been woken since the last call. A task must not call this. */
 void cpu_sleep(void);
 
 /* Outside a run, sends this CPU's NMIs or debug exceptions to a handler; NULL ends that. */

@@ -1,4 +1,4 @@
-/* Small blocks, in sizes that are powers of two. A page that was cut up keeps its size. */
+/* The heap cuts pages into blocks whose sizes are powers of two. Such pages are never freed. */
 #include <string.h>
 
 #include "kernel/mm/memory.h"

@@ -28,8 +28,8 @@ static struct {
 	LIST_HEAD(, free_block) free[HUGE_PAGE_ORDER + 1];
 } run;
 
-/* Until it is all mapped, only memory below `limit` can be handed out. */
-static void *keep_below(size_t size, uint64_t limit)
+/* Until all RAM is in the direct map, only memory below `limit` can be handed out. */
+static void *boot_alloc_below(size_t size, uint64_t limit)
 {
 	uint64_t alignment = size >= KERNEL_STACK_SIZE ? KERNEL_STACK_SIZE : PAGE_SIZE;
 
@@ -46,24 +46,24 @@ static void *keep_below(size_t size, uint64_t limit)
 
 void *boot_alloc(size_t size)
 {
-	return memset(keep_below(size, UINT64_MAX), 0, size);
+	return memset(boot_alloc_below(size, UINT64_MAX), 0, size);
 }
 
 void *boot_alloc_uncleared(size_t size)
 {
-	return keep_below(size, UINT64_MAX);
+	return boot_alloc_below(size, UINT64_MAX);
 }
 
-static void *keep_table(void)
+static void *boot_alloc_table(void)
 {
-	return memset(keep_below(PAGE_SIZE, 4 * GIB), 0, PAGE_SIZE);
+	return memset(boot_alloc_below(PAGE_SIZE, 4 * GIB), 0, PAGE_SIZE);
 }
 
 void memory_start(const struct memory_range *ranges, size_t count)
 {
 	ram_count = count;
 	memcpy(ram, ranges, count * sizeof(*ranges));
-	paging_start(keep_table);
+	paging_start(boot_alloc_table);
 	for (size_t i = 0; i < count; i++) {
 		paging_map_memory(ranges[i].start, ranges[i].end);
 		chunk_count = max_u64(chunk_count, ranges[i].end / HUGE_PAGE_SIZE);

@@ -12,12 +12,12 @@
 void memory_start(const struct memory_range *ranges, size_t count);
 
 /*
- * Zeroed pages for the life of the kernel, aligned for a kernel stack if they could hold one.
- * Only before the first pages_alloc; panics if there are none.
+ * The boot allocator returns zeroed pages for the life of the kernel, aligned for a kernel stack if
+ * they could hold one. It must not be called after pages_alloc, and panics if memory is exhausted.
  */
 void *boot_alloc(size_t size);
 
-/* The same, not cleared. */
+/* The same, but the pages are not cleared. */
 void *boot_alloc_uncleared(size_t size);
 
 /* Frees every page and heap block. */
@@ -26,7 +26,10 @@ void memory_rewind(void);
 uint64_t memory_total(void);
 uint64_t memory_free(void);
 
-/* 2^order pages, up to HUGE_PAGE_ORDER, aligned to their size and not cleared. One reference. */
+/*
+ * Returns 2^order pages with one reference, aligned to their size and not cleared. The order is at
+ * most HUGE_PAGE_ORDER.
+ */
 void *pages_alloc(unsigned order);
 
 /* One zeroed page. */
@@ -43,8 +46,8 @@ void pages_get(const void *block);
 void pages_put(const void *block);
 bool pages_shared(const void *block);
 
-/* Zeroed, up to HUGE_PAGE_SIZE, and aligned to the size rounded up to a power of two. */
+/* Returns up to HUGE_PAGE_SIZE zeroed bytes, aligned to the size rounded up to a power of two. */
 void *heap_alloc(size_t size);
 
-/* Takes NULL too. */
+/* `block` may be NULL. */
 void heap_free(void *block);

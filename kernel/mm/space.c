@@ -1,3 +1,4 @@
+/* Loads address spaces, and keeps the TLBs of all CPUs consistent with them. */
 #include <string.h>
 
 #include "arch/x86/apic.h"
@@ -55,7 +56,7 @@ static void await_flush(const volatile struct cpu *cpu)
 	}
 }
 
-/* An interrupt cannot be answered from inside an NMI handler, so this also waits those out. */
+/* A CPU cannot take the interrupt inside an NMI handler, so this also waits for those to end. */
 void tlb_shootdown(const struct space *space)
 {
 	const struct cpu *self = this_cpu();

@@ -1,6 +1,6 @@
 /*
- * An address space: page tables, and what the stack walk knows of it. Its owner fills and frees the
- * lower half of the tables. All calls need the kernel lock.
+ * An address space is a set of page tables. Its owner fills and frees their lower half. All
+ * functions need the kernel lock, except for the last.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct space {
 /* Returns false if memory is exhausted. */
 bool space_init(struct space *space);
 
-/* No task may be in it, and the lower half is empty. */
+/* No task may be in the space, and its lower half must be empty. */
 void space_destroy(struct space *space);
 
 /*
@@ -24,11 +24,11 @@ void space_destroy(struct space *space);
  */
 void space_flush(struct space *space, uint64_t start, uint64_t end);
 
-/* Makes this CPU use a space's tables, or with NULL the kernel's. Counters are stopped. */
+/* Loads a space's tables on this CPU, or the kernel's if `space` is NULL. */
 void space_load(struct space *space);
 
 /* Returns once every other CPU in the space has dropped its TLB and left any NMI handler. */
 void tlb_shootdown(const struct space *space);
 
-/* The other side of that, in VECTOR_FLUSH's handler and without the kernel lock. */
+/* Answers a shootdown, in VECTOR_FLUSH's handler. */
 void tlb_answer_shootdown(void);

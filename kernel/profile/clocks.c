@@ -12,7 +12,7 @@ static const struct clock {
 	[ALARM_CLOCK_PROF] = {SOFTWARE_CLOCK_PROF, 8128},
 };
 
-/* Ticks keep to a grid, so the handler's own time does not slow the clock. */
+/* Ticks fall on multiples of the period, so the handler's own time does not slow the clock. */
 static void set_next(enum alarm alarm)
 {
 	uint64_t period = tsc_hz() / clocks[alarm].hz, now = rdtsc();

@@ -1,4 +1,6 @@
-/* hwpmc's clock events. There is no tick otherwise, so these run only while the plan names them. */
+/*
+ * hwpmc's clock events. The kernel has no periodic tick, so they run only if the plan names them.
+ */
 #pragma once
 
 #include "arch/x86/trap.h"

@@ -1,3 +1,4 @@
+/* Collects counts at each switch of threads, and subtracts the calibrated overheads. */
 #include <string.h>
 
 #include "arch/x86/apic.h"
@@ -74,7 +75,7 @@ void meter_collect(void)
 	meter->collections++;
 }
 
-/* For one process, each thread has its own unfinished periods. System-wide, the CPU has them. */
+/* Each thread has its own unfinished sampling periods, unless the run is system-wide. */
 static void load_periods(struct cpu *cpu, struct thread_profile *thread)
 {
 	struct meter *meter = meter_of(cpu);
@@ -88,9 +89,10 @@ static void load_periods(struct cpu *cpu, struct thread_profile *thread)
 }
 
 /*
- * A period that has ended without its NMI gets its sample now, while the thread is still here. An
- * event of ring 3 is placed where the program entered the kernel, and any other at `in_kernel`. If
- * the program has turned measuring off since, neither place is near the event.
+ * Returns what is left of a slot's period. If the period has ended but its NMI has not arrived, the
+ * sample is taken now, while the thread is still on this CPU. An event of ring 3 is placed where
+ * the program entered the kernel, and any other at `in_kernel`. If the program has since turned
+ * measuring off, neither place is near the event, so the sample is counted as lost.
  */
 static uint32_t save_period(struct cpu *cpu, unsigned slot, const struct trap_frame *in_kernel)
 {
@@ -169,7 +171,7 @@ void meter_detach(void)
 	cpu->counters.are_calibrating = false;
 }
 
-/* Caches and predictors make a cost vary, and the least is the part that is certain. */
+/* Caches and predictors make a cost vary. Only the lowest is certain, so that one is kept. */
 static void measure_cost(struct cpu *cpu, enum overhead overhead, bool is_first)
 {
 	FOR_EACH_BIT(slot, meter_of(cpu)->counting_slots) {
@@ -197,7 +199,7 @@ static void calibrate(struct cpu *cpu)
 	}
 }
 
-/* Calibrating would take samples, so the counts beside a profile keep the overheads in. */
+/* Calibrating would take samples, so when any event is sampled the counts include the overheads. */
 void meter_reset(void)
 {
 	struct cpu *cpu = this_cpu();
@@ -227,7 +229,7 @@ void meter_reset(void)
 	counters_are_suspended = session.plan->flags & PLAN_START_PAUSED;
 }
 
-/* A round counts only if nothing else has stopped the counters since the last. */
+/* A round of calibration is valid only if nothing else has stopped the counters since the last. */
 bool meter_calibrate_call(void)
 {
 	struct cpu *cpu = this_cpu();
@@ -248,7 +250,10 @@ bool meter_calibrate_call(void)
 	return cpu->counters.are_calibrating;
 }
 
-/* The worker pauses and resumes, which is all that it takes. */
+/*
+ * The interrupt makes each other CPU empty its ring. It pauses its counters to do that, and
+ * meter_resume then starts them only if measuring is not suspended.
+ */
 void meter_suspend(bool suspended)
 {
 	if (!suspended)

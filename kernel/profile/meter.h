@@ -25,7 +25,7 @@ struct sampler {
 	uint32_t thinning;
 };
 
-/* Over all runs. Each count has one writer: this CPU's NMI handler, or else as noted. */
+/* Totals over all runs. This CPU's NMI handler writes them, except where noted. */
 struct totals {
 	uint64_t taken, unclaimed_nmis, other_nmis;
 	uint64_t lost[LOSS_CAUSES];           /* LOSS_THINNED is guarded by the link */
@@ -72,26 +72,26 @@ static inline struct meter *meter_of(const struct cpu *cpu)
 	return &((struct metered_cpu *)cpu)->meter;
 }
 
-/* With interrupts off: the counters start to serve a thread (NULL: the idle loop), or stop to. */
+/* Start and stop crediting a thread (NULL is the idle loop). Interrupts must be off. */
 void meter_attach(struct thread_profile *thread);
 void meter_detach(void);
 
-/* While paused: adds what the counters have seen to the thread's counts and the CPU's. */
+/* Adds what the counters have seen to the thread's counts and the CPU's. They must be paused. */
 void meter_collect(void);
 
-/* While paused: adds to one count of the plan's event number `event`. */
+/* Adds `count` to the plan's event number `event`. The counters must be paused. */
 void meter_add(unsigned event, uint64_t count);
 
-/* Before a run, with its events set up: clears the counts and measures the overheads. */
+/* Clears the counts and measures the overheads. Call it before a run, after session_place. */
 void meter_reset(void);
 
 /*
- * While paused in a call of bareprof.h: true if the same call should be made again, doing nothing,
- * so that the cost of getting out of the kernel and back in can be measured.
+ * Returns true if the current call of bareprof.h should do nothing and be made again, so that the
+ * cost of leaving the kernel and entering it can be measured. The counters must be paused.
  */
 bool meter_calibrate_call(void);
 
-/* While paused: whether the counters would otherwise be running. */
+/* Whether the counters would be running if they were not paused. */
 bool meter_is_wanted(void);
 
 /* Stops or restarts measuring on every CPU, as the program asks. */

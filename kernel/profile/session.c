@@ -1,3 +1,4 @@
+/* Finds a set of the plan's events that fits the counters, and logs what was set up. */
 #include <string.h>
 
 #include "arch/x86/tsc.h"
@@ -11,7 +12,7 @@
 
 struct session session;
 
-/* One CPU's try at setting up events. */
+/* The result of trying to set up a set of events on one CPU. */
 struct attempt {
 	uint32_t wanted, placed, unavailable;
 	const char *why[PLAN_MAX_EVENTS], *why_no_branches;
@@ -119,7 +120,7 @@ static bool is_usable(const struct attempt *attempt)
 	return !attempt->why_no_branches;
 }
 
-/* Narrows the wanted set until it fits every CPU that matters. `chosen` is how it went on one. */
+/* Narrows the wanted set until it fits every CPU that must measure. `chosen` gets the result. */
 static bool agree(struct attempt *chosen, uint32_t *pending)
 {
 	static struct attempt attempt;

@@ -1,4 +1,4 @@
-/* The plan's events, placed on the machine's counters for one run. Calls are for the boot CPU. */
+/* The plan's events, placed on the counters for one pass. Only the boot CPU places them. */
 #pragma once
 
 #include "common/plan.h"
@@ -10,7 +10,7 @@ struct session {
 	const struct event *events;
 	uint32_t ids[PLAN_MAX_EVENTS];
 	uint32_t placed_events;                  /* in this run */
-	uint32_t sampled_events, counted_events; /* which of them are which */
+	uint32_t sampled_events, counted_events; /* the placed events, by kind */
 	uint32_t software_events;                /* the counted ones that the kernel fires */
 	uint32_t user_events;                    /* those that the program fires */
 	bool is_system_wide, takes_chains, logs_switches;

@@ -17,7 +17,7 @@ static void sample(uint32_t events, const struct trap_frame *frame)
 	interrupts_restore(were_on);
 }
 
-/* Counting takes the same instructions every time, so that the meter can take them off again. */
+/* Counting always takes the same instructions, so that the meter can subtract their cost. */
 void software_deliver(enum software_event event, const struct trap_frame *frame)
 {
 	static const struct trap_frame in_kernel = {.cs = SELECTOR_KERNEL_CODE};

@@ -1,3 +1,4 @@
+/* Keeps each thread's stack windows valid, and finishes the samples that NMI had to defer. */
 #include <string.h>
 
 #include "arch/x86/paging.h"
@@ -26,7 +27,7 @@ static struct user_walker *walker_of(const struct unwinder *unwinder)
 	return CONTAINER_OF(unwinder, struct user_walker, unwinder);
 }
 
-/* Goes through the direct map: a page or table is freed only after every NMI handler has left. */
+/* Reading through the direct map is safe, since pages are freed only after a TLB shootdown. */
 static const uint8_t *find_code(const struct unwinder *unwinder, uint64_t address)
 {
 	const struct space *space = walker_of(unwinder)->space;
@@ -46,7 +47,7 @@ static bool is_present(const struct unwinder *unwinder, uint64_t address)
 	return find_code(unwinder, address);
 }
 
-/* The new window goes first, and swallows those that it touches. The oldest may fall out. */
+/* The new window goes first, merged with those that it touches. The oldest may be dropped. */
 static bool open_window(struct unwinder *unwinder, uint64_t address)
 {
 	uint64_t page = align_down(address, PAGE_SIZE), start = page, end = page;
@@ -172,8 +173,7 @@ static bool close_windows(struct unwinder *unwinder, struct withdrawal range)
 	return closed;
 }
 
-/* A thread that has missed more than the space remembers loses all its windows, and reopens them.
- */
+/* A thread that has missed more withdrawals than the space keeps loses all its windows. */
 static bool apply_withdrawals(struct user_walker *walker)
 {
 	const struct space *space = walker->space;

@@ -1,10 +1,8 @@
 /*
- * What the profiler keeps for each thread, and its deferred captures. The calls need the kernel
- * lock.
- *
- * The NMI handler reads a thread's stack only inside its unwinder's windows. A sample that needs
- * more waits here until the thread itself, outside NMI, has looked at the page tables and opened
- * another.
+ * What the profiler keeps for each thread and address space. The functions need the kernel lock.
+ * The NMI handler must not fault, so it reads a thread's stack only inside windows: ranges of pages
+ * that are known to be present. A sample that needs more is deferred until the thread itself,
+ * outside NMI, has looked at the page tables and opened another window.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* Reports a panic with its backtrace, and stops the machine. */
 #include "kernel/run/panic.h"
 #include "arch/x86/acpi.h"
 #include "arch/x86/apic.h"

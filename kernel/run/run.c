@@ -1,3 +1,4 @@
+/* The loop over warm-ups, runs and passes. */
 #include <string.h>
 
 #include "arch/x86/tsc.h"
@@ -119,7 +120,7 @@ static bool ended_alike(struct run_outcome first)
 	return false;
 }
 
-/* One run of the plan takes a pass for each set of events that fit the counters together. */
+/* Events that do not fit on the counters together are measured in several passes. */
 static bool run_passes(uint32_t number)
 {
 	static struct run_outcome first;
@@ -138,7 +139,7 @@ static bool run_passes(uint32_t number)
 		if (current_run.is_shown)
 			first = outcome;
 		conditions.run = (uint32_t)(max_u64(number, plan->warm_ups) - plan->warm_ups);
-		/* Of a run that was cut short, counts are of use only if there are no others. */
+		/* Counts from a run cut short are logged only if there are no others. */
 		if (program_has_finished() ? number >= plan->warm_ups : current_run.is_shown)
 			counts_log(conditions);
 		current_run.is_shown = false;

@@ -1,4 +1,4 @@
-/* One run of the program, from the plan to its end. */
+/* Carrying out a plan: running its program as often as it says. */
 #pragma once
 
 #include "kernel/sched/run.h"

@@ -1,6 +1,6 @@
 /*
  * Round-robin scheduling on each CPU. The kernel lock is held across a switch, and passes to the
- * context that resumes. The timer is set only while a task sleeps on it or waits for its turn.
+ * context that resumes. The timer is set only while a task sleeps on it or waits for a time slice.
  */
 #include "kernel/sched/schedule.h"
 #include "arch/x86/entry.h"
@@ -23,7 +23,7 @@ static uint64_t program_alarm;
 static struct cpu *program_alarm_cpu;
 static uint32_t live_tasks; /* those that are ready, or asleep with a deadline */
 
-/* No two compare as equal, so those with the same deadline wake in the order that they slept. */
+/* No two tasks compare as equal, so those with one deadline wake in the order that they slept. */
 static int compare_deadlines(const struct task *a, const struct task *b)
 {
 	return a->deadline < b->deadline ? -1 : 1;
@@ -54,7 +54,7 @@ void schedule_wake(struct cpu *cpu)
 		cpu->task->pending_work |= PENDING_YIELD;
 }
 
-/* An alarm that has become too early is left to fire: that is cheaper than moving it each time. */
+/* The alarm only moves to an earlier time. A needless interrupt costs less than many moves. */
 static void wake_by(uint64_t deadline)
 {
 	if (deadline < this_cpu()->alarms[ALARM_SCHEDULER])
@@ -85,8 +85,11 @@ void task_wake(struct task *task)
 	make_ready(task);
 }
 
-/* Said for a thread that has to share a CPU, but for processes only once they take turns. */
-static void tell_of_turns(void)
+/*
+ * Tells the user, once, that tasks share a CPU. For a thread this happens as it starts. Processes
+ * often just wait for each other, so for them it happens only when they use up time slices.
+ */
+static void report_time_slicing(void)
 {
 	static bool told;
 
@@ -107,7 +110,7 @@ void task_start(struct task *task)
 	best->task_count++;
 	live_tasks++;
 	if (best->task_count > 1 && current_task() && current_task()->pid == task->pid)
-		tell_of_turns();
+		report_time_slicing();
 	make_ready(task);
 }
 
@@ -181,7 +184,7 @@ static void finish_switch(void)
 	interrupts_on();
 }
 
-/* With interrupts off: whether this CPU has been woken, and has yet to look why. */
+/* Takes a wake-up that this CPU has not yet acted on, if any. Interrupts must be off. */
 static bool take_wake_up(struct cpu *cpu)
 {
 	if (!cpu->task)
@@ -239,8 +242,8 @@ void task_yield(void)
 	run_poll();
 	keep_time(cpu);
 	if (!TAILQ_EMPTY(&cpu->ready) && rdtsc() - cpu->switched_at >= slice_ticks / 2 &&
-	    ++cpu->full_turns > 1)
-		tell_of_turns();
+	    ++cpu->full_slices > 1)
+		report_time_slicing();
 	TAILQ_INSERT_TAIL(&cpu->ready, cpu->task, in_queue);
 	switch_to(take_next(cpu));
 }
@@ -257,7 +260,7 @@ void task_sleep(uint64_t deadline)
 	struct task *task = cpu->task;
 
 	DEBUG_ASSERT(!cpu->counters.pauses);
-	cpu->full_turns = 0;
+	cpu->full_slices = 0;
 	task->state = TASK_ASLEEP;
 	task->deadline = deadline;
 	if (deadline == TASK_FOREVER)

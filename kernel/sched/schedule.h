@@ -1,4 +1,4 @@
-/* What the rest of the kernel's core needs of the scheduler. */
+/* The scheduler's interface for the code that starts and ends runs. */
 #pragma once
 
 #include "kernel/sched/task.h"
@@ -26,5 +26,5 @@ void schedule_run(void);
 /* Where a new task starts. */
 void schedule_first_entry(void);
 
-/* With the kernel lock: gives up the CPU for good, because the run has ended. */
+/* Gives up the CPU for good, because the run has ended. Needs the kernel lock. */
 _Noreturn void schedule_abandon(void);

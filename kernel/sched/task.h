@@ -1,6 +1,6 @@
 /*
  * Tasks, and the CPUs' run queues. A task stays on one CPU, and is preempted only on its way back
- * to the program. All calls need the kernel lock, but for the inline ones.
+ * to the program. All functions that are not inline need the kernel lock.
  */
 #pragma once
 
@@ -35,7 +35,7 @@ struct task {
 	struct space *space;
 	struct cpu *cpu;
 	uint64_t fs_base, gs_base; /* see task_set_bases */
-	uint64_t ticks;            /* of the TSC on its CPU, up to the last switch */
+	uint64_t ticks;            /* TSC ticks run, up to the last switch */
 	uint64_t *group_ticks;     /* set by the owner: a sum that grows with `ticks`, or NULL */
 	struct thread_profile *profile; /* kept by kernel/profile */
 
@@ -69,7 +69,7 @@ void task_start(struct task *task);
 /* Moves the current task to another CPU, for a program that sets its own affinity. */
 void task_move(struct cpu *cpu);
 
-/* For the current task. Both are below USER_END. */
+/* Sets the current task's FS and GS bases, which must be below USER_END. */
 void task_set_bases(uint64_t fs_base, uint64_t gs_base);
 
 /* Sleeps until task_wake, or until the TSC reaches `deadline`. */
