@@ -8,7 +8,7 @@
 /* Each NOTE_COVERAGE starts with one of these, as a uint32_t. Readers skip other values. */
 enum cover_part {
 	COVER_TARGETS, /* struct cover_targets */
-	COVER_RUNS,    /* struct cover_runs */
+	COVER_BLOCKS,  /* struct cover_blocks */
 };
 
 enum cover_method {
@@ -69,17 +69,17 @@ static inline size_t cover_range_from(const struct cover_range *ranges, size_t c
  * A basic block: code ran straight from `start` up to the instruction at `end`. If `branched`, that
  * ran too and jumped to `to`. All three are link addresses of the file.
  */
-struct cover_run {
+struct cover_block {
 	uint64_t start, end, to;
 	uint32_t file, branched;
 	uint64_t count;
 };
 
 /* The same basic block may come in several notes, and may reach outside the ranges. */
-struct cover_runs {
+struct cover_blocks {
 	uint32_t part;
 	uint32_t method; /* enum cover_method */
-	struct cover_run runs[];
+	struct cover_block runs[];
 };
 
 /* Run-time addresses. `from` is 0 where the thread arrives from code that is not traced. */

@@ -88,10 +88,11 @@ static struct guess code_branch(struct model *model, uint64_t end, const struct 
 {
 	struct branch_model *state = &model->state.branches;
 	struct tree *tree = &model->tree;
-	struct node *block = code_child(&model->coder, &state->to, tree,
-					tree_intern(tree, ROOT_BLOCK_ENDS, end), branch->to);
-	struct node *from = code_child(&model->coder, &state->from, tree,
-				       tree_intern(tree, ROOT_TARGETS, block->value), branch->from);
+	struct tree_node *block = code_child(&model->coder, &state->to, tree,
+					     tree_intern(tree, ROOT_BLOCK_ENDS, end), branch->to);
+	struct tree_node *from =
+		code_child(&model->coder, &state->from, tree,
+			   tree_intern(tree, ROOT_TARGETS, block->value), branch->from);
 
 	return (struct guess){.from = from->value,
 			      .to = block->value,

@@ -19,14 +19,14 @@
 struct outline {
 	uint64_t counter, thread;
 	uint32_t shape, dither;
-	struct node *stack; /* the outer frames, as far as they are known */
-	size_t fresh;       /* how many more frames lie between those and frames[0] */
+	struct tree_node *stack; /* the outer frames, as far as they are known */
+	size_t fresh;            /* how many more frames lie between those and frames[0] */
 };
 
 void model_reset(struct model *model)
 {
 	struct tree *tree = &model->tree;
-	struct node *empty = &tree->nodes[ROOT_STACKS];
+	struct tree_node *empty = &tree->nodes[ROOT_STACKS];
 
 	if (tree->node_count)
 		__builtin_memset(&model->state, 0, sizeof(model->state));
@@ -52,11 +52,11 @@ static struct event_history *history_of(struct model *model, uint64_t counter)
 ALWAYS_INLINE void find_stack(struct tree *tree, const struct sample *sample,
 			      struct outline *outline)
 {
-	struct node *stack = &tree->nodes[ROOT_STACKS];
+	struct tree_node *stack = &tree->nodes[ROOT_STACKS];
 	size_t left = sample->depth - 1U;
 
 	for (; left; left--) {
-		struct node *child = stack->hint;
+		struct tree_node *child = stack->hint;
 
 		if (unlikely(child->value != sample->frames[left])) {
 			child = tree_find(tree, stack, sample->frames[left]);
@@ -147,8 +147,8 @@ ALWAYS_INLINE uint64_t code_listed_interval(struct model *model, struct event_hi
 					    uint64_t interval)
 {
 	struct tree *tree = &model->tree;
-	struct node *intervals = &tree->nodes[ROOT_INTERVALS + dither_choice(last->dither)];
-	struct node *known =
+	struct tree_node *intervals = &tree->nodes[ROOT_INTERVALS + dither_choice(last->dither)];
+	struct tree_node *known =
 		is_decoding(&model->coder) ? NULL : tree_find(tree, intervals, interval);
 
 	known = code_listed(&model->coder, &model->state.interval, tree, intervals, known, false);
@@ -173,8 +173,8 @@ ALWAYS_INLINE void code_time(struct model *model, struct event_history *last, ui
 }
 
 /* Codes frames[fresh] to frames[1], each among the addresses seen under its caller. */
-static struct node *code_calls(struct model *model, struct node *stack, const uint64_t *frames,
-			       size_t fresh)
+static struct tree_node *code_calls(struct model *model, struct tree_node *stack,
+				    const uint64_t *frames, size_t fresh)
 {
 	struct tree *tree = &model->tree;
 
@@ -192,8 +192,8 @@ static struct node *code_calls(struct model *model, struct node *stack, const ui
 }
 
 /* Codes all but the parts. Returns the node of frames[0], or NULL if the code is invalid. */
-ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample *sample,
-				       struct outline *outline)
+ALWAYS_INLINE struct tree_node *code_sample(struct model *model, const struct sample *sample,
+					    struct outline *outline)
 {
 	struct coder *coder = &model->coder;
 	struct tree *tree = &model->tree;
@@ -205,8 +205,9 @@ ALWAYS_INLINE struct node *code_sample(struct model *model, const struct sample 
 	if (unlikely(fresh == MAX_FRESH))
 		fresh = code_number(coder, &model->state.fresh, outline->fresh);
 	code_time(model, model->last, sample->tsc);
-	struct node *stack = code_listed(coder, &model->state.stack[fresh != 0], tree,
-					 &tree->nodes[ROOT_RANKED_STACKS], outline->stack, true);
+	struct tree_node *stack =
+		code_listed(coder, &model->state.stack[fresh != 0], tree,
+			    &tree->nodes[ROOT_RANKED_STACKS], outline->stack, true);
 
 	if (!stack || fresh >= PMCLOG_MAX_FRAMES)
 		return NULL;
@@ -260,8 +261,8 @@ void model_encode(struct model *model, const struct sample *sample)
 		code_parts(model, (struct sample *)sample);
 }
 
-static bool fill_frames(const struct tree *tree, const struct node *leaf, const struct node *stack,
-			struct sample *sample)
+static bool fill_frames(const struct tree *tree, const struct tree_node *leaf,
+			const struct tree_node *stack, struct sample *sample)
 {
 	size_t depth = 0;
 
@@ -278,7 +279,7 @@ static bool fill_frames(const struct tree *tree, const struct node *leaf, const 
 bool model_decode(struct model *model, struct sample *sample)
 {
 	struct outline outline = {0};
-	const struct node *leaf = code_sample(model, sample, &outline);
+	const struct tree_node *leaf = code_sample(model, sample, &outline);
 	const struct event_history *last = model->last;
 
 	if (!leaf || !fill_frames(&model->tree, leaf, outline.stack, sample))

@@ -30,7 +30,7 @@ struct guess {
 
 struct branch_model {
 	struct table streak[3]; /* first; after a wrong branch; after wrong details */
-	struct choice from, to;
+	struct tree_choice from, to;
 	struct table spare, details[2], oldest, flags, cycles;
 	struct guess guesses[1 << MODEL_GUESS_BITS][2];
 };
@@ -42,7 +42,7 @@ struct model {
 		uint64_t counter; /* the last sample's id and flags */
 		uint64_t misses;  /* intervals that were not listed, less those that were */
 		struct table changes, fresh, shape, interval, new_interval, stack[2];
-		struct choice counters, threads, call, leaf;
+		struct tree_choice counters, threads, call, leaf;
 		struct event_history histories[MODEL_HISTORIES];
 		struct branch_model branches;
 	} state;

@@ -6,25 +6,25 @@ void tree_reset(struct tree *tree)
 	if (tree->node_count)
 		__builtin_memset(tree->buckets, 0, sizeof(tree->buckets));
 	for (uint16_t i = 0; i < (uint16_t)TREE_ROOTS; i++)
-		tree->nodes[i] = (struct node){.hint = &tree->nodes[NODE_NONE], .index = i};
+		tree->nodes[i] = (struct tree_node){.hint = &tree->nodes[NODE_NONE], .index = i};
 	tree->node_count = TREE_ROOTS;
 	tree->lists_used = 0;
 }
 
-struct node *tree_add(struct tree *tree, const struct node *parent, uint64_t value)
+struct tree_node *tree_add(struct tree *tree, const struct tree_node *parent, uint64_t value)
 {
 	uint16_t *bucket = tree_bucket(tree, parent->index, value);
-	struct node *node = &tree->nodes[tree->node_count];
+	struct tree_node *node = &tree->nodes[tree->node_count];
 
-	*node = (struct node){.value = value,
-			      .index = (uint16_t)tree->node_count++,
-			      .parent = parent->index,
-			      .next = *bucket};
+	*node = (struct tree_node){.value = value,
+				   .index = (uint16_t)tree->node_count++,
+				   .parent = parent->index,
+				   .next = *bucket};
 	*bucket = node->index;
 	return node;
 }
 
-void tree_enlist(struct tree *tree, struct node *owner, struct node *node)
+void tree_enlist(struct tree *tree, struct tree_node *owner, struct tree_node *node)
 {
 	uint32_t size = owner->size;
 
@@ -39,12 +39,14 @@ void tree_enlist(struct tree *tree, struct node *owner, struct node *node)
 }
 
 /* The value is coded against a sibling, because addresses in one function lie close together. */
-struct node *code_new_child(struct coder *coder, struct choice *choice, struct tree *tree,
-			    struct node *parent, uint64_t value)
+struct tree_node *code_new_child(struct coder *coder, struct tree_choice *choice, struct tree *tree,
+				 struct tree_node *parent, uint64_t value)
 {
-	const struct node *near = parent->size ? &tree->nodes[tree->lists[parent->list]] : parent;
+	const struct tree_node *near =
+		parent->size ? &tree->nodes[tree->lists[parent->list]] : parent;
 	struct table *table = parent->size ? &choice->other : &choice->first;
-	struct node *child = tree_add(tree, parent, code_near(coder, table, near->value, value));
+	struct tree_node *child =
+		tree_add(tree, parent, code_near(coder, table, near->value, value));
 
 	tree_enlist(tree, parent, child);
 	return child;

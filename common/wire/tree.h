@@ -23,11 +23,11 @@ enum tree_root {
 	TREE_ROOTS = ROOT_INTERVALS + DITHER_CHOICES
 };
 
-struct node {
+struct tree_node {
 	uint64_t value;
 	union {
-		struct node *hint; /* of a stack: the child that the encoder last took */
-		uint32_t details;  /* of a block: the last cycles and flags of its final branch */
+		struct tree_node *hint; /* of a stack: the child that the encoder last took */
+		uint32_t details; /* of a block: the last cycles and flags of its final branch */
 	};
 	uint32_t list; /* where in `lists` */
 	uint16_t size; /* of the list */
@@ -42,7 +42,7 @@ struct node {
 
 /* Lists move to twice the room as they grow, so each takes under four times its size. */
 struct tree {
-	struct node nodes[TREE_NODES];
+	struct tree_node nodes[TREE_NODES];
 	uint16_t lists[4 * TREE_NODES];
 	uint16_t buckets[1 << TREE_HASH_BITS];
 	uint32_t node_count, lists_used;
@@ -51,10 +51,10 @@ struct tree {
 void tree_reset(struct tree *tree);
 
 /* The caller makes sure that the tree has room. */
-struct node *tree_add(struct tree *tree, const struct node *parent, uint64_t value);
+struct tree_node *tree_add(struct tree *tree, const struct tree_node *parent, uint64_t value);
 
 /* Puts `node` last in the list of `owner`. */
-void tree_enlist(struct tree *tree, struct node *owner, struct node *node);
+void tree_enlist(struct tree *tree, struct tree_node *owner, struct tree_node *node);
 
 static inline uint16_t *tree_bucket(struct tree *tree, uint16_t parent, uint64_t value)
 {
@@ -63,12 +63,13 @@ static inline uint16_t *tree_bucket(struct tree *tree, uint16_t parent, uint64_t
 }
 
 /* Returns NULL if `parent` has no such child. */
-ALWAYS_INLINE struct node *tree_find(struct tree *tree, const struct node *parent, uint64_t value)
+ALWAYS_INLINE struct tree_node *tree_find(struct tree *tree, const struct tree_node *parent,
+					  uint64_t value)
 {
 	uint16_t index = parent->index;
 
 	for (size_t at = *tree_bucket(tree, index, value); at;) {
-		struct node *node = &tree->nodes[at];
+		struct tree_node *node = &tree->nodes[at];
 
 		if (node->value == value && node->parent == index)
 			return node;
@@ -78,9 +79,10 @@ ALWAYS_INLINE struct node *tree_find(struct tree *tree, const struct node *paren
 }
 
 /* Returns the node for an address under that root, and adds it if there is none. */
-static inline struct node *tree_intern(struct tree *tree, enum tree_root root, uint64_t address)
+static inline struct tree_node *tree_intern(struct tree *tree, enum tree_root root,
+					    uint64_t address)
 {
-	struct node *node = tree_find(tree, &tree->nodes[root], address);
+	struct tree_node *node = tree_find(tree, &tree->nodes[root], address);
 
 	return node ? node : tree_add(tree, &tree->nodes[root], address);
 }
@@ -107,8 +109,9 @@ ALWAYS_INLINE size_t code_rank(struct coder *coder, struct table *table, size_t 
  * the front, if it has more uses or if `always` is set. That is for stacks, whose old counts
  * mislead when a program enters a new phase.
  */
-ALWAYS_INLINE struct node *code_listed(struct coder *coder, struct table *table, struct tree *tree,
-				       const struct node *owner, struct node *node, bool always)
+ALWAYS_INLINE struct tree_node *code_listed(struct coder *coder, struct table *table,
+					    struct tree *tree, const struct tree_node *owner,
+					    struct tree_node *node, bool always)
 {
 	size_t rank = code_rank(coder, table, node ? node->rank : RANK_ABSENT);
 	uint16_t *list = &tree->lists[owner->list];
@@ -118,7 +121,7 @@ ALWAYS_INLINE struct node *code_listed(struct coder *coder, struct table *table,
 	if (!node)
 		return NULL;
 	size_t better = rank * 3 / 4;
-	struct node *rival = &tree->nodes[list[better]];
+	struct tree_node *rival = &tree->nodes[list[better]];
 
 	if (always || ++node->uses > rival->uses) {
 		list[better] = node->index;
@@ -130,19 +133,20 @@ ALWAYS_INLINE struct node *code_listed(struct coder *coder, struct table *table,
 }
 
 /* The probabilities for one kind of choice among a node's children. */
-struct choice {
+struct tree_choice {
 	struct table rank[16]; /* by the length in bits of the number of children */
 	struct table first, other;
 };
 
 /* Codes a value that `parent` has no child for, and makes one. */
-struct node *code_new_child(struct coder *coder, struct choice *choice, struct tree *tree,
-			    struct node *parent, uint64_t value);
+struct tree_node *code_new_child(struct coder *coder, struct tree_choice *choice, struct tree *tree,
+				 struct tree_node *parent, uint64_t value);
 
-ALWAYS_INLINE struct node *code_child(struct coder *coder, struct choice *choice, struct tree *tree,
-				      struct node *parent, uint64_t value)
+ALWAYS_INLINE struct tree_node *code_child(struct coder *coder, struct tree_choice *choice,
+					   struct tree *tree, struct tree_node *parent,
+					   uint64_t value)
 {
-	struct node *child = NULL;
+	struct tree_node *child = NULL;
 
 	if (parent->size) {
 		child = code_listed(

@@ -42,7 +42,7 @@ const struct pmc_backend *pmc_lbr_backend(const struct pmu_caps *caps);
 void pmc_expect_spurious_nmi(struct pmc *pmc);
 
 /* What `claim` returns for an NMI that nothing has caused: PMC_EXPECTED or 0. */
-static inline uint32_t pmc_causeless(const struct pmc *pmc)
+static inline uint32_t pmc_claim_spurious(const struct pmc *pmc)
 {
 	return rdtsc() < pmc->spurious_nmi_expected_until ? PMC_EXPECTED : 0;
 }

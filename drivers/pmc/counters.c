@@ -194,7 +194,7 @@ uint32_t counters_claim_status(struct pmc *pmc)
 	uint32_t slots = 0;
 
 	if (!overflowed)
-		return pmc_causeless(pmc);
+		return pmc_claim_spurious(pmc);
 	FOR_EACH_COUNTER(counter, pmc) {
 		if (!(overflowed & BIT(counter->number)))
 			continue;

@@ -41,7 +41,7 @@ static uint32_t claim_all(struct pmc *pmc, const struct trap_frame *frame)
 		if (pmc->active[unit] && pmc->active[unit]->claim)
 			claimed |= pmc->active[unit]->claim(pmc, frame);
 	if (!(claimed & ~PMC_EXPECTED))
-		return claimed | pmc_causeless(pmc);
+		return claimed | pmc_claim_spurious(pmc);
 	if (pmc->active[UNIT_TIMER] && pmc->counters.sampled)
 		pmc_expect_spurious_nmi(pmc);
 	return claimed & ~PMC_EXPECTED;

@@ -38,7 +38,7 @@ uint32_t polled_claim(struct pmc *pmc, const struct trap_frame *frame)
 		    !counters_top_bit(rdmsr(counter->count_msr), mask))
 			slots |= 1U << counter->slot;
 	if (!slots)
-		return pmc_causeless(pmc);
+		return pmc_claim_spurious(pmc);
 	pmc_expect_spurious_nmi(pmc);
 	return slots;
 }

@@ -113,7 +113,7 @@ static __attribute__((noinline)) uint32_t claim_without_sample(struct pmc *pmc, 
 		if (due != TIMER_NEVER)
 			timer->left = due - now;
 		if (!timer_source.device.fired())
-			return pmc_causeless(pmc);
+			return pmc_claim_spurious(pmc);
 	}
 	timer->fires_at = TIMER_NEVER;
 	return PMC_EXPECTED;

@@ -4,7 +4,7 @@
 
 _Atomic bool counters_are_suspended;
 
-void meter_pause(void)
+void counters_pause(void)
 {
 	bool were_on = interrupts_save();
 	struct cpu *cpu = this_cpu();
@@ -17,7 +17,7 @@ void meter_pause(void)
 	interrupts_restore(were_on);
 }
 
-void meter_resume_after(enum overhead overhead)
+void counters_resume_after(enum overhead overhead)
 {
 	bool were_on = interrupts_save();
 	struct cpu *cpu = this_cpu();
@@ -34,7 +34,7 @@ void meter_resume_after(enum overhead overhead)
 	interrupts_restore(were_on);
 }
 
-void meter_resume(void)
+void counters_resume(void)
 {
-	meter_resume_after(OVERHEAD_START);
+	counters_resume_after(OVERHEAD_START);
 }

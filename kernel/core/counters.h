@@ -16,7 +16,7 @@ enum overhead {
 
 /* Each CPU writes only its own. */
 struct counters {
-	uint32_t pauses; /* how deeply the calls of meter_pause are nested */
+	uint32_t pauses; /* how deeply the calls of counters_pause are nested */
 	bool are_running;
 	bool have_thread;              /* the CPU runs a thread that is measured */
 	bool are_calibrating;          /* they run even if the program has suspended them */
@@ -27,6 +27,6 @@ struct counters {
 extern _Atomic bool counters_are_suspended;
 
 /* Pauses nest. A task must not sleep while the counters are paused. */
-void meter_pause(void);
-void meter_resume(void);
-void meter_resume_after(enum overhead overhead);
+void counters_pause(void);
+void counters_resume(void);
+void counters_resume_after(enum overhead overhead);

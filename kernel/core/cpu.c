@@ -11,7 +11,7 @@
 /* Written at boot. */
 static struct cpu *cpus[ACPI_MAX_CPUS + 1];
 static unsigned count;
-static bool all_started;
+static bool interrupts_started;
 static char *next_stacks;
 static _Atomic bool next_is_running;
 
@@ -74,7 +74,7 @@ void cpu_start_interrupts(char *stacks)
 {
 	start_devices(cpus[0], stacks);
 	apic_timer_calibrate();
-	all_started = true;
+	interrupts_started = true;
 }
 
 bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cpu *cpu,
@@ -91,9 +91,9 @@ bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cp
 	return true;
 }
 
-bool cpu_all_started(void)
+bool cpu_interrupts_started(void)
 {
-	return all_started;
+	return interrupts_started;
 }
 
 static void hand_job(struct cpu *cpu, void (*function)(void *argument), void *argument)

@@ -68,7 +68,7 @@ bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cp
 		     char *stacks);
 
 /* Whether cpu_start_interrupts has been called. */
-bool cpu_all_started(void);
+bool cpu_interrupts_started(void);
 
 /* Runs `function` on a CPU and waits for it. Only the boot CPU may call this, outside a task. */
 void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument);

@@ -14,10 +14,10 @@ static bool holder_is_paused(void)
 /* Waiting for the profiler's work on another CPU is not the program's time either. */
 static void wait_for_profiler(void)
 {
-	meter_pause();
+	counters_pause();
 	while (holder_is_paused())
 		spin_pause();
-	meter_resume();
+	counters_resume();
 }
 
 void kernel_lock_contended(void)

@@ -92,11 +92,12 @@ static void end_block(struct tracer *tracer, uint64_t end, uint64_t to, bool bra
 	const struct target *target = &tracer->target;
 
 	if (target->file && (branched || end != tracer->block_start))
-		tally_block(&(struct cover_run){.start = tracer->block_start - target->bias,
-						.end = end - target->bias,
-						.to = branched ? to - target->bias : 0,
-						.file = (uint32_t)(target->file - targets()->files),
-						.branched = branched});
+		tally_block(
+			&(struct cover_block){.start = tracer->block_start - target->bias,
+					      .end = end - target->bias,
+					      .to = branched ? to - target->bias : 0,
+					      .file = (uint32_t)(target->file - targets()->files),
+					      .branched = branched});
 	tracer->block_start = to;
 }
 

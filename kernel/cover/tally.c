@@ -13,15 +13,15 @@
 #define MAX_USED  (SLOTS * 3 / 4)
 #define MAX_STEPS ((NOTE_MAX_PAYLOAD - sizeof(struct cover_trace)) / sizeof(struct cover_step))
 
-static struct cover_runs *table; /* open addressing; a free slot has a count of 0 */
+static struct cover_blocks *table; /* open addressing; a free slot has a count of 0 */
 static size_t used;
 static struct cover_trace *trace;
 static size_t step_count;
 
 void tally_start(enum cover_method method)
 {
-	table = boot_alloc(sizeof(*table) + SLOTS * sizeof(struct cover_run));
-	table->part = COVER_RUNS;
+	table = boot_alloc(sizeof(*table) + SLOTS * sizeof(struct cover_block));
+	table->part = COVER_BLOCKS;
 	table->method = method;
 	if (targets()->keeps_trace)
 		trace = boot_alloc(NOTE_MAX_PAYLOAD);
@@ -31,26 +31,26 @@ static void log_blocks(void)
 {
 	size_t count = 0;
 
-	for (struct cover_run *slot = table->runs; count < used; slot++) {
+	for (struct cover_block *slot = table->runs; count < used; slot++) {
 		if (slot->count) {
-			struct cover_run block = *slot;
+			struct cover_block block = *slot;
 
 			slot->count = 0;
 			table->runs[count++] = block;
 		}
 	}
-	log_note(NOTE_COVERAGE, table, sizeof(*table) + count * sizeof(struct cover_run));
-	memset(table->runs, 0, count * sizeof(struct cover_run));
+	log_note(NOTE_COVERAGE, table, sizeof(*table) + count * sizeof(struct cover_block));
+	memset(table->runs, 0, count * sizeof(struct cover_block));
 	used = 0;
 }
 
-static bool is_same(const struct cover_run *a, const struct cover_run *b)
+static bool is_same(const struct cover_block *a, const struct cover_block *b)
 {
 	return a->start == b->start && a->end == b->end && a->to == b->to && a->file == b->file &&
 	       a->branched == b->branched;
 }
 
-void tally_block(const struct cover_run *block)
+void tally_block(const struct cover_block *block)
 {
 	DEBUG_ASSERT(kernel_lock_is_held());
 	size_t index =
@@ -60,7 +60,7 @@ void tally_block(const struct cover_run *block)
 	while (table->runs[index].count && !is_same(&table->runs[index], block))
 		index = (index + 1) % SLOTS;
 
-	struct cover_run *slot = &table->runs[index];
+	struct cover_block *slot = &table->runs[index];
 
 	if (slot->count++)
 		return;

@@ -50,7 +50,7 @@ struct wire_encoder *link_open(void)
 	bool were_on = interrupts_save();
 
 	DEBUG_ASSERT(owner != this_cpu());
-	meter_pause();
+	counters_pause();
 	for (struct cpu *none = NULL; !atomic_compare_exchange_strong(&owner, &none, this_cpu());
 	     none = NULL)
 		spin_pause();
@@ -94,10 +94,10 @@ void link_close(void)
 	}
 	if (is_synchronous)
 		queue_drain(&queue, 0);
-	if (queue.head != queue.tail && !sender && !is_held && cpu_all_started())
+	if (queue.head != queue.tail && !sender && !is_held && cpu_interrupts_started())
 		pump();
 	owner = NULL;
-	meter_resume();
+	counters_resume();
 	interrupts_restore(were_on);
 }
 
@@ -182,7 +182,7 @@ static void ask_for_input(uint8_t buffer[WIRE_MAX_INPUT])
 /* link_service receives the answer, called either from here or from the UART's interrupt. */
 bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns)
 {
-	meter_pause();
+	counters_pause();
 	ask_for_input(buffer);
 	for (uint64_t deadline = tsc_deadline(patience_ns);
 	     !request_has_input(&request) && !run_end_is_requested() && rdtsc() < deadline;)
@@ -194,7 +194,7 @@ bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t pati
 	if (is_answered)
 		*size = request_take_input(&request);
 	link_close();
-	meter_resume();
+	counters_resume();
 	return is_answered;
 }
 

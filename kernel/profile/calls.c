@@ -79,7 +79,7 @@ static void serve(const struct trap_frame *frame)
 void calls_serve(struct trap_frame *frame)
 {
 	DEBUG_ASSERT(calls_own(frame->error) && !(read_rflags() & RFLAGS_IF));
-	meter_pause();
+	counters_pause();
 	if (meter_calibrate_call()) {
 		frame->rcx = frame->rip -= SYSCALL_SIZE;
 	} else {
@@ -90,5 +90,5 @@ void calls_serve(struct trap_frame *frame)
 		kernel_unlock();
 		frame->rax = 0;
 	}
-	meter_resume_after(OVERHEAD_CALL);
+	counters_resume_after(OVERHEAD_CALL);
 }

@@ -83,14 +83,14 @@ bool profile_map_code(const struct code *code)
 	const struct task *task = current_task();
 
 	DEBUG_ASSERT(kernel_lock_is_held());
-	meter_pause();
+	counters_pause();
 	remove_code(task->space, code->start, code->end);
 
 	bool done = code_map_add(&task->space->profile->code, code, table_of(code->image));
 
 	if (done)
 		code_log(task->pid, code);
-	meter_resume();
+	counters_resume();
 	return done;
 }
 
@@ -100,14 +100,14 @@ void profile_unmap_code(uint64_t start, uint64_t end)
 	bool has_file = false;
 
 	DEBUG_ASSERT(kernel_lock_is_held());
-	meter_pause();
+	counters_pause();
 	FOR_EACH_CODE(code, &task->space->profile->code, start, end)
 		has_file |= code->path != NULL;
 	thread_capture();
 	remove_code(task->space, start, end);
 	if (has_file)
 		code_log_unmap(task->pid, start, end);
-	meter_resume();
+	counters_resume();
 }
 
 void code_log_with_path(enum pmclog_type type, const void *fixed, size_t size,

@@ -145,7 +145,7 @@ void meter_attach(struct thread_profile *thread)
 	if (meter->has_branches)
 		pmc_forget_branches(&cpu->pmc);
 	cpu->counters.pauses = 1;
-	meter_resume();
+	counters_resume();
 }
 
 void meter_detach(void)
@@ -154,7 +154,7 @@ void meter_detach(void)
 	struct meter *meter = meter_of(cpu);
 	struct thread_profile *thread = meter->thread;
 
-	meter_pause();
+	counters_pause();
 	if (!thread)
 		return;
 	meter_collect();
@@ -187,14 +187,14 @@ static void measure_cost(struct cpu *cpu, enum overhead overhead, bool is_first)
 static void calibrate(struct cpu *cpu)
 {
 	for (unsigned round = 0; round < CALIBRATIONS; round++) {
-		meter_resume();
-		meter_pause();
+		counters_resume();
+		counters_pause();
 		measure_cost(cpu, OVERHEAD_START, round < 2);
 	}
 	for (unsigned round = 0; round < CALIBRATIONS; round++) {
-		meter_resume();
+		counters_resume();
 		software_handler(SOFTWARE_SYSTEM_CALL, NULL);
-		meter_pause();
+		counters_pause();
 		measure_cost(cpu, OVERHEAD_SOFTWARE, round == 0);
 	}
 }
@@ -252,7 +252,7 @@ bool meter_calibrate_call(void)
 
 /*
  * The interrupt makes each other CPU empty its ring. It pauses its counters to do that, and
- * meter_resume then starts them only if measuring is not suspended.
+ * counters_resume then starts them only if measuring is not suspended.
  */
 void meter_suspend(bool suspended)
 {

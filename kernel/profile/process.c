@@ -92,11 +92,11 @@ static bool spawn(struct task *task, const struct task *parent, const char *name
 bool profile_spawn(struct task *task, const struct task *parent, const char *name)
 {
 	DEBUG_ASSERT(kernel_lock_is_held());
-	meter_pause();
+	counters_pause();
 
 	bool done = spawn(task, parent, name);
 
-	meter_resume();
+	counters_resume();
 	if (done && task == current_task()) {
 		interrupts_off();
 		meter_detach();
@@ -141,22 +141,22 @@ void profile_exec(const struct code *program, uint64_t loader_address, const cha
 	const struct task *task = current_task();
 
 	DEBUG_ASSERT(kernel_lock_is_held());
-	meter_pause();
+	counters_pause();
 	if (task->profile->tid != task->tid)
 		log_value(PMCLOG_THR_EXIT, task->profile->tid);
 	task->profile->tid = task->tid;
 	if (run_is_shown())
 		log_exec(task, program, loader_address);
 	log_name(task, name);
-	meter_resume();
+	counters_resume();
 }
 
 void profile_rename(const char *name)
 {
 	DEBUG_ASSERT(kernel_lock_is_held());
-	meter_pause();
+	counters_pause();
 	log_name(current_task(), name);
-	meter_resume();
+	counters_resume();
 }
 
 void process_log_switch(struct thread_profile *thread)
@@ -215,7 +215,7 @@ void profile_crash(uint32_t signal, const char *message)
 	const struct task *task = current_task();
 	union backtrace note = {.trace = {.pid = task->pid, .signal = signal}};
 
-	meter_pause();
+	counters_pause();
 	format(note.trace.message, sizeof(note.trace.message), "%s", message);
 	for (size_t i = 0; i < sizeof(note.trace.code) && task->frame->rip < USER_END; i++) {
 		const uint8_t *byte = paging_find(task->space->root, task->frame->rip + i);
@@ -226,7 +226,7 @@ void profile_crash(uint32_t signal, const char *message)
 
 	if (run_is_shown())
 		log_note(NOTE_BACKTRACE, &note, sizeof(note.trace) + depth * sizeof(uint64_t));
-	meter_resume();
+	counters_resume();
 }
 
 void profile_missed(enum missed what, uint32_t number, const char *name)
@@ -236,7 +236,7 @@ void profile_missed(enum missed what, uint32_t number, const char *name)
 		char room[NOTE_MAX_PAYLOAD];
 	} note;
 
-	meter_pause();
+	counters_pause();
 	note.missed = (struct note_missed){.what = what, .number = number};
 	if (run_is_shown())
 		log_note(NOTE_MISSED, &note,
@@ -244,5 +244,5 @@ void profile_missed(enum missed what, uint32_t number, const char *name)
 				 format(note.missed.name, sizeof(note) - sizeof(note.missed), "%s",
 					name ? name : "") +
 				 1);
-	meter_resume();
+	counters_resume();
 }

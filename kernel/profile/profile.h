@@ -60,10 +60,10 @@ void profile_missed(enum missed what, uint32_t number, const char *name);
  */
 static inline void profile_pause(void)
 {
-	meter_pause();
+	counters_pause();
 }
 
 static inline void profile_resume(void)
 {
-	meter_resume();
+	counters_resume();
 }

@@ -8,12 +8,12 @@ static void sample(uint32_t events, const struct trap_frame *frame)
 {
 	bool were_on = interrupts_save();
 
-	meter_pause();
+	counters_pause();
 	FOR_EACH_BIT(index, events)
 		if (session.events[index].flags &
 		    (trap_from_user(frame) ? EVENT_USER : EVENT_KERNEL))
 			sampler_count((unsigned)index, frame);
-	meter_resume();
+	counters_resume();
 	interrupts_restore(were_on);
 }
 

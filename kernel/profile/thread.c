@@ -138,12 +138,12 @@ void thread_set_space(struct space *space)
 	struct task *task = current_task();
 
 	DEBUG_ASSERT(kernel_lock_is_held());
-	meter_pause();
+	counters_pause();
 	thread_capture();
 	task->space = space;
 	thread_forget_space(task);
 	space_load(space);
-	meter_resume();
+	counters_resume();
 }
 
 void thread_set_registers(const struct trap_frame *registers)
@@ -234,10 +234,10 @@ bool profile_init_space(struct space *space)
 
 void profile_destroy_space(struct space *space)
 {
-	meter_pause();
+	counters_pause();
 	code_map_clear(&space->profile->code);
 	heap_free(space->profile);
-	meter_resume();
+	counters_resume();
 	space_destroy(space);
 }
 
@@ -248,12 +248,12 @@ void profile_withdraw_pages(struct space *space, uint64_t start, uint64_t end)
 	DEBUG_ASSERT(kernel_lock_is_held());
 	if (!session.takes_chains)
 		return;
-	meter_pause();
+	counters_pause();
 	profile->withdrawn[profile->withdrawals++ % SPACE_WITHDRAWALS_KEPT] =
 		(struct withdrawal){start, end};
 	if (update_running_threads(space))
 		tlb_shootdown(space);
-	meter_resume();
+	counters_resume();
 }
 
 void thread_forget_code(struct space *space)
@@ -325,7 +325,7 @@ void thread_capture(void)
 	DEBUG_ASSERT(kernel_lock_is_held());
 	if (!thread)
 		return;
-	meter_pause();
+	counters_pause();
 	for (size_t at = 0; at < thread->deferred_size;) {
 		const struct sample *sample =
 			(const struct sample *)(walker_of(thread->unwinder)->deferred + at);
@@ -334,7 +334,7 @@ void thread_capture(void)
 		at += sample_size(sample);
 	}
 	thread->deferred_size = 0;
-	meter_resume();
+	counters_resume();
 }
 
 size_t thread_backtrace(uint64_t *frames)

@@ -98,7 +98,7 @@ static unsigned end_outside_code(struct walk *walk, const uint64_t *start)
 
 static bool try_fast_path(struct walk *walk, const uint64_t *limit)
 {
-	struct cursor at = walk->at;
+	struct walk_cursor at = walk->at;
 	uint64_t top = walk_window_end(walk->unwinder, at.sp, 0);
 	bool is_complete = top && at.out < limit &&
 			   walk_quickly(walk->unwinder, &at, top, walk->saved_known, limit);
@@ -131,7 +131,7 @@ static unsigned walk_by_rules(struct walk *walk, const uint64_t *start, const ui
 }
 
 static struct walk begin(struct unwinder *unwinder, const struct trap_frame *registers,
-			 const uint64_t *start, struct cursor at)
+			 const uint64_t *start, struct walk_cursor at)
 {
 	return (struct walk){at,
 			     unwinder,
@@ -144,14 +144,15 @@ static struct walk begin(struct unwinder *unwinder, const struct trap_frame *reg
 }
 
 struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_frame *registers,
-				 uint64_t *start, const struct cursor *at, uint64_t *limit)
+				 uint64_t *start, const struct walk_cursor *at, uint64_t *limit)
 {
 	struct walk walk = begin(unwinder, registers, start, *at);
 	unsigned status = walk_by_rules(&walk, start, limit, true);
 
 	if (status == WALK_RESTART) {
-		walk = begin(unwinder, registers, start,
-			     (struct cursor){*start, registers->rsp, start, registers->rbp, start});
+		walk = begin(
+			unwinder, registers, start,
+			(struct walk_cursor){*start, registers->rsp, start, registers->rbp, start});
 		status = walk_by_rules(&walk, start, limit, false);
 	}
 	if (walk.at.out > limit)

@@ -20,7 +20,7 @@ typedef uint64_t stack_word __attribute__((aligned(1), may_alias));
  * `frame` is the next address to be stored, at `out`. RBP and RBX are restored only when needed:
  * each is valid for the frame whose slot in the output its `_known` field points to.
  */
-struct cursor {
+struct walk_cursor {
 	uint64_t frame, sp;
 	uint64_t *out;
 	uint64_t rbp;
@@ -28,7 +28,7 @@ struct cursor {
 };
 
 struct walk {
-	struct cursor at;
+	struct walk_cursor at;
 	struct unwinder *unwinder;
 	uint64_t rbx;
 	const uint64_t *rbx_known;
@@ -54,7 +54,7 @@ bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_addres
 
 /* Finishes a walk that began at `start` and that the tight loops could take no further. */
 struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_frame *registers,
-				 uint64_t *start, const struct cursor *at, uint64_t *limit);
+				 uint64_t *start, const struct walk_cursor *at, uint64_t *limit);
 
 static inline size_t walk_slot(uint64_t frame)
 {
@@ -89,7 +89,7 @@ ALWAYS_INLINE bool walk_learn_recent(struct unwinder *unwinder, uint64_t frame)
 	return true;
 }
 
-ALWAYS_INLINE void walk_advance(struct cursor *at, unsigned frames)
+ALWAYS_INLINE void walk_advance(struct walk_cursor *at, unsigned frames)
 {
 	OPAQUE(at->out);
 	at->out += frames;
@@ -100,7 +100,7 @@ ALWAYS_INLINE void walk_advance(struct cursor *at, unsigned frames)
  * at `top` or `limit`. The stack pointer is kept as a distance from the top, so that its sign is
  * the bounds check.
  */
-ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
+ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
 			      const uint64_t *limit)
 {
 	uint64_t above = top + 1, distance = at->sp - above;
@@ -135,7 +135,7 @@ done:
 }
 
 /* Goes back over plain frames to the last that saved RBP. False if one has left the cache since. */
-ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct cursor *at)
+ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct walk_cursor *at)
 {
 	uint64_t cfa = at->sp;
 
@@ -154,7 +154,7 @@ ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct curs
 	return true;
 }
 
-ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct cursor *at,
+ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct walk_cursor *at,
 				  uint64_t base, uint64_t highest)
 {
 	if (unwinder->framed[walk_slot(at->frame)] != at->frame)
@@ -167,8 +167,8 @@ ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct 
 }
 
 /* Passes framed frames, starting at one. Returns false if the first RBP is out of bounds. */
-ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct cursor *at, uint64_t top,
-			       const uint64_t *limit)
+ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct walk_cursor *at,
+			       uint64_t top, const uint64_t *limit)
 {
 	uint64_t base = at->rbp, highest = top - 16;
 
@@ -199,7 +199,7 @@ done:
  * Goes as far as the tight loops can, in a window that ends at `top`. Returns true at the outermost
  * frame, which it has stored. `interrupted` is the slot of the frame that is not a return address.
  */
-ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct cursor *at, uint64_t top,
+ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
 				const uint64_t *interrupted, const uint64_t *limit)
 {
 	while (walk_plain(unwinder, at, top, limit) && likely(at->out < limit)) {
@@ -224,14 +224,14 @@ ALWAYS_INLINE struct unwind_result unwind_inline(struct unwinder *unwinder,
 						 const struct trap_frame *registers, uint64_t first,
 						 uint64_t *out, uint64_t *limit)
 {
-	struct cursor at = {first, registers->rsp, out, registers->rbp, out};
+	struct walk_cursor at = {first, registers->rsp, out, registers->rbp, out};
 	uint64_t top = unwinder->windows[0].end;
 
 	if (likely(at.sp >= unwinder->windows[0].start && at.sp < top &&
 		   walk_quickly(unwinder, &at, top, out, limit)))
 		return (struct unwind_result){at.out, CHAIN_COMPLETE};
 
-	struct cursor copy = at; /* so that `at` itself can stay in registers */
+	struct walk_cursor copy = at; /* so that `at` itself can stay in registers */
 
 	return walk_finish(unwinder, registers, out, &copy, limit);
 }

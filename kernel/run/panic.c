@@ -92,7 +92,7 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 	if (atomic_exchange(&has_panicked, true))
 		cpu_halt();
 	find_own_cpu();
-	meter_pause();
+	counters_pause();
 	note.trace.pid = PMCLOG_KERNEL_PID;
 	format(note.trace.message, sizeof(note.trace.message), "%s", message);
 

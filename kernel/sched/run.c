@@ -25,7 +25,7 @@ void run_mark_ended(enum run_end end, uint32_t status)
 
 void run_end(enum run_end end, uint32_t status)
 {
-	meter_pause();
+	counters_pause();
 	run_mark_ended(end, status);
 	schedule_abandon();
 }

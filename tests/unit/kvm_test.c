@@ -40,7 +40,7 @@ static void explains_branch_records(void **state)
 	assert_null(kvm_branch_problem(HOST(.intel = true)));
 }
 
-#define RUN(name, ...) (&(struct run){.plan.command = name, __VA_ARGS__})
+#define RUN(name, ...) (&(struct invocation){.plan.command = name, __VA_ARGS__})
 #define WITH(kind)     .events = {{.source = kind}}, .event_count = 1
 
 static void default_can_count(void **state)
@@ -68,7 +68,7 @@ static void default_can_count(void **state)
 
 static void default_can_run_and_record_branches(void **state)
 {
-	const struct run *run = RUN(PLAN_RECORD, .plan.branches = 1);
+	const struct invocation *run = RUN(PLAN_RECORD, .plan.branches = 1);
 
 	(void)state;
 	assert_true(kvm_suits(HOST(.virtualization = true, .has_pmu = true, .intel = true), run));

@@ -54,7 +54,7 @@ static const struct argp syntax = {
 	       "  bareprof cover --trace --ring0 -- ./driver-test",
 };
 
-static void check_options(struct run *run, const struct arguments *arguments)
+static void check_options(struct invocation *run, const struct arguments *arguments)
 {
 	if (run->plan.flags & PLAN_SYSTEM_WIDE)
 		usage_error("cover follows the program, not whole CPUs; leave out -a and -C");
@@ -79,7 +79,7 @@ static void print_totals(const char *path)
 int cover_main(int argc, char **argv)
 {
 	struct arguments arguments = {0};
-	struct run run;
+	struct invocation run;
 
 	run_parse(&run, PLAN_COVER, &syntax, &arguments, argc, argv);
 	check_options(&run, &arguments);

@@ -51,7 +51,7 @@ int list_main(int argc, char **argv)
 		       "  bareprof list --machine kvm mem_load",
 	};
 	static struct selftest_details details;
-	static struct run run;
+	static struct invocation run;
 	char *text;
 	size_t size;
 

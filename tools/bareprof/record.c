@@ -39,7 +39,7 @@ static const struct argp syntax = {
 
 int record_main(int argc, char **argv)
 {
-	struct run run;
+	struct invocation run;
 	struct sampling sampling = {.run = &run};
 
 	run_parse(&run, PLAN_RECORD, &syntax, &sampling, argc, argv);

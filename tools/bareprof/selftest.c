@@ -66,7 +66,7 @@ int selftest_main(int argc, char **argv)
 		       "  bareprof selftest --image selftest.iso",
 	};
 	static struct selftest_details details;
-	static struct run run;
+	static struct invocation run;
 
 	run_parse(&run, PLAN_SELFTEST, &parser, &details, argc, argv);
 	return run_execute_selftest(&run, &details);

@@ -29,7 +29,7 @@ static const struct argp_option options[] = {
 };
 
 struct counting {
-	struct run run;
+	struct invocation run;
 	struct results results;
 	bool has_runs, has_warm_ups;
 };
@@ -78,7 +78,7 @@ static const struct argp syntax = {
 	.children = (const struct argp_child[]){{.argp = &results_argp}, {0}},
 };
 
-static void add_default_events(struct run *run, const json_t *baseline)
+static void add_default_events(struct invocation *run, const json_t *baseline)
 {
 	size_t i;
 	json_t *event;
@@ -100,7 +100,7 @@ static void add_default_events(struct run *run, const json_t *baseline)
 }
 
 /* Checks now for the errors that would otherwise show only after a long run. */
-static void check_ahead(struct run *run, const struct results *results)
+static void check_ahead(struct invocation *run, const struct results *results)
 {
 	run_prepare(run);
 	if (results->path)
@@ -119,7 +119,7 @@ static void check_ahead(struct run *run, const struct results *results)
 
 static void finish_options(struct counting *counting)
 {
-	struct run *run = &counting->run;
+	struct invocation *run = &counting->run;
 	const struct results *results = &counting->results;
 	bool repeats_exactly = run->plan.flags & PLAN_EMULATED;
 
@@ -142,7 +142,7 @@ static void finish_options(struct counting *counting)
 int stat_main(int argc, char **argv)
 {
 	struct counting counting = {0};
-	struct run *run = &counting.run;
+	struct invocation *run = &counting.run;
 
 	run_parse(run, PLAN_STAT, &syntax, &counting, argc, argv);
 	finish_options(&counting);

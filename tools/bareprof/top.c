@@ -145,7 +145,7 @@ static int watch_run(struct live *live, int argc, char **argv)
 {
 	static const struct argp_child children[] = {{.argp = &sampling_argp}, {0}};
 	static const struct argp argp = {options, parse, usage, manual, children, NULL, NULL};
-	struct run run;
+	struct invocation run;
 
 	live->sampling.run = &run;
 	run_parse(&run, PLAN_RECORD, &argp, live, argc, argv);

@@ -74,7 +74,7 @@ static void on_message(void *context, enum wire_channel channel, const void *dat
 
 void connection_open(struct connection *connection)
 {
-	const struct run *run = connection->run;
+	const struct invocation *run = connection->run;
 
 	connection->receiver = receiver_open(&(struct receiver_options){
 		.profile = connection->tentative ? NULL : run->output,
@@ -164,7 +164,7 @@ static void request_stop(const struct boot *boot)
 
 static void tick(const struct connection *connection, struct boot *boot)
 {
-	const struct run *run = connection->run;
+	const struct invocation *run = connection->run;
 	const struct receiver_status *status = receiver_status(connection->receiver);
 	char samples[40] = "";
 

@@ -17,7 +17,7 @@ enum stop {
 };
 
 struct connection {
-	struct run *run;
+	struct invocation *run;
 	struct input *input;
 	FILE *copy; /* gets the raw stream; may be NULL */
 	double deadline;

@@ -217,7 +217,8 @@ static struct cover_targets *lay_out(struct candidate *files, size_t *size)
 	return targets;
 }
 
-struct cover_targets *cover_targets_from(const struct run *run, const char **texts, size_t *size)
+struct cover_targets *cover_targets_from(const struct invocation *run, const char **texts,
+					 size_t *size)
 {
 	struct candidate *files = NULL;
 

@@ -8,4 +8,5 @@
  * `texts` is an array (array.h); none means the executable. A value that names nothing is a usage
  * error. The caller frees the result, of `*size` bytes.
  */
-struct cover_targets *cover_targets_from(const struct run *run, const char **texts, size_t *size);
+struct cover_targets *cover_targets_from(const struct invocation *run, const char **texts,
+					 size_t *size);

@@ -82,7 +82,7 @@ static uint64_t copy_whole(int to, int from, const char *what)
 	return size;
 }
 
-static void fill_tree(const struct run *run, const struct input *input)
+static void fill_tree(const struct invocation *run, const struct input *input)
 {
 	char *kernel_path = part_path("kernel.elf");
 	int kernel = open_in_scratch("tree/boot/kernel", O_WRONLY | O_CREAT);
@@ -136,7 +136,7 @@ static void call_grub(void)
 	close(log);
 }
 
-static struct input gather_input(const struct run *run)
+static struct input gather_input(const struct invocation *run)
 {
 	if (!plan_runs_program(&run->plan))
 		return (struct input){.kind = PLAN_INPUT_NULL};
@@ -167,7 +167,7 @@ static void list_variables(void)
 		say("  %.*s", (int)strcspn(*variable, "="), *variable);
 }
 
-static void describe(const struct run *run, const struct input *input, uint64_t size)
+static void describe(const struct invocation *run, const struct input *input, uint64_t size)
 {
 	char baud[32] = "";
 
@@ -190,7 +190,7 @@ static void describe(const struct run *run, const struct input *input, uint64_t 
 	say("before you boot it, listen on the serial cable: bareprof decode /dev/ttyUSB0%s", baud);
 }
 
-void image_write(const struct run *run)
+void image_write(const struct invocation *run)
 {
 	struct stat status;
 

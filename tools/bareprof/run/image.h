@@ -4,4 +4,4 @@
 #include "tools/bareprof/run/run.h"
 
 /* Writes run->image, lists what it holds, and says how to use it. Any failure is fatal. */
-void image_write(const struct run *run);
+void image_write(const struct invocation *run);

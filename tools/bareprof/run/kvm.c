@@ -112,7 +112,7 @@ const char *kvm_branch_problem(const struct kvm_host *host)
 	return NULL;
 }
 
-static bool wants_counters(const struct run *run)
+static bool wants_counters(const struct invocation *run)
 {
 	for (size_t i = 0; i < run->event_count; i++)
 		if (run->events[i].source != EVENT_TSC && run->events[i].source != EVENT_TIMER &&
@@ -125,7 +125,7 @@ static bool wants_counters(const struct run *run)
  * Without events, `stat` counts instructions, whereas `record` can sample the timer. `selftest` is
  * there to judge the host's counters, so it does not avoid a host that has none.
  */
-bool kvm_suits(const struct kvm_host *host, const struct run *run)
+bool kvm_suits(const struct kvm_host *host, const struct invocation *run)
 {
 	bool is_plain_stat = run->plan.command == PLAN_STAT && !run->event_count;
 
@@ -138,14 +138,14 @@ bool kvm_suits(const struct kvm_host *host, const struct run *run)
 	return !why_no_counters(host) || !(is_plain_stat || wants_counters(run));
 }
 
-bool kvm_is_default(const struct run *run)
+bool kvm_is_default(const struct invocation *run)
 {
 	struct kvm_host host = probe();
 
 	return kvm_suits(&host, run);
 }
 
-void kvm_check(const struct run *run)
+void kvm_check(const struct invocation *run)
 {
 	struct kvm_host host = probe();
 	const char *problem = kvm_access_problem(&host);

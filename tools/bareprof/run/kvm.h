@@ -21,10 +21,10 @@ const char *kvm_branch_problem(const struct kvm_host *host);
  * Whether KVM opens, runs guests at full speed, and can count what the run's options ask for. The
  * run does not have its command's default events yet.
  */
-bool kvm_suits(const struct kvm_host *host, const struct run *run);
+bool kvm_suits(const struct kvm_host *host, const struct invocation *run);
 
 /* Returns kvm_suits for this host. */
-bool kvm_is_default(const struct run *run);
+bool kvm_is_default(const struct invocation *run);
 
 /* Exits if KVM does not open. Otherwise warns of each feature that the run needs and KVM lacks. */
-void kvm_check(const struct run *run);
+void kvm_check(const struct invocation *run);

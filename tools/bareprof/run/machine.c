@@ -113,7 +113,7 @@ static void add_plugin(struct qemu_command *command, const struct machine *machi
  * Whether a plugin must make QEMU switch between CPUs. The timer's NMIs do that already. With more
  * switches, every busy CPU would take a sample for instructions that only one executed.
  */
-static bool needs_time_slices(const struct run *run)
+static bool needs_time_slices(const struct invocation *run)
 {
 	for (const struct event *event = run->events; event < run->events + run->event_count;
 	     event++)
@@ -123,7 +123,7 @@ static bool needs_time_slices(const struct run *run)
 	return run->plan.flags & PLAN_EMULATED && run->plan.cpus > 1;
 }
 
-static void add_processor(struct qemu_command *command, const struct run *run)
+static void add_processor(struct qemu_command *command, const struct invocation *run)
 {
 	/* Without migratable=no, QEMU hides the LBR format and the invariant TSC. */
 	if (run->machine.kind == MACHINE_KVM)
@@ -150,7 +150,7 @@ static void add_monitor(struct qemu_command *command)
 				 command->monitor));
 }
 
-struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size)
+struct qemu_command machine_command(const struct invocation *run, int plan_file, uint64_t plan_size)
 {
 	struct qemu_command command = {0};
 

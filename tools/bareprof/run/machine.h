@@ -17,5 +17,6 @@ struct qemu_command {
 	int monitor;     /* another, which is to become the socket of monitor.h */
 };
 
-struct qemu_command machine_command(const struct run *run, int plan_file, uint64_t plan_size);
+struct qemu_command machine_command(const struct invocation *run, int plan_file,
+				    uint64_t plan_size);
 void machine_command_free(struct qemu_command *command);

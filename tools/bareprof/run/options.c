@@ -73,7 +73,7 @@ static const struct argp_option machine_options[] = {
 };
 
 struct parse {
-	struct run *run;
+	struct invocation *run;
 	void *own_input;
 	const char *qemu_option, *image_option; /* one that was given and fits only there */
 };
@@ -90,7 +90,7 @@ static void pack_option(const char *text)
 
 static error_t parse_program_option(int key, char *value, struct argp_state *state)
 {
-	struct run *run = ((struct parse *)state->input)->run;
+	struct invocation *run = ((struct parse *)state->input)->run;
 
 	switch (key) {
 	case KEY_FILE:
@@ -178,7 +178,7 @@ static error_t parse_image_option(int key, const char *value, struct parse *pars
 static error_t parse_machine_option(int key, char *value, struct argp_state *state)
 {
 	struct parse *parse = state->input;
-	struct run *run = parse->run;
+	struct invocation *run = parse->run;
 
 	switch (key) {
 	case KEY_MACHINE:
@@ -224,13 +224,13 @@ static error_t share_input(int key, char *value, struct argp_state *state)
 	return 0;
 }
 
-static void settle_image(struct run *run)
+static void settle_image(struct invocation *run)
 {
 	run->machine = (struct machine){.kind = MACHINE_IMAGE, .name = "image"};
 	run->plan.timeout_ns = (uint64_t)(run->timeout * (double)NS_PER_SECOND);
 }
 
-static void settle_qemu(struct run *run)
+static void settle_qemu(struct invocation *run)
 {
 	if (!run->machine.name)
 		machine_choose(&run->machine, kvm_is_default(run) ? "kvm" : "vpmu");
@@ -263,14 +263,14 @@ static void settle_cpus(struct plan *plan)
 		memset(plan->measured_cpus, UINT8_MAX, sizeof(plan->measured_cpus));
 }
 
-void run_parse(struct run *run, enum plan_command command, const struct argp *own, void *input,
-	       int argc, char **argv)
+void run_parse(struct invocation *run, enum plan_command command, const struct argp *own,
+	       void *input, int argc, char **argv)
 {
 	static const struct argp machine = {machine_options, .parser = parse_machine_option};
 	static const struct argp program = {program_options, .parser = parse_program_option};
 	struct parse parse = {.run = run, .own_input = input};
 
-	*run = (struct run){
+	*run = (struct invocation){
 		.plan = {.command = command, .then = PLAN_THEN_HALT, .runs = 1, .seed = 1}};
 	const struct argp_child children[] = {
 		{.argp = own},

@@ -168,7 +168,7 @@ static size_t count_arguments(char *const *arguments)
 }
 
 /* A variable's value may be a secret, and profiles are shared, so only its name is logged. */
-static char **describe_program(char **about, const struct run *run, const struct plan *plan)
+static char **describe_program(char **about, const struct invocation *run, const struct plan *plan)
 {
 	char **environment = environment_list();
 
@@ -181,7 +181,7 @@ static char **describe_program(char **about, const struct run *run, const struct
 	return about;
 }
 
-static struct plan_span put_about(struct writer *writer, const struct run *run,
+static struct plan_span put_about(struct writer *writer, const struct invocation *run,
 				  const struct plan *plan)
 {
 	static const char *const commands[] = {[PLAN_RECORD] = "record",
@@ -210,8 +210,8 @@ static struct plan_span put_about(struct writer *writer, const struct run *run,
 	return span;
 }
 
-static void put_program(struct writer *writer, const struct run *run, const struct input *input,
-			struct plan *plan)
+static void put_program(struct writer *writer, const struct invocation *run,
+			const struct input *input, struct plan *plan)
 {
 	plan->program = put_string(writer, run->program);
 	plan->arguments = put_strings(writer, run->arguments, count_arguments(run->arguments));
@@ -222,7 +222,7 @@ static void put_program(struct writer *writer, const struct run *run, const stru
 	plan->input = put_pages(writer, input->file, input->offset, input->size, "standard input");
 }
 
-uint64_t plan_write(int file, const struct run *run, const struct input *input)
+uint64_t plan_write(int file, const struct invocation *run, const struct input *input)
 {
 	struct plan plan = run->plan;
 	struct writer writer = {file, sizeof(plan), run->auto_files};

@@ -5,4 +5,4 @@
 #include "tools/bareprof/run/run.h"
 
 /* Writes the run and all that is packed to an empty file, and returns its size. */
-uint64_t plan_write(int file, const struct run *run, const struct input *input);
+uint64_t plan_write(int file, const struct invocation *run, const struct input *input);

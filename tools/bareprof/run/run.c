@@ -25,7 +25,7 @@
  */
 #define START_UP_NS (2 * NS_PER_SECOND)
 
-void run_prepare(struct run *run)
+void run_prepare(struct invocation *run)
 {
 	if (run->program || !plan_runs_program(&run->plan))
 		return;
@@ -35,7 +35,7 @@ void run_prepare(struct run *run)
 	run->libraries = program->libraries;
 }
 
-static double deadline_of(const struct run *run)
+static double deadline_of(const struct invocation *run)
 {
 	return run->timeout > 0 ? seconds_now() + run->timeout : INFINITY;
 }
@@ -44,7 +44,7 @@ static double deadline_of(const struct run *run)
  * Whether the boot may have to be repeated, and so must print nothing yet. Piped input that comes
  * late is quicker to pack for a new boot than to send, but a live view cannot wait for that.
  */
-static bool may_repeat(const struct run *run, const struct input *input)
+static bool may_repeat(const struct invocation *run, const struct input *input)
 {
 	return run->auto_files ||
 	       (input->kind == PLAN_INPUT_STREAM && !isatty(STDIN_FILENO) && !run->hooks.tick);
@@ -73,7 +73,7 @@ static bool prepare_repeat(struct connection *trial, const struct receiver_statu
 /* Boots silently until nothing is missing, and then replays the last boot's stream to the user. */
 static void boot_until_complete(struct connection *connection)
 {
-	struct run *run = connection->run;
+	struct invocation *run = connection->run;
 	bool shows_early = !run->auto_files && run->plan.command != PLAN_STAT;
 	bool again = true;
 
@@ -105,7 +105,7 @@ static void boot_until_complete(struct connection *connection)
 
 static int finish(struct connection *connection)
 {
-	struct run *run = connection->run;
+	struct invocation *run = connection->run;
 	struct receiver_status status = receiver_close(connection->receiver);
 	bool stopped = !status.has_trailer || status.trailer.end == RUN_STOPPED;
 
@@ -130,7 +130,7 @@ static int finish(struct connection *connection)
 }
 
 /* An event that the emulated PMU does not model would read as a false zero. */
-static void check_modelled(const struct run *run)
+static void check_modelled(const struct invocation *run)
 {
 	for (const struct event *event = run->events; event < run->events + run->event_count;
 	     event++) {
@@ -152,7 +152,7 @@ static FILE *open_stats(struct machine *machine)
 	return stream;
 }
 
-static int run_in_qemu(struct run *run)
+static int run_in_qemu(struct invocation *run)
 {
 	struct input input = {.kind = PLAN_INPUT_NULL};
 	struct connection connection = {.run = run, .input = &input};
@@ -179,7 +179,7 @@ static int run_in_qemu(struct run *run)
 	return status;
 }
 
-int run_execute(struct run *run)
+int run_execute(struct invocation *run)
 {
 	run_prepare(run);
 	if (plan_runs_program(&run->plan))
@@ -192,7 +192,7 @@ int run_execute(struct run *run)
 	return plan_runs_program(&run->plan) ? status : status != 0;
 }
 
-int run_execute_selftest(struct run *run, struct selftest_details *details)
+int run_execute_selftest(struct invocation *run, struct selftest_details *details)
 {
 	if (run->machine.kind == MACHINE_VPMU)
 		details->unmodelled = events_unmodelled_generics();

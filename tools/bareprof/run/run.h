@@ -1,7 +1,7 @@
 /*
  * Runs a program, from the options to the exit status. That may take more than one boot.
  *
- *	struct run run;
+ *	struct invocation run;
  *	run_parse(&run, PLAN_COVER, &own_options, &own_state, argc, argv);
  *	run_prepare(&run);
  *	... fill in run.details, run.events, run.plan.flags ...
@@ -42,7 +42,7 @@ struct run_hooks {
 	void (*tick)(void *context); /* called a few times a second, instead of showing progress */
 };
 
-struct run {
+struct invocation {
 	/* Set by run_parse. A command may change them until run_execute. */
 	struct plan plan; /* only its numbers and flags; plan_write fills in the spans */
 	struct machine machine;
@@ -74,17 +74,17 @@ struct run {
  * Parses the shared RUN options, the command's `own` (whose parser gets `input` as state->input)
  * and, unless the command is `selftest` or `list`, PROGRAM and its arguments. Answers --help.
  */
-void run_parse(struct run *run, enum plan_command command, const struct argp *own, void *input,
-	       int argc, char **argv);
+void run_parse(struct invocation *run, enum plan_command command, const struct argp *own,
+	       void *input, int argc, char **argv);
 
 /* Finds the program and all that it needs. run_execute does this if the command has not. */
-void run_prepare(struct run *run);
+void run_prepare(struct invocation *run);
 
 /*
  * Boots the machine and passes the program's output through, or with --image writes the image.
  * Returns the command's exit status: for RUN_EXITED, the trailer's.
  */
-int run_execute(struct run *run);
+int run_execute(struct invocation *run);
 
 /* Does the same for `selftest` and `list`, which run no program. */
-int run_execute_selftest(struct run *run, struct selftest_details *details);
+int run_execute_selftest(struct invocation *run, struct selftest_details *details);

@@ -28,7 +28,7 @@ static const struct argp_option options[] = {
 	{0},
 };
 
-void run_add_events(struct run *run, const char *list)
+void run_add_events(struct invocation *run, const char *list)
 {
 	struct events_error error;
 
@@ -82,7 +82,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 const struct argp sampling_argp = {options, .parser = parse_option};
 
-static void add_default_event(struct run *run)
+static void add_default_event(struct invocation *run)
 {
 	run_add_events(run, run->machine.kind == MACHINE_VPMU ? "instructions" : "cycles");
 	if (run->machine.kind != MACHINE_VPMU)
@@ -91,7 +91,7 @@ static void add_default_event(struct run *run)
 
 void sampling_finish(const struct sampling *sampling)
 {
-	struct run *run = sampling->run;
+	struct invocation *run = sampling->run;
 
 	if (sampling->period && sampling->frequency)
 		usage_error("give a period with -c or a frequency with -F, not both");

@@ -5,7 +5,7 @@
 
 /* Starts zeroed but for `run`. */
 struct sampling {
-	struct run *run;
+	struct invocation *run;
 	uint64_t period, frequency;
 	uint32_t counted; /* a mask of the events that are only counted */
 };
@@ -17,4 +17,4 @@ extern const struct argp sampling_argp;
 void sampling_finish(const struct sampling *sampling);
 
 /* Appends the events of one -e argument, or ends with a usage error. */
-void run_add_events(struct run *run, const char *list);
+void run_add_events(struct invocation *run, const char *list);

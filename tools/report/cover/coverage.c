@@ -50,7 +50,7 @@ static void add_targets(struct coverage *coverage, const struct cover_targets *t
 }
 
 /* Until sum_file has run, a level holds the change in the count at its address. */
-static void add_block(struct covered_file *file, const struct cover_run *block)
+static void add_block(struct covered_file *file, const struct cover_block *block)
 {
 	arrput(file->levels, ((struct covered_level){block->start, block->count}));
 	arrput(file->levels,
@@ -62,18 +62,18 @@ static void add_block(struct covered_file *file, const struct cover_run *block)
 static void add_note(struct loader *loader, const struct note *note)
 {
 	struct coverage *coverage = loader->coverage;
-	const struct cover_runs *header = note->payload;
+	const struct cover_blocks *header = note->payload;
 
 	if (note->size < sizeof(*header))
 		return;
 	if (header->part == COVER_TARGETS && !coverage->files &&
 	    targets_are_sound(note->payload, note->size))
 		add_targets(coverage, note->payload);
-	if (header->part != COVER_RUNS)
+	if (header->part != COVER_BLOCKS)
 		return;
 	loader->has_blocks = true;
 	coverage->method = header->method;
-	for (size_t i = 0; i < (note->size - sizeof(*header)) / sizeof(struct cover_run); i++)
+	for (size_t i = 0; i < (note->size - sizeof(*header)) / sizeof(struct cover_block); i++)
 		if (header->runs[i].file < arrlenu(coverage->files))
 			add_block(&coverage->files[header->runs[i].file], &header->runs[i]);
 }
