@@ -79,7 +79,7 @@ struct cover_block {
 struct cover_blocks {
 	uint32_t part;
 	uint32_t method; /* enum cover_method */
-	struct cover_block runs[];
+	struct cover_block blocks[];
 };
 
 /* Run-time addresses. `from` is 0 where the thread arrives from code that is not traced. */

@@ -31,16 +31,16 @@ static void log_blocks(void)
 {
 	size_t count = 0;
 
-	for (struct cover_block *slot = table->runs; count < used; slot++) {
+	for (struct cover_block *slot = table->blocks; count < used; slot++) {
 		if (slot->count) {
 			struct cover_block block = *slot;
 
 			slot->count = 0;
-			table->runs[count++] = block;
+			table->blocks[count++] = block;
 		}
 	}
 	log_note(NOTE_COVERAGE, table, sizeof(*table) + count * sizeof(struct cover_block));
-	memset(table->runs, 0, count * sizeof(struct cover_block));
+	memset(table->blocks, 0, count * sizeof(struct cover_block));
 	used = 0;
 }
 
@@ -57,10 +57,10 @@ void tally_block(const struct cover_block *block)
 		(block->start * GOLDEN_RATIO + (block->end << 32 ^ block->to)) * GOLDEN_RATIO >>
 		(64 - SLOT_BITS);
 
-	while (table->runs[index].count && !is_same(&table->runs[index], block))
+	while (table->blocks[index].count && !is_same(&table->blocks[index], block))
 		index = (index + 1) % SLOTS;
 
-	struct cover_block *slot = &table->runs[index];
+	struct cover_block *slot = &table->blocks[index];
 
 	if (slot->count++)
 		return;

@@ -42,6 +42,7 @@ struct run_hooks {
 	void (*tick)(void *context); /* called a few times a second, instead of showing progress */
 };
 
+/* What one command line asks for. It may take several boots, and several runs in each. */
 struct invocation {
 	/* Set by run_parse. A command may change them until run_execute. */
 	struct plan plan; /* only its numbers and flags; plan_write fills in the spans */

@@ -74,8 +74,8 @@ static void add_note(struct loader *loader, const struct note *note)
 	loader->has_blocks = true;
 	coverage->method = header->method;
 	for (size_t i = 0; i < (note->size - sizeof(*header)) / sizeof(struct cover_block); i++)
-		if (header->runs[i].file < arrlenu(coverage->files))
-			add_block(&coverage->files[header->runs[i].file], &header->runs[i]);
+		if (header->blocks[i].file < arrlenu(coverage->files))
+			add_block(&coverage->files[header->blocks[i].file], &header->blocks[i]);
 }
 
 static void add_record(void *context, const struct pmclog_header *record)
