@@ -206,7 +206,7 @@ static bool catch_up(const struct task *task)
 
 void thread_switch_in(struct task *task)
 {
-	if (task)
+	if (task && session.takes_chains)
 		catch_up(task);
 	meter_attach(task ? task->profile : NULL);
 }
