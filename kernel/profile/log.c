@@ -10,15 +10,15 @@
 #include "kernel/profile/log.h"
 #include "kernel/profile/meter.h"
 
-#define MAX_THINNING 24
+#define MAX_HALVINGS 24
 #define CPUID_BRAND  0x80000002
 #define BRAND_LEAVES 3
 
-/* Where samples go while the link is open. */
+/* Where samples go between link_open and link_close, which lock and unlock the link. */
 struct sample_sink {
 	struct wire_encoder *encoder;
 	struct meter *meter;
-	unsigned thinning; /* one sample in 2^thinning is kept */
+	unsigned halvings; /* one sample in 2^halvings is kept */
 };
 
 static void put_record(void *encoder, const struct pmclog_header *record)
@@ -26,14 +26,14 @@ static void put_record(void *encoder, const struct pmclog_header *record)
 	wire_put_record(encoder, record);
 }
 
-/* When the link's queue is filling, fewer samples are kept and each has a longer period. */
+/* When the link's queue is filling, fewer samples are kept, and each of them weighs more. */
 static void put_sample(void *context, struct sample *sample)
 {
 	const struct sample_sink *sink = context;
 	struct sampler *sampler = &sink->meter->samplers[(uint8_t)sample->id];
-	uint64_t period = sample->period << sink->thinning;
+	uint64_t period = sample->period << sink->halvings;
 
-	if (unlikely(sink->thinning) && ++sampler->thinning % BIT(sink->thinning)) {
+	if (unlikely(sink->halvings) && ++sampler->thinning % BIT(sink->halvings)) {
 		sink->meter->totals.lost[LOSS_THINNED]++;
 		return;
 	}
@@ -45,7 +45,7 @@ static void put_sample(void *context, struct sample *sample)
 		note_write(put_record, sink->encoder, NOTE_PERIOD, sample->tsc, &note,
 			   sizeof(note));
 	}
-	if (unlikely(sink->thinning))
+	if (unlikely(sink->halvings))
 		sample->dither = 0; /* it no longer predicts the time between samples */
 	wire_put_sample(sink->encoder, sample);
 }
@@ -53,7 +53,7 @@ static void put_sample(void *context, struct sample *sample)
 static struct sample_sink sink_for(struct wire_encoder *encoder, struct cpu *cpu)
 {
 	return (struct sample_sink){encoder, meter_of(cpu),
-				    (unsigned)min_u64(link_pressure(), MAX_THINNING)};
+				    (unsigned)min_u64(link_pressure(), MAX_HALVINGS)};
 }
 
 static void drain(struct wire_encoder *encoder, struct cpu *cpu)

@@ -1,7 +1,7 @@
 /*
- * The NMI handler, which turns a counter overflow into a sample in this CPU's ring buffer. It takes
- * no lock, never faults, and does not use GS. A function that returns true asks for the NMI to be
- * diverted: to enter the kernel as an ordinary trap instead of returning to the program.
+ * The NMI handler, kernel_nmi, turns a counter overflow into a sample in this CPU's ring buffer. It
+ * takes no lock, never faults, and does not use GS. It and its steps return true to divert the NMI
+ * into an ordinary trap. The functions after it take samples outside NMI.
  */
 #include <string.h>
 
@@ -42,10 +42,7 @@ static void take_chain(struct sample *sample, struct cpu *cpu, const struct thre
 		chain_finish(sample, (struct unwind_result){sample->frames + 1, CHAIN_COMPLETE});
 }
 
-/*
- * Asks the worker to drain the ring. A program in ring 0 may have interrupts off, so there the IPI
- * is not enough and the NMI is diverted.
- */
+/* A freestanding program may have interrupts off and miss the IPI, so its NMI is diverted too. */
 static bool wake_worker(struct cpu *cpu, const struct trap_frame *frame)
 {
 	if (!meter_of(cpu)->worker_is_woken) {
@@ -68,7 +65,7 @@ static bool request_capture(struct cpu *cpu, const struct trap_frame *frame)
 	return false;
 }
 
-/* Adds the parts to the sample at the ring's head, and commits it or defers its stack walk. */
+/* Adds any LBR branches to the reserved sample, and commits it or defers its stack walk. */
 ALWAYS_INLINE bool commit_or_defer(struct cpu *cpu, struct sample *sample,
 				   const struct trap_frame *frame)
 {
@@ -92,8 +89,8 @@ static bool is_handler_event(const struct meter *meter, unsigned slot,
 }
 
 /*
- * Lengthens the period if the program makes no progress between samples. One slow instruction may
- * take many samples too, but then its registers change.
+ * Lengthens the period if the program makes no progress between samples. A slow instruction such as
+ * REP MOVSB is also sampled many times in a row, but it changes the registers as it goes.
  */
 static __attribute__((noinline)) void throttle(struct sampler *sampler,
 					       const struct trap_frame *frame)
@@ -205,7 +202,7 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	return divert;
 }
 
-/* The fast path of take_sample, for the first event in ring 3, with the stack walk inline. */
+/* The fast path of take_sample, for when slot 0 alone has overflowed and the CPU was in ring 3. */
 ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *frame)
 {
 	struct meter *meter = meter_of(cpu);
@@ -219,7 +216,7 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *f
 		unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
 			      sample->frames + PMCLOG_MAX_FRAMES);
 
-	sample->frames[0]--;
+	sample->frames[0]--; /* the walk took RIP + 1, as if it were a return address */
 	chain_finish(sample, chain);
 	rearm(&cpu->pmc, 0, &meter->samplers[0], sample, frame);
 	if (likely(chain.why == CHAIN_COMPLETE && !meter->has_branches))
@@ -238,13 +235,13 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 	}
 	uint32_t claimed = pmc_claim(&cpu->pmc, frame);
 
-	if (likely(claimed == 1 && meter_of(cpu)->is_usual && cpu->counters.are_running &&
+	if (likely(claimed == BIT(0) && meter_of(cpu)->is_usual && cpu->counters.are_running &&
 		   trap_from_user(frame) && ring_used(&meter_of(cpu)->ring) < RING_WATERMARK))
 		return take_usual_sample(cpu, frame);
 	return take_samples(cpu, claimed, frame);
 }
 
-/* Returns the length of the next period. */
+/* Takes a sample and logs it at once, or defers it. Returns the length of the next period. */
 static uint32_t take_outside_nmi(struct cpu *cpu, struct sampler *sampler, int64_t skid,
 				 const struct trap_frame *frame)
 {
