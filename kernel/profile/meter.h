@@ -22,7 +22,7 @@ struct sampler {
 
 	/* Guarded by the link. */
 	uint64_t logged_period;
-	uint32_t thinning;
+	uint32_t thinning; /* counts samples, so that every 2^n-th can be kept */
 };
 
 /* Totals over all runs. This CPU's NMI handler writes them, except where noted. */

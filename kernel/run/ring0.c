@@ -11,7 +11,7 @@
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
 #include "kernel/mm/memory.h"
-#include "kernel/profile/calls.h"
+#include "kernel/profile/bareprof_calls.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/profile.h"
 #include "kernel/profile/thread.h"
@@ -187,8 +187,8 @@ static bool ring0_system_call(struct trap_frame *frame)
 	task.frame = frame;
 	frame->cs = SELECTOR_KERNEL_CODE;
 	frame->ss = SELECTOR_KERNEL_DATA;
-	if (calls_own(frame->error)) {
-		calls_serve(frame);
+	if (is_bareprof_call(frame->error)) {
+		serve_bareprof_call(frame);
 	} else {
 		kernel_lock();
 		serve(frame);

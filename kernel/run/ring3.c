@@ -3,7 +3,7 @@
 #include "arch/x86/paging.h"
 #include "kernel/core/lock.h"
 #include "kernel/linux/linux.h"
-#include "kernel/profile/calls.h"
+#include "kernel/profile/bareprof_calls.h"
 #include "kernel/run/program.h"
 
 #define RFLAGS_OF_PROGRAM 0x250dd5U /* arithmetic flags, TF, DF, RF, AC and ID */
@@ -23,8 +23,8 @@ static bool ring3_system_call(struct trap_frame *frame)
 	struct task *task = current_task();
 	bool only_rax = true;
 
-	if (unlikely(calls_own(frame->error))) {
-		calls_serve(frame);
+	if (unlikely(is_bareprof_call(frame->error))) {
+		serve_bareprof_call(frame);
 	} else {
 		interrupts_on();
 		software_fire(SOFTWARE_SYSTEM_CALL, frame);

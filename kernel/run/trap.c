@@ -44,7 +44,7 @@ void program_return(struct task *task)
 	program.prepare_return(task->frame);
 }
 
-static void ring_alarms(const struct trap_frame *frame)
+static void serve_alarms(const struct trap_frame *frame)
 {
 	FOR_EACH_BIT(alarm, alarm_take_due()) {
 		if (alarm == ALARM_SCHEDULER)
@@ -70,7 +70,7 @@ static void interrupt(const struct trap_frame *frame)
 	else if (frame->vector == VECTOR_FLUSH)
 		tlb_answer_shootdown();
 	else if (frame->vector == VECTOR_ALARM)
-		ring_alarms(frame);
+		serve_alarms(frame);
 	else if (frame->vector == VECTOR_UART)
 		link_service();
 }

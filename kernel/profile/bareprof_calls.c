@@ -6,7 +6,7 @@
 #include "arch/x86/paging.h"
 #include "kernel/core/assert.h"
 #include "kernel/core/lock.h"
-#include "kernel/profile/calls.h"
+#include "kernel/profile/bareprof_calls.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/regions.h"
 #include "kernel/profile/sampler.h"
@@ -76,9 +76,9 @@ static void serve(const struct trap_frame *frame)
 	}
 }
 
-void calls_serve(struct trap_frame *frame)
+void serve_bareprof_call(struct trap_frame *frame)
 {
-	DEBUG_ASSERT(calls_own(frame->error) && !(read_rflags() & RFLAGS_IF));
+	DEBUG_ASSERT(is_bareprof_call(frame->error) && !(read_rflags() & RFLAGS_IF));
 	counters_pause();
 	if (meter_calibrate_call()) {
 		frame->rcx = frame->rip -= SYSCALL_SIZE;
