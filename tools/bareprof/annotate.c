@@ -1,8 +1,6 @@
 /* bareprof annotate: shows the samples or coverage of a function, line by line. */
 #include "tools/report/format/annotate.h"
 
-#include <inttypes.h>
-
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"
 #include "tools/report/cover/walk.h"

@@ -1,5 +1,4 @@
 /* bareprof record: runs a program, samples it, and writes a profile. */
-#include <string.h>
 
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/reading.h"

@@ -45,7 +45,7 @@ static const struct format *find_format(const char *name)
 		if (strcmp(format->name, name) == 0)
 			return format;
 		if (format > formats)
-			list = intern_owned(format_text("%s, %s", list, format->name));
+			list = intern_format("%s, %s", list, format->name);
 	}
 	usage_error("there is no format '%s'; choose from %s", name, list);
 }
@@ -79,8 +79,7 @@ static char *list_formats(int key, const char *text, void *input)
 	if (key != ARGP_KEY_HELP_POST_DOC)
 		return (char *)text;
 	for (const struct format *format = formats; format->name; format++)
-		list = intern_owned(
-			format_text("%s  %-12s %s\n", list, format->name, format->description));
+		list = intern_format("%s  %-12s %s\n", list, format->name, format->description);
 	return format_text("%s\n%s", list, text);
 }
 

@@ -1,7 +1,7 @@
 /* Tables that number distinct keys from 0, in the order in which they are first seen. */
 #pragma once
 
-#include "common/base.h"
+#include "tools/lib/host.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -31,6 +31,7 @@ const char *intern_safe(const char *text);
 
 /* The same for text that the caller allocated, which is freed. */
 const char *intern_owned(char *text);
+#define intern_format(...) intern_owned(format_text(__VA_ARGS__))
 
 /* The same for safe_text of a field that need not end in NUL. */
 const char *intern_field(const char *field, size_t size);

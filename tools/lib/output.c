@@ -127,7 +127,7 @@ static void forget(struct output *output)
 
 static const char *old_path(const struct output *output)
 {
-	return intern_owned(format_text("%s.old", output->path));
+	return intern_format("%s.old", output->path);
 }
 
 void output_claim_old(FILE *stream)

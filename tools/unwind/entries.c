@@ -2,7 +2,6 @@
 #include "tools/unwind/entries.h"
 
 #include <elfutils/libdw.h>
-#include <stdlib.h>
 #include <zlib.h>
 
 #include "tools/lib/host.h"

@@ -34,15 +34,6 @@ static json_t *read_json(const char *path)
 	return document;
 }
 
-static bool has_values(const json_t *series)
-{
-	double *values = series_values(series);
-	bool found = values;
-
-	arrfree(values);
-	return found;
-}
-
 json_t *baseline_load(const char *path)
 {
 	json_t *baseline = read_json(path), *events = json_object_get(baseline, "events"), *event;
@@ -52,10 +43,14 @@ json_t *baseline_load(const char *path)
 		fatal("the baseline %s is from a later version of bareprof", path);
 	if (!json_array_size(events) || !*field_text(baseline, "machine"))
 		fatal("the baseline %s holds no results; save one with stat --json -o FILE", path);
-	json_array_foreach(events, i, event)
-		if (!has_values(event))
+	json_array_foreach(events, i, event) {
+		double *values = series_values(event);
+
+		if (!values)
 			fatal("in the baseline %s, the runs of '%s' are not counts", path,
 			      field_text(event, "name"));
+		arrfree(values);
+	}
 	return baseline;
 }
 
@@ -120,13 +115,12 @@ static json_t *percent(double amount, double base)
 static json_t *compare_series(const json_t *then, const json_t *now, double limit)
 {
 	double *before = series_values(then), *after = series_values(now);
-	json_t *row = json_pack("{s:s}", "verdict", "new");
+	json_t *row = NULL;
 
 	if (before && after) {
 		struct difference difference = difference_of(before, after);
 		double change = difference.after - difference.before;
 
-		json_decref(row);
 		row = json_pack("{s:f, s:f, s:o, s:o, s:s*}", "before", difference.before, "after",
 				difference.after, "change_percent",
 				percent(change, difference.before), "margin_percent",
@@ -135,7 +129,7 @@ static json_t *compare_series(const json_t *then, const json_t *now, double limi
 	}
 	arrfree(before);
 	arrfree(after);
-	return row;
+	return row ?: json_pack("{s:s}", "verdict", "new");
 }
 
 static void add_row(json_t *rows, const json_t *event, const json_t *region, json_t *figures)

@@ -6,6 +6,7 @@
 #include "tools/bareprof/counts/metrics.h"
 #include "tools/bareprof/counts/series.h"
 #include "tools/lib/array.h"
+#include "tools/lib/intern.h"
 
 /* A counted event. Its parts are objects by number until the document is made. */
 struct counted {
@@ -36,13 +37,7 @@ struct counts *counts_open(void)
 /* From up to `size` bytes of the stream. */
 static json_t *json_text(const char *text, size_t size)
 {
-	char *copy = format_text("%.*s", (int)size, text);
-	char *safe = safe_text(copy);
-	json_t *string = json_string(safe);
-
-	free(safe);
-	free(copy);
-	return string;
+	return json_string(intern_field(text, size));
 }
 
 struct key {

@@ -6,6 +6,7 @@
 #include "tools/bareprof/counts/counts.h"
 #include "tools/bareprof/counts/series.h"
 #include "tools/lib/host.h"
+#include "tools/lib/intern.h"
 
 #define NAME_WIDTH 32
 
@@ -44,12 +45,8 @@ static void print_command(FILE *stream, const char *label, const json_t *words)
 	json_t *word;
 
 	fputs(label, stream);
-	json_array_foreach(words, i, word) {
-		char *safe = safe_text(json_string_value(word) ?: "");
-
-		fprintf(stream, " %s", safe);
-		free(safe);
-	}
+	json_array_foreach(words, i, word)
+		fprintf(stream, " %s", intern_safe(json_string_value(word) ?: ""));
 	fputc('\n', stream);
 }
 
@@ -90,13 +87,13 @@ static void print_series(FILE *stream, const char *name, const json_t *series)
 	fputc('\n', stream);
 }
 
-static char *part_name(const struct part *part, const json_t *series)
+static const char *part_name(const struct part *part, const json_t *series)
 {
 	if (part == parts)
-		return format_text("%s", field_text(series, "name"));
-	return format_text("%.0f%s%s", field_number(series, part->label),
-			   json_object_get(series, "name") ? " " : "",
-			   basename(field_text(series, "name")));
+		return field_text(series, "name");
+	return intern_format("%.0f%s%s", field_number(series, part->label),
+			     json_object_get(series, "name") ? " " : "",
+			     basename(field_text(series, "name")));
 }
 
 static void print_event(FILE *stream, const json_t *event)
@@ -107,12 +104,10 @@ static void print_event(FILE *stream, const json_t *event)
 	print_series(stream, field_text(event, "name"), event);
 	for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
 		json_array_foreach(json_object_get(event, part->list), i, series) {
-			char *name = part_name(part, series);
-			char *label = format_text("  %s %s", part->label, name);
+			char *label = format_text("  %s %s", part->label, part_name(part, series));
 
 			print_series(stream, label, series);
 			free(label);
-			free(name);
 		}
 	}
 }
@@ -121,7 +116,7 @@ static void print_change(FILE *stream, const json_t *row)
 {
 	const char *verdict = field_text(row, "verdict");
 	bool red = wants_color(stream) && !strcmp(verdict, "fail");
-	char *region = safe_text(field_text(row, "region"));
+	const char *region = intern_safe(field_text(row, "region"));
 
 	if (*region)
 		fprintf(stream, "  region %-*s", NAME_WIDTH - (int)strlen("  region "), region);
@@ -137,7 +132,6 @@ static void print_change(FILE *stream, const json_t *row)
 	if (*verdict)
 		fprintf(stream, red ? "  \033[1;31m%s\033[m" : "  %s", verdict);
 	fputc('\n', stream);
-	free(region);
 }
 
 static void print_comparison(FILE *stream, const json_t *document)
@@ -182,7 +176,7 @@ static void print_cell(FILE *stream, const char *text)
 static void print_rows(FILE *stream, const json_t *document, const json_t *event,
 		       const struct part *part, const json_t *series)
 {
-	char *name = part ? part_name(part, series) : format_text("%s", "");
+	const char *name = part ? part_name(part, series) : "";
 	size_t i;
 	json_t *run;
 
@@ -198,7 +192,6 @@ static void print_rows(FILE *stream, const json_t *document, const json_t *event
 			fprintf(stream, "%lld", json_integer_value(iterations));
 		fputc('\n', stream);
 	}
-	free(name);
 }
 
 static void print_csv(FILE *stream, const json_t *document)

@@ -76,11 +76,6 @@ static void write_results(const struct results *results, const json_t *document)
 		counts_print(stderr, document, COUNTS_TABLE);
 }
 
-static bool has_features(const json_t *document)
-{
-	return json_object_get(document, "features");
-}
-
 int results_deliver(const struct results *results, json_t *document)
 {
 	if (!document)
@@ -93,7 +88,8 @@ int results_deliver(const struct results *results, json_t *document)
 					    results->gated ? results->limit : INFINITY);
 	write_results(results, document);
 	if (results->baseline && !mismatch &&
-	    !(has_features(results->baseline) && has_features(document)))
+	    !(json_object_get(results->baseline, "features") &&
+	      json_object_get(document, "features")))
 		say("the CPU's features were not checked, because an earlier bareprof made one "
 		    "side of the comparison; measure that side again");
 	json_decref(document);

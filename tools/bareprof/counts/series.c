@@ -9,9 +9,7 @@
 
 const char *field_text(const json_t *object, const char *key)
 {
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text ? text : "";
+	return json_string_value(json_object_get(object, key)) ?: "";
 }
 
 double field_number(const json_t *object, const char *key)

@@ -2,7 +2,6 @@
 #include "tools/bareprof/counts/statistics.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "tools/lib/array.h"
 

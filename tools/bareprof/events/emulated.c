@@ -6,10 +6,6 @@
 #include "common/cores.h"
 #include "tools/bareprof/events/events.h"
 
-#define UNMODELLED                                                                               \
-	"the emulated PMU counts only instructions, cycles and branches; try --machine kvm, or " \
-	"--image on real hardware"
-
 static const uint64_t intel_codes[] = {0x00c0, 0x003c, 0x013c, 0x00c4, 0x0100, 0x0200, 0x0300};
 static const uint64_t amd_codes[] = {0x00c0, 0x0076, 0x00c2, 0x00c4};
 
@@ -64,5 +60,7 @@ const char *events_unmodelled(const struct event *event, const char *model)
 	else if (event->source == EVENT_UNCORE)
 		modelled = (event->codes[0].cpu ? event->codes[0].config : event->config) ==
 			   UNCORE_CYCLES;
-	return modelled ? NULL : UNMODELLED;
+	return modelled ? NULL
+			: "the emulated PMU counts only instructions, cycles and branches; try "
+			  "--machine kvm, or --image on real hardware";
 }

@@ -30,9 +30,7 @@ static const char *const select_fields[][2] = {
 
 static const char *text_of(const json_t *entry, const char *key)
 {
-	const char *text = json_string_value(json_object_get(entry, key));
-
-	return text ? text : "";
+	return json_string_value(json_object_get(entry, key)) ?: "";
 }
 
 static uint64_t number_of(const json_t *entry, const char *key)
@@ -131,9 +129,8 @@ static FILE *open_map(const char *path)
 	int folder = (int)(basename(path) - path);
 	char *beside = format_text("%.*smapfile.csv", folder, path);
 	char *above = format_text("%.*s../../mapfile.csv", folder, path);
-	FILE *map = fopen(beside, "re");
+	FILE *map = fopen(beside, "re") ?: fopen(above, "re");
 
-	map = map ? map : fopen(above, "re");
 	free(beside);
 	free(above);
 	return map;

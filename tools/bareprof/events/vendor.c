@@ -155,21 +155,12 @@ static int first_event(const char *list)
 	return -1;
 }
 
-static const struct event_list *find_list(const char *name)
-{
-	const struct event_list *list = event_lists;
-
-	while (list->name && strcmp(list->name, name) != 0)
-		list++;
-	return list;
-}
-
 /* Takes `name`. Returns whether it can be used. */
-static bool print_name(const char *list, char *name, const char *meaning, const char *pattern)
+static bool print_name(const struct event_list *list, char *name, const char *meaning,
+		       const char *pattern)
 {
 	struct event event = {.source = EVENT_RAW};
-	const struct event_list *known = find_list(list);
-	bool usable = known->name && add_from_list(known, name, &event) == PFM_SUCCESS;
+	bool usable = list->name && add_from_list(list, name, &event) == PFM_SUCCESS;
 
 	if (usable && *pattern && strcasestr(name, pattern))
 		printf("  %s\n      %s\n", name, meaning);
@@ -177,7 +168,7 @@ static bool print_name(const char *list, char *name, const char *meaning, const 
 	return usable;
 }
 
-static unsigned print_event(const char *list, int index, const char *pattern)
+static unsigned print_event(const struct event_list *list, int index, const char *pattern)
 {
 	pfm_event_info_t event = {.size = sizeof(event)};
 	unsigned usable = 0;
@@ -198,12 +189,15 @@ static unsigned print_event(const char *list, int index, const char *pattern)
 
 void events_print_vendor(const char *list, const char *pattern)
 {
+	const struct event_list *known = event_lists;
 	unsigned usable = 0;
 
+	while (known->name && strcmp(known->name, list) != 0)
+		known++;
 	start_library();
 	printf("\nVendor events (%s):\n", list);
 	for (int index = first_event(list); index >= 0; index = pfm_get_event_next(index))
-		usable += print_event(list, index, pattern);
+		usable += print_event(known, index, pattern);
 	if (!*pattern)
 		printf("  %u names; 'bareprof list PATTERN' shows those that contain PATTERN\n",
 		       usable);

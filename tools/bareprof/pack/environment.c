@@ -91,8 +91,7 @@ static char *normalized_locale(const char *name)
 
 static bool pack_locale_folder(const char *name)
 {
-	const char *folder = environment_get("LOCPATH");
-	char *path = format_text("%s/%s", folder ? folder : LOCALES, name);
+	char *path = format_text("%s/%s", environment_get("LOCPATH") ?: LOCALES, name);
 	bool found = access(path, R_OK) == 0;
 
 	if (found)

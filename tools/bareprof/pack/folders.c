@@ -26,7 +26,7 @@ struct selection {
 	const char *kind; /* the extension of the files to take, or NULL for all */
 };
 
-struct number {
+struct remembered {
 	char *key;
 	unsigned value;
 };
@@ -93,7 +93,7 @@ bool folder_is_partial(const char *folder)
 }
 
 /* Stores a nonzero `value` for a selection unless it has one already. Returns the stored value. */
-static unsigned remember(struct number **map, struct selection selection, unsigned value)
+static unsigned remember(struct remembered **map, struct selection selection, unsigned value)
 {
 	char *key =
 		format_text("%d %s//%s", selection.depth, selection.folder, selection.kind ?: "/");
@@ -110,7 +110,7 @@ static unsigned remember(struct number **map, struct selection selection, unsign
 /* Uses at most half of the room that is left, so that a guess never exceeds PACK_LIMIT. */
 static bool pack_if_within(struct selection selection, uint64_t limit)
 {
-	static struct number *too_large;
+	static struct remembered *too_large;
 
 	limit = min_u64(limit, pack_room() / 2);
 	if (remember(&too_large, selection, 0) ||
@@ -132,7 +132,7 @@ void folder_pack_listed(const char *folder)
  */
 static size_t shared_folder(const char *path, const char *kind, unsigned boot)
 {
-	static struct number *first_boots;
+	static struct remembered *first_boots;
 	size_t length = 0;
 
 	for (const char *top = strchr(path + 1, '/'), *end = top; end; end = strchr(end + 1, '/')) {

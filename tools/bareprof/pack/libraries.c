@@ -1,7 +1,6 @@
 /* Follows the search order of glibc's and musl's dynamic loaders. */
 #include "tools/bareprof/pack/libraries.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -146,13 +145,11 @@ static void add_needed(struct search *search, size_t index)
 
 static void add_loader(struct search *search, const char *loader)
 {
-	const char *preloads = environment_get("LD_PRELOAD");
-
 	search->musl = strstr(loader, "ld-musl");
 	if (!add_object(search, loader, 0) && search->required)
 		fatal_with(STATUS_NOT_FOUND, "%s needs the loader %s, which was not found",
 			   search->objects[0].path, loader);
-	char *names = format_text("%s", preloads ? preloads : "");
+	char *names = format_text("%s", environment_get("LD_PRELOAD") ?: "");
 	for (char *rest = names, *name; (name = strsep(&rest, ": "));)
 		if (*name)
 			find_library(search, name, 0);

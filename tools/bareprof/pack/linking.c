@@ -53,15 +53,9 @@ static struct strings dynamic_strings(Elf *elf, Elf_Data *dynamic)
 	return (struct strings){(const char *)binary_bytes(elf, address, size), size};
 }
 
-static bool names(struct strings strings, const char *symbol)
+static bool has_string(struct strings strings, const char *symbol)
 {
 	return strings.bytes && memmem(strings.bytes, strings.size, symbol, strlen(symbol) + 1);
-}
-
-static bool names_unwinder_user(struct strings strings)
-{
-	return names(strings, "pthread_exit") || names(strings, "pthread_cancel") ||
-	       names(strings, "backtrace");
 }
 
 struct linking linking_read(Elf *elf)
@@ -86,8 +80,10 @@ struct linking linking_read(Elf *elf)
 		else if (entry.d_tag == DT_RUNPATH)
 			linking.runpath = text;
 	}
-	linking.unwinds = !(linking.soname && !strcmp(linking.soname, "libc.so.6")) &&
-			  names_unwinder_user(strings);
-	linking.checks_leaks = names(strings, "__lsan_is_turned_off");
+	linking.unwinds =
+		!(linking.soname && !strcmp(linking.soname, "libc.so.6")) &&
+		(has_string(strings, "pthread_exit") || has_string(strings, "pthread_cancel") ||
+		 has_string(strings, "backtrace"));
+	linking.checks_leaks = has_string(strings, "__lsan_is_turned_off");
 	return linking;
 }

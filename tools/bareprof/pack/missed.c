@@ -30,23 +30,12 @@ void missed_add(struct missed_list *list, const struct note_missed *note, size_t
 	if (note->what == MISSED_SYSTEM_CALL)
 		arrput(list->calls, intern_owned(describe_call(note, size)));
 	else if (note->what == MISSED_PATH && size > sizeof(*note) && note->name[0] == '/')
-		arrput(list->paths,
-		       intern_owned(format_text("%.*s", (int)(size - sizeof(*note)), note->name)));
+		arrput(list->paths, intern_format("%.*s", (int)(size - sizeof(*note)), note->name));
 }
 
 static bool is_listing(const char *path)
 {
 	return path[strlen(path) - 1] == '/';
-}
-
-static void pack_missed(const char *path, unsigned boot)
-{
-	const char *real = pack_path(path);
-
-	if (real && is_listing(path))
-		folder_pack_listed(path);
-	else if (real)
-		folder_pack_neighbours(real, boot);
 }
 
 static bool host_has_more(const char *path)
@@ -60,9 +49,14 @@ bool missed_pack(const struct missed_list *list)
 	size_t before = pack_count();
 
 	boot++;
-	ARRAY_FOREACH(path, list->paths)
-		if (host_has_more(*path))
-			pack_missed(*path, boot);
+	ARRAY_FOREACH(path, list->paths) {
+		const char *real = host_has_more(*path) ? pack_path(*path) : NULL;
+
+		if (real && is_listing(*path))
+			folder_pack_listed(*path);
+		else if (real)
+			folder_pack_neighbours(real, boot);
+	}
 	program_pack_dependencies();
 	return pack_count() > before;
 }

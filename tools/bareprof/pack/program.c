@@ -232,9 +232,7 @@ void program_pack_dependencies(void)
 
 const struct program *program_pack(char **arguments, bool ring0)
 {
-	const char *folders = getenv("PATH");
-
-	program.path = find_on_path(arguments[0], folders ? folders : environment_get("PATH"));
+	program.path = find_on_path(arguments[0], getenv("PATH") ?: environment_get("PATH"));
 	if (!program.path)
 		fatal_with(STATUS_NOT_FOUND, "cannot run %s: it is not on PATH%s", arguments[0],
 			   is_file(arguments[0]) ? "; for the file here, put ./ before it" : "");

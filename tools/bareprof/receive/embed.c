@@ -95,7 +95,7 @@ static void read_map(struct image *image, const struct guest_files *files)
 	uint32_t pid;
 
 	memcpy(&pid, image->id.bytes, sizeof(pid));
-	FILE *map = guest_files_read(files, "tmp", intern_owned(format_text("perf-%u.map", pid)));
+	FILE *map = guest_files_read(files, "tmp", intern_format("perf-%u.map", pid));
 	if (!map)
 		return;
 	image->saved = symbols_from_map(map);

@@ -133,8 +133,8 @@ static void add_range(struct candidate **files, const char *text)
 {
 	const char *colon = strchr(text, ':');
 	bool has_file = colon && colon[1] != ':';
-	const char *name = intern_owned(
-		format_text("%.*s", (int)(has_file ? (size_t)(colon - text) : strlen(text)), text));
+	const char *name = intern_format(
+		"%.*s", (int)(has_file ? (size_t)(colon - text) : strlen(text)), text);
 	const char *part = has_file ? colon + 1 : text;
 	bool found = false;
 

@@ -27,11 +27,6 @@ static struct leaf read_leaf(unsigned number)
 	return leaf;
 }
 
-static bool has_virtualization(void)
-{
-	return read_leaf(1).ecx & LEAF1_ECX_VMX || read_leaf(0x80000001).ecx & EXTENDED_ECX_SVM;
-}
-
 static int open_error(void)
 {
 	int device = open("/dev/kvm", O_RDWR | O_CLOEXEC);
@@ -53,7 +48,8 @@ static struct kvm_host probe(void)
 {
 	return (struct kvm_host){
 		.open_error = open_error(),
-		.virtualization = has_virtualization(),
+		.virtualization = read_leaf(1).ecx & LEAF1_ECX_VMX ||
+				  read_leaf(0x80000001).ecx & EXTENDED_ECX_SVM,
 		.intel = read_leaf(0).ebx == signature_INTEL_ebx,
 		.hybrid = read_leaf(7).edx & LEAF7_EDX_HYBRID,
 		.architectural_lbr = read_leaf(7).edx & LEAF7_EDX_ARCH_LBR,

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -148,7 +147,7 @@ static FILE *open_stats(struct machine *machine)
 		return NULL;
 	FILE *stream = output_open(machine->stats);
 
-	machine->stats = intern_owned(format_text("/proc/self/fd/%d", fileno(stream)));
+	machine->stats = intern_format("/proc/self/fd/%d", fileno(stream));
 	return stream;
 }
 

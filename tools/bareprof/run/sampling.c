@@ -1,8 +1,6 @@
 /* Parses -e, -c, -F, -b and the other options of sampling. */
 #include "tools/bareprof/run/sampling.h"
 
-#include <string.h>
-
 #include "tools/bareprof/events/events.h"
 #include "tools/lib/values.h"
 

@@ -133,7 +133,7 @@ static const char *find_trouble(const struct loader *loader)
 		return "records were lost on the serial link";
 	if (loader->run.trailer.end == RUN_EXITED)
 		return NULL;
-	return intern_owned(format_text("the run was cut short: %s", run_end_text(&loader->run)));
+	return intern_format("the run was cut short: %s", run_end_text(&loader->run));
 }
 
 struct coverage *coverage_load(const char *path, const char *root)

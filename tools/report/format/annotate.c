@@ -19,7 +19,7 @@ struct listing_row {
 	struct mark mark;
 	bool has_code;
 	const char *text;
-	struct source_frame outer, inner; /* of an instruction; they differ if it was inlined */
+	struct source_frame outer; /* of an instruction; for inlined code, the outermost call */
 };
 
 static struct listing_row *list_instructions(const struct annotation *annotation)
@@ -33,19 +33,17 @@ static struct listing_row *list_instructions(const struct annotation *annotation
 		struct source_frame *frames = NULL;
 
 		lines_find(image_lines(annotation->image), instruction->address, true, &frames);
-		entry.inner = frames[0];
 		entry.outer = arrlast(frames);
 		entry.mark = annotation->measure(annotation->context, instruction->address,
 						 instruction->size);
 		entry.has_code = !entry.mark.unmeasured;
-		entry.text =
-			entry.inner.file
-				? intern_owned(format_text("%8" PRIx64 "  %-44s ; %s:%u",
-							   instruction->address, instruction->text,
-							   intern_safe(basename(entry.inner.file)),
-							   entry.inner.line))
-				: intern_owned(format_text("%8" PRIx64 "  %s", instruction->address,
-							   instruction->text));
+		entry.text = intern_owned(
+			frames->file
+				? format_text("%8" PRIx64 "  %-44s ; %s:%u", instruction->address,
+					      instruction->text,
+					      intern_safe(basename(frames->file)), frames->line)
+				: format_text("%8" PRIx64 "  %s", instruction->address,
+					      instruction->text));
 		arrput(entries, entry);
 		arrfree(frames);
 	}
@@ -62,15 +60,14 @@ static const char *number_line(size_t number, const char *line)
 			arrput(spaced, *line == '\t' ? ' ' : *line);
 		while (*line == '\t' && arrlenu(spaced) % TAB_WIDTH);
 	arrput(spaced, '\0');
-	const char *text = intern_owned(format_text("%8zu  %s", number, intern_safe(spaced)));
+	const char *text = intern_format("%8zu  %s", number, intern_safe(spaced));
 	arrfree(spaced);
 	return text;
 }
 
 static FILE *open_source(const struct image *image, const char *path)
 {
-	const char *rooted =
-		image->root ? intern_owned(format_text("%s/%s", image->root, path)) : path;
+	const char *rooted = image->root ? intern_format("%s/%s", image->root, path) : path;
 	struct stat source, binary;
 
 	if (stat(rooted, &source) == 0)

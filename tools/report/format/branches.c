@@ -28,8 +28,7 @@ static const char *location_text(const struct profile *profile, uint32_t index)
 
 	if (profile->options.name_by_line && location->frames->file)
 		return location_function(profile, index)->name;
-	return offset ? intern_owned(format_text("%s+%#" PRIx64, function->name, offset))
-		      : function->name;
+	return offset ? intern_format("%s+%#" PRIx64, function->name, offset) : function->name;
 }
 
 static bool touches(const struct profile *profile, uint32_t location, const char *name)
@@ -77,13 +76,6 @@ static struct span_table gather(const struct report *report, const struct span *
 	return table;
 }
 
-/* Leaves out predictions and cycles under emulation, which models neither. */
-static void drop_unknowable(const struct profile *profile, struct span_table *table)
-{
-	if (profile_is_emulated(profile))
-		table->sum.mispredicted = table->sum.timed = 0;
-}
-
 static void print_row(const struct report *report, const struct span_table *table,
 		      const struct span *span)
 {
@@ -107,7 +99,8 @@ static void print_table(const struct report *report, const struct span *spans, c
 
 	if (!report->profile->branches)
 		fatal("%s has no branch records; `bareprof record -b` takes them", report->path);
-	drop_unknowable(report->profile, &table);
+	if (profile_is_emulated(report->profile)) /* which models neither predictions nor cycles */
+		table.sum.mispredicted = table.sum.timed = 0;
 	for (; shown < min_u64(arrlenu(table.spans), report->row_limit ?: SIZE_MAX) &&
 	       percent(table.spans[shown].count, table.sum.count) >= report->percent_limit;
 	     shown++) {

@@ -1,7 +1,6 @@
 /* Callgrind's format: the cost of each instruction, and of each call with all that it leads to. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"

@@ -56,14 +56,6 @@ static const char *name_without_commas(const char *name)
 	return intern_owned(text);
 }
 
-static struct lcov_entry function_entry(const struct covered_function *function,
-					struct lcov_entry first)
-{
-	first.count = function->calls;
-	first.name = name_without_commas(function->symbol.name);
-	return first;
-}
-
 static void add_function(void *context, const struct covered_function *function)
 {
 	struct tracefile *tracefile = context;
@@ -80,8 +72,13 @@ static void add_function(void *context, const struct covered_function *function)
 
 		if (!is_in_a_file(source))
 			continue;
-		if (instruction->address == function->symbol.start && function->symbol.name)
-			add_entry(tracefile, function_entry(function, entry), ENTRY_FUNCTION);
+		if (instruction->address == function->symbol.start && function->symbol.name) {
+			struct lcov_entry first = entry;
+
+			first.count = function->calls;
+			first.name = name_without_commas(function->symbol.name);
+			add_entry(tracefile, first, ENTRY_FUNCTION);
+		}
 		if (instruction->is_conditional)
 			add_entry(tracefile, entry, ENTRY_BRANCH);
 		add_entry(tracefile, entry, ENTRY_LINE);
@@ -191,11 +188,9 @@ static void print_lines(FILE *out, const struct lcov_entry *entry, const struct 
 static const struct lcov_entry *print_file(FILE *out, const struct lcov_entry *first,
 					   const struct lcov_entry *end)
 {
-	static void (*const print[])(FILE *, const struct lcov_entry *,
-				     const struct lcov_entry *) = {[ENTRY_FUNCTION] =
-									   print_functions,
-								   [ENTRY_BRANCH] = print_branches,
-								   [ENTRY_LINE] = print_lines};
+	static typeof(print_lines) *const print[] = {[ENTRY_FUNCTION] = print_functions,
+						     [ENTRY_BRANCH] = print_branches,
+						     [ENTRY_LINE] = print_lines};
 	const struct lcov_entry *next = first;
 
 	fprintf(out, "TN:\nSF:%s\n", intern_safe(first->file));

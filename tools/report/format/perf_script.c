@@ -21,15 +21,15 @@ struct script_writer {
 };
 
 /* Firefox Profiler drops a frame whose name starts with '(', or whose path has a space. */
-static char *frame_text(const struct function *function, uint64_t address)
+static const char *add_frame(const char *text, const struct function *function, uint64_t address)
 {
 	char *path = format_text("%s", function->inlined ? "inlined" : function->image->label);
 
 	for (char *space = path; (space = strchr(space, ' '));)
 		*space = '_';
-	char *text = format_text("\t%16" PRIx64 " %s%s+0x%" PRIx64 " (%s)\n", address,
-				 *function->name == '(' ? "::" : "", function->name,
-				 function->inlined ? 0 : address - function->start, path);
+	text = intern_format("%s\t%16" PRIx64 " %s%s+0x%" PRIx64 " (%s)\n", text, address,
+			     *function->name == '(' ? "::" : "", function->name,
+			     function->inlined ? 0 : address - function->start, path);
 	free(path);
 	return text;
 }
@@ -39,12 +39,8 @@ static struct cached_text location_text(const struct profile *profile,
 {
 	const char *text = "";
 
-	ARRAY_FOREACH(frame, location->frames) {
-		char *line = frame_text(&profile->functions[frame->function], location->address);
-
-		text = intern_owned(format_text("%s%s", text, line));
-		free(line);
-	}
+	ARRAY_FOREACH(frame, location->frames)
+		text = add_frame(text, &profile->functions[frame->function], location->address);
 	return (struct cached_text){text, strlen(text)};
 }
 
@@ -52,9 +48,8 @@ static struct cached_text location_text(const struct profile *profile,
 static struct cached_text origin_text(const struct origin *origin)
 {
 	const char *name = origin->thread_name;
-	const char *text =
-		intern_owned(format_text("%s%s %5u/%-5u [%03u] ", strchr("# ", *name) ? "_" : "",
-					 name, origin->pid, origin->tid, origin->cpu));
+	const char *text = intern_format("%s%s %5u/%-5u [%03u] ", strchr("# ", *name) ? "_" : "",
+					 name, origin->pid, origin->tid, origin->cpu);
 
 	return (struct cached_text){text, strlen(text)};
 }

@@ -160,8 +160,7 @@ static void put_header(struct pprof_writer *writer, uint32_t index)
 	put_part(writer, &header);
 	ARRAY_FOREACH(line, summary)
 		PUT(writer, comments,
-		    put_string(writer,
-			       intern_owned(format_text("%s: %s", line->key, line->value))));
+		    put_string(writer, intern_format("%s: %s", line->key, line->value)));
 	arrfree(summary);
 }
 

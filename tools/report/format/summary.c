@@ -6,8 +6,6 @@
 
 #include "tools/report/profile/rows.h"
 
-#define TEXT(...) intern_owned(format_text(__VA_ARGS__))
-
 #define MAX_COMMAND 200 /* bytes of it that are shown */
 
 const struct fact chain_end_names[CHAIN_ENDS] = {
@@ -28,7 +26,7 @@ static const struct loss_count causes[LOSS_CAUSES] = {
 
 static const char *join(const char *list, const char *separator, const char *item)
 {
-	return list && item ? TEXT("%s%s%s", list, separator, item) : list ?: item;
+	return list && item ? intern_format("%s%s%s", list, separator, item) : list ?: item;
 }
 
 static void add(struct fact **lines, const char *key, const char *value)
@@ -45,7 +43,7 @@ const char *duration_text(uint64_t nanoseconds)
 
 	for (; value >= 1000 && unit + 1 < COUNT_OF(units); unit++)
 		value /= 1000;
-	return TEXT("%.*g %s", value < 999 ? 3 : 7, value, units[unit]);
+	return intern_format("%.*g %s", value < 999 ? 3 : 7, value, units[unit]);
 }
 
 static const char *describe_command(const struct profile *profile)
@@ -56,9 +54,10 @@ static const char *describe_command(const struct profile *profile)
 		if (strcmp(fact->key, "arg") != 0)
 			continue;
 		bool plain = *fact->value && !strpbrk(fact->value, " \"*;|&<>$");
-		command = join(command, " ", plain ? fact->value : TEXT("'%s'", fact->value));
+		command = join(command, " ",
+			       plain ? fact->value : intern_format("'%s'", fact->value));
 		if (strlen(command) > MAX_COMMAND)
-			return TEXT("%s ...", command);
+			return intern_format("%s ...", command);
 	}
 	return command;
 }
@@ -70,13 +69,13 @@ const char *summary_machine(const struct profile *profile)
 	const struct run_facts *run = &profile->run;
 
 	if (!run->is_ours)
-		return join(TEXT("FreeBSD hwpmc, log version %u.%u", run->version >> 24,
-				 run->version >> 16 & 0xff),
+		return join(intern_format("FreeBSD hwpmc, log version %u.%u", run->version >> 24,
+					  run->version >> 16 & 0xff),
 			    ", ", run->cpu_id && *run->cpu_id ? run->cpu_id : NULL);
 	if (profile_is_emulated(profile))
 		text = join(text, " ", "(emulated: one nanosecond is one instruction)");
 	if (cpus && strcmp(cpus, "1") != 0)
-		text = join(text, ", ", TEXT("%s CPUs", cpus));
+		text = join(text, ", ", intern_format("%s CPUs", cpus));
 	return text ?: "unknown";
 }
 
@@ -109,15 +108,16 @@ static const char *describe_losses(const struct profile *profile)
 	ARRAY_FOREACH(loss, losses)
 		if (loss->samples)
 			text = join(text, "; ",
-				    TEXT("%" PRIu64 " %s", loss->samples, loss->phrase));
+				    intern_format("%" PRIu64 " %s", loss->samples, loss->phrase));
 	arrfree(losses);
 	if (run->link.gaps)
 		text = join(text, "; ",
-			    TEXT("%u gap%s in the stream", run->link.gaps,
-				 run->link.gaps > 1 ? "s" : ""));
+			    intern_format("%u gap%s in the stream", run->link.gaps,
+					  run->link.gaps > 1 ? "s" : ""));
 	else if (run->drop_notices && !run->has_trailer)
 		text = join(text, "; ",
-			    TEXT("an unknown number, at %" PRIu64 " places", run->drop_notices));
+			    intern_format("an unknown number, at %" PRIu64 " places",
+					  run->drop_notices));
 	return text;
 }
 
@@ -142,23 +142,26 @@ struct fact *summary_of_run(const struct profile *profile)
 	ARRAY_FOREACH(count, profile->counts)
 		if (count->pid == NOTE_ALL)
 			add(&lines, "Counted",
-			    TEXT("%" PRIu64 " %s in the whole run", count->value, count->event));
+			    intern_format("%" PRIu64 " %s in the whole run", count->value,
+					  count->event));
 	if (run->trailer.unclaimed_nmis)
 		add(&lines, "NMIs",
-		    TEXT("%" PRIu64 " that no counter claimed", run->trailer.unclaimed_nmis));
+		    intern_format("%" PRIu64 " that no counter claimed",
+				  run->trailer.unclaimed_nmis));
 	return lines;
 }
 
 static const char *describe_samples(const struct sampled_event *event)
 {
-	const char *text = TEXT("%" PRIu64 " of %s", event->total.samples, event->name);
+	const char *text = intern_format("%" PRIu64 " of %s", event->total.samples, event->name);
 
 	if (event->has_period && event->total.samples)
-		text = TEXT("%s, one in %" PRIu64 ", %" PRIu64 " in all", text,
-			    event->total.weight / event->total.samples, event->total.weight);
+		text = intern_format("%s, one in %" PRIu64 ", %" PRIu64 " in all", text,
+				     event->total.weight / event->total.samples,
+				     event->total.weight);
 	if (event->unfiltered > event->total.samples)
-		text = TEXT("%s; the filter left out %" PRIu64, text,
-			    event->unfiltered - event->total.samples);
+		text = intern_format("%s; the filter left out %" PRIu64, text,
+				     event->unfiltered - event->total.samples);
 	return text;
 }
 
@@ -166,12 +169,12 @@ static const char *describe_chains(const struct sampled_event *event)
 {
 	uint64_t all = event->total.samples, complete = event->ends[CHAIN_COMPLETE];
 	/* Rounded down, so that 100% means all of them. */
-	const char *text = TEXT("%.2f%% complete", percent(complete * 10000 / all, 10000));
+	const char *text = intern_format("%.2f%% complete", percent(complete * 10000 / all, 10000));
 
 	for (size_t end = CHAIN_COMPLETE + 1; end < CHAIN_ENDS; end++)
 		if (event->ends[end])
-			text = TEXT("%s; %" PRIu64 " %s", text, event->ends[end],
-				    chain_end_names[end].value);
+			text = intern_format("%s; %" PRIu64 " %s", text, event->ends[end],
+					     chain_end_names[end].value);
 	return text;
 }
 

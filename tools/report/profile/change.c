@@ -34,5 +34,5 @@ const char *change_text(const struct tally part[SIDES])
 
 	if (!part[SIDE_OLD].weight || !part[SIDE_NEW].weight)
 		return part[SIDE_NEW].weight ? "new" : "gone";
-	return intern_owned(format_text("%+.1f%%", 100 * (now - before) / before));
+	return intern_format("%+.1f%%", 100 * (now - before) / before);
 }

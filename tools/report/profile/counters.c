@@ -27,7 +27,7 @@ static const char *name_of_number(const struct pmclog_allocate *record)
 	for (size_t i = 0; i < COUNT_OF(fixed); i++)
 		if (fixed[i].number == record->event && !(record->flags & EVENT_IS_INDEX))
 			return intern_text(fixed[i].name);
-	return intern_owned(format_text("event-%#x", record->event));
+	return intern_format("event-%#x", record->event);
 }
 
 /*
@@ -42,8 +42,7 @@ uint32_t counter_find(struct profile *profile, uint32_t id, uint32_t cpu)
 	struct logged_counter counter = {.id = id, .event = NO_INDEX, .period = 1};
 
 	if (all != NO_INDEX && state->counters[all].event == NO_INDEX)
-		state->counters[all].event =
-			event_find(profile, intern_owned(format_text("pmc-%#x", id)));
+		state->counters[all].event = event_find(profile, intern_format("pmc-%#x", id));
 	if (all != NO_INDEX)
 		counter = state->counters[all];
 	if (index == arrlenu(state->counters))
@@ -111,7 +110,7 @@ static _Noreturn void no_such_event(const struct profile *profile, const char *n
 	const char *list = NULL;
 
 	ARRAY_FOREACH(event, profile->events)
-		list = list ? intern_owned(format_text("%s, %s", list, event->name)) : event->name;
+		list = list ? intern_format("%s, %s", list, event->name) : event->name;
 	fatal("the profile has no event '%s'; it has %s", name, list ?: "none");
 }
 

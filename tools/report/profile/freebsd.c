@@ -1,5 +1,4 @@
 /* FreeBSD logs only where an image starts. The rest has to come from the file. */
-#include <string.h>
 
 #include "tools/report/profile/state.h"
 

@@ -53,7 +53,7 @@ static struct frame make_frame(struct profile *profile, const struct location *l
 	function.inlined = source->inlined;
 	if (profile->options.name_by_line && frame.file)
 		function.naming.source_line =
-			intern_owned(format_text("%s:%u", basename(frame.file), frame.line));
+			intern_format("%s:%u", basename(frame.file), frame.line);
 	frame.function = find_function(profile, function);
 	return frame;
 }

@@ -17,10 +17,10 @@ const char *run_end_text(const struct run_facts *run)
 	if (!run->has_trailer || (end == RUN_EXITED && !status))
 		return NULL;
 	if (end == RUN_EXITED)
-		return intern_owned(format_text("exit status %u", status));
+		return intern_format("exit status %u", status);
 	if (end == RUN_KILLED)
-		return run->fault ?: intern_owned(format_text("signal %u", status));
+		return run->fault ?: intern_format("signal %u", status);
 	if (end == RUN_PANIC && run->fault)
-		return intern_owned(format_text("%s: %s", ends[end], run->fault));
+		return intern_format("%s: %s", ends[end], run->fault);
 	return end < COUNT_OF(ends) ? ends[end] : "for an unknown reason";
 }

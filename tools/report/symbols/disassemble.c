@@ -38,18 +38,16 @@ static struct listed_instruction decode_at(const struct disassembler *from, uint
 	    ZYAN_FAILED(ZydisFormatterFormatInstruction(&from->formatter, &decoded, operands,
 							decoded.operand_count_visible, text,
 							sizeof(text), address, NULL)))
-		return (struct listed_instruction){address, 1,
-						   intern_owned(format_text("db %#x", *code))};
+		return (struct listed_instruction){address, 1, intern_format("db %#x", *code)};
 	bool leaves =
 		decoded.raw.imm[0].is_relative &&
 		ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&decoded, operands, address, &target)) &&
 		(target <= from->start || target >= from->end);
 	return (struct listed_instruction){
 		address, decoded.length,
-		leaves ? intern_owned(format_text(
-				 "%s <%s>", text,
-				 image_function_name(from->image,
-						     image_function(from->image, target))))
+		leaves ? intern_format("%s <%s>", text,
+				       image_function_name(from->image,
+							   image_function(from->image, target)))
 		       : intern_text(text)};
 }
 

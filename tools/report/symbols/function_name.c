@@ -61,8 +61,7 @@ struct function_name function_name_of(const struct image *image, struct symbol s
 	}
 	/* Demangling drops the suffix, which is what tells a cold part from its function. */
 	if (strstr(name.clone, ".cold") && name.shown == name.spellings[SPELLING_SHORT_STEM])
-		name.shown = name.spellings[SPELLING_SHORT] =
-			intern_owned(format_text("%s.cold", name.shown));
+		name.shown = name.spellings[SPELLING_SHORT] = intern_format("%s.cold", name.shown);
 	free(stem);
 	return name;
 }
@@ -109,8 +108,7 @@ static void add_detail(struct name_group group, enum detail detail)
 		if (value && detail == DETAIL_PARAMETERS)
 			(*name)->shown = value;
 		else if (value && *value)
-			(*name)->shown =
-				intern_owned(format_text("%s [%s]", (*name)->shown, value));
+			(*name)->shown = intern_format("%s [%s]", (*name)->shown, value);
 	}
 }
 
@@ -135,8 +133,7 @@ static void add_ordinals(struct name_group group)
 	}
 	for (struct function_name **name = group.first; needed && name < group.end; name++)
 		if ((*name)->ordinal)
-			(*name)->shown = intern_owned(
-				format_text("%s #%u", (*name)->shown, (*name)->ordinal));
+			(*name)->shown = intern_format("%s #%u", (*name)->shown, (*name)->ordinal);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -177,8 +174,8 @@ void function_names_distinguish(struct function_name **names, enum spelling firs
 		       DETAIL_PARAMETERS);
 	ARRAY_FOREACH(name, names)
 		if ((*name)->source_line)
-			(*name)->shown = intern_owned(
-				format_text("%s %s", (*name)->shown, (*name)->source_line));
+			(*name)->shown =
+				intern_format("%s %s", (*name)->shown, (*name)->source_line);
 }
 
 /* Past `start` if the text begins with it, else NULL. Some formats replace ';' and ','. */

@@ -246,6 +246,6 @@ const char *image_function_name(const struct image *image, struct symbol functio
 {
 	if (function.name)
 		return symbol_display_name(function.name, false);
-	return intern_owned(format_text("%s%s0x%" PRIx64, image->path ? image->name : "",
-					image->path ? "+" : "", function.start));
+	return intern_format("%s%s0x%" PRIx64, image->path ? image->name : "",
+			     image->path ? "+" : "", function.start);
 }

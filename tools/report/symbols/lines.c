@@ -109,7 +109,7 @@ static const char *whole_path(struct unit *unit, const char *path)
 	if (!path || *path == '/')
 		return path;
 	const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-	return folder && *folder == '/' ? intern_owned(format_text("%s/%s", folder, path)) : path;
+	return folder && *folder == '/' ? intern_format("%s/%s", folder, path) : path;
 }
 
 static const char *function_name(Dwarf_Die *die)

@@ -97,8 +97,7 @@ static void add_stubs(struct symbol **stubs, Elf *elf, const char *name, const s
 				slot_of(code + at + STUB_STEP, rest - STUB_STEP, start);
 		struct symbol stub = {.start = start,
 				      .end = start + (is_short ? STUB_STEP : 2 * STUB_STEP)};
-		stub.name = intern_owned(
-			format_text("%.*s@plt", (int)strcspn(slot->name, "@"), slot->name));
+		stub.name = intern_format("%.*s@plt", (int)strcspn(slot->name, "@"), slot->name);
 		arrput(*stubs, stub);
 	}
 }
