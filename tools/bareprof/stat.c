@@ -80,10 +80,7 @@ static const struct argp syntax = {
 
 static void add_default_events(struct invocation *run, const json_t *baseline)
 {
-	size_t i;
-	json_t *event;
-
-	json_array_foreach(json_object_get(baseline, "events"), i, event)
+	JSON_FOREACH(event, i, json_object_get(baseline, "events"))
 		run_add_events(run, field_text(event, "name"));
 	if (baseline)
 		return;
@@ -93,7 +90,7 @@ static void add_default_events(struct invocation *run, const json_t *baseline)
 		run_add_events(run, "tsc");
 	} else {
 		run_add_events(run, HARDWARE);
-		for (i = 0; i < run->event_count; i++)
+		for (size_t i = 0; i < run->event_count; i++)
 			run->events[i].flags |= EVENT_OPTIONAL;
 	}
 	run_add_events(run, SOFTWARE);

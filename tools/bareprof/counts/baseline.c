@@ -36,14 +36,13 @@ static json_t *read_json(const char *path)
 
 json_t *baseline_load(const char *path)
 {
-	json_t *baseline = read_json(path), *events = json_object_get(baseline, "events"), *event;
-	size_t i;
+	json_t *baseline = read_json(path), *events = json_object_get(baseline, "events");
 
 	if (field_number(baseline, "version") > COUNTS_VERSION)
 		fatal("the baseline %s is from a later version of bareprof", path);
 	if (!json_array_size(events) || !*field_text(baseline, "machine"))
 		fatal("the baseline %s holds no results; save one with stat --json -o FILE", path);
-	json_array_foreach(events, i, event) {
+	JSON_FOREACH(event, i, events) {
 		double *values = series_values(event);
 
 		if (!values)
@@ -65,10 +64,8 @@ static bool features_differ(const json_t *baseline, const json_t *results)
 char *baseline_mismatch(const json_t *baseline, const json_t *results)
 {
 	static const char *const keys[] = {"machine", "cpu", "core", "cpus"};
-	size_t i;
-	json_t *event;
 
-	for (i = 0; i < COUNT_OF(keys); i++) {
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
 		const char *then = field_text(baseline, keys[i]),
 			   *now = field_text(results, keys[i]);
 
@@ -85,7 +82,7 @@ char *baseline_mismatch(const json_t *baseline, const json_t *results)
 			"the baseline's CPU had other features, by which libraries choose "
 			"their code: '%s', and this run's has '%s'; save it again here",
 			field_text(baseline, "features"), field_text(results, "features"));
-	json_array_foreach(json_object_get(results, "events"), i, event)
+	JSON_FOREACH(event, i, json_object_get(results, "events"))
 		if (!series_named(json_object_get(baseline, "events"), field_text(event, "name")))
 			return format_text(
 				"the baseline has no counts of %s; save it again with the "
@@ -149,10 +146,7 @@ static json_t *first_iterations(const json_t *region)
 /* A program that times itself does as much as fits, so its total says nothing of its speed. */
 static bool does_same_work(const json_t *then, const json_t *now)
 {
-	size_t i;
-	json_t *region;
-
-	json_array_foreach(json_object_get(now, "regions"), i, region) {
+	JSON_FOREACH(region, i, json_object_get(now, "regions")) {
 		json_t *old =
 			series_named(json_object_get(then, "regions"), field_text(region, "name"));
 
@@ -166,33 +160,31 @@ static void compare_event(json_t *rows, const json_t *then, const json_t *now, d
 {
 	json_t *old_regions = json_object_get(then, "regions");
 	json_t *regions = json_object_get(now, "regions");
-	json_t *total = compare_series(then, now, limit), *region;
-	size_t i;
+	json_t *total = compare_series(then, now, limit);
 
 	if (!does_same_work(then, now))
 		json_object_set_new(total, "verdict", json_string("other iterations"));
 	add_row(rows, now, NULL, total);
-	json_array_foreach(regions, i, region)
+	JSON_FOREACH(region, i, regions)
 		add_row(rows, now, region,
 			compare_series(series_named(old_regions, field_text(region, "name")),
 				       region, limit));
-	json_array_foreach(old_regions, i, region)
+	JSON_FOREACH(region, i, old_regions)
 		if (!series_named(regions, field_text(region, "name")))
 			add_row(rows, now, region, json_pack("{s:s}", "verdict", "gone"));
 }
 
 unsigned baseline_compare(const json_t *baseline, json_t *results, double limit)
 {
-	json_t *rows = json_array(), *item;
+	json_t *rows = json_array();
 	unsigned failures = 0;
-	size_t i;
 
-	json_array_foreach(json_object_get(results, "events"), i, item)
+	JSON_FOREACH(item, i, json_object_get(results, "events"))
 		compare_event(
 			rows,
 			series_named(json_object_get(baseline, "events"), field_text(item, "name")),
 			item, limit);
-	json_array_foreach(rows, i, item)
+	JSON_FOREACH(item, i, rows)
 		failures += strcmp(field_text(item, "verdict"), "fail") == 0;
 	json_object_set(results, "baseline_command", json_object_get(baseline, "command"));
 	json_object_set_new(results, "comparison", rows);

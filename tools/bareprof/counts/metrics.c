@@ -41,10 +41,8 @@ static json_t *find_generic(const json_t *document, enum generic_event generic, 
 {
 	static struct event parsed[PLAN_MAX_EVENTS];
 	struct events_error error;
-	size_t i;
-	json_t *series;
 
-	json_array_foreach(json_object_get(document, "events"), i, series) {
+	JSON_FOREACH(series, i, json_object_get(document, "events")) {
 		size_t count = 0;
 
 		if (events_parse(field_text(series, "name"), parsed, &count, &error) &&

@@ -41,11 +41,8 @@ static struct figure figure_of(double value)
 /* A baseline is a file that anyone may have edited, so its words are made safe for a terminal. */
 static void print_command(FILE *stream, const char *label, const json_t *words)
 {
-	size_t i;
-	json_t *word;
-
 	fputs(label, stream);
-	json_array_foreach(words, i, word)
+	JSON_FOREACH(word, i, words)
 		fprintf(stream, " %s", intern_safe(json_string_value(word) ?: ""));
 	fputc('\n', stream);
 }
@@ -69,9 +66,8 @@ static void print_heading(FILE *stream, const json_t *document, size_t runs)
 
 static void print_series(FILE *stream, const char *name, const json_t *series)
 {
-	json_t *runs = json_object_get(series, "runs"), *run;
+	json_t *runs = json_object_get(series, "runs");
 	double spread = field_number(series, "spread_percent");
-	size_t i;
 
 	fprintf(stream, "%-*s %20s", NAME_WIDTH, name,
 		figure_of(field_number(series, "median")).text);
@@ -81,7 +77,7 @@ static void print_series(FILE *stream, const char *name, const json_t *series)
 		fprintf(stream, "   %s per iteration",
 			figure_of(field_number(series, "per_iteration")).text);
 	if (spread > 0)
-		json_array_foreach(runs, i, run)
+		JSON_FOREACH(run, i, runs)
 			fprintf(stream, "%s %lld",
 				i ? "" : "\n      runs:", json_integer_value(run));
 	fputc('\n', stream);
@@ -98,12 +94,9 @@ static const char *part_name(const struct part *part, const json_t *series)
 
 static void print_event(FILE *stream, const json_t *event)
 {
-	size_t i;
-	json_t *series;
-
 	print_series(stream, field_text(event, "name"), event);
 	for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
-		json_array_foreach(json_object_get(event, part->list), i, series) {
+		JSON_FOREACH(series, i, json_object_get(event, part->list)) {
 			char *label = format_text("  %s %s", part->label, part_name(part, series));
 
 			print_series(stream, label, series);
@@ -136,27 +129,23 @@ static void print_change(FILE *stream, const json_t *row)
 
 static void print_comparison(FILE *stream, const json_t *document)
 {
-	size_t i;
-	json_t *row;
-
 	fputs("\nAgainst the baseline (means, regions per iteration, 95% interval)\n", stream);
 	print_command(stream, "  before:", json_object_get(document, "baseline_command"));
 	print_command(stream, "  after: ", json_object_get(document, "command"));
 	fputc('\n', stream);
-	json_array_foreach(json_object_get(document, "comparison"), i, row)
+	JSON_FOREACH(row, i, json_object_get(document, "comparison"))
 		print_change(stream, row);
 }
 
 static void print_table(FILE *stream, const json_t *document)
 {
-	json_t *events = json_object_get(document, "events"), *item;
-	size_t i;
+	json_t *events = json_object_get(document, "events");
 
 	print_heading(stream, document,
 		      json_array_size(json_object_get(json_array_get(events, 0), "runs")));
-	json_array_foreach(events, i, item)
+	JSON_FOREACH(item, i, events)
 		print_event(stream, item);
-	json_array_foreach(json_object_get(document, "metrics"), i, item)
+	JSON_FOREACH(item, i, json_object_get(document, "metrics"))
 		fprintf(stream, "%s%-*s %20s%s%s\n", i ? "" : "\n", NAME_WIDTH,
 			field_text(item, "name"), figure_of(field_number(item, "value")).text,
 			*field_text(item, "unit") ? " " : "", field_text(item, "unit"));
@@ -177,10 +166,8 @@ static void print_rows(FILE *stream, const json_t *document, const json_t *event
 		       const struct part *part, const json_t *series)
 {
 	const char *name = part ? part_name(part, series) : "";
-	size_t i;
-	json_t *run;
 
-	json_array_foreach(json_object_get(series, "runs"), i, run) {
+	JSON_FOREACH(run, i, json_object_get(series, "runs")) {
 		json_t *iterations = json_array_get(json_object_get(series, "iterations"), i);
 
 		print_cell(stream, field_text(document, "machine"));
@@ -196,14 +183,11 @@ static void print_rows(FILE *stream, const json_t *document, const json_t *event
 
 static void print_csv(FILE *stream, const json_t *document)
 {
-	size_t i, j;
-	json_t *event, *series;
-
 	fputs("machine,event,scope,name,run,count,iterations\n", stream);
-	json_array_foreach(json_object_get(document, "events"), i, event) {
+	JSON_FOREACH(event, i, json_object_get(document, "events")) {
 		print_rows(stream, document, event, NULL, event);
 		for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
-			json_array_foreach(json_object_get(event, part->list), j, series)
+			JSON_FOREACH(series, j, json_object_get(event, part->list))
 				print_rows(stream, document, event, part, series);
 	}
 }

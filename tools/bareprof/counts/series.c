@@ -19,10 +19,7 @@ double field_number(const json_t *object, const char *key)
 
 json_t *series_named(const json_t *array, const char *name)
 {
-	size_t i;
-	json_t *series;
-
-	json_array_foreach(array, i, series)
+	JSON_FOREACH(series, i, array)
 		if (strcasecmp(field_text(series, "name"), name) == 0)
 			return series;
 	return NULL;
@@ -31,10 +28,8 @@ json_t *series_named(const json_t *array, const char *name)
 static double *quotients(const json_t *runs, const json_t *divisors)
 {
 	double *values = NULL;
-	size_t i;
-	json_t *run;
 
-	json_array_foreach(runs, i, run) {
+	JSON_FOREACH(run, i, runs) {
 		if (!json_is_number(run) || json_number_value(run) < 0) {
 			arrfree(values);
 			return NULL;

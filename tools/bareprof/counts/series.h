@@ -5,6 +5,11 @@
 
 #include "common/base.h"
 
+/* Like json_array_foreach, but it declares `item` and `index`. */
+#define JSON_FOREACH(item, index, array)                           \
+	for (json_t * (item) = json_null(); (item); (item) = NULL) \
+		for (size_t(index) = 0; ((item) = json_array_get(array, index)); (index)++)
+
 /* A text field; "" if it is absent. */
 const char *field_text(const json_t *object, const char *key);
 double field_number(const json_t *object, const char *key);
