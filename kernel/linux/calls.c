@@ -20,22 +20,18 @@
 #define FROM_R8(type, ...)  AS_##type(r8) __VA_OPT__(, FROM_R9(__VA_ARGS__))
 #define FROM_R9(type)       AS_##type(r9)
 
+#define ARG(n, type) AS_##type(REGISTER_##n)
+#define REGISTER_1   rdi
+#define REGISTER_2   rsi
+#define REGISTER_3   rdx
+#define REGISTER_4   r10
+
 // NOLINTBEGIN(bugprone-branch-clone): several calls share a handler.
-#define CALL_AS(name, handler, ...) \
-	case __NR_##name:           \
-		return handler(FROM_RDI(__VA_ARGS__))
+#define CALL_AS(name, handler, ...) FORWARD(name, handler, FROM_RDI(__VA_ARGS__))
+#define RETURN(name, result) \
+	case __NR_##name:    \
+		return result
 // NOLINTEND(bugprone-branch-clone)
-
-/* Serves the calls that have nothing to do in this kernel. */
-long call_succeed(void)
-{
-	return 0;
-}
-
-long call_unsupported(void)
-{
-	return -EOPNOTSUPP;
-}
 
 ALWAYS_INLINE long dispatch(const struct trap_frame *frame)
 {

@@ -14,8 +14,11 @@
 
 #define CALL(name, ...)             CALL_AS(name, sys_##name, __VA_ARGS__)
 #define CALL_AS(name, handler, ...) long handler(__VA_ARGS__)
+#define FORWARD(name, handler, ...) RETURN(name, handler(__VA_ARGS__))
+#define RETURN(name, result)        _Static_assert(__NR_##name >= 0, "it needs no prototype")
 #include "kernel/linux/calls.def"
 #undef CALL_AS
+#undef RETURN
 
 /*
  * Returns -ENOSYS, and tells the user the first time. `operation` is a string constant that names

@@ -187,8 +187,3 @@ long sys_clock_nanosleep(int clock, int flags, uint64_t address, uint64_t rest_a
 		return -EFAULT;
 	return -ERESTARTNOHAND;
 }
-
-long sys_nanosleep(uint64_t address, uint64_t rest_address)
-{
-	return sys_clock_nanosleep(CLOCK_MONOTONIC, 0, address, rest_address);
-}

@@ -94,11 +94,6 @@ long sys_eventfd2(unsigned count, int flags)
 	return number;
 }
 
-long sys_eventfd(unsigned count)
-{
-	return sys_eventfd2(count, 0);
-}
-
 static unsigned timed_poll(struct file *file, uint64_t *changes)
 {
 	return counter_poll(file, changes) & POLL_READABLE;

@@ -210,11 +210,6 @@ long sys_fcntl(int number, int command, uint64_t argument)
 	}
 }
 
-long sys_dup(int number)
-{
-	return sys_fcntl(number, F_DUPFD, 0);
-}
-
 /* No file is a terminal, so all terminal requests fail with ENOTTY. */
 long sys_ioctl(int number, unsigned request, uint64_t address)
 {

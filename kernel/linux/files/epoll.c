@@ -214,11 +214,6 @@ long sys_epoll_pwait(int number, uint64_t address, int room, int milliseconds, u
 			       mask);
 }
 
-long sys_epoll_wait(int number, uint64_t address, int room, int milliseconds)
-{
-	return sys_epoll_pwait(number, address, room, milliseconds, 0);
-}
-
 long sys_epoll_pwait2(int number, uint64_t address, int room, uint64_t timeout, uint64_t mask)
 {
 	uint64_t deadline;

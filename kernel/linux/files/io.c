@@ -108,16 +108,6 @@ long sys_pwritev(int number, uint64_t vector, uint64_t count, long offset)
 	return move_vector(number, vector, count, true, offset);
 }
 
-long sys_readv(int number, uint64_t vector, uint64_t count)
-{
-	return move_vector(number, vector, count, false, AT_POSITION);
-}
-
-long sys_writev(int number, uint64_t vector, uint64_t count)
-{
-	return move_vector(number, vector, count, true, AT_POSITION);
-}
-
 long sys_lseek(int number, long offset, unsigned whence)
 {
 	struct file *file = descriptor_file(number);
@@ -195,11 +185,6 @@ long sys_copy_file_range(int from_number, uint64_t from_address, int to_number, 
 	to_offset += result > 0 ? result : 0;
 	return copy_out_optional(from_address, &offset, sizeof(offset))
 		       ?: copy_out_optional(to_address, &to_offset, sizeof(to_offset)) ?: result;
-}
-
-long sys_sendfile(int to_number, int from_number, uint64_t from_address, size_t size)
-{
-	return sys_copy_file_range(from_number, from_address, to_number, 0, size);
 }
 
 static long resize(struct node *node, long size)

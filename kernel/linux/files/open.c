@@ -73,16 +73,6 @@ long sys_openat(int base, uint64_t path, int flags, uint32_t mode)
 	return open_existing(lookup.node, flags);
 }
 
-long sys_open(uint64_t path, int flags, uint32_t mode)
-{
-	return sys_openat(AT_FDCWD, path, flags, mode);
-}
-
-long sys_creat(uint64_t path, uint32_t mode)
-{
-	return sys_open(path, O_CREAT | O_WRONLY | O_TRUNC, mode);
-}
-
 long sys_memfd_create(uint64_t name, unsigned flags)
 {
 	(void)name;

@@ -172,8 +172,3 @@ long sys_pipe2(uint64_t address, int flags)
 
 	return descriptor_pair_out(address, reader, descriptor_open(node, flags | O_WRONLY));
 }
-
-long sys_pipe(uint64_t address)
-{
-	return sys_pipe2(address, 0);
-}

@@ -248,11 +248,6 @@ long sys_getsockname(int number, uint64_t address, uint64_t size_address)
 		       ?: copy_out(size_address, &size, sizeof(size));
 }
 
-long sys_socket(void)
-{
-	return -EAFNOSUPPORT;
-}
-
 long socket_refuse(int number)
 {
 	return socket_check(number) ?: -EOPNOTSUPP;

@@ -55,16 +55,6 @@ long sys_newfstatat(int base, uint64_t path, uint64_t address, int flags)
 		       ?: status_out(lookup.node, address);
 }
 
-long sys_stat(uint64_t path, uint64_t address)
-{
-	return sys_newfstatat(AT_FDCWD, path, address, 0);
-}
-
-long sys_lstat(uint64_t path, uint64_t address)
-{
-	return sys_newfstatat(AT_FDCWD, path, address, AT_SYMLINK_NOFOLLOW);
-}
-
 long sys_fstat(int number, uint64_t address)
 {
 	struct file *file = descriptor_file(number);
@@ -140,16 +130,6 @@ long sys_faccessat2(int base, uint64_t path, int wanted, int flags)
 	return lookup.node->mode & EXECUTABLE ? 0 : -EACCES;
 }
 
-long sys_faccessat(int base, uint64_t path, int wanted)
-{
-	return sys_faccessat2(base, path, wanted, 0);
-}
-
-long sys_access(uint64_t path, int wanted)
-{
-	return sys_faccessat2(AT_FDCWD, path, wanted, 0);
-}
-
 static long set_mode(struct node *node, uint32_t mode)
 {
 	node->mode = (node->mode & S_IFMT) | (mode & PERMISSIONS);
@@ -163,26 +143,11 @@ long sys_fchmodat(int base, uint64_t path, uint32_t mode)
 	return path_find(&lookup, base, path, PATH_FOLLOW) ?: set_mode(lookup.node, mode);
 }
 
-long sys_chmod(uint64_t path, uint32_t mode)
-{
-	return sys_fchmodat(AT_FDCWD, path, mode);
-}
-
 long sys_fchmod(int number, uint32_t mode)
 {
 	struct file *file = descriptor_file(number);
 
 	return file ? set_mode(file->node, mode) : -EBADF;
-}
-
-long sys_fchownat(int base, uint64_t path)
-{
-	return sys_faccessat2(base, path, 0, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
-}
-
-long sys_chown(uint64_t path)
-{
-	return sys_fchownat(AT_FDCWD, path);
 }
 
 /* A null path stands for the descriptor's own file. */

@@ -224,11 +224,6 @@ long sys_execveat(int base, uint64_t path, uint64_t arguments, uint64_t environm
 				       ?: add_strings(launch, environment, &launch->environment_count));
 }
 
-long sys_execve(uint64_t path, uint64_t arguments, uint64_t environment)
-{
-	return sys_execveat(AT_FDCWD, path, arguments, environment, 0);
-}
-
 static long add_planned(struct launch *launch, struct plan_span span, unsigned *count)
 {
 	const char *strings = plan_at(plan, span);

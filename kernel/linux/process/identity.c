@@ -71,16 +71,6 @@ long sys_setresuid(int real, int effective, int saved)
 	return real > 0 || effective > 0 || saved > 0 ? -EPERM : 0;
 }
 
-long sys_setreuid(int real, int effective)
-{
-	return sys_setresuid(real, effective, 0);
-}
-
-long sys_setuid(int id)
-{
-	return sys_setresuid(id, id, id);
-}
-
 long sys_prlimit64(int id, unsigned resource, uint64_t address, uint64_t old_address)
 {
 	struct process *process = process_find(id);

@@ -3,8 +3,6 @@
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
 
-#define NICE_ZERO 20 /* as getpriority returns it */
-
 static bool holds(const struct cpu_set *set, unsigned cpu)
 {
 	return set->words[cpu / 64] & BIT(cpu % 64);
@@ -88,9 +86,4 @@ long sys_sched_getparam(int id, uint64_t address)
 	int priority = 0;
 
 	return thread_find(id) ? copy_out(address, &priority, sizeof(priority)) : -ESRCH;
-}
-
-long sys_getpriority(void)
-{
-	return NICE_ZERO;
 }

@@ -132,11 +132,6 @@ long sys_tgkill(int process_id, int id, int signal)
 	return send_to_thread(process_id, id, &info);
 }
 
-long sys_tkill(int id, int signal)
-{
-	return sys_tgkill(0, id, signal);
-}
-
 static long info_in(siginfo_t *info, uint64_t address, int signal)
 {
 	long error = copy_in(info, address, sizeof(*info));
