@@ -245,7 +245,7 @@ static void decode_amd(struct pmu_caps *caps, cpuid_source *source)
 	struct cpuid pmu = read_leaf(source, LEAF_AMD_PMU, 0);
 	bool extended = read_leaf(source, LEAF_AMD_FEATURES, 0).ecx & AMD_PERF_CTR_EXT_CORE;
 
-	caps_find_amd_core(caps);
+	caps->core = caps_amd_core(caps->family, caps->model);
 	caps->kind = extended ? PMU_AMD_EXTENDED : PMU_AMD_LEGACY;
 	caps->counters = lowest_bits(extended ? 6 : 4);
 	caps->general_width = 48;

@@ -85,7 +85,8 @@ void caps_apply_capabilities(struct pmu_caps *caps, const uint64_t *capabilities
 
 /* Fills in `core` and `server` from the family, model and core ID. */
 void caps_find_intel_core(struct pmu_caps *caps);
-void caps_find_amd_core(struct pmu_caps *caps);
+
+enum core caps_amd_core(uint32_t family, uint32_t model);
 
 static inline bool caps_quirk(const struct pmu_caps *caps, uint32_t quirk)
 {

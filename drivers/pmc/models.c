@@ -120,7 +120,7 @@ void caps_find_intel_core(struct pmu_caps *caps)
 			   !caps->hypervisor;
 }
 
-static enum core amd_core(uint32_t family, uint32_t model)
+enum core caps_amd_core(uint32_t family, uint32_t model)
 {
 	switch (family) {
 	case 0x0f:
@@ -144,9 +144,4 @@ static enum core amd_core(uint32_t family, uint32_t model)
 	default:
 		return CORE_UNKNOWN;
 	}
-}
-
-void caps_find_amd_core(struct pmu_caps *caps)
-{
-	caps->core = amd_core(caps->family, caps->model);
 }

@@ -1,7 +1,10 @@
 /* Passes a system call to its handler, with the arguments taken from the saved registers. */
 #include "kernel/linux/calls.h"
 
+#include <linux/sched.h>
+
 #include "kernel/linux/linux.h"
+#include "kernel/linux/process/signal.h"
 
 /* These are the only types that an argument may have. Any other fails to compile. */
 #define AS_void(name)

@@ -121,13 +121,3 @@ long sys_clone3(uint64_t address, size_t size)
 		       ?: request.set_tid ? -EINVAL
 					  : clone(&request);
 }
-
-long sys_fork(void)
-{
-	return clone(&(struct clone_args){.exit_signal = SIGCHLD});
-}
-
-long sys_vfork(void)
-{
-	return clone(&(struct clone_args){.flags = CLONE_VM | CLONE_VFORK, .exit_signal = SIGCHLD});
-}
