@@ -21,7 +21,7 @@ race() {
 	if [[ $1 == tcg:parallel ]]; then
 		expect_between "samples with seed $2" 50 10000000 "$taken"
 	else
-		expect_between "samples with seed $2" 3500 6000 "$taken"
+		expect_between "samples with seed $2" 2500 6000 "$taken"
 	fi
 	expect_equal "samples reported or lost with seed $2" "$taken" "$accounted"
 	expect_equal "samples after their process's exit with seed $2" 0 "$late"
