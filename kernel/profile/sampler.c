@@ -1,7 +1,7 @@
 /*
  * The NMI handler, kernel_nmi, turns a counter overflow into a sample in this CPU's ring buffer. It
- * takes no lock, never faults, and does not use GS. It and its steps return true to divert the NMI
- * into an ordinary trap. The functions after it take samples outside NMI.
+ * takes no lock, never faults, and does not use GS. It and its helpers return true to divert the
+ * NMI into an ordinary trap. The functions below kernel_nmi take samples outside NMI.
  */
 #include <string.h>
 

@@ -54,7 +54,7 @@ void schedule_wake(struct cpu *cpu)
 		cpu->task->pending_work |= PENDING_YIELD;
 }
 
-/* The alarm only moves to an earlier time. A needless interrupt costs less than many moves. */
+/* Only brings the alarm forward, as a needless interrupt costs less than resetting it often. */
 static void wake_by(uint64_t deadline)
 {
 	if (deadline < this_cpu()->alarms[ALARM_SCHEDULER])
