@@ -42,7 +42,7 @@ void cpu_allow(struct cpu *cpu, int64_t begun)
 	cpu->watched = pmu_watched_branches(&cpu->pmu) | ENDS_OPEN | ENDS_WITH_REPLY;
 }
 
-static uint64_t cycles(const struct cpu *cpu)
+uint64_t cpu_cycles(const struct cpu *cpu)
 {
 	return cpu->totals[RING_KERNEL][EVENT_INSTRUCTIONS] +
 	       cpu->totals[RING_USER][EVENT_INSTRUCTIONS] +
@@ -55,7 +55,7 @@ static bool follow_branch(struct cpu *cpu, const struct block *block)
 		.from = cpu->start + block->last,
 		.to = cpu->state->rip,
 		.next = cpu->start + block->size,
-		.time = cycles(cpu),
+		.time = cpu_cycles(cpu),
 		.kind = (enum branch_kind)__builtin_ctz(block->ending),
 		.from_ring = cpu->ring,
 		.to_ring = x86_ring(cpu->state),
@@ -103,7 +103,7 @@ void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool b
 	struct branch branch = {
 		.from = from,
 		.to = cpu->state->rip,
-		.time = cycles(cpu),
+		.time = cpu_cycles(cpu),
 		.kind = BRANCH_FAR,
 		.from_ring = from_ring,
 		.to_ring = x86_ring(cpu->state),

@@ -57,6 +57,11 @@ void cpu_enter_block(unsigned cpu_index, void *data);
 bool cpu_finish_block(struct cpu *cpu);
 /* Charges the current block up to `rip`. */
 void cpu_cut_block(struct cpu *cpu);
+/*
+ * The cycles that this CPU has run since power-on, up to the start of its current block. They never
+ * go back, and stand still in `hlt`. On the ideal core they equal its instructions.
+ */
+uint64_t cpu_cycles(const struct cpu *cpu);
 /* Drops the current block, and expects the CPU to go on at `rip`. */
 void cpu_resume(struct cpu *cpu);
 /* The CPU has entered a handler. A software interrupt also counts as an instruction. */

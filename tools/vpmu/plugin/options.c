@@ -17,13 +17,16 @@ enum key {
 	KEY_LBR_FORMAT,
 	KEY_MISPREDICT,
 	KEY_STATS,
+	KEY_CORE,
+	KEY_PREFETCH,
 	KEY_COUNT,
 };
 
-static const char *const keys[] = {"model",      "fault", "skid", "lbr-format",
-				   "mispredict", "stats", NULL};
+static const char *const keys[] = {"model", "fault", "skid",     "lbr-format", "mispredict",
+				   "stats", "core",  "prefetch", NULL};
 static const char *const models[] = {VPMU_MODEL_NAMES, NULL};
 static const char *const faults[] = {VPMU_FAULT_NAMES, NULL};
+static const char *const cores[] = {"ideal", "modelled", NULL};
 static const char *const switches[] = {"off", "on", NULL};
 
 _Static_assert(COUNT_OF(faults) == FAULT_NONE + 1, "every fault has a name");
@@ -77,6 +80,7 @@ bool options_parse(struct options *options, int argc, char *const *argv)
 {
 	const char *values[KEY_COUNT] = {[KEY_MODEL] = VPMU_DEFAULT_MODEL};
 	size_t key = 0, model = 0, fault = FAULT_NONE, mispredicts = false;
+	size_t modelled = false, prefetches = true;
 	uint64_t skid = 0;
 
 	for (int i = 0; i < argc; i++) {
@@ -89,13 +93,17 @@ bool options_parse(struct options *options, int argc, char *const *argv)
 	if (!choose("model", models, values[KEY_MODEL], "", &model) ||
 	    !choose("fault", faults, values[KEY_FAULT], "", &fault) ||
 	    !choose("mispredict", switches, values[KEY_MISPREDICT], "", &mispredicts) ||
+	    !choose("core", cores, values[KEY_CORE], "", &modelled) ||
+	    !choose("prefetch", switches, values[KEY_PREFETCH], "", &prefetches) ||
 	    !parse_number(keys[KEY_SKID], values[KEY_SKID], SKID_MAX, &skid))
 		return false;
 	*options = (struct options){
 		.processor = {.model = *model_find(models[model]),
 			      .fault = (enum fault)fault,
 			      .skid = skid,
-			      .mispredicts = mispredicts},
+			      .mispredicts = mispredicts,
+			      .modelled = modelled,
+			      .prefetches = prefetches},
 		.stats = values[KEY_STATS],
 	};
 	return parse_format(&options->processor.model, values[KEY_LBR_FORMAT]);

@@ -62,5 +62,8 @@ struct model {
 	const struct inert_register *inert; /* ends with MSR 0; may be NULL */
 };
 
+/* The clock rate of every modelled core. Latencies of memory are stated in its cycles. */
+#define MODELLED_MEGAHERTZ 3000
+
 /* Returns NULL for an unknown name. */
 const struct model *model_find(const char *name);

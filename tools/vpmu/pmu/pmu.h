@@ -62,6 +62,8 @@ struct processor {
 	unsigned cpus;
 	uint64_t skid;    /* instructions between an overflow and its PMI */
 	bool mispredicts; /* flag every taken forward conditional branch as mispredicted */
+	bool modelled;    /* the core has caches, predictors and latencies; otherwise it is ideal */
+	bool prefetches;  /* the modelled core's prefetcher is on */
 	struct uncore {
 		uint64_t control, fixed_control, clock, opcode_match, selects[8], counters[8];
 	} uncore;
