@@ -6,6 +6,9 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 SHARED=${SHARED:-$ROOT/../shared}
 ONLY=("$@")
+# The ideal core is faster, and its clocks count instructions exactly. A test of the core model asks
+# for it with `--machine vpmu,core=modelled`.
+export BAREPROF_CORE=${BAREPROF_CORE-ideal}
 
 # The command under test, with sanitizers and a time-out.
 bareprof() {

@@ -8,6 +8,7 @@
 
 #include "common/vpmu.h"
 #include "tools/lib/array.h"
+#include "tools/lib/intern.h"
 #include "tools/lib/system.h"
 #include "tools/lib/values.h"
 
@@ -29,45 +30,83 @@ static const char *after(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-/* MODEL[,fault=NAME][,stats=FILE] */
-static void choose_model(struct machine *machine, const char *text)
+/* Takes `key` and one of `choices` from the front of `*text`. Without the key, returns NULL. */
+static const char *take_choice(const char **text, const char *key, const char *const *choices,
+			       size_t count)
 {
-	static const char *const models[] = {VPMU_MODEL_NAMES};
-	static const char *const faults[] = {VPMU_FAULT_NAMES};
-	static char name[64];
-	size_t length = strcspn(text, ",");
-	const char *model = models[parse_choice("--machine vpmu:MODEL", text, length, models,
-						COUNT_OF(models))];
-	const char *fault = after(text += length, ",fault=");
+	const char *value = **text == ',' ? after(*text + 1, key) : NULL;
 
-	if (fault) {
-		length = strcspn(fault, ",");
-		text = fault + length;
-		fault = faults[parse_choice("fault=", fault, length, faults, COUNT_OF(faults))];
+	if (!value)
+		return NULL;
+	*text = value + strcspn(value, ",");
+	return choices[parse_choice(key, value, (size_t)(*text - value), choices, count)];
+}
+
+static const char *const cores[] = {"ideal", "modelled"};
+
+static const char *default_core(void)
+{
+	const char *core = getenv("BAREPROF_CORE");
+
+	if (!core || !*core)
+		return "ideal";
+	return cores[parse_choice("BAREPROF_CORE", core, strlen(core), cores, COUNT_OF(cores))];
+}
+
+/* `text` is the options that follow the model, each after a comma. */
+static void choose_options(struct machine *machine, const char *model, const char *text)
+{
+	static const char *const faults[] = {VPMU_FAULT_NAMES};
+	static const char *const switches[] = {"on", "off"};
+	const char *fault = NULL, *core = NULL, *prefetch = "on";
+
+	for (const char *before = NULL; text != before;) {
+		before = text;
+		fault = take_choice(&text, "fault=", faults, COUNT_OF(faults)) ?: fault;
+		core = take_choice(&text, "core=", cores, COUNT_OF(cores)) ?: core;
+		prefetch =
+			take_choice(&text, "prefetch=", switches, COUNT_OF(switches)) ?: prefetch;
 	}
 	machine->stats = after(text, ",stats=");
 	if (*text && !machine->stats)
-		usage_error("after vpmu's model come only ,fault=NAME and ,stats=FILE; not '%s'",
+		usage_error("after vpmu's model come only ,core=NAME ,prefetch=off ,fault=NAME and "
+			    "last ,stats=FILE; not '%s'",
 			    text);
-	snprintf(name, sizeof(name), "vpmu:%s%s%s", model, fault ? ",fault=" : "",
-		 fault ? fault : "");
-	machine->name = name;
-	machine->model = name + strlen("vpmu:");
+	machine->name = intern_format("vpmu:%s%s%s%s", model, fault ? ",fault=" : "", fault ?: "",
+				      after(prefetch, "off") ? ",prefetch=off" : "");
+	machine->model =
+		intern_format("%s,core=%s", after(machine->name, "vpmu:"), core ?: default_core());
+}
+
+/* [:MODEL][,OPTION...] */
+static void choose_model(struct machine *machine, const char *text)
+{
+	static const char *const models[] = {VPMU_MODEL_NAMES};
+	const char *options = text + strcspn(text, ","), *model = VPMU_DEFAULT_MODEL;
+
+	if (*text++ == ':')
+		model = models[parse_choice("--machine vpmu:MODEL", text, (size_t)(options - text),
+					    models, COUNT_OF(models))];
+	choose_options(machine, model, options);
 }
 
 void machine_choose(struct machine *machine, const char *text)
 {
 	static const char *const names[] = {"kvm", "tcg", "tcg:parallel", "vpmu"};
+	size_t length = after(text, "vpmu") ? strcspn(text, ":,") : strlen(text);
 
-	const char *model = after(text, "vpmu:");
-	machine->name = names[parse_choice("--machine", text, model ? strlen("vpmu") : strlen(text),
-					   names, COUNT_OF(names))];
+	machine->name = names[parse_choice("--machine", text, length, names, COUNT_OF(names))];
 	machine->parallel = strchr(machine->name, ':');
 	machine->kind = after(machine->name, "kvm")   ? MACHINE_KVM
 			: after(machine->name, "tcg") ? MACHINE_TCG
 						      : MACHINE_VPMU;
 	if (machine->kind == MACHINE_VPMU)
-		choose_model(machine, model ? model : VPMU_DEFAULT_MODEL);
+		choose_model(machine, text + length);
+}
+
+bool machine_is_modelled(const struct machine *machine)
+{
+	return machine->kind == MACHINE_VPMU && strstr(machine->model, ",core=modelled");
 }
 
 bool machine_is_hybrid(const struct machine *machine)

@@ -6,6 +6,9 @@
 /* Takes the value of --machine. */
 void machine_choose(struct machine *machine, const char *text);
 
+/* Whether it is the emulated PMU over the core model, which has caches, predictors and cycles. */
+bool machine_is_modelled(const struct machine *machine);
+
 /* Whether it is a model of the emulated PMU with two core types. */
 bool machine_is_hybrid(const struct machine *machine);
 
