@@ -42,6 +42,8 @@ void instruction_cpuid(unsigned cpu_index, void *index)
 
 	(void)cpu_index;
 	(void)index;
+	if (x86_in_guest(cpu->state))
+		return; /* the hypervisor answers */
 	pmu_cpuid(&cpu->pmu, leaf, subleaf, &answer);
 	prepare_reply(cpu, X86_RAX, answer.eax);
 	prepare_reply(cpu, X86_RBX, answer.ebx);
@@ -58,8 +60,8 @@ static void access_msr(struct cpu *cpu, int64_t index, bool write, void *host_ad
 		.value = registers[X86_RDX] << 32 | (uint32_t)registers[X86_RAX],
 	};
 
-	if (cpu->ring != RING_KERNEL)
-		return; /* QEMU raises the fault */
+	if (cpu->ring != RING_KERNEL || x86_in_guest(cpu->state))
+		return; /* QEMU raises the fault, or exits to the hypervisor */
 	cpu_report(cpu, index);
 	enum outcome outcome = pmu_access(&cpu->pmu, &access);
 	if (outcome == ACCESS_FAULT)

@@ -8,6 +8,7 @@
 #include "tools/vpmu/plugin/cpu.h"
 #include "tools/vpmu/plugin/options.h"
 #include "tools/vpmu/plugin/qemu.h"
+#include "tools/vpmu/plugin/svm.h"
 
 #define PAGE_SIZE (4 * KIB)
 
@@ -115,6 +116,8 @@ static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 
 		class = classify(bytes, size);
 		instrument(insn, i, class, previous);
+		if (svm_is_vmrun(bytes, size))
+			call_before(insn, svm_vmrun, i);
 		block->offsets[i] = block->last = block->size;
 		block->size = (uint16_t)(block->size + size);
 	}

@@ -19,11 +19,12 @@ enum key {
 	KEY_STATS,
 	KEY_CORE,
 	KEY_PREFETCH,
+	KEY_SVM,
 	KEY_COUNT,
 };
 
 static const char *const keys[] = {"model", "fault", "skid",     "lbr-format", "mispredict",
-				   "stats", "core",  "prefetch", NULL};
+				   "stats", "core",  "prefetch", "svm",        NULL};
 static const char *const models[] = {VPMU_MODEL_NAMES, NULL};
 static const char *const faults[] = {VPMU_FAULT_NAMES, NULL};
 static const char *const cores[] = {"ideal", "modelled", NULL};
@@ -80,7 +81,7 @@ bool options_parse(struct options *options, int argc, char *const *argv)
 {
 	const char *values[KEY_COUNT] = {[KEY_MODEL] = VPMU_DEFAULT_MODEL};
 	size_t key = 0, model = 0, fault = FAULT_NONE, mispredicts = false;
-	size_t modelled = false, prefetches = true;
+	size_t modelled = false, prefetches = true, svm = false;
 	uint64_t skid = 0;
 
 	for (int i = 0; i < argc; i++) {
@@ -95,12 +96,14 @@ bool options_parse(struct options *options, int argc, char *const *argv)
 	    !choose("mispredict", switches, values[KEY_MISPREDICT], "", &mispredicts) ||
 	    !choose("core", cores, values[KEY_CORE], "", &modelled) ||
 	    !choose("prefetch", switches, values[KEY_PREFETCH], "", &prefetches) ||
+	    !choose("svm", switches, values[KEY_SVM], "", &svm) ||
 	    !parse_number(keys[KEY_SKID], values[KEY_SKID], SKID_MAX, &skid))
 		return false;
 	*options = (struct options){
 		.processor = {.model = *model_find(models[model]),
 			      .fault = (enum fault)fault,
 			      .skid = skid,
+			      .has_svm = svm,
 			      .mispredicts = mispredicts,
 			      .modelled = modelled,
 			      .prefetches = prefetches},

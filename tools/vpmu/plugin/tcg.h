@@ -21,7 +21,11 @@ enum {
 	VECTOR_DEBUG = 1,
 	VECTOR_INVALID_OPCODE = 6,
 	VECTOR_GENERAL_PROTECTION = 13,
-	/* No real CPU has this vector. Raising it leaves a block for QEMU's main loop. */
+	VECTOR_VMEXIT = 0x100, /* QEMU's own, for SVM's #VMEXIT */
+	/*
+	 * No real CPU has this vector. Raising it leaves a block for QEMU's main loop. In an SVM
+	 * guest, QEMU takes it for a write to CR11, which no hypervisor intercepts.
+	 */
 	VECTOR_PLUGIN = 0x7a5b,
 };
 
@@ -44,6 +48,11 @@ struct x86_state {
 static inline enum ring x86_ring(const struct x86_state *state)
 {
 	return state->hidden_flags & 3 ? RING_USER : RING_KERNEL;
+}
+
+static inline bool x86_in_guest(const struct x86_state *state)
+{
+	return state->hidden_flags & BIT(21);
 }
 
 /* Called on the CPU's own thread. */

@@ -1,5 +1,6 @@
 /* Exceptions and interrupts: the guest's own, and the PMI. */
 #include "tools/vpmu/plugin/cpu.h"
+#include "tools/vpmu/plugin/svm.h"
 
 #define APIC_BASE     0xfee00000
 #define APIC_LVTPC    (APIC_BASE + 0x340)
@@ -61,16 +62,28 @@ static void debug_exception(struct cpu *cpu)
 	deliver(cpu, false);
 }
 
-static void other_exception(struct cpu *cpu)
+static void charge_up_to_fault(struct cpu *cpu)
 {
-	bool by_software = stopped_at(cpu, CLASS_SOFTWARE_INTERRUPT);
-
 	/* Outside the block, the fault came from fetching the next one. */
 	if (cpu->state->rip - cpu->start < cpu->block->size)
 		cpu_cut_block(cpu);
 	else
 		cpu_finish_block(cpu);
+}
+
+static void other_exception(struct cpu *cpu)
+{
+	bool by_software = stopped_at(cpu, CLASS_SOFTWARE_INTERRUPT);
+
+	charge_up_to_fault(cpu);
 	deliver(cpu, by_software);
+}
+
+static void exit_guest(struct cpu *cpu)
+{
+	charge_up_to_fault(cpu);
+	tcg_deliver_exception(cpu->state);
+	cpu_resume(cpu);
 }
 
 static void on_exception(int vector)
@@ -84,9 +97,12 @@ static void on_exception(int vector)
 		instruction_rdpmc(cpu);
 	} else if (vector == VECTOR_DEBUG) {
 		debug_exception(cpu);
+	} else if (vector == VECTOR_VMEXIT) {
+		exit_guest(cpu);
 	} else {
 		other_exception(cpu);
 	}
+	svm_after_exception(cpu);
 }
 
 static bool on_interrupt(int requests)

@@ -12,7 +12,9 @@
 
 static enum event selected_event(const struct pmu *pmu, uint64_t select)
 {
-	if ((select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)) == SELECT_GUEST_ONLY)
+	uint64_t other_side_only = pmu->in_guest ? SELECT_HOST_ONLY : SELECT_GUEST_ONLY;
+
+	if ((select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)) == other_side_only)
 		return EVENT_NONE;
 	switch ((select & 0xff) | (select & SELECT_EVENT_HIGH) >> 24) {
 	case 0x076: /* cycles */

@@ -7,6 +7,7 @@
 #define LEAF_HYPERVISOR 0x40000000U
 #define LEAF_EXTENDED   0x80000000U
 #define LEAF_BRAND      0x80000002U
+#define LEAF_SVM        0x8000000aU
 
 /* Later leaves of the underlying CPU describe nothing that the models have. */
 #define LAST_KEPT_LEAF          0xdU
@@ -37,8 +38,14 @@ static uint32_t last_leaf(const struct model *model)
 
 static uint32_t last_extended_leaf(const struct model *model)
 {
-	return model->family == FAMILY_AMD && model->version >= 2 ? 0x80000022
-								  : LAST_KEPT_EXTENDED_LEAF;
+	if (model->family != FAMILY_AMD)
+		return LAST_KEPT_EXTENDED_LEAF;
+	return model->version >= 2 ? 0x80000022 : LEAF_SVM;
+}
+
+static bool offers_svm(const struct pmu *pmu)
+{
+	return pmu->model->family == FAMILY_AMD && pmu->processor->has_svm;
 }
 
 static bool in_range(const struct pmu *pmu, uint32_t leaf)
@@ -194,7 +201,7 @@ static void describe_identity(const struct pmu *pmu, uint32_t leaf, struct cpuid
 		answer->eax = LEAF_HYPERVISOR + 1;
 		spell("KVMKVMKVM\0\0", &answer->ebx, &answer->ecx, &answer->edx);
 	}
-	if (leaf == 0x80000001) /* the PMU does not follow a guest of the guest */
+	if (leaf == 0x80000001 && !offers_svm(pmu))
 		answer->ecx &= ~FEATURE_SVM;
 	if (leaf >= LEAF_BRAND && leaf < LEAF_BRAND + 3)
 		describe_brand(pmu, leaf, answer);
@@ -202,6 +209,10 @@ static void describe_identity(const struct pmu *pmu, uint32_t leaf, struct cpuid
 
 void pmu_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cpuid *answer)
 {
+	/* Without this leaf's number of ASIDs, KVM gives its first guest ASID 0, and VMRUN fails.
+	 */
+	if (leaf == LEAF_SVM && offers_svm(pmu))
+		return;
 	if (leaf > LAST_KEPT_LEAF && (leaf < LEAF_EXTENDED || leaf > LAST_KEPT_EXTENDED_LEAF))
 		*answer = (struct cpuid){0};
 	if (!in_range(pmu, leaf))

@@ -47,6 +47,12 @@ void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
 	configure(pmu);
 }
 
+void pmu_set_in_guest(struct pmu *pmu, bool in_guest)
+{
+	pmu->in_guest = in_guest;
+	configure(pmu);
+}
+
 void counter_configure(struct counter *counter, enum event event)
 {
 	uint8_t threshold = (uint8_t)(counter->select >> 24);

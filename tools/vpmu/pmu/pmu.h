@@ -60,6 +60,7 @@ struct processor {
 	struct model model;
 	enum fault fault;
 	unsigned cpus;
+	bool has_svm;
 	uint64_t skid;    /* instructions between an overflow and its PMI */
 	bool mispredicts; /* flag every taken forward conditional branch as mispredicted */
 	bool modelled;    /* the core has caches, predictors and latencies; otherwise it is ideal */
@@ -111,6 +112,7 @@ struct pmu {
 	uint64_t escrs[ESCR_COUNT];
 	uint64_t inert[INERT_REGISTERS_MAX];
 	struct lbr lbr;
+	bool in_guest; /* between a VMRUN and its #VMEXIT */
 
 	bool pmi_pending;
 	bool awaits_restart; /* no write has started the counters since the last PMI */
@@ -139,6 +141,8 @@ void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
 
 enum outcome pmu_access(struct pmu *pmu, struct msr_access *access);
 bool pmu_rdpmc(const struct pmu *pmu, uint32_t index, uint64_t *value);
+
+void pmu_set_in_guest(struct pmu *pmu, bool in_guest);
 
 /* The leaf that answers for `leaf`, which may be out of range. */
 uint32_t pmu_cpuid_leaf(const struct pmu *pmu, uint32_t leaf);
