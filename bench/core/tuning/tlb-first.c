@@ -1,0 +1,14 @@
+/* A ring of 256 lines that lie together, and one with a page for each line. */
+#include "bench/core/pair.h"
+
+static void **ring;
+
+void pair_prepare(void)
+{
+	ring = pair_ring(256, SECOND ? 4096 + 64 : 64, true);
+}
+
+uint64_t workload_round(void)
+{
+	return pair_chase(ring, 4000000);
+}
