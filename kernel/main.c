@@ -1,4 +1,6 @@
 /* The boot, step by step: from the boot loader to the end of the stream. */
+#include <string.h>
+
 #include "arch/x86/acpi.h"
 #include "arch/x86/apic.h"
 #include "arch/x86/tsc.h"
@@ -36,6 +38,9 @@ static const struct plan *read_plan(void)
 	const struct plan *plan = to_virtual(boot.module.start);
 	const char *problem = plan_check(plan, boot.module.end - boot.module.start);
 
+	if (!boot.module.end)
+		panic("the boot loader loaded no run plan; the packed files must fit in one "
+		      "piece of RAM below 4 GiB");
 	if (problem)
 		panic("the boot module is not a run plan of this kernel: %s", problem);
 	run_set_plan(plan);
@@ -49,17 +54,23 @@ static void start_other_cpu(uint32_t id)
 	struct metered_cpu *other = boot_alloc(sizeof(*other));
 
 	if (!cpu_start_other(&boot, id, &other->cpu, boot_alloc_stacks(CPU_STACKS + 1)))
-		notice("the CPU with APIC ID %u did not start, and is left out", id);
+		notice("the CPU with APIC ID %u did not start or keep time, and is left out", id);
 }
 
 static void start_cpus(unsigned limit)
 {
 	const struct acpi_machine *machine = acpi_machine();
+	uint32_t ids[ACPI_MAX_CPUS];
 
 	cpu_start_interrupts(boot_alloc_stacks(CPU_STACKS));
+	memcpy(ids, machine->apic_ids, sizeof(ids));
+	topology_sort(ids, machine->cpu_count, this_cpu()->apic_id);
 	for (uint32_t i = 0; i < machine->cpu_count && cpu_count() < limit; i++)
-		if (machine->apic_ids[i] != this_cpu()->apic_id)
-			start_other_cpu(machine->apic_ids[i]);
+		if (ids[i] != this_cpu()->apic_id)
+			start_other_cpu(ids[i]);
+	if (machine->cpus_left_out && limit == PLAN_MAX_CPUS)
+		notice("only %u of this machine's %u CPUs are used", cpu_count(),
+		       machine->cpu_count + machine->cpus_left_out);
 }
 
 static void probe_cpu(void *unused)

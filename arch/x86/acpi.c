@@ -56,8 +56,7 @@ static uint64_t field(const void *bytes, size_t offset, size_t size)
 	return value;
 }
 
-/* Returns 0 if the table is absent, or is an older, shorter one that lacks the field. */
-static uint64_t table_field(const struct acpi_header *table, size_t offset, size_t size)
+uint64_t acpi_field(const struct acpi_header *table, size_t offset, size_t size)
 {
 	return table && offset + size <= table->length ? field(table, offset, size) : 0;
 }
@@ -109,7 +108,7 @@ static void find_root(const uint8_t *pointer)
 const struct acpi_header *acpi_table(const char *signature)
 {
 	for (size_t at = sizeof(*root); root && at < root->length; at += root_entry_size) {
-		const struct acpi_header *table = table_at(table_field(root, at, root_entry_size));
+		const struct acpi_header *table = table_at(acpi_field(root, at, root_entry_size));
 
 		if (table && memcmp(table->signature, signature, sizeof(table->signature)) == 0)
 			return table;
@@ -125,6 +124,8 @@ static void add_cpu(uint64_t id, uint64_t flags)
 			return;
 	if (flags & CPU_ENABLED && machine.cpu_count < ACPI_MAX_CPUS)
 		machine.apic_ids[machine.cpu_count++] = (uint32_t)id;
+	else if (flags & CPU_ENABLED)
+		machine.cpus_left_out++;
 }
 
 static void read_madt_entry(const uint8_t *entry)
@@ -147,7 +148,7 @@ static void read_madt(const struct acpi_header *madt)
 	for (uint32_t irq = 0; irq < ISA_IRQS; irq++)
 		machine.isa[irq].input = irq;
 	for (size_t at = MADT_ENTRIES, size;
-	     (size = table_field(madt, at + 1, 1)) && at + size <= madt->length; at += size)
+	     (size = acpi_field(madt, at + 1, 1)) && at + size <= madt->length; at += size)
 		read_madt_entry((const uint8_t *)madt + at);
 }
 
@@ -155,9 +156,9 @@ static void read_madt(const struct acpi_header *madt)
 static uint64_t address_field(const struct acpi_header *table, size_t offset, enum acpi_space space,
 			      uint64_t limit)
 {
-	uint64_t address = table_field(table, offset + offsetof(struct acpi_address, address), 8);
+	uint64_t address = acpi_field(table, offset + offsetof(struct acpi_address, address), 8);
 
-	return table_field(table, offset, 1) == space && address < limit ? address : 0;
+	return acpi_field(table, offset, 1) == space && address < limit ? address : 0;
 }
 
 /* Some firmware puts the address in the upper half of the field; MAX_ADDRESS rejects that. */
@@ -169,7 +170,7 @@ uint64_t acpi_hpet_address(const struct acpi_header *hpet)
 uint16_t acpi_pm_timer_port(const struct acpi_header *fadt)
 {
 	return (uint16_t)(address_field(fadt, FADT_X_PM_TIMER, ACPI_PORT, BIT(16))
-				  ?: table_field(fadt, FADT_PM_TIMER, 4));
+				  ?: acpi_field(fadt, FADT_PM_TIMER, 4));
 }
 
 void acpi_start(const void *root_pointer)
@@ -199,13 +200,13 @@ static const uint8_t *find_sleep_types(const struct acpi_header *dsdt)
 void acpi_power_off(void)
 {
 	const struct acpi_header *fadt = acpi_table("FACP");
-	uint64_t dsdt = table_field(fadt, FADT_X_DSDT, 8);
+	uint64_t dsdt = acpi_field(fadt, FADT_X_DSDT, 8);
 	const uint8_t *type =
-		find_sleep_types(table_at(dsdt ? dsdt : table_field(fadt, FADT_DSDT, 4)));
+		find_sleep_types(table_at(dsdt ? dsdt : acpi_field(fadt, FADT_DSDT, 4)));
 
 	for (size_t control = FADT_PM1A_CONTROL; type && control <= FADT_PM1B_CONTROL;
 	     control += 4) {
-		uint16_t port = (uint16_t)table_field(fadt, control, 4);
+		uint16_t port = (uint16_t)acpi_field(fadt, control, 4);
 
 		type += *type == AML_BYTE;
 		if (port)

@@ -28,6 +28,7 @@ struct acpi_address {
 /* A part that the machine lacks is 0. */
 struct acpi_machine {
 	uint32_t cpu_count, apic_ids[ACPI_MAX_CPUS];
+	uint32_t cpus_left_out; /* listed after the first ACPI_MAX_CPUS */
 	uint32_t ioapic_count;
 	struct {
 		uint32_t address, first_input;
@@ -47,6 +48,9 @@ const struct acpi_machine *acpi_machine(void);
 
 /* The table with a four-letter signature, or NULL. */
 const struct acpi_header *acpi_table(const char *signature);
+
+/* Returns 0 if the table is absent, or is an older, shorter one that lacks the field. */
+uint64_t acpi_field(const struct acpi_header *table, size_t offset, size_t size);
 
 /*
  * These read an address from the HPET table or the FADT, which may be NULL. They return 0 for none.

@@ -1,5 +1,6 @@
 /* Starts the local APIC, sends IPIs and programs the APIC timer. */
 #include "arch/x86/apic.h"
+#include "arch/x86/acpi.h"
 #include "arch/x86/paging.h"
 #include "arch/x86/trap.h"
 #include "arch/x86/tsc.h"
@@ -19,12 +20,28 @@ volatile uint32_t *apic_registers;
 /* Timer ticks for each TSC tick, times 2^32. Written at boot. */
 static uint64_t timer_ratio;
 
+/*
+ * Without interrupt remapping, only hypervisors promise that x2APIC mode works. So a real machine
+ * stays in the firmware's mode, unless it has CPUs that an xAPIC cannot address.
+ */
+static bool needs_x2apic(uint64_t base)
+{
+	const struct acpi_machine *machine = acpi_machine();
+
+	for (uint32_t i = 0; i < machine->cpu_count; i++)
+		if (machine->apic_ids[i] >= UINT8_MAX)
+			return true;
+	return base & BASE_X2APIC || under_hypervisor();
+}
+
 void apic_start(void)
 {
+	static bool wants_x2apic; /* once the boot CPU does, all do */
 	uint64_t base = rdmsr(MSR_APIC_BASE) | BASE_ENABLE;
 
 	wrmsr(MSR_APIC_BASE, base);
-	if (cpuid(1, 0).ecx & CPUID_1_ECX_X2APIC)
+	wants_x2apic = wants_x2apic || needs_x2apic(base);
+	if (wants_x2apic && cpuid(1, 0).ecx & CPUID_1_ECX_X2APIC)
 		wrmsr_checked(MSR_APIC_BASE, base | BASE_X2APIC);
 	if (!(rdmsr(MSR_APIC_BASE) & BASE_X2APIC) && !apic_registers)
 		apic_registers = paging_map_device(base & PTE_ADDRESS, PAGE_SIZE);

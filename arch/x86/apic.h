@@ -61,7 +61,7 @@ void apic_timer_calibrate(void);
 void apic_timer_set(uint64_t ticks);
 void apic_timer_cancel(void);
 
-/* Boot only: masks the 8259s and every input of the I/O APICs. */
+/* Boot only: masks the 8259s and every input of the I/O APICs, except those that raise SMIs. */
 void ioapic_start(void);
 
 /* The global interrupt that an ISA IRQ is wired to. */

@@ -120,7 +120,7 @@ void cpu_load_tables(struct cpu_entry *entry, char *stacks)
 	wrmsr(MSR_FS_BASE, 0);
 	enable_system_calls();
 	write_cr4(read_cr4() | CR4_MCE);
-	if (cpuid(0, 0).eax >= 7 && cpuid(7, 0).ebx & CPUID_7_EBX_SMEP)
+	if (cpuid_or_zero(7, 0).ebx & CPUID_7_EBX_SMEP)
 		write_cr4(read_cr4() | CR4_SMEP);
 }
 

@@ -33,6 +33,17 @@ static inline struct cpuid cpuid(uint32_t leaf, uint32_t subleaf)
 	return result;
 }
 
+/* Intel answers a leaf past its highest with the highest leaf's data. This returns zeros. */
+static inline struct cpuid cpuid_or_zero(uint32_t leaf, uint32_t subleaf)
+{
+	return leaf <= cpuid(leaf & 0x80000000U, 0).eax ? cpuid(leaf, subleaf) : (struct cpuid){0};
+}
+
+static inline bool under_hypervisor(void)
+{
+	return cpuid(1, 0).ecx & BIT(31);
+}
+
 static inline uint64_t rdtsc(void)
 {
 	return __builtin_ia32_rdtsc();

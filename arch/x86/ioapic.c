@@ -10,6 +10,8 @@
 #define VERSION       0x01
 #define REDIRECTION   0x10
 #define ACTIVE_LOW    0x2000U
+#define DELIVERY_MODE 0x0700U
+#define DELIVERY_SMI  0x0200U
 #define PIC_PRIMARY   0x20
 #define PIC_SECONDARY 0xa0
 
@@ -23,6 +25,18 @@ static void write_register(const struct ioapic *ioapic, uint32_t index, uint32_t
 {
 	ioapic->registers[SELECT] = index;
 	ioapic->registers[WINDOW] = value;
+}
+
+static uint32_t read_register(const struct ioapic *ioapic, uint32_t index)
+{
+	ioapic->registers[SELECT] = index;
+	return ioapic->registers[WINDOW];
+}
+
+/* Such a pin is the firmware's, which may need it to keep the machine cool. */
+static bool raises_smi(const struct ioapic *ioapic, uint32_t pin)
+{
+	return (read_register(ioapic, REDIRECTION + 2 * pin) & DELIVERY_MODE) == DELIVERY_SMI;
 }
 
 /* A masked 8259 can still raise a spurious interrupt, which must not look like an exception. */
@@ -46,10 +60,10 @@ void ioapic_start(void)
 
 		ioapic->registers = paging_map_device(machine->ioapics[i].address, PAGE_SIZE);
 		ioapic->first_input = machine->ioapics[i].first_input;
-		ioapic->registers[SELECT] = VERSION;
-		ioapic->input_count = (ioapic->registers[WINDOW] >> 16 & 0xff) + 1;
+		ioapic->input_count = (read_register(ioapic, VERSION) >> 16 & 0xff) + 1;
 		for (uint32_t pin = 0; pin < ioapic->input_count; pin++)
-			write_register(ioapic, REDIRECTION + 2 * pin, APIC_MASKED);
+			if (!raises_smi(ioapic, pin))
+				write_register(ioapic, REDIRECTION + 2 * pin, APIC_MASKED);
 	}
 }
 
@@ -74,7 +88,7 @@ bool ioapic_route(uint32_t input, uint32_t destination, uint32_t message)
 	     ioapic++) {
 		uint32_t pin = input - ioapic->first_input;
 
-		if (pin >= ioapic->input_count)
+		if (pin >= ioapic->input_count || raises_smi(ioapic, pin))
 			continue;
 		write_register(ioapic, REDIRECTION + 2 * pin + 1, destination << 24);
 		write_register(ioapic, REDIRECTION + 2 * pin, message | polarity(input));

@@ -3,12 +3,11 @@
 #include "arch/x86/acpi.h"
 #include "arch/x86/hpet.h"
 
-#define CPUID_1_ECX_HYPERVISOR BIT(31)
-#define CPUID_TSC_RATIO        0x15
-#define CPUID_FREQUENCIES      0x16
-#define CPUID_HYPERVISOR       0x40000000
-#define CPUID_HYPERVISOR_KHZ   0x40000010
-#define GUESSED_HZ             (3 * NS_PER_SECOND)
+#define CPUID_TSC_RATIO      0x15
+#define CPUID_FREQUENCIES    0x16
+#define CPUID_HYPERVISOR     0x40000000
+#define CPUID_HYPERVISOR_KHZ 0x40000010
+#define GUESSED_HZ           (3 * NS_PER_SECOND)
 
 #define PM_TIMER_HZ    3579545
 #define PM_TIMER_MASK  0xffffffU
@@ -122,7 +121,7 @@ static uint64_t measure_by_pit(void)
 
 static uint64_t exact_from_cpuid(void)
 {
-	if (cpuid(1, 0).ecx & CPUID_1_ECX_HYPERVISOR)
+	if (under_hypervisor())
 		return cpuid(CPUID_HYPERVISOR, 0).eax >= CPUID_HYPERVISOR_KHZ
 			       ? cpuid(CPUID_HYPERVISOR_KHZ, 0).eax * UINT64_C(1000)
 			       : 0;

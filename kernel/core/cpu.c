@@ -4,7 +4,9 @@
 #include "arch/x86/apic.h"
 #include "arch/x86/fpu.h"
 #include "arch/x86/instructions.h"
+#include "arch/x86/tsc_sync.h"
 
+#define TSC_AUX_NODE_SHIFT    12
 #define CPUID_EXTENDED        0x80000001
 #define CPUID_EXTENDED_RDTSCP BIT(27)
 
@@ -37,7 +39,7 @@ static void prepare(struct cpu *cpu)
 	cpu_load_tables(&cpu->entry, stacks);
 }
 
-/* The vDSO's getcpu reads TSC_AUX. */
+/* As on Linux, RDTSCP tells a program its CPU and its node. */
 static void start_devices(struct cpu *cpu, char *stacks)
 {
 	paging_start_cpu();
@@ -45,8 +47,9 @@ static void start_devices(struct cpu *cpu, char *stacks)
 	apic_start();
 	fpu_start();
 	cpu->apic_id = apic_id();
+	cpu->topology = topology_of(cpu->apic_id);
 	if (cpuid(CPUID_EXTENDED, 0).edx & CPUID_EXTENDED_RDTSCP)
-		wrmsr_checked(MSR_TSC_AUX, cpu->index);
+		wrmsr_checked(MSR_TSC_AUX, cpu->topology.node << TSC_AUX_NODE_SHIFT | cpu->index);
 	interrupts_on();
 }
 
@@ -72,28 +75,10 @@ void kernel_start_cpu(struct cpu *cpu)
 
 void cpu_start_interrupts(char *stacks)
 {
+	topology_start(topology_decode(cpuid), acpi_table("SRAT"));
 	start_devices(cpus[0], stacks);
 	apic_timer_calibrate();
 	interrupts_started = true;
-}
-
-bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cpu *cpu,
-		     char *stacks)
-{
-	cpu->index = count;
-	next_stacks = stacks;
-	next_is_running = false;
-	if (!boot_start_cpu(boot, id, cpu,
-			    stacks + CPU_STACKS * GUARDED_STACK_SIZE + KERNEL_STACK_SIZE,
-			    &next_is_running))
-		return false;
-	cpus[count++] = cpu;
-	return true;
-}
-
-bool cpu_interrupts_started(void)
-{
-	return interrupts_started;
 }
 
 static void hand_job(struct cpu *cpu, void (*function)(void *argument), void *argument)
@@ -107,6 +92,40 @@ static void await_job(const struct cpu *cpu)
 {
 	while (cpu->job)
 		cpu_sleep();
+}
+
+static bool synchronise_tsc(struct cpu *cpu)
+{
+	hand_job(cpu, tsc_sync_follow, NULL);
+	bool is_in_step = tsc_sync_lead();
+
+	await_job(cpu);
+	if (!is_in_step)
+		apic_send(cpu->apic_id, APIC_INIT);
+	return is_in_step;
+}
+
+bool cpu_start_other(const struct boot_information *boot, uint32_t id, struct cpu *cpu,
+		     char *stacks)
+{
+	cpu->index = count;
+	next_stacks = stacks;
+	next_is_running = false;
+	if (!boot_start_cpu(boot, id, cpu,
+			    stacks + CPU_STACKS * GUARDED_STACK_SIZE + KERNEL_STACK_SIZE,
+			    &next_is_running) ||
+	    !synchronise_tsc(cpu))
+		return false;
+	FOR_EACH_CPU(other)
+		cpu->is_second_thread |= other->topology.package == cpu->topology.package &&
+					 other->topology.core == cpu->topology.core;
+	cpus[count++] = cpu;
+	return true;
+}
+
+bool cpu_interrupts_started(void)
+{
+	return interrupts_started;
 }
 
 void cpu_call(struct cpu *cpu, void (*function)(void *argument), void *argument)

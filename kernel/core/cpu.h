@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "arch/x86/cpu.h"
+#include "arch/x86/topology.h"
 #include "boot/boot.h"
 #include "drivers/pmc/pmc.h"
 #include "kernel/core/alarm.h"
@@ -17,6 +18,8 @@ struct cpu {
 	struct task *task;      /* running now, or NULL; written by this CPU */
 	uint32_t index;
 	uint32_t apic_id;
+	struct topology topology;
+	bool is_second_thread; /* a CPU with a lower number has the same core */
 	struct pmc pmc;
 	struct counters counters;
 	bool takes_tasks; /* false if its type of core lacks one of the run's events */
@@ -32,7 +35,8 @@ struct cpu {
 	uint32_t task_count;
 	uint32_t full_slices; /* time slices used up since a task last slept */
 	struct task *dead;    /* has exited, but its stack was still in use */
-	struct space *space;  /* whose tables are loaded */
+	struct space *space;  /* whose tables are loaded; an idle CPU keeps its last task's */
+	bool tlb_is_stale;    /* those tables changed while it was idle */
 	struct context *idle;
 	uint64_t switched_at;
 	uint64_t busy_ticks; /* spent in tasks in this run, up to switched_at */
@@ -59,8 +63,8 @@ struct cpu *cpu_at(unsigned index);
 /*
  * The boot calls these in order. The first loads the boot CPU's tables. The second starts its APIC,
  * once ACPI and the TSC are known. The third starts one more CPU, and returns false if that CPU
- * does not answer. Each `cpu` must be zeroed. `stacks` are CPU_STACKS guarded stacks for traps;
- * another CPU needs one more, for its idle loop.
+ * does not answer, or if its TSC cannot be brought into step. Each `cpu` must be zeroed. `stacks`
+ * are CPU_STACKS guarded stacks for traps; another CPU needs one more, for its idle loop.
  */
 void cpu_start_first(struct cpu *cpu);
 void cpu_start_interrupts(char *stacks);

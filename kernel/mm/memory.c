@@ -1,6 +1,7 @@
 /*
  * Physical pages, by the buddy system. RAM is taken a huge page ("chunk") at a time, in order, so
- * that starting and rewinding cost nothing for memory that a run never uses.
+ * that starting and rewinding cost nothing for memory that a run never uses. Each NUMA node has
+ * its own free lists, and a CPU takes pages from its own node while that has any.
  */
 #include <string.h>
 #include <sys/queue.h>
@@ -8,6 +9,7 @@
 #include "arch/x86/cpu.h"
 #include "boot/boot.h"
 #include "kernel/core/assert.h"
+#include "kernel/core/cpu.h"
 #include "kernel/mm/memory.h"
 #include "kernel/mm/page.h"
 #include "kernel/mm/stack.h"
@@ -19,13 +21,16 @@ struct free_block {
 static struct memory_range ram[BOOT_MAX_RANGES];
 static size_t ram_count;
 static uint64_t total, chunk_count;
-static struct page *pages; /* by page number; valid only in chunks that are taken */
-static bool *chunk_taken;
+static struct page *pages;   /* by page number; valid only in chunks that are taken */
+static uint8_t *chunk_nodes; /* 0 until a chunk is taken, and then its node plus 1 */
 
 static struct {
-	size_t range; /* where the next chunk comes from */
-	uint64_t next, used;
-	LIST_HEAD(, free_block) free[HUGE_PAGE_ORDER + 1];
+	uint64_t used;
+	struct pool {
+		size_t range; /* where the node's next chunk comes from */
+		uint64_t next;
+		LIST_HEAD(, free_block) free[HUGE_PAGE_ORDER + 1];
+	} pools[MAX_NODES];
 } run;
 
 /* Until all RAM is in the direct map, only memory below `limit` can be handed out. */
@@ -69,14 +74,14 @@ void memory_start(const struct memory_range *ranges, size_t count)
 		chunk_count = max_u64(chunk_count, ranges[i].end / HUGE_PAGE_SIZE);
 		total += ranges[i].end - ranges[i].start;
 	}
-	chunk_taken = boot_alloc(chunk_count);
+	chunk_nodes = boot_alloc(chunk_count);
 	pages = boot_alloc_uncleared(chunk_count * PTES_PER_TABLE * sizeof(*pages));
 }
 
 void memory_rewind(void)
 {
 	memset(&run, 0, sizeof(run));
-	memset(chunk_taken, 0, chunk_count);
+	memset(chunk_nodes, 0, chunk_count);
 	heap_rewind();
 	stack_rewind(chunk_count * HUGE_PAGE_SIZE);
 	total = 0;
@@ -101,48 +106,68 @@ struct page *page_of(const void *block)
 {
 	uint64_t address = to_physical(block), chunk = address / HUGE_PAGE_SIZE;
 
-	return chunk < chunk_count && chunk_taken[chunk] ? &pages[address / PAGE_SIZE] : NULL;
+	return chunk < chunk_count && chunk_nodes[chunk] ? &pages[address / PAGE_SIZE] : NULL;
 }
 
-static void add_free(struct free_block *block, unsigned order)
+static void add_free(struct pool *pool, struct free_block *block, unsigned order)
 {
 	pages[to_physical(block) / PAGE_SIZE] =
 		(struct page){.order = (uint8_t)order, .is_free = true};
-	LIST_INSERT_HEAD(&run.free[order], block, link);
+	LIST_INSERT_HEAD(&pool->free[order], block, link);
 }
 
-static bool take_chunk(void)
+static bool take_chunk(unsigned node)
 {
-	for (; run.range < ram_count; run.range++, run.next = 0) {
-		uint64_t start = align_up(max_u64(run.next, ram[run.range].start), HUGE_PAGE_SIZE);
+	struct pool *pool = &run.pools[node];
 
-		if (start + HUGE_PAGE_SIZE > ram[run.range].end)
-			continue;
-		run.next = start + HUGE_PAGE_SIZE;
-		chunk_taken[start / HUGE_PAGE_SIZE] = true;
-		add_free(to_virtual(start), HUGE_PAGE_ORDER);
-		return true;
+	while (pool->range < ram_count) {
+		const struct memory_range *range = &ram[pool->range];
+		uint64_t start = align_up(max_u64(pool->next, range->start), HUGE_PAGE_SIZE), end;
+
+		if (start + HUGE_PAGE_SIZE > range->end) {
+			pool->range++;
+			pool->next = 0;
+		} else if (topology_node_at(start, &end) != node) {
+			pool->next = min_u64(end, range->end);
+		} else {
+			pool->next = start + HUGE_PAGE_SIZE;
+			chunk_nodes[start / HUGE_PAGE_SIZE] = (uint8_t)(node + 1);
+			add_free(pool, to_virtual(start), HUGE_PAGE_ORDER);
+			return true;
+		}
 	}
 	return false;
 }
 
-void *pages_alloc(unsigned order)
+ALWAYS_INLINE void *alloc_on(unsigned node, unsigned order)
 {
+	struct pool *pool = &run.pools[node];
 	unsigned found = order;
 
-	DEBUG_ASSERT(order <= HUGE_PAGE_ORDER);
-	while (found < HUGE_PAGE_ORDER && LIST_EMPTY(&run.free[found]))
+	while (found < HUGE_PAGE_ORDER && LIST_EMPTY(&pool->free[found]))
 		found++;
-	if (LIST_EMPTY(&run.free[found]) && !take_chunk())
+	if (LIST_EMPTY(&pool->free[found]) && !take_chunk(node))
 		return NULL;
-	struct free_block *block = LIST_FIRST(&run.free[found]);
+	struct free_block *block = LIST_FIRST(&pool->free[found]);
 
 	LIST_REMOVE(block, link);
 	while (found-- > order)
-		add_free((void *)((char *)block + (PAGE_SIZE << found)), found);
+		add_free(pool, (void *)((char *)block + (PAGE_SIZE << found)), found);
 	pages[to_physical(block) / PAGE_SIZE] =
 		(struct page){.references = 1, .order = (uint8_t)order};
 	run.used += PAGE_SIZE << order;
+	return block;
+}
+
+void *pages_alloc(unsigned order)
+{
+	unsigned local = this_cpu()->topology.node, node = local;
+	void *block;
+
+	DEBUG_ASSERT(order <= HUGE_PAGE_ORDER);
+	while (!(block = alloc_on(node, order)) &&
+	       (node = (node + 1) % topology_node_count()) != local)
+		continue;
 	return block;
 }
 
@@ -175,7 +200,7 @@ static void release(uint64_t address, unsigned order)
 		LIST_REMOVE((struct free_block *)to_virtual(buddy), link);
 		address &= buddy;
 	}
-	add_free(to_virtual(address), order);
+	add_free(&run.pools[chunk_nodes[address / HUGE_PAGE_SIZE] - 1], to_virtual(address), order);
 }
 
 void pages_get(const void *block)

@@ -155,9 +155,9 @@ static struct task *take_next(struct cpu *cpu)
 static void load(struct cpu *cpu, struct task *next)
 {
 	cpu->task = next;
-	space_load(next ? next->space : NULL);
 	if (!next)
 		return;
+	space_load(next->space);
 	cpu_set_kernel_stack(&cpu->entry, (uint64_t)next->stack + KERNEL_STACK_SIZE);
 	task_set_bases(next->fs_base, next->gs_base);
 	fpu_load(next->fpu);
@@ -331,6 +331,7 @@ void schedule_run(void)
 	interrupts_off();
 	task_operations.switch_out();
 	finish_switch();
+	space_load(NULL);
 	alarm_set(ALARM_SCHEDULER, ALARM_NEVER);
 	kernel_unlock();
 }

@@ -3,6 +3,7 @@
 #include "arch/x86/tsc.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
+#include "kernel/linux/files/topology.h"
 
 #define LEAF_EXTENDED 0x80000000U
 #define LEAF_BRAND    0x80000002U
@@ -108,10 +109,8 @@ static void generate_cpuinfo(struct node *into)
 	for (unsigned i = 0; i < cpu_count(); i++) {
 		APPEND(into, "processor\t: %u\n", i);
 		append_model(into);
-		APPEND(into,
-		       "cpu MHz\t\t: %lu.%03lu\nphysical id\t: 0\nsiblings\t: %u\ncore id\t\t: "
-		       "%u\ncpu cores\t: %u\napicid\t\t: %u\n",
-		       khz / 1000, khz % 1000, cpu_count(), i, cpu_count(), cpu_at(i)->apic_id);
+		APPEND(into, "cpu MHz\t\t: %lu.%03lu\n", khz / 1000, khz % 1000);
+		topology_append_cpuinfo(into, cpu_at(i));
 		append_features(into);
 		APPEND(into, "\n\n");
 	}
@@ -188,16 +187,6 @@ static const struct generator generators[] = {
 	{"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", .generate = generate_huge_size},
 };
 
-static void add_cpu_file(unsigned cpu, const char *name, unsigned value)
-{
-	struct node *node = node_create(S_IFREG | READABLE);
-	char path[128];
-
-	APPEND(node, "%u\n", value);
-	format(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/%s", cpu, name);
-	root_add(path, node);
-}
-
 void machine_start(void)
 {
 	root_make_folder("/sys")->generated = true;
@@ -207,10 +196,5 @@ void machine_start(void)
 		generator_attach(&generators[i], node);
 		root_add(generators[i].path, node);
 	}
-	for (unsigned i = 0; i < cpu_count(); i++) {
-		add_cpu_file(i, "online", 1);
-		add_cpu_file(i, "topology/core_id", i);
-		add_cpu_file(i, "topology/physical_package_id", 0);
-		add_cpu_file(i, "topology/thread_siblings_list", i);
-	}
+	topology_files_start();
 }

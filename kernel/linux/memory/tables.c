@@ -7,6 +7,7 @@
 struct batch {
 	struct vm *vm;
 	uint64_t start, end;
+	bool has_tables;
 	size_t count;
 	void *pages[256];
 };
@@ -18,6 +19,10 @@ struct pte_range {
 	size_t count;
 };
 
+/*
+ * No TLB may hold the huge page and a small one at once: that is a machine check on some CPUs
+ * (AMD's erratum 383, Intel's iTLB multihit). So the entry is absent until all have dropped it.
+ */
 static void split_huge_page(struct space *space, uint64_t *entry, uint64_t address)
 {
 	uint64_t *table = need(pages_alloc(0));
@@ -25,13 +30,17 @@ static void split_huge_page(struct space *space, uint64_t *entry, uint64_t addre
 	for (size_t i = 0; i < PTES_PER_TABLE; i++)
 		table[i] = (*entry & ~PTE_HUGE) + i * PAGE_SIZE;
 	pages_split(entry_page(*entry));
-	compiler_barrier();
+	address = align_down(address, HUGE_PAGE_SIZE);
+	profile_withdraw_pages(space, address, address + HUGE_PAGE_SIZE);
+	*entry = 0;
+	space_flush(space, address, address + HUGE_PAGE_SIZE);
 	*entry = to_physical(table) | PTE_PRESENT | PTE_WRITABLE | PTE_USER;
-	space_flush(space, address, address + PAGE_SIZE);
 }
 
 static void batch_free(struct batch *batch)
 {
+	if (batch->has_tables)
+		space_evict_idle(&batch->vm->space);
 	if (batch->count)
 		space_flush(&batch->vm->space, batch->start, batch->end);
 	while (batch->count)
@@ -64,6 +73,7 @@ static void clear_table(struct batch *batch, uint64_t *table, unsigned level, ui
 				    min_u64(base + span, end));
 		else
 			batch->vm->resident -= span;
+		batch->has_tables |= whole && level > 0 && !(*entry & PTE_HUGE);
 		if (whole)
 			batch_take(batch, entry);
 	}
@@ -77,6 +87,7 @@ void tables_clear(struct vm *vm, uint64_t start, uint64_t end)
 	batch.vm = vm;
 	batch.start = start;
 	batch.end = end;
+	batch.has_tables = false;
 	batch.count = 0;
 	vm_peak_resident(vm);
 	profile_withdraw_pages(&vm->space, start, end);

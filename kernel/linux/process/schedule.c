@@ -69,7 +69,7 @@ long sys_sched_setaffinity(int id, size_t size, uint64_t address)
 
 long sys_getcpu(uint64_t cpu_address, uint64_t node_address)
 {
-	uint32_t node = 0;
+	uint32_t node = this_cpu()->topology.node;
 
 	return copy_out_optional(cpu_address, &this_cpu()->index, sizeof(uint32_t))
 		       ?: copy_out_optional(node_address, &node, sizeof(node));
