@@ -154,6 +154,8 @@ static void add_plugin(struct qemu_command *command, const struct machine *machi
  */
 static bool needs_time_slices(const struct invocation *run)
 {
+	if (machine_is_modelled(&run->machine))
+		return false; /* its clock does that */
 	for (const struct event *event = run->events; event < run->events + run->event_count;
 	     event++)
 		if (event->flags & EVENT_SAMPLED &&

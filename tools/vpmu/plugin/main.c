@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tools/vpmu/plugin/clock.h"
 #include "tools/vpmu/plugin/cpu.h"
 #include "tools/vpmu/plugin/options.h"
 #include "tools/vpmu/plugin/qemu.h"
@@ -61,6 +62,8 @@ static void attach(struct qemu_plugin_tb *first)
 	call_before(qemu_plugin_tb_get_insn(first, 0), raise_first_exception, 0);
 	this_cpu = &cpus[0];
 	attached = true;
+	if (options.processor.modelled)
+		clock_attach(options.processor.cpus);
 }
 
 static struct block *new_block(size_t instructions)
@@ -116,6 +119,7 @@ static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 
 		class = classify(bytes, size);
 		instrument(insn, i, class, previous);
+		clock_instrument(insn, bytes, size, i);
 		if (svm_is_vmrun(bytes, size))
 			call_before(insn, svm_vmrun, i);
 		block->offsets[i] = block->last = block->size;

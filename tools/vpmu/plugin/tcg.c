@@ -40,14 +40,15 @@ IMPORT bool one_insn_per_tb;
 /* The CPU class's table of emulator operations, TCGCPUOps, is no longer than this. */
 #define OPERATIONS_MAX 32
 
-/* How far before the table's `breakpoint_handler` lie two operations that are not exported. */
+/* How far before the table's `breakpoint_handler` lie three operations that are not exported. */
 #define RESTORE_STATE_BEFORE 3
 #define EXEC_ENTER_BEFORE    2
+#define EXEC_EXIT_BEFORE     1
 
 static const struct tcg_hooks *hooks;
 static void *operations[OPERATIONS_MAX];
 static void (*restore_state)(void *cpu, const void *block, const uint64_t *data);
-static void (*exec_enter)(void *cpu);
+static void (*exec_enter)(void *cpu), (*exec_exit)(void *cpu);
 static size_t state_offset, dr6_offset, vector_offset; /* in a CPUState */
 static bool has_restored;
 
@@ -130,6 +131,12 @@ static void on_exec_enter(void *cpu)
 	exec_enter(cpu);
 }
 
+static void on_exec_exit(void *cpu)
+{
+	exec_exit(cpu);
+	hooks->leave();
+}
+
 static void on_exception(void *cpu)
 {
 	int vector = VECTOR_PLUGIN;
@@ -184,6 +191,7 @@ void tcg_attach(const struct tcg_hooks *new_hooks)
 	memcpy(operations, *class_operations, sizeof(operations));
 	restore_state = override(breakpoint_handler, RESTORE_STATE_BEFORE, on_restore_state);
 	exec_enter = override(breakpoint_handler, EXEC_ENTER_BEFORE, on_exec_enter);
+	exec_exit = override(breakpoint_handler, EXEC_EXIT_BEFORE, on_exec_exit);
 	override(x86_cpu_do_interrupt, 0, on_exception);
 	override(x86_cpu_exec_interrupt, 0, on_interrupt);
 	*class_operations = operations;

@@ -59,6 +59,7 @@ static inline bool x86_in_guest(const struct x86_state *state)
 struct tcg_hooks {
 	/* This thread is about to run this CPU, which the other hooks then concern. */
 	void (*enter)(struct x86_state *state);
+	void (*leave)(void);
 	/* A block ends early: the instruction at `rip` faults, or is about to run again alone. */
 	void (*block_cut)(void);
 	/* These two replace the delivery of an exception and the check for an interrupt. */

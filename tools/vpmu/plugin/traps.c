@@ -1,4 +1,5 @@
 /* Exceptions and interrupts: the guest's own, and the PMI. */
+#include "tools/vpmu/plugin/clock.h"
 #include "tools/vpmu/plugin/cpu.h"
 #include "tools/vpmu/plugin/svm.h"
 
@@ -12,6 +13,7 @@ static void on_enter(struct x86_state *state)
 	this_cpu = cpus;
 	while (this_cpu->state != state)
 		this_cpu++;
+	clock_enter(this_cpu);
 }
 
 /* QEMU's APIC stores LVTPC but never raises it, so the PMI is sent to this CPU as an MSI. */
@@ -126,4 +128,5 @@ static void on_block_cut(void)
 	cpu_cut_block(this_cpu);
 }
 
-const struct tcg_hooks trap_hooks = {on_enter, on_block_cut, on_exception, on_interrupt};
+const struct tcg_hooks trap_hooks = {on_enter, clock_leave, on_block_cut, on_exception,
+				     on_interrupt};

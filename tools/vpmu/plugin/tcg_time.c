@@ -1,0 +1,57 @@
+/* Replaces QEMU's virtual clock, and asks about its timers and idle CPUs. */
+#include "tools/vpmu/plugin/tcg_time.h"
+
+#include <malloc.h>
+
+#define IMPORT extern __attribute__((weak))
+
+#define QEMU_CLOCK_VIRTUAL  1
+#define QEMU_TIMER_ATTR_ALL (-1)
+
+typedef int64_t clock_fn(void);
+
+IMPORT void *cpus_get_accel(void);
+IMPORT clock_fn icount_get;
+IMPORT int64_t qemu_clock_deadline_ns_all(int clock, int attributes);
+IMPORT void *qemu_get_cpu(int index);
+IMPORT bool cpu_thread_is_idle(void *cpu);
+IMPORT bool all_cpu_threads_idle(void);
+IMPORT void cpu_exit(void *cpu);
+
+/* With -icount, two operations of the accelerator are icount_get: the devices' clock and the TSC.
+ */
+bool tcg_replace_clock(clock_fn *read)
+{
+	clock_fn **operations = cpus_get_accel();
+	bool found = false;
+
+	for (size_t i = 0; i < malloc_usable_size((void *)operations) / sizeof(*operations); i++) {
+		if (operations[i] == icount_get) {
+			operations[i] = read;
+			found = true;
+		}
+	}
+	return found;
+}
+
+int64_t tcg_next_timer(int64_t now)
+{
+	int64_t wait = qemu_clock_deadline_ns_all(QEMU_CLOCK_VIRTUAL, QEMU_TIMER_ATTR_ALL);
+
+	return wait < 0 || wait > TIME_NEVER - now ? TIME_NEVER : now + wait;
+}
+
+bool tcg_is_idle(unsigned cpu_index)
+{
+	return cpu_thread_is_idle(qemu_get_cpu((int)cpu_index));
+}
+
+bool tcg_all_idle(void)
+{
+	return all_cpu_threads_idle();
+}
+
+void tcg_end_slice(unsigned cpu_index)
+{
+	cpu_exit(qemu_get_cpu((int)cpu_index));
+}
