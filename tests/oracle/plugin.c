@@ -157,7 +157,7 @@ int qemu_plugin_install(qemu_plugin_id_t id, const struct qemu_info *info, int a
 		return 1;
 	}
 	version = info->version;
-	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+	qemu_on_translate(id, on_translate);
 	qemu_plugin_register_atexit_cb(id, print_results, NULL);
 	return 0;
 }

@@ -187,7 +187,7 @@ static void add_monitor(struct qemu_command *command)
 {
 	command->monitor = inherit(command, open_or_fail("/dev/null", O_RDONLY));
 	add(command, format_text("-S -action reboot=shutdown,shutdown=pause "
-				 "-chardev socket,id=monitor,fd=%d -mon monitor,mode=control",
+				 "-chardev socket,id=monitor,fd=%d -qmp chardev:monitor",
 				 command->monitor));
 }
 

@@ -22,7 +22,7 @@ static void prepare_wide_reply(struct cpu *cpu, uint64_t value)
 void instruction_reply(struct cpu *cpu)
 {
 	FOR_EACH_BIT(i, cpu->reply_registers)
-		cpu->state->registers[i] = cpu->reply[i];
+		x86_registers(cpu->state)[i] = cpu->reply[i];
 	cpu->reply_registers = 0;
 }
 
@@ -36,8 +36,8 @@ void instruction_after_reply(unsigned cpu_index, void *unused)
 void instruction_cpuid(unsigned cpu_index, void *index)
 {
 	struct cpu *cpu = this_cpu;
-	uint32_t leaf = pmu_cpuid_leaf(&cpu->pmu, (uint32_t)cpu->state->registers[X86_RAX]);
-	uint32_t subleaf = (uint32_t)cpu->state->registers[X86_RCX];
+	uint32_t leaf = pmu_cpuid_leaf(&cpu->pmu, (uint32_t)x86_registers(cpu->state)[X86_RAX]);
+	uint32_t subleaf = (uint32_t)x86_registers(cpu->state)[X86_RCX];
 	struct cpuid answer = tcg_cpuid(cpu->state, leaf, subleaf);
 
 	(void)cpu_index;
@@ -53,7 +53,7 @@ void instruction_cpuid(unsigned cpu_index, void *index)
 
 static void access_msr(struct cpu *cpu, int64_t index, bool write, void *host_address)
 {
-	const uint64_t *registers = cpu->state->registers;
+	const uint64_t *registers = x86_registers(cpu->state);
 	struct msr_access access = {
 		.msr = (uint32_t)registers[X86_RCX],
 		.write = write,
@@ -91,7 +91,7 @@ void instruction_rdpmc(struct cpu *cpu)
 
 	cpu_cut_block(cpu);
 	cpu_report(cpu, 0);
-	if (!pmu_rdpmc(&cpu->pmu, (uint32_t)state->registers[X86_RCX], &value))
+	if (!pmu_rdpmc(&cpu->pmu, (uint32_t)x86_registers(state)[X86_RCX], &value))
 		tcg_raise(state, VECTOR_GENERAL_PROTECTION, NULL);
 	prepare_wide_reply(cpu, value);
 	instruction_reply(cpu);

@@ -191,7 +191,7 @@ int qemu_plugin_install(qemu_plugin_id_t id, const struct qemu_info *info, int a
 	options.processor.cpus = (unsigned)info->cpus;
 	interface_version = info->version;
 	tcg_on_reset(reset_cpus);
-	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+	qemu_on_translate(id, on_translate);
 	qemu_plugin_register_flush_cb(id, on_flush);
 	return 0;
 }

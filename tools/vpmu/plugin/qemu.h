@@ -1,6 +1,6 @@
 /*
- * The part of QEMU's plugin interface that is the same from 7.2 to 10. Debian ships no header
- * for it. One source file of each plugin says QEMU_PLUGIN_DECLARE.
+ * The part of QEMU's plugin interface that the plugins use, for one binary that serves QEMU 7.2 and
+ * later. Debian ships no header for it. One source file of each plugin says QEMU_PLUGIN_DECLARE.
  */
 #pragma once
 
@@ -12,6 +12,9 @@
 #define QEMU_EXPORT __attribute__((visibility("default")))
 
 #define X86_INSTRUCTION_MAX 15
+
+/* From this version of the interface on, callbacks get no plugin ID, and all get a pointer. */
+#define QEMU_INTERFACE_WITHOUT_ID 7
 
 typedef uint64_t qemu_plugin_id_t;
 struct qemu_plugin_tb;
@@ -34,6 +37,7 @@ enum qemu_plugin_cb_flags {
 typedef void qemu_translate_fn(qemu_plugin_id_t id, struct qemu_plugin_tb *tb);
 /* QEMU 10 gives a wrong `cpu_index` when several CPUs share one thread, as with -icount. */
 typedef void qemu_execute_fn(unsigned cpu_index, void *data);
+/* These two must ignore their arguments, which depend on the version. */
 typedef void qemu_flush_fn(qemu_plugin_id_t id);
 typedef void qemu_exit_fn(qemu_plugin_id_t id, void *data);
 
@@ -41,7 +45,9 @@ typedef void qemu_exit_fn(qemu_plugin_id_t id, void *data);
 QEMU_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const struct qemu_info *info, int argc,
 				    char **argv);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(qemu_plugin_id_t id, qemu_translate_fn *function);
+QEMU_EXPORT extern int qemu_plugin_version;
+
+void qemu_plugin_register_vcpu_tb_trans_cb(qemu_plugin_id_t id, void *function, void *data);
 void qemu_plugin_register_flush_cb(qemu_plugin_id_t id, qemu_flush_fn *function);
 void qemu_plugin_register_atexit_cb(qemu_plugin_id_t id, qemu_exit_fn *function, void *data);
 
@@ -75,14 +81,57 @@ static inline size_t qemu_instruction_bytes(const struct qemu_plugin_insn *insn,
 	return size;
 }
 
+static inline void qemu_translate_without_id(struct qemu_plugin_tb *tb, void *function)
+{
+	((qemu_translate_fn *)function)(0, tb);
+}
+
+/* Has `function` called for each block that QEMU translates. It must ignore its `id`. */
+static inline void qemu_on_translate(qemu_plugin_id_t id, qemu_translate_fn *function)
+{
+	if (qemu_plugin_version >= QEMU_INTERFACE_WITHOUT_ID)
+		qemu_plugin_register_vcpu_tb_trans_cb(id, qemu_translate_without_id, function);
+	else
+		qemu_plugin_register_vcpu_tb_trans_cb(id, function, NULL);
+}
+
+struct qemu_release {
+	struct {
+		int64_t major, minor, micro;
+	} * number;
+};
+
+/* The first two came with QEMU 9.0 and 11.0. Only a QEMU with modules exports the others. */
+extern __attribute__((weak)) char qemu_plugin_scoreboard_new[], qemu_plugin_set_pc[];
+extern __attribute__((weak)) struct qemu_release *qmp_query_version(void *error);
+extern __attribute__((weak)) void qapi_free_VersionInfo(struct qemu_release *release);
+
+static inline bool qemu_is_before_11_1(void)
+{
+	if (!qmp_query_version || !qapi_free_VersionInfo)
+		return !qemu_plugin_set_pc;
+
+	struct qemu_release *release = qmp_query_version(NULL);
+	bool is_before = release->number->major * 100 + release->number->minor < 1101;
+
+	qapi_free_VersionInfo(release);
+	return is_before;
+}
+
 /*
- * QEMU 7.2 takes plugins of version 1 at most, and QEMU 9 and later of version 2 at least.
- * Scoreboards came with version 2, so their presence tells which to claim.
+ * A plugin must state its version before QEMU states its own. QEMU 7.2 takes version 1 at most,
+ * QEMU 9 takes version 2 at least, and QEMU 11.1 takes version 7 at least.
  */
+static inline int qemu_accepted_version(void)
+{
+	if (!qemu_plugin_scoreboard_new)
+		return 1;
+	return qemu_is_before_11_1() ? 2 : QEMU_INTERFACE_WITHOUT_ID;
+}
+
 #define QEMU_PLUGIN_DECLARE                                                  \
-	extern char qemu_plugin_scoreboard_new[] __attribute__((weak));      \
 	QEMU_EXPORT int qemu_plugin_version;                                 \
 	__attribute__((constructor)) static void choose_plugin_version(void) \
 	{                                                                    \
-		qemu_plugin_version = qemu_plugin_scoreboard_new ? 2 : 1;    \
+		qemu_plugin_version = qemu_accepted_version();               \
 	}

@@ -10,15 +10,7 @@
 /* Weak, so that a QEMU without them loads the plugin and can be told what is wrong. */
 #define IMPORT extern __attribute__((weak))
 
-struct version_info {
-	struct {
-		int64_t major, minor, micro;
-	} * number;
-};
-
-/* QEMU exports these. `cpu` is its CPUState, which contains the x86 state. */
-IMPORT struct version_info *qmp_query_version(void *error);
-IMPORT void qapi_free_VersionInfo(struct version_info *info);
+/* QEMU exports these. `cpu` is its CPUState, which contains `env`, its CPUX86State. */
 IMPORT void *qemu_get_cpu(int index);
 IMPORT void *object_get_class(void *object);
 IMPORT void qemu_register_reset(void (*function)(void *), void *argument);
@@ -26,16 +18,19 @@ IMPORT void tcg_x86_init(void);
 IMPORT void x86_cpu_do_interrupt(void *cpu);
 IMPORT bool x86_cpu_exec_interrupt(void *cpu, int requests);
 IMPORT void breakpoint_handler(void *cpu);
-IMPORT _Noreturn void raise_exception_err_ra(struct x86_state *state, int vector, int error,
+IMPORT _Noreturn void raise_exception_err_ra(void *env, int vector, int error,
 					     uintptr_t host_address);
-IMPORT void cpu_x86_cpuid(struct x86_state *state, uint32_t leaf, uint32_t subleaf, uint32_t *eax,
-			  uint32_t *ebx, uint32_t *ecx, uint32_t *edx);
-IMPORT void cpu_physical_memory_rw(uint64_t address, void *data, uint64_t size, bool write);
+IMPORT void cpu_x86_cpuid(void *env, uint32_t leaf, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
+			  uint32_t *ecx, uint32_t *edx);
+IMPORT uint32_t x86_ldl_phys(void *cpu, uint64_t address);
+IMPORT void x86_stl_phys(void *cpu, uint64_t address, uint32_t value);
+IMPORT uint32_t curr_cflags(void *cpu);
 /* The switch behind the monitor's "one-insn-per-tb", by its old name and its new one. */
 IMPORT int singlestep;
 IMPORT bool one_insn_per_tb;
 
-#define VERSION(major, minor) ((major)*100 + (minor))
+#define BLOCK_LIMIT_BITS 0x1ff /* of curr_cflags: the most instructions in a block, or 0 */
+#define LVT_AT_RESET     0x10000
 
 /* The CPU class's table of emulator operations, TCGCPUOps, is no longer than this. */
 #define OPERATIONS_MAX 32
@@ -50,39 +45,50 @@ static void *operations[OPERATIONS_MAX];
 static void (*restore_state)(void *cpu, const void *block, const uint64_t *data);
 static void (*exec_enter)(void *cpu), (*exec_exit)(void *cpu);
 static size_t state_offset, dr6_offset, vector_offset; /* in a CPUState */
+static size_t register_count;
 static bool has_restored;
 
 static _Noreturn void unexpected(const char *missing)
 {
-	fprintf(stderr, "vpmu: cannot find %s in this build of QEMU\n", missing);
+	fprintf(stderr, "vpmu: cannot find %s in this build of QEMU; --machine tcg works without\n",
+		missing);
 	_Exit(1);
 }
 
-static bool exports_everything(void)
+static const char *missing_export(void)
 {
-	return qmp_query_version && qapi_free_VersionInfo && qemu_get_cpu && object_get_class &&
-	       qemu_register_reset && tcg_x86_init && x86_cpu_do_interrupt &&
-	       x86_cpu_exec_interrupt && breakpoint_handler && raise_exception_err_ra &&
-	       cpu_x86_cpuid && cpu_physical_memory_rw && (&singlestep || &one_insn_per_tb);
-}
+#define EXPORT(name)        \
+	{                   \
+#name, name \
+	}
+	const struct {
+		const char *name;
+		const void *address;
+	} exports[] = {
+		EXPORT(qemu_get_cpu),         EXPORT(object_get_class),
+		EXPORT(qemu_register_reset),  EXPORT(tcg_x86_init),
+		EXPORT(x86_cpu_do_interrupt), EXPORT(x86_cpu_exec_interrupt),
+		EXPORT(breakpoint_handler),   EXPORT(raise_exception_err_ra),
+		EXPORT(cpu_x86_cpuid),        EXPORT(x86_ldl_phys),
+		EXPORT(x86_stl_phys),         EXPORT(curr_cflags),
+	};
 
-static bool has_known_version(void)
-{
-	struct version_info *info = qmp_query_version(NULL);
-	int64_t version = VERSION(info->number->major, info->number->minor);
-
-	qapi_free_VersionInfo(info);
-	return version >= VERSION(7, 2) && version <= VERSION(10, 0);
+	for (size_t i = 0; i < COUNT_OF(exports); i++)
+		if (!exports[i].address)
+			return exports[i].name;
+	return &singlestep || &one_insn_per_tb ? NULL : "one_insn_per_tb";
 }
 
 bool tcg_is_supported(void)
 {
-	if (exports_everything() && has_known_version())
-		return true;
-	fputs("vpmu: needs qemu-system-x86_64 7.2 to 10.0, built with --enable-modules as Debian's "
-	      "is\n",
-	      stderr);
-	return false;
+	const char *missing = missing_export();
+
+	if (missing)
+		fprintf(stderr,
+			"vpmu: this QEMU does not export %s; the plugin needs qemu-system-x86_64 "
+			"7.2 or later, built with --enable-modules as Debian's is\n",
+			missing);
+	return !missing;
 }
 
 static struct x86_state *state_of(void *cpu)
@@ -93,6 +99,11 @@ static struct x86_state *state_of(void *cpu)
 static void *cpu_of(struct x86_state *state)
 {
 	return (char *)state - state_offset;
+}
+
+uint64_t *x86_registers(struct x86_state *state)
+{
+	return (uint64_t *)state - register_count;
 }
 
 static size_t find_value(void *cpu, const void *value, size_t size, const char *name)
@@ -109,11 +120,30 @@ static void find_registers(void *cpu)
 {
 	static const uint64_t rip_and_rflags[] = {0xfff0, 0x2}, dr6_and_dr7[] = {0xffff0ff0, 0x400};
 
-	state_offset = find_value(cpu, rip_and_rflags, sizeof(rip_and_rflags), "the registers") -
-		       offsetof(struct x86_state, rip);
+	state_offset = find_value(cpu, rip_and_rflags, sizeof(rip_and_rflags), "the registers");
 	dr6_offset = find_value(cpu, dr6_and_dr7, sizeof(dr6_and_dr7), "the debug registers");
 	if (state_of(cpu)->cs.selector != 0xf000 || state_of(cpu)->cs.base != 0xffff0000)
 		unexpected("the segment registers");
+}
+
+/* At reset, the only general register that is not 0 is EDX, which holds the CPU's signature. */
+static void find_general_registers(struct x86_state *state)
+{
+	register_count = 16;
+	if (!x86_registers(state)[X86_RDX])
+		register_count = 32;
+
+	uint64_t signature = x86_registers(state)[X86_RDX];
+	if (!signature || signature > UINT32_MAX || signature != tcg_cpuid(state, 1, 0).eax)
+		unexpected("the general registers");
+}
+
+static void check_single_instructions(void *cpu)
+{
+	tcg_single_instructions(true);
+	if ((curr_cflags(cpu) & BLOCK_LIMIT_BITS) != 1)
+		unexpected("the switch for blocks of one instruction");
+	tcg_single_instructions(false);
 }
 
 static void on_restore_state(void *cpu, const void *block, const uint64_t *data)
@@ -137,15 +167,24 @@ static void on_exec_exit(void *cpu)
 	hooks->leave();
 }
 
+/* The first exception is the plugin's own, raised at the reset vector to try the hooks. */
+static void check_first_exception(void *cpu)
+{
+	const int vector = VECTOR_PLUGIN;
+
+	if (!has_restored)
+		unexpected("the operation that restores registers");
+	vector_offset = find_value(cpu, &vector, sizeof(vector), "the exception number");
+	if (tcg_read32(state_of(cpu), APIC_LVTPC) != LVT_AT_RESET)
+		unexpected("the local APIC");
+}
+
 static void on_exception(void *cpu)
 {
-	int vector = VECTOR_PLUGIN;
+	int vector;
 
-	if (!vector_offset) {
-		if (!has_restored) /* raising the first exception must have done so */
-			unexpected("the operation that restores registers");
-		vector_offset = find_value(cpu, &vector, sizeof(vector), "the exception number");
-	}
+	if (!vector_offset)
+		check_first_exception(cpu);
 	memcpy(&vector, (char *)cpu + vector_offset, sizeof(vector));
 	hooks->exception(vector);
 }
@@ -156,14 +195,20 @@ static bool on_interrupt(void *cpu, int requests)
 	return hooks->interrupt(requests);
 }
 
-/* The class holds a pointer to the table, whose first entry is known. */
+/* The table's first function is known. In newer QEMUs, a word of flags comes before it. */
+static bool is_operations(void *const *table)
+{
+	return table[0] == tcg_x86_init || table[1] == tcg_x86_init;
+}
+
+/* The class holds a pointer to the table. */
 static void **find_operations(void *cpu)
 {
 	void **class = object_get_class(cpu);
 	Dl_info image;
 
 	for (size_t i = 0; i < malloc_usable_size(class) / sizeof(*class); i++)
-		if (dladdr(class[i], &image) && *(void **)class[i] == tcg_x86_init)
+		if (dladdr(class[i], &image) && is_operations(class[i]))
 			return &class[i];
 	unexpected("the CPU's operations");
 }
@@ -187,6 +232,8 @@ void tcg_attach(const struct tcg_hooks *new_hooks)
 	void **class_operations = find_operations(cpu);
 
 	find_registers(cpu);
+	find_general_registers(state_of(cpu));
+	check_single_instructions(cpu);
 	hooks = new_hooks;
 	memcpy(operations, *class_operations, sizeof(operations));
 	restore_state = override(breakpoint_handler, RESTORE_STATE_BEFORE, on_restore_state);
@@ -219,7 +266,7 @@ bool tcg_check_interrupt(struct x86_state *state, int requests)
 
 void tcg_raise(struct x86_state *state, int vector, void *host_address)
 {
-	raise_exception_err_ra(state, vector, 0, (uintptr_t)host_address);
+	raise_exception_err_ra(x86_registers(state), vector, 0, (uintptr_t)host_address);
 }
 
 void tcg_single_instructions(bool on)
@@ -239,19 +286,17 @@ struct cpuid tcg_cpuid(struct x86_state *state, uint32_t leaf, uint32_t subleaf)
 {
 	struct cpuid answer;
 
-	cpu_x86_cpuid(state, leaf, subleaf, &answer.eax, &answer.ebx, &answer.ecx, &answer.edx);
+	cpu_x86_cpuid(x86_registers(state), leaf, subleaf, &answer.eax, &answer.ebx, &answer.ecx,
+		      &answer.edx);
 	return answer;
 }
 
-uint32_t tcg_read32(uint64_t address)
+uint32_t tcg_read32(struct x86_state *state, uint64_t address)
 {
-	uint32_t value;
-
-	cpu_physical_memory_rw(address, &value, sizeof(value), false);
-	return value;
+	return x86_ldl_phys(cpu_of(state), address);
 }
 
-void tcg_write32(uint64_t address, uint32_t value)
+void tcg_write32(struct x86_state *state, uint64_t address, uint32_t value)
 {
-	cpu_physical_memory_rw(address, &value, sizeof(value), true);
+	x86_stl_phys(cpu_of(state), address, value);
 }

@@ -29,12 +29,15 @@ enum {
 	VECTOR_PLUGIN = 0x7a5b,
 };
 
+#define APIC_BASE  0xfee00000
+#define APIC_LVTPC (APIC_BASE + 0x340)
+
 #define DR6_BREAKPOINTS UINT64_C(0xf)
 #define DR6_SINGLE_STEP BIT(14)
 
-/* QEMU's CPUX86State. `rip` is current between blocks, and not inside one. */
+/* QEMU's CPUX86State, after the general registers. `rip` is current between blocks, and not inside
+ * one. */
 struct x86_state {
-	uint64_t registers[16];
 	uint64_t rip, rflags;
 	uint64_t lazy_flags[4];
 	uint32_t hidden_flags, more_hidden_flags;
@@ -44,6 +47,9 @@ struct x86_state {
 		uint32_t limit, flags;
 	} es, cs;
 };
+
+/* The general registers, of which QEMU keeps 16, or 32 since it knows APX. */
+uint64_t *x86_registers(struct x86_state *state);
 
 static inline enum ring x86_ring(const struct x86_state *state)
 {
@@ -67,7 +73,7 @@ struct tcg_hooks {
 	bool (*interrupt)(int requests);
 };
 
-/* If this QEMU is unsupported, says why on standard error. Then call nothing else here. */
+/* If this QEMU lacks a function, says which on standard error. Then call nothing else here. */
 bool tcg_is_supported(void);
 
 /* Call during the first translation. Ends QEMU with a message if it is not as expected. */
@@ -92,6 +98,6 @@ void tcg_single_instructions(bool on);
 uint64_t *tcg_dr6(struct x86_state *state);
 struct cpuid tcg_cpuid(struct x86_state *state, uint32_t leaf, uint32_t subleaf);
 
-/* The current CPU's view of physical memory and devices. For use in hooks. */
-uint32_t tcg_read32(uint64_t address);
-void tcg_write32(uint64_t address, uint32_t value);
+/* A CPU's view of physical memory and devices. For use in hooks. */
+uint32_t tcg_read32(struct x86_state *state, uint64_t address);
+void tcg_write32(struct x86_state *state, uint64_t address, uint32_t value);

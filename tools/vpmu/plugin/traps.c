@@ -3,8 +3,6 @@
 #include "tools/vpmu/plugin/cpu.h"
 #include "tools/vpmu/plugin/svm.h"
 
-#define APIC_BASE     0xfee00000
-#define APIC_LVTPC    (APIC_BASE + 0x340)
 #define LVT_MESSAGE   0x7ffU /* vector and delivery mode, which lie as in an MSI */
 #define MSI_TARGET_AT 12
 
@@ -19,12 +17,12 @@ static void on_enter(struct x86_state *state)
 /* QEMU's APIC stores LVTPC but never raises it, so the PMI is sent to this CPU as an MSI. */
 static void raise_pmi(struct cpu *cpu)
 {
-	uint32_t lvt = tcg_read32(APIC_LVTPC);
+	uint32_t lvt = tcg_read32(cpu->state, APIC_LVTPC);
 	uint32_t apic_id = tcg_cpuid(cpu->state, 1, 0).ebx >> 24;
 
 	if (pmu_take_pmi(&cpu->pmu, &lvt)) {
-		tcg_write32(APIC_LVTPC, lvt);
-		tcg_write32(APIC_BASE | apic_id << MSI_TARGET_AT, lvt & LVT_MESSAGE);
+		tcg_write32(cpu->state, APIC_LVTPC, lvt);
+		tcg_write32(cpu->state, APIC_BASE | apic_id << MSI_TARGET_AT, lvt & LVT_MESSAGE);
 		cpu->pmis++;
 	} else {
 		cpu->masked_pmis++;
@@ -111,12 +109,12 @@ static bool on_interrupt(int requests)
 {
 	struct cpu *cpu = this_cpu;
 	struct x86_state *state = cpu->state;
-	uint64_t from = state->rip, stack = state->registers[X86_RSP];
+	uint64_t from = state->rip, stack = x86_registers(state)[X86_RSP];
 	enum ring from_ring = x86_ring(state);
 
 	cpu_finish_block(cpu);
 	bool handled = tcg_check_interrupt(state, requests);
-	if (state->rip != from || state->registers[X86_RSP] != stack)
+	if (state->rip != from || x86_registers(state)[X86_RSP] != stack)
 		cpu_interrupted(cpu, from, from_ring, false);
 	else
 		cpu_resume(cpu);

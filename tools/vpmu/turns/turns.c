@@ -37,6 +37,6 @@ int qemu_plugin_install(qemu_plugin_id_t id, const struct qemu_info *info, int a
 	(void)argc;
 	(void)argv;
 	if (qemu_get_cpu && qemu_cpu_kick)
-		qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+		qemu_on_translate(id, on_translate);
 	return 0;
 }
