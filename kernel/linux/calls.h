@@ -7,7 +7,7 @@
 
 #include <asm/unistd.h>
 
-#include "kernel/linux/abi.h"
+#include "kernel/linux/process/credentials.h"
 
 /* Replaces the call's number in frame->error once all registers are replaced, as by execve. */
 #define NOT_A_CALL UINT64_MAX

@@ -178,7 +178,7 @@ test_silent_input_holds_up_only_its_reader() {
 	expect_equal 'the late input' 'byte = 65, errno 0' "$output"
 }
 
-test_sockets_fail_quietly() {
+test_other_socket_families_fail_quietly() {
 	scene 0 -- SCENE ask_too_much
 	expect_match '^socket.* = -1, errno 97' out
 	expect_match io_uring_setup err

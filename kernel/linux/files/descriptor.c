@@ -40,16 +40,23 @@ static void make_room(struct process *process, unsigned number)
 	process->descriptor_room = room;
 }
 
-/* Gives the file the lowest free descriptor from `lowest` on. */
-static long install(struct file *file, unsigned lowest, bool close_on_exec)
+long descriptor_lowest_free(unsigned lowest)
 {
-	struct process *process = current_process();
-	unsigned number = (unsigned)max_u64(lowest, process->descriptors_used);
+	unsigned number = (unsigned)max_u64(lowest, current_process()->descriptors_used);
 
 	while (descriptor_file((int)number))
 		number++;
-	if (!allowed(number))
-		return -EMFILE;
+	return allowed(number) ? (long)number : -EMFILE;
+}
+
+long descriptor_install(struct file *file, unsigned lowest, bool close_on_exec)
+{
+	struct process *process = current_process();
+	long found = descriptor_lowest_free(lowest);
+	unsigned number = (unsigned)found;
+
+	if (found < 0)
+		return found;
 	if (lowest <= process->descriptors_used)
 		process->descriptors_used = number + 1;
 	if (number >= process->descriptor_room)
@@ -68,7 +75,7 @@ long descriptor_open(struct node *node, int flags)
 	file->flags = flags & ~OPENING_FLAGS;
 	long result = file->operations->open ? file->operations->open(file) : 0;
 
-	result = result ?: install(file, 0, flags & O_CLOEXEC);
+	result = result ?: descriptor_install(file, 0, flags & O_CLOEXEC);
 	file_put(file);
 	return result;
 }
@@ -164,7 +171,7 @@ long sys_dup3(int number, int copy, int flags)
 	if (!file || !allowed((unsigned)copy))
 		return -EBADF;
 	descriptor_close(copy);
-	return install(file, (unsigned)copy, flags);
+	return descriptor_install(file, (unsigned)copy, flags);
 }
 
 long sys_dup2(int number, int copy)
@@ -172,6 +179,15 @@ long sys_dup2(int number, int copy)
 	if (number == copy)
 		return descriptor_file(number) ? copy : -EBADF;
 	return sys_dup3(number, copy, 0);
+}
+
+/* Only a socket can raise SIGIO, so other files do not take FASYNC. */
+static long set_status(struct file *file, int flags)
+{
+	int changeable = STATUS_FLAGS | (S_ISSOCK(file->node->mode) ? FASYNC : 0);
+
+	file->flags = (file->flags & ~changeable) | (flags & changeable);
+	return 0;
 }
 
 long sys_fcntl(int number, int command, uint64_t argument)
@@ -186,7 +202,7 @@ long sys_fcntl(int number, int command, uint64_t argument)
 	case F_DUPFD:
 	case F_DUPFD_CLOEXEC:
 		return allowed((unsigned)argument)
-			       ? install(file, (unsigned)argument, command != F_DUPFD)
+			       ? descriptor_install(file, (unsigned)argument, command != F_DUPFD)
 			       : -EINVAL;
 	case F_GETFD:
 		return *close_on_exec;
@@ -196,15 +212,18 @@ long sys_fcntl(int number, int command, uint64_t argument)
 	case F_GETFL:
 		return file->flags;
 	case F_SETFL:
-		file->flags = (file->flags & ~STATUS_FLAGS) | ((int)argument & STATUS_FLAGS);
-		return 0;
+		return set_status(file, (int)argument);
+	case F_GETOWN:
+		return file->owner;
+	case F_SETOWN:
+		file->owner = (int)argument;
+		return S_ISSOCK(file->node->mode) ? 0 : -EINVAL;
 	case F_GETPIPE_SZ:
 	case F_SETPIPE_SZ:
-		if (!S_ISFIFO(file->node->mode))
-			return -EBADF;
-		return command == F_SETPIPE_SZ && (uint32_t)argument > PIPE_CAPACITY
-			       ? -EPERM
-			       : (long)PIPE_CAPACITY;
+		return pipe_control(file, command, (uint32_t)argument);
+	case F_ADD_SEALS:
+	case F_GET_SEALS:
+		return seal_control(file, command, (uint32_t)argument);
 	default:
 		return lock_control(file, command, argument);
 	}
@@ -220,11 +239,12 @@ long sys_ioctl(int number, unsigned request, uint64_t address)
 		return -EBADF;
 	if (request == FIOCLEX || request == FIONCLEX)
 		return sys_fcntl(number, F_SETFD, request == FIOCLEX);
-	if (request == FIONBIO) {
-		if (copy_in(&value, address, sizeof(value)))
-			return -EFAULT;
-		file->flags = value ? file->flags | O_NONBLOCK : file->flags & ~O_NONBLOCK;
-		return 0;
+	if (request == FIONBIO || (request == FIOASYNC && S_ISSOCK(file->node->mode))) {
+		int flag = request == FIONBIO ? O_NONBLOCK : FASYNC;
+
+		return copy_in(&value, address, sizeof(value))
+			       ?: set_status(file,
+					     value ? file->flags | flag : file->flags & ~flag);
 	}
 	if (request != FIONREAD || !file->operations->unread)
 		return -ENOTTY;

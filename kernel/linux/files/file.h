@@ -7,6 +7,7 @@
 #include "kernel/linux/process/process.h"
 
 #define MAX_DESCRIPTORS 65536
+#define AT_POSITION     (-1L) /* in place of an offset: the file's own position */
 #define POLL_READABLE   (POLLIN | POLLRDNORM)
 #define POLL_WRITABLE   (POLLOUT | POLLWRNORM)
 
@@ -32,6 +33,7 @@ struct file {
 	struct node *node;
 	unsigned references;
 	int flags; /* O_ bits */
+	int owner; /* who gets SIGIO from a socket, as kill would name them, or 0 */
 	uint64_t position;
 	void *state;                /* private to the operations */
 	LIST_HEAD(, watch) watches; /* by epoll */
@@ -53,6 +55,10 @@ static inline bool file_writes(const struct file *file)
 }
 
 /* descriptor.c. All descriptors are the current process's. */
+
+/* These find the lowest free descriptor from `lowest` on. The second gives it to the file. */
+long descriptor_lowest_free(unsigned lowest);
+long descriptor_install(struct file *file, unsigned lowest, bool close_on_exec);
 
 /* Opens a node, and returns the lowest free descriptor. Takes over a reference to the node. */
 long descriptor_open(struct node *node, int flags);
@@ -92,21 +98,13 @@ static inline void file_put(struct file *file)
 		file_free(file);
 }
 
+/* io.c: reads or writes, and returns what the system call would. */
+long file_transfer(struct file *file, struct transfer *transfer, bool writing, long offset);
+
+/* seal.c: F_ADD_SEALS and F_GET_SEALS. */
+long seal_control(struct file *file, int command, uint32_t seals);
+
 /* poll.c */
-
-/* The wait queues of an object whose reads and writes can block. */
-struct channel {
-	struct wait_queue waiters;
-	struct wait_queue readers; /* woken one at a time; each wakes the next if data is left */
-	uint64_t changes;
-};
-
-static inline void channel_changed(struct channel *channel)
-{
-	channel->changes++;
-	wake_all(&channel->waiters);
-	wake_one(&channel->readers);
-}
 
 /* A file's poll operation calls this for every channel that its answer depends on. */
 static inline void channel_poll(struct channel *channel, uint64_t *changes)

@@ -6,8 +6,6 @@
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/path.h"
 
-#define AT_POSITION (-1L)
-
 static long regular_read(struct file *file, struct transfer *transfer)
 {
 	contents_read(file->node, transfer);
@@ -18,6 +16,8 @@ static long regular_write(struct file *file, struct transfer *transfer)
 {
 	if (file->flags & O_APPEND)
 		transfer->offset = file->node->size;
+	if (unlikely(node_is_sealed(file->node, WRITE_SEALS, transfer->offset + transfer->left)))
+		return -EPERM;
 	return contents_write(file->node, transfer);
 }
 
@@ -62,6 +62,11 @@ ALWAYS_INLINE long transfer_at(struct file *file, struct transfer *transfer, boo
 	return transfer_result(transfer, error);
 }
 
+long file_transfer(struct file *file, struct transfer *transfer, bool writing, long offset)
+{
+	return transfer_at(file, transfer, writing, offset);
+}
+
 ALWAYS_INLINE long move_buffer(int number, uint64_t address, size_t size, bool writing, long offset)
 {
 	struct transfer transfer;
@@ -75,7 +80,7 @@ static long move_vector(int number, uint64_t vector, uint64_t count, bool writin
 	struct transfer transfer;
 
 	return transfer_vector(&transfer, vector, count)
-		       ?: transfer_at(descriptor_file(number), &transfer, writing, offset);
+		       ?: file_transfer(descriptor_file(number), &transfer, writing, offset);
 }
 
 long sys_read(int number, uint64_t address, size_t size)
@@ -147,8 +152,8 @@ static long send_pages(struct file *to, long to_offset, const struct node *node,
 		struct transfer transfer = transfer_kernel(page + within, step, 0);
 
 		pages_get(page); /* the file may shrink while the write waits */
-		long result = transfer_at(to, &transfer, true,
-					  to_offset < 0 ? to_offset : to_offset + (long)done);
+		long result = file_transfer(to, &transfer, true,
+					    to_offset < 0 ? to_offset : to_offset + (long)done);
 
 		pages_put(page);
 		if (result <= 0)
@@ -195,6 +200,8 @@ static long resize(struct node *node, long size)
 		return -EINVAL;
 	if ((uint64_t)size > FILE_MAX_SIZE)
 		return -EFBIG;
+	if (node_is_sealed(node, (uint64_t)size < node->size ? F_SEAL_SHRINK : 0, (uint64_t)size))
+		return -EPERM;
 	contents_resize(node, (uint64_t)size);
 	return 0;
 }

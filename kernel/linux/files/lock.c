@@ -20,16 +20,19 @@ static bool overlap(const struct lock *a, const struct lock *b)
 	return a->by_flock == b->by_flock && a->start < b->end && b->start < a->end;
 }
 
+/* Of several conflicts, returns the one that starts first. */
 static const struct lock *find_conflict(const struct node *node, const struct lock *request)
 {
-	const struct lock *lock;
+	const struct lock *lock, *first = NULL;
 
 	LIST_FOREACH(lock, &node->locks, of_node) {
 		if (lock->owner != request->owner && overlap(lock, request) &&
-		    request->type != F_UNLCK && (lock->type == F_WRLCK || request->type == F_WRLCK))
-			break;
+		    request->type != F_UNLCK &&
+		    (lock->type == F_WRLCK || request->type == F_WRLCK) &&
+		    (!first || lock->start <= first->start))
+			first = lock;
 	}
-	return lock;
+	return first;
 }
 
 static void add(struct node *node, const struct lock *model, uint64_t start, uint64_t end)
@@ -44,9 +47,25 @@ static void add(struct node *node, const struct lock *model, uint64_t start, uin
 	LIST_INSERT_HEAD(&node->locks, lock, of_node);
 }
 
-/* Replaces what the owner holds in the request's range. */
-static void apply(struct node *node, const struct lock *request)
+/* Extends a request over the owner's locks of the same type that it touches. */
+static void merge(const struct node *node, struct lock *request)
 {
+	const struct lock *lock;
+
+	LIST_FOREACH(lock, &node->locks, of_node) {
+		if (lock->owner == request->owner && lock->by_flock == request->by_flock &&
+		    lock->type == request->type && lock->start <= request->end &&
+		    request->start <= lock->end) {
+			request->start = min_u64(request->start, lock->start);
+			request->end = max_u64(request->end, lock->end);
+		}
+	}
+}
+
+/* Replaces what the owner holds in the request's range. */
+static void apply(struct node *node, struct lock *request)
+{
+	merge(node, request);
 	for (struct lock *lock = LIST_FIRST(&node->locks), *next; lock; lock = next) {
 		next = LIST_NEXT(lock, of_node);
 		if (lock->owner != request->owner || !overlap(lock, request))
@@ -69,7 +88,7 @@ void locks_release(struct node *node, const void *owner)
 					   .end = UINT64_MAX});
 }
 
-static long acquire(struct file *file, const struct lock *request, bool waiting)
+static long acquire(struct file *file, struct lock *request, bool waiting)
 {
 	long error = 0;
 
@@ -92,7 +111,10 @@ static long read_range(struct lock *request, const struct file *file, const stru
 	request->type = range->l_type;
 	request->start = range->l_len < 0 ? start + size : start;
 	request->end = range->l_len < 0 ? start : size ? start + size : UINT64_MAX;
-	return (long)request->start < 0 || (uint16_t)range->l_type > F_UNLCK ? -EINVAL : 0;
+	if ((long)request->start < 0 || (uint16_t)range->l_type > F_UNLCK ||
+	    (uint16_t)range->l_whence > SEEK_END)
+		return -EINVAL;
+	return 0;
 }
 
 static void describe(struct flock *range, const struct lock *lock)
@@ -120,8 +142,14 @@ long lock_control(struct file *file, int command, uint64_t address)
 		return -EINVAL;
 	long error = copy_in(&range, address, sizeof(range)) ?: read_range(&request, file, &range);
 
-	if (error || command != F_GETLK)
-		return error ?: acquire(file, &request, command == F_SETLKW);
+	if (error || (command == F_GETLK && request.type == F_UNLCK))
+		return error ?: -EINVAL;
+	if (command != F_GETLK) {
+		if (request.type == F_RDLCK ? !file_reads(file)
+					    : request.type == F_WRLCK && !file_writes(file))
+			return -EBADF;
+		return acquire(file, &request, command == F_SETLKW);
+	}
 	describe(&range, find_conflict(file->node, &request));
 	return copy_out(address, &range, sizeof(range));
 }

@@ -20,8 +20,7 @@ static long name_node(int base, uint64_t path, struct node *node)
 
 static long make_node(int base, uint64_t path, uint32_t type, uint32_t mode)
 {
-	return name_node(base, path,
-			 node_create(type | (mode & PERMISSIONS & ~current_process()->umask)));
+	return name_node(base, path, node_create_owned(type | (mode & PERMISSIONS)));
 }
 
 long sys_mkdirat(int base, uint64_t path, uint32_t mode)
@@ -41,7 +40,12 @@ long sys_symlinkat(uint64_t target_address, int base, uint64_t path)
 	char target[PATH_MAX];
 	long length = copy_string_in(target, target_address, sizeof(target));
 
-	return length <= 0 ? length ?: -ENOENT : name_node(base, path, node_create_link(target));
+	if (length <= 0)
+		return length ?: -ENOENT;
+	struct node *link = node_create_link(target);
+
+	link->owner = current_owner();
+	return name_node(base, path, link);
 }
 
 long sys_linkat(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
@@ -94,16 +98,40 @@ static bool contains(const struct node *outer, struct node *folder)
 	return folder == outer;
 }
 
+static long check_movable(const struct lookup *lookup)
+{
+	if (!lookup->entry)
+		return lookup->node ? -EBUSY : -ENOENT;
+	return lookup->folder->generated || lookup->node->generated ? -EXDEV : 0;
+}
+
+static long exchange(const struct lookup *first, const struct lookup *second)
+{
+	if (first->node == second->node)
+		return 0;
+	if (contains(first->node, second->folder) || contains(second->node, first->folder))
+		return -EINVAL;
+	node_get(first->node);
+	node_get(second->node);
+	remove_name(first);
+	remove_name(second);
+	lookup_link(first, second->node);
+	lookup_link(second, first->node);
+	node_put(first->node);
+	node_put(second->node);
+	return 0;
+}
+
 long sys_renameat2(int old_base, uint64_t old_path, int base, uint64_t path, int flags)
 {
 	struct lookup old, new;
-	long error = flags & ~RENAME_NOREPLACE ? -EINVAL : path_find(&old, old_base, old_path, 0);
 
-	if (error)
-		return error;
-	if (!old.entry || old.folder->generated || old.node->generated)
-		return old.entry ? -EXDEV : -EBUSY;
-	error = path_find(&new, base, path, PATH_MAY_BE_NEW);
+	if (flags && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE)
+		return -EINVAL;
+	long error = path_find(&old, old_base, old_path, 0) ?: check_movable(&old) ?: path_find(&new, base, path, PATH_MAY_BE_NEW);
+
+	if (!error && flags == RENAME_EXCHANGE)
+		return check_movable(&new) ?: exchange(&old, &new);
 	if (error || (new.node == old.node && !flags))
 		return error;
 	if (S_ISDIR(old.node->mode) && contains(old.node, new.folder))

@@ -12,11 +12,20 @@ struct node *node_create(uint32_t mode)
 
 	node->mode = mode;
 	node->references = 1;
+	node->owner = first_owner();
 	node->number = ++last_number;
 	node->operations = S_ISREG(mode)    ? &regular_operations
 			   : S_ISFIFO(mode) ? &pipe_operations
 					    : &no_operations;
 	node_touch(node);
+	return node;
+}
+
+struct node *node_create_owned(uint32_t mode)
+{
+	struct node *node = node_create(mode & ~current_process()->umask);
+
+	node->owner = current_owner();
 	return node;
 }
 

@@ -4,6 +4,7 @@
 #include <bsd/sys/tree.h>
 
 #include "common/plan.h"
+#include "kernel/linux/process/credentials.h"
 #include "kernel/linux/user.h"
 
 #define FILE_MAX_SIZE (UINT64_C(1) << 47)
@@ -13,6 +14,7 @@
 #define SEARCHABLE    0755U
 #define EVERYTHING    0777U
 #define EXECUTABLE    0111U
+#define WRITE_SEALS   (F_SEAL_WRITE | F_SEAL_FUTURE_WRITE)
 
 /* One name of a node in a folder. It holds a reference to the node. */
 struct entry {
@@ -27,6 +29,7 @@ struct entry {
 struct node {
 	uint32_t mode;
 	unsigned references;
+	struct owner owner;
 	uint64_t number; /* st_ino */
 	uint64_t device; /* st_rdev */
 	uint64_t size;
@@ -48,6 +51,8 @@ struct node {
 	uint64_t page_count; /* the number of pages in that tree */
 	unsigned height;
 	bool written;
+	bool is_memfd;
+	uint32_t seals;          /* F_SEAL_ bits */
 	LIST_HEAD(, area) areas; /* the mappings of the file */
 	const struct plan_image *image;
 	const char *code_path;             /* as the profiler knows it; never freed */
@@ -73,6 +78,9 @@ struct node {
 struct node *node_create(uint32_t mode);
 struct node *node_create_link(const char *target);
 
+/* Creates a node for the program: the current process owns it, and its umask applies. */
+struct node *node_create_owned(uint32_t mode);
+
 /* Creates a regular file on read-only pages, which must stay valid for the whole run. */
 struct node *node_create_packed(const void *data, uint64_t size);
 
@@ -80,6 +88,12 @@ static inline struct node *node_get(struct node *node)
 {
 	node->references++;
 	return node;
+}
+
+/* Returns whether the node has one of `seals`, or a seal that forbids it to grow to `size`. */
+static inline bool node_is_sealed(const struct node *node, uint32_t seals, uint64_t size)
+{
+	return node->seals & (seals | (size > node->size ? F_SEAL_GROW : 0));
 }
 
 /* Drops a reference, and frees the node with the last. It accepts NULL. */

@@ -34,6 +34,8 @@ static long open_existing(struct node *node, int flags)
 		return -EACCES;
 	if (node->generator)
 		return generated_open(node, flags);
+	if (flags & O_TRUNC && node->size && node->seals & F_SEAL_SHRINK)
+		return -EPERM;
 	if (S_ISREG(node->mode) && flags & O_TRUNC)
 		contents_resize(node, 0);
 	return descriptor_open(node_get(node), flags);
@@ -48,7 +50,7 @@ static long open_new(const struct lookup *lookup, int flags, uint32_t mode)
 	/* Without these flags the program would have kept an existing file, so report the path. */
 	if (!(flags & (O_EXCL | O_TRUNC)))
 		missed_path(lookup->folder, lookup->name, "");
-	struct node *node = node_create(mode);
+	struct node *node = node_create_owned(mode);
 
 	lookup_link(lookup, node);
 	return descriptor_open(node, flags);
@@ -64,22 +66,28 @@ long sys_openat(int base, uint64_t path, int flags, uint32_t mode)
 
 	if (error)
 		return error;
-	mode = S_IFREG | (mode & PERMISSIONS & ~current_process()->umask);
+	mode = S_IFREG | (mode & PERMISSIONS);
 	if (!lookup.node || exclusive)
 		return open_new(&lookup, flags, mode);
 	if (flags & __O_TMPFILE)
-		return S_ISDIR(lookup.node->mode) ? descriptor_open(node_create(mode), flags)
+		return S_ISDIR(lookup.node->mode) ? descriptor_open(node_create_owned(mode), flags)
 						  : -ENOTDIR;
 	return open_existing(lookup.node, flags);
 }
 
-long sys_memfd_create(uint64_t name, unsigned flags)
+long sys_memfd_create(uint64_t name_address, unsigned flags)
 {
-	(void)name;
-	if (flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING))
-		return -EINVAL;
-	return descriptor_open(node_create(S_IFREG | EVERYTHING),
-			       O_RDWR | (flags & MFD_CLOEXEC ? O_CLOEXEC : 0));
+	char name[NAME_MAX + 1 - (sizeof("memfd:") - 1)];
+	long length = copy_string_in(name, name_address, sizeof(name));
+
+	if (flags & ~(MFD_CLOEXEC | MFD_ALLOW_SEALING) || length < 0)
+		return length == -EFAULT ? -EFAULT : -EINVAL;
+	struct node *node = node_create_owned(S_IFREG);
+
+	node->mode |= EVERYTHING;
+	node->is_memfd = true;
+	node->seals = flags & MFD_ALLOW_SEALING ? 0 : F_SEAL_SEAL;
+	return descriptor_open(node, O_RDWR | (flags & MFD_CLOEXEC ? O_CLOEXEC : 0));
 }
 
 /* Returns false if the name does not fit. */

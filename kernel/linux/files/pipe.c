@@ -3,6 +3,9 @@
 
 #include "kernel/linux/calls.h"
 
+#define FIRST_CAPACITY (64 * KIB)
+#define MAX_CAPACITY   MIB /* Linux's default for fs.pipe-max-size */
+
 static size_t used(const struct pipe *pipe)
 {
 	return pipe->head - pipe->tail;
@@ -14,15 +17,28 @@ ALWAYS_INLINE uint64_t give(const struct pipe *pipe, struct transfer *transfer)
 	uint64_t next = pipe->tail;
 
 	while (transfer->left && next != pipe->head) {
-		size_t at = next % PIPE_CAPACITY;
+		size_t at = next & (pipe->capacity - 1);
 
 		next += transfer_give(transfer, pipe->ring + at,
-				      min_u64(pipe->head - next, PIPE_CAPACITY - at));
+				      min_u64(pipe->head - next, pipe->capacity - at));
 	}
 	return next;
 }
 
-long pipe_read(struct pipe *pipe, struct transfer *transfer)
+/* Waits until the pipe has data or has no writers left. */
+ALWAYS_INLINE long pipe_await(struct pipe *pipe, const struct transfer *transfer)
+{
+	long error = 0;
+
+	while (!error && !used(pipe) && pipe->writers)
+		error = transfer->nonblocking ? -EAGAIN
+					      : wait_on(&pipe->channel.readers, TASK_FOREVER);
+	if (used(pipe) || !pipe->writers)
+		wake_one(&pipe->channel.readers);
+	return error;
+}
+
+static long pipe_read(struct pipe *pipe, struct transfer *transfer)
 {
 	long error = pipe_await(pipe, transfer);
 
@@ -33,26 +49,29 @@ long pipe_read(struct pipe *pipe, struct transfer *transfer)
 	return 0;
 }
 
-long pipe_peek(struct pipe *pipe, struct transfer *transfer)
+static char *ring_create(size_t capacity)
 {
-	long error = pipe_await(pipe, transfer);
-
-	if (!error)
-		give(pipe, transfer);
-	return error;
+	return need(pages_alloc((unsigned)__builtin_ctzll(capacity / PAGE_SIZE)));
 }
 
-long pipe_write(struct pipe *pipe, struct transfer *transfer)
+char *pipe_space(struct pipe *pipe, size_t *room)
 {
-	DEBUG_ASSERT(!pipe->has_packets);
+	size_t at = pipe->head & (pipe->capacity - 1);
+
+	if (unlikely(!pipe->ring))
+		pipe->ring = ring_create(pipe->capacity);
+	*room = pipe->capacity - max_u64(used(pipe), at);
+	return pipe->ring + at;
+}
+
+static long pipe_write(struct pipe *pipe, struct transfer *transfer)
+{
 	/* POSIX requires a write of up to PIPE_BUF bytes to be atomic. */
 	size_t least = transfer->left <= PIPE_BUF ? transfer->left : 1;
 	long error = 0;
 
-	if (unlikely(!pipe->ring))
-		pipe->ring = need(pages_alloc(PIPE_ORDER));
 	while (transfer->left && !error) {
-		size_t at = pipe->head % PIPE_CAPACITY, room = PIPE_CAPACITY - used(pipe);
+		size_t room = pipe->capacity - used(pipe);
 
 		if (!pipe->readers)
 			return -EPIPE;
@@ -60,8 +79,9 @@ long pipe_write(struct pipe *pipe, struct transfer *transfer)
 			error = channel_wait(&pipe->channel, transfer);
 			continue;
 		}
-		pipe->head +=
-			transfer_take(transfer, pipe->ring + at, min_u64(room, PIPE_CAPACITY - at));
+		char *space = pipe_space(pipe, &room);
+
+		pipe->head += transfer_take(transfer, space, room);
 		channel_changed(&pipe->channel);
 	}
 	return error;
@@ -77,7 +97,7 @@ long pipe_signal(long result)
 	return result;
 }
 
-unsigned pipe_poll_read(const struct pipe *pipe)
+static unsigned pipe_poll_read(const struct pipe *pipe)
 {
 	return (used(pipe) ? POLL_READABLE : 0U) |
 	       (!pipe->writers && pipe->write_opens ? POLLHUP : 0U);
@@ -85,8 +105,46 @@ unsigned pipe_poll_read(const struct pipe *pipe)
 
 unsigned pipe_poll_write(const struct pipe *pipe)
 {
-	return (used(pipe) + PIPE_BUF <= PIPE_CAPACITY ? POLL_WRITABLE : 0U) |
+	return (used(pipe) + PIPE_BUF <= pipe->capacity ? POLL_WRITABLE : 0U) |
 	       (pipe->readers ? 0U : POLLERR);
+}
+
+static void set_capacity(struct pipe *pipe, size_t capacity)
+{
+	if (pipe->ring) {
+		char *ring = ring_create(capacity);
+		struct transfer transfer = transfer_kernel(ring, capacity, 0);
+
+		give(pipe, &transfer);
+		pages_put(pipe->ring);
+		pipe->ring = ring;
+		pipe->head = transfer.done;
+		pipe->tail = 0;
+	}
+	pipe->capacity = capacity;
+	channel_changed(&pipe->channel);
+}
+
+/* The standard streams look like pipes too, but have no ring to resize. */
+long pipe_control(struct file *file, int command, uint32_t size)
+{
+	struct pipe *pipe = file->node->pipe;
+	size_t capacity = PAGE_SIZE;
+
+	if (!S_ISFIFO(file->node->mode) || file->flags & O_PATH)
+		return -EBADF;
+	if (command == F_GETPIPE_SZ)
+		return (long)(pipe ? pipe->capacity : FIRST_CAPACITY);
+	if (size > (pipe ? MAX_CAPACITY : FIRST_CAPACITY))
+		return size > BIT(31) ? -EINVAL : -EPERM;
+	if (!pipe)
+		return FIRST_CAPACITY;
+	while (capacity < size)
+		capacity *= 2;
+	if (capacity < used(pipe))
+		return -EBUSY;
+	set_capacity(pipe, capacity);
+	return (long)capacity;
 }
 
 void pipe_free(struct pipe *pipe)
@@ -103,6 +161,7 @@ static long end_open(struct file *file)
 	const unsigned *other_opens = file_reads(file) ? &pipe->write_opens : &pipe->read_opens;
 	long error = 0;
 
+	pipe->capacity = pipe->capacity ?: FIRST_CAPACITY;
 	pipe->readers += file_reads(file);
 	pipe->read_opens += file_reads(file);
 	pipe->writers += file_writes(file);

@@ -1,10 +1,7 @@
-/* A buffer between writers and readers: a pipe, or one direction of a socket pair. */
+/* A buffer between writers and readers. */
 #pragma once
 
 #include "kernel/linux/files/file.h"
-
-#define PIPE_ORDER    4
-#define PIPE_CAPACITY (PAGE_SIZE << PIPE_ORDER)
 
 struct pipe {
 	struct channel channel;
@@ -12,34 +9,20 @@ struct pipe {
 	unsigned read_opens, write_opens; /* totals, which closing does not reduce */
 	uint64_t head, tail;              /* bytes written and read so far */
 	char *ring;                       /* NULL until the first write */
-	bool has_packets;                 /* it uses `packets` and not `ring`; see packet.h */
-	TAILQ_HEAD(, packet) packets;
+	size_t capacity;                  /* a power of two */
 };
 
 extern const struct file_operations pipe_operations;
 
-/* Waits until the pipe has data or has no writers left. */
-static inline long pipe_await(struct pipe *pipe, const struct transfer *transfer)
-{
-	long error = 0;
+/* Returns where the next bytes go, and in `room` how many fit there in one piece. */
+char *pipe_space(struct pipe *pipe, size_t *room);
 
-	while (!error && pipe->head == pipe->tail && pipe->writers)
-		error = transfer->nonblocking ? -EAGAIN
-					      : wait_on(&pipe->channel.readers, TASK_FOREVER);
-	if (pipe->head != pipe->tail || !pipe->writers)
-		wake_one(&pipe->channel.readers);
-	return error;
-}
+/* F_GETPIPE_SZ and F_SETPIPE_SZ. */
+long pipe_control(struct file *file, int command, uint32_t size);
 
-/* pipe_peek leaves the bytes in the pipe. */
-long pipe_read(struct pipe *pipe, struct transfer *transfer);
-long pipe_peek(struct pipe *pipe, struct transfer *transfer);
-
-/* pipe_write raises no signal. pipe_signal raises SIGPIPE if `result` is -EPIPE. */
-long pipe_write(struct pipe *pipe, struct transfer *transfer);
+/* Raises SIGPIPE if `result` is -EPIPE, and returns `result`. */
 long pipe_signal(long result);
 
-unsigned pipe_poll_read(const struct pipe *pipe);
 unsigned pipe_poll_write(const struct pipe *pipe);
 
 /* It accepts NULL. */

@@ -28,12 +28,13 @@ long poll_until(long (*scan)(void *context), void *context, uint64_t deadline,
 		uint64_t mask_address)
 {
 	long result = mask_address ? signal_set_temporary_mask(mask_address) : 0;
+	struct sleeper sleeper = sleeper_for_current_task();
 
 	while (!result) {
-		current_thread()->is_polling = true;
+		current_thread()->subscriber = &sleeper.subscriber;
 		result = scan(context) ?: wait_for_change(deadline);
-		current_thread()->is_polling = false;
-		wait_unsubscribe_all();
+		current_thread()->subscriber = NULL;
+		wait_unsubscribe(&sleeper.subscriber);
 	}
 	if (result == -ERESTARTSYS)
 		return -ERESTARTNOHAND;

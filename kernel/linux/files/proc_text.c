@@ -12,7 +12,7 @@ static const char *area_name(const struct vm *vm, const struct area *area, char 
 {
 	if (area->node)
 		return node_describe(area->node, buffer);
-	if (area->flags & AREA_STACK)
+	if (area->flags & AREA_STACK && area->end > vm->map_top)
 		return "[stack]";
 	return area->start < vm->heap_end && area->end > vm->heap_start ? "[heap]" : "";
 }
@@ -61,7 +61,13 @@ static void generate_status(struct node *into)
 	APPEND(into, "Name:\t%s\nState:\t%s\nTgid:\t%d\nPid:\t%d\nPPid:\t%d\nTracerPid:\t0\n",
 	       thread->name, state_of(thread), process->id, into->subject,
 	       process_parent_id(process));
-	APPEND(into, "Uid:\t0\t0\t0\t0\nGid:\t0\t0\t0\t0\n");
+	for (int of_group = 0; of_group <= 1; of_group++) {
+		const struct ids *ids =
+			of_group ? &process->credentials.group : &process->credentials.user;
+
+		APPEND(into, "%s:\t%u\t%u\t%u\t%u\n", of_group ? "Gid" : "Uid", ids->real,
+		       ids->effective, ids->saved, ids->effective);
+	}
 	APPEND(into, "VmSize:\t%8lu kB\nVmHWM:\t%8lu kB\nVmRSS:\t%8lu kB\n", mapped_size(vm) / KIB,
 	       vm_peak_resident(vm) / KIB, vm->resident / KIB);
 	APPEND(into, "Threads:\t%u\nCpus_allowed_list:\t0-%u\n", process->thread_count,

@@ -1,4 +1,4 @@
-/* File attributes. The program is root and owns every file. A file has a single timestamp. */
+/* File attributes. A file has a single timestamp. */
 #include <asm/stat.h>
 #include <asm/statfs.h>
 #include <linux/magic.h>
@@ -27,6 +27,8 @@ static struct stat status_of(const struct node *node)
 		.st_ino = node->number,
 		.st_nlink = node->name_count ?: !S_ISREG(node->mode),
 		.st_mode = node->mode,
+		.st_uid = node->owner.user,
+		.st_gid = node->owner.group,
 		.st_rdev = node->device,
 		.st_size = (long)size,
 		.st_blksize = PAGE_SIZE,
@@ -78,6 +80,8 @@ long sys_statx(int base, uint64_t path, int flags, unsigned wanted, uint64_t add
 		.stx_blksize = PAGE_SIZE,
 		.stx_nlink = (uint32_t)status.st_nlink,
 		.stx_mode = (uint16_t)status.st_mode,
+		.stx_uid = status.st_uid,
+		.stx_gid = status.st_gid,
 		.stx_ino = status.st_ino,
 		.stx_size = (uint64_t)status.st_size,
 		.stx_blocks = (uint64_t)status.st_blocks,
@@ -148,6 +152,37 @@ long sys_fchmod(int number, uint32_t mode)
 	struct file *file = descriptor_file(number);
 
 	return file ? set_mode(file->node, mode) : -EBADF;
+}
+
+/* Only root may give a file away. A program's set-ID bits do not survive a change of owner. */
+static long set_owner(struct node *node, uint32_t user, uint32_t group)
+{
+	uint32_t caller = current_owner().user;
+
+	if (caller && user != NO_ID && (user != caller || node->owner.user != caller))
+		return -EPERM;
+	node->owner.user = user == NO_ID ? node->owner.user : user;
+	node->owner.group = group == NO_ID ? node->owner.group : group;
+	if (!S_ISDIR(node->mode))
+		node->mode &= ~(uint32_t)(S_ISUID | (node->mode & S_IXGRP ? S_ISGID : 0));
+	return 0;
+}
+
+long sys_fchownat(int base, uint64_t path, uint32_t user, uint32_t group, int flags)
+{
+	struct lookup lookup;
+
+	if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+		return -EINVAL;
+	return path_find(&lookup, base, path, path_flags(flags))
+		       ?: set_owner(lookup.node, user, group);
+}
+
+long sys_fchown(int number, uint32_t user, uint32_t group)
+{
+	struct file *file = descriptor_file(number);
+
+	return file && !(file->flags & O_PATH) ? set_owner(file->node, user, group) : -EBADF;
 }
 
 /* A null path stands for the descriptor's own file. */

@@ -138,12 +138,22 @@ static bool fill(struct vm *vm, const struct area *area, uint64_t address, bool 
 	return true;
 }
 
+/* mprotect may have split a stack into several areas. */
+static uint64_t stack_top(struct area *area)
+{
+	uint64_t top = area->start;
+
+	for (; area && area->start == top && area->flags & AREA_STACK; area = area_next(area))
+		top = area->end;
+	return top;
+}
+
 static struct area *grow_stack(struct process *process, uint64_t address)
 {
 	struct area *stack = area_from(process->vm, address);
 
 	if (!stack || !(stack->flags & AREA_STACK) || address < STACK_GUARD ||
-	    USER_END - address > process->limits[RLIMIT_STACK].rlim_cur ||
+	    stack_top(stack) - address > process->limits[RLIMIT_STACK].rlim_cur ||
 	    !areas_avoid(process->vm, address - STACK_GUARD, address))
 		return NULL;
 	area_set_start(stack, address);

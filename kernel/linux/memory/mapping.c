@@ -51,7 +51,7 @@ static long choose_low_address(struct vm *vm, uint64_t size)
 	return start + size <= 2 * GIB ? (long)start : -ENOMEM;
 }
 
-static long choose_address(struct vm *vm, uint64_t hint, uint64_t size, uint32_t flags)
+long vm_choose_address(struct vm *vm, uint64_t hint, uint64_t size, uint32_t flags)
 {
 	if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
 		if (hint % PAGE_SIZE)
@@ -77,10 +77,12 @@ static long back_by_file(struct area *area, int descriptor)
 
 	if (!file || file->flags & O_PATH)
 		return -EBADF;
-	if (area->flags & AREA_SHARED && !file_writes(file))
+	bool is_sealed = file->node->seals & WRITE_SEALS;
+
+	if (area->flags & AREA_SHARED && (!file_writes(file) || is_sealed))
 		area->flags |= AREA_NEVER_WRITE;
 	if (!file_reads(file) || (area->flags & AREA_NEVER_WRITE && area->protection & PROT_WRITE))
-		return -EACCES;
+		return is_sealed && file_writes(file) ? -EPERM : -EACCES;
 	if (file->operations == &zero_operations)
 		return 0;
 	if (!S_ISREG(file->node->mode) || file->node->generator)
@@ -95,18 +97,21 @@ long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
 	struct vm *vm = current_process()->vm;
 	bool shared = flags & MAP_SHARED;
 	struct area area = {.protection = protection & PROT_ANY,
-			    .flags = shared ? AREA_SHARED : 0,
+			    .flags = shared                  ? AREA_SHARED
+				     : flags & MAP_GROWSDOWN ? AREA_STACK
+							     : 0,
 			    .offset = offset};
 	struct node *unnamed = NULL;
 
-	if (!size || offset % PAGE_SIZE || !(flags & (MAP_SHARED | MAP_PRIVATE)))
+	if (!size || offset % PAGE_SIZE || !(flags & (MAP_SHARED | MAP_PRIVATE)) ||
+	    (flags & MAP_GROWSDOWN && (shared || !(flags & MAP_ANONYMOUS))))
 		return -EINVAL;
 	if (size > USER_END || vm->area_count >= VM_MAX_AREAS || flags & MAP_HUGETLB ||
 	    (exceeds_overcommit(size) && protection & PROT_WRITE && !(flags & MAP_NORESERVE)))
 		return -ENOMEM;
 	size = align_up(size, PAGE_SIZE);
 	long start = (flags & MAP_ANONYMOUS ? 0 : back_by_file(&area, descriptor))
-			     ?: choose_address(vm, hint, size, flags);
+			     ?: vm_choose_address(vm, hint, size, flags);
 
 	if (start < 0)
 		return start;
@@ -174,13 +179,13 @@ long sys_mremap(uint64_t start, uint64_t old_size, uint64_t size, uint32_t flags
 		return -ENOMEM;
 	if (flags & MREMAP_FIXED)
 		return move_area(vm, start, old_size, size,
-				 choose_address(vm, to, size, MAP_FIXED));
+				 vm_choose_address(vm, to, size, MAP_FIXED));
 	if (size < old_size) {
 		vm_unmap(vm, start + size, start + old_size);
 	} else if (size > old_size) {
 		if (!vacant(vm, start + old_size, size - old_size))
 			return flags ? move_area(vm, start, old_size, size,
-						 choose_address(vm, 0, size, 0))
+						 vm_choose_address(vm, 0, size, 0))
 				     : -ENOMEM;
 		struct area more = area_like(vm, start, start + old_size, size - old_size);
 

@@ -18,6 +18,7 @@
 #define AREA_HUGE         0x08U
 #define AREA_DROP_ON_FORK 0x10U
 #define AREA_WIPE_ON_FORK 0x20U
+#define AREA_SEGMENT      0x40U /* made by shmat */
 
 struct node;
 struct code;
@@ -145,6 +146,9 @@ void tables_share(struct vm *to, struct vm *from, const struct area *area);
 void tables_move(struct vm *vm, uint64_t start, uint64_t end, uint64_t to);
 
 bool tables_have_page(struct vm *vm, uint64_t address);
+
+/* mapping.c: returns where mmap would put a mapping with this hint and these flags, or an error. */
+long vm_choose_address(struct vm *vm, uint64_t hint, uint64_t size, uint32_t flags);
 
 /* fault.c */
 

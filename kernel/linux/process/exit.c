@@ -68,6 +68,8 @@ static void orphan_children(struct process *process)
 		child->parent = NULL;
 		if (!child->thread_count)
 			process_free(child);
+		else if (child->parent_death_signal)
+			sys_kill(child->id, child->parent_death_signal);
 	}
 }
 

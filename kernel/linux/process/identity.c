@@ -1,4 +1,4 @@
-/* IDs, names, limits and segment bases. Every process is root. */
+/* IDs, names, limits and segment bases. */
 #include <asm/prctl.h>
 #include <linux/prctl.h>
 
@@ -58,19 +58,6 @@ long sys_setsid(void)
 	return process->session = process->group = process->id;
 }
 
-long sys_getresuid(uint64_t real, uint64_t effective, uint64_t saved)
-{
-	const uint32_t root = 0;
-
-	return copy_out(real, &root, sizeof(root)) ?: copy_out(effective, &root, sizeof(root)) ?: copy_out(saved, &root, sizeof(root));
-}
-
-/* An ID of -1 means no change. */
-long sys_setresuid(int real, int effective, int saved)
-{
-	return real > 0 || effective > 0 || saved > 0 ? -EPERM : 0;
-}
-
 long sys_prlimit64(int id, unsigned resource, uint64_t address, uint64_t old_address)
 {
 	struct process *process = process_find(id);
@@ -123,6 +110,13 @@ long sys_prctl(int option, uint64_t argument)
 		return rename_self(argument);
 	case PR_GET_NAME:
 		return copy_out(argument, current_thread()->name, NAME_SIZE);
+	case PR_SET_PDEATHSIG:
+		if (argument > SIGNALS)
+			return -EINVAL;
+		current_process()->parent_death_signal = (int)argument;
+		return 0;
+	case PR_GET_PDEATHSIG:
+		return copy_out(argument, &current_process()->parent_death_signal, sizeof(int));
 	case PR_SET_DUMPABLE:
 	case PR_SET_NO_NEW_PRIVS:
 	case PR_SET_TIMERSLACK:

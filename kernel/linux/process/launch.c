@@ -126,6 +126,7 @@ static uint64_t fill_stack(struct vm *vm, const struct launch *launch, uint64_t 
 	static const char platform[] = "x86_64";
 	const struct elf *program = &launch->program;
 	uint64_t top = USER_END - sizeof(uint64_t), count = launch->argument_count;
+	const struct credentials *ids = &current_process()->credentials;
 	uint8_t random[RANDOM_BYTES];
 
 	random_fill(random, sizeof(random));
@@ -143,10 +144,10 @@ static uint64_t fill_stack(struct vm *vm, const struct launch *launch, uint64_t 
 		{AT_PHNUM, program->header.e_phnum},
 		{AT_BASE, launch->loader.bias},
 		{AT_ENTRY, program->bias + program->header.e_entry},
-		{AT_UID, 0},
-		{AT_EUID, 0},
-		{AT_GID, 0},
-		{AT_EGID, 0},
+		{AT_UID, ids->user.real},
+		{AT_EUID, ids->user.effective},
+		{AT_GID, ids->group.real},
+		{AT_EGID, ids->group.effective},
 		{AT_SECURE, 0},
 		{AT_RANDOM, push(&top, random, sizeof(random))},
 		{AT_EXECFN, vm->strings_end},

@@ -61,6 +61,7 @@ struct process *process_create(struct process *parent)
 	process->directory = node_get(parent->directory);
 	process->program = node_get(parent->program);
 	process->umask = parent->umask;
+	process->credentials = parent->credentials;
 	memcpy(process->limits, parent->limits, sizeof(process->limits));
 	memcpy(process->signals.actions, parent->signals.actions, sizeof(process->signals.actions));
 	descriptors_inherit(process);
@@ -84,6 +85,7 @@ void process_free(struct process *process)
 		LIST_REMOVE(process, in_parent);
 	LIST_REMOVE(process, in_all);
 	RB_REMOVE(process_tree, &processes_by_id, process);
+	channel_changed(&process->signal_arrivals);
 	heap_free(process);
 }
 

@@ -4,6 +4,7 @@
 #include <linux/resource.h>
 
 #include "common/plan.h"
+#include "kernel/linux/process/credentials.h"
 #include "kernel/linux/process/signal.h"
 #include "kernel/sched/task.h"
 
@@ -16,6 +17,19 @@
 
 struct wait_queue {
 	LIST_HEAD(, wait_entry) entries;
+};
+
+/* The wait queues of an object whose reads and writes can block. */
+struct channel {
+	struct wait_queue waiters;
+	struct wait_queue readers; /* woken one at a time; each wakes the next if data is left */
+	uint64_t changes;
+};
+
+/* Something that waits on many queues at once: a thread in poll, or a watch of epoll. */
+struct subscriber {
+	void (*wake)(struct subscriber *subscriber); /* may run outside any task */
+	SLIST_HEAD(, wait_entry) entries;
 };
 
 struct usage {
@@ -40,8 +54,7 @@ struct thread {
 	struct process *vfork_child; /* the child of vfork that it waits for */
 	struct node *in_proc;        /* its folder in /proc, created on first lookup */
 	TAILQ_ENTRY(thread) in_process;
-	bool is_polling; /* see wait_subscribe */
-	SLIST_HEAD(, wait_entry) subscriptions;
+	struct subscriber *subscriber; /* see wait_subscribe */
 	RB_ENTRY(thread) in_table;
 };
 
@@ -53,6 +66,7 @@ struct process {
 	struct node *directory, *program;
 	struct node *in_proc; /* its folder in /proc, created on first lookup */
 	uint32_t umask;
+	struct credentials credentials;
 	struct rlimit64 limits[RLIM_NLIMITS];
 
 	int id, group, session;
@@ -71,8 +85,10 @@ struct process {
 	bool is_waitable; /* wait4 has not collected `status` yet */
 	int status;
 	int exit_signal;
+	int parent_death_signal;
 
 	struct process_signals signals;
+	struct channel signal_arrivals; /* for signalfd */
 	LIST_HEAD(, signal_timer) timers;
 	uint64_t ticks;                     /* the group_ticks of its threads */
 	struct usage usage, children_usage; /* read `usage` through process_usage */
@@ -147,13 +163,21 @@ long wait_until(uint64_t deadline);
 long wait_on(struct wait_queue *queue, uint64_t deadline);
 
 /*
- * If the current thread is_polling, a wake-up of this queue will also end its next wait_until. The
+ * If the current thread has a subscriber, the next wake-up of this queue will call that. The
  * queue's owner calls wake_all before freeing it.
  */
 void wait_subscribe(struct wait_queue *queue);
-void wait_unsubscribe_all(void);
+void wait_unsubscribe(struct subscriber *subscriber);
 
-/* Wakes the first thread of a queue that is not empty, and removes it from the queue. */
+/* A subscriber that wakes a task. */
+struct sleeper {
+	struct subscriber subscriber;
+	struct task *task;
+};
+
+struct sleeper sleeper_for_current_task(void);
+
+/* Wakes the first subscriber of a queue that is not empty, and removes it from the queue. */
 void wake_first(struct wait_queue *queue);
 
 static inline void wake_one(struct wait_queue *queue)
@@ -166,6 +190,13 @@ static inline void wake_all(struct wait_queue *queue)
 {
 	while (!LIST_EMPTY(&queue->entries))
 		wake_first(queue);
+}
+
+static inline void channel_changed(struct channel *channel)
+{
+	channel->changes++;
+	wake_all(&channel->waiters);
+	wake_one(&channel->readers);
 }
 
 /* exit.c */

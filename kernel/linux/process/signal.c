@@ -31,6 +31,7 @@ siginfo_t signal_from_here(int signal, int code)
 	siginfo_t info = signal_from_kernel(signal, code);
 
 	info.si_pid = current_process()->id;
+	info.si_uid = current_process()->credentials.user.real;
 	return info;
 }
 
@@ -145,6 +146,7 @@ void signal_thread(struct thread *thread, const siginfo_t *info)
 	if (!take_effect(thread->process, thread, info->si_signo))
 		return;
 	enqueue(&thread->signals.pending, info);
+	channel_changed(&thread->process->signal_arrivals);
 	if (wanted_by(thread) & SIGNAL(info->si_signo))
 		task_interrupt(&thread->task);
 }
@@ -155,6 +157,7 @@ void signal_process(struct process *process, const siginfo_t *info)
 	    !take_effect(process, TAILQ_FIRST(&process->threads), info->si_signo))
 		return;
 	enqueue(&process->signals.pending, info);
+	channel_changed(&process->signal_arrivals);
 	offer(process, SIGNAL(info->si_signo));
 }
 

@@ -72,6 +72,9 @@ void signal_set_mask(uint64_t blocked);
 long signal_set_temporary_mask(uint64_t address);
 void signal_restore_mask(void);
 
+/* signal_calls.c. `id` selects a process, a process group or all processes, as in kill. */
+long signal_processes(int id, const siginfo_t *info);
+
 /* signal_frame.c */
 
 /* Returns the most stack space that entering a handler needs. */

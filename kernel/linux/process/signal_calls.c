@@ -88,8 +88,7 @@ static long send_to_process(struct process *process, const siginfo_t *info)
 	return process ? 0 : -ESRCH;
 }
 
-/* `id` selects a process, a process group or all processes, as in kill. */
-static long send_to_processes(int id, const siginfo_t *info)
+long signal_processes(int id, const siginfo_t *info)
 {
 	struct process *self = current_process(), *process;
 	long result = -ESRCH;
@@ -122,7 +121,7 @@ long sys_kill(int id, int signal)
 {
 	siginfo_t info = signal_from_here(signal, SI_USER);
 
-	return send_to_processes(id, &info);
+	return signal_processes(id, &info);
 }
 
 long sys_tgkill(int process_id, int id, int signal)
@@ -144,7 +143,7 @@ long sys_rt_sigqueueinfo(int id, int signal, uint64_t address)
 {
 	siginfo_t info;
 
-	return id <= 0 ? -ESRCH : info_in(&info, address, signal) ?: send_to_processes(id, &info);
+	return id <= 0 ? -ESRCH : info_in(&info, address, signal) ?: signal_processes(id, &info);
 }
 
 long sys_rt_tgsigqueueinfo(int process_id, int id, int signal, uint64_t address)

@@ -3,9 +3,9 @@
 #include "kernel/linux/process/process.h"
 
 struct wait_entry {
-	struct task *task; /* NULL once it has been woken, and has left the queue */
+	struct subscriber *subscriber; /* NULL once it has been woken, and has left the queue */
 	LIST_ENTRY(wait_entry) in_queue;
-	SLIST_ENTRY(wait_entry) of_thread;
+	SLIST_ENTRY(wait_entry) of_subscriber;
 };
 
 long wait_until(uint64_t deadline)
@@ -23,24 +23,35 @@ long wait_until(uint64_t deadline)
 	return 0;
 }
 
-static void enter(struct wait_queue *queue, struct wait_entry *entry)
+static void wake_sleeper(struct subscriber *subscriber)
 {
-	entry->task = current_task();
+	task_wake(CONTAINER_OF(subscriber, struct sleeper, subscriber)->task);
+}
+
+struct sleeper sleeper_for_current_task(void)
+{
+	return (struct sleeper){.subscriber.wake = wake_sleeper, .task = current_task()};
+}
+
+static void enter(struct wait_queue *queue, struct wait_entry *entry, struct subscriber *subscriber)
+{
+	entry->subscriber = subscriber;
 	LIST_INSERT_HEAD(&queue->entries, entry, in_queue);
 }
 
 static void leave(struct wait_entry *entry)
 {
-	if (entry->task)
+	if (entry->subscriber)
 		LIST_REMOVE(entry, in_queue);
-	entry->task = NULL;
+	entry->subscriber = NULL;
 }
 
 long wait_on(struct wait_queue *queue, uint64_t deadline)
 {
+	struct sleeper sleeper = sleeper_for_current_task();
 	struct wait_entry entry;
 
-	enter(queue, &entry);
+	enter(queue, &entry, &sleeper.subscriber);
 	long result = wait_until(deadline);
 
 	leave(&entry);
@@ -49,22 +60,20 @@ long wait_on(struct wait_queue *queue, uint64_t deadline)
 
 void wait_subscribe(struct wait_queue *queue)
 {
-	struct thread *thread = current_thread();
+	struct subscriber *subscriber = current_thread()->subscriber;
 
-	if (!thread->is_polling)
+	if (!subscriber)
 		return;
 	struct wait_entry *entry = NEW(struct wait_entry);
 
-	enter(queue, entry);
-	SLIST_INSERT_HEAD(&thread->subscriptions, entry, of_thread);
+	enter(queue, entry, subscriber);
+	SLIST_INSERT_HEAD(&subscriber->entries, entry, of_subscriber);
 }
 
-void wait_unsubscribe_all(void)
+void wait_unsubscribe(struct subscriber *subscriber)
 {
-	struct thread *thread = current_thread();
-
-	for (struct wait_entry *entry; (entry = SLIST_FIRST(&thread->subscriptions));) {
-		SLIST_REMOVE_HEAD(&thread->subscriptions, of_thread);
+	for (struct wait_entry *entry; (entry = SLIST_FIRST(&subscriber->entries));) {
+		SLIST_REMOVE_HEAD(&subscriber->entries, of_subscriber);
 		leave(entry);
 		heap_free(entry);
 	}
@@ -74,7 +83,8 @@ void wake_first(struct wait_queue *queue)
 {
 	DEBUG_ASSERT(kernel_lock_is_held() && !LIST_EMPTY(&queue->entries));
 	struct wait_entry *entry = LIST_FIRST(&queue->entries);
+	struct subscriber *subscriber = entry->subscriber;
 
-	task_wake(entry->task);
 	leave(entry);
+	subscriber->wake(subscriber);
 }
