@@ -70,7 +70,7 @@ static const char *check_files(const struct plan *plan)
 		return "the list of files is damaged";
 	const struct plan_file *files = plan_at(plan, plan->files);
 	for (size_t i = 0; i < plan->files.size / sizeof(*files); i++)
-		if (!file_is_sound(plan, &files[i]))
+		if (!file_is_sound(plan, &files[i]) || files[i].first_name > i)
 			return "the entry of a file is damaged";
 	if (!holds_pages(plan, plan->input))
 		return "standard input is damaged";

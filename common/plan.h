@@ -38,8 +38,9 @@ struct plan_file {
 	struct plan_span path; /* absolute, in the guest, through no symbolic link */
 	struct plan_span data; /* on a page, zero-padded to the next; or a link's target string */
 	uint32_t mode;         /* st_mode: a regular file, a folder or a symbolic link */
-	uint32_t pad;
-	int64_t modified;        /* seconds */
+	uint32_t first_name;   /* for a hard link, 1 + the index of an earlier entry of its file */
+	uint64_t unread_size;  /* not 0 for a file that is packed without its contents */
+	int64_t modified;      /* seconds */
 	struct plan_image image; /* all zero for other files */
 };
 
@@ -59,9 +60,9 @@ enum plan_then {
 
 enum plan_input {
 	PLAN_INPUT_NULL,
-	PLAN_INPUT_FILE,   /* `input` is all of it, and can be sought in */
+	PLAN_INPUT_FILE,   /* `input`, or with PLAN_SERVED the host, has all of it */
 	PLAN_INPUT_PIPE,   /* `input` is all of it */
-	PLAN_INPUT_STREAM, /* `input` is its start; the kernel asks the host for more */
+	PLAN_INPUT_STREAM, /* the kernel asks the host for it */
 };
 
 #define PLAN_NO_CHAINS    0x001U
@@ -71,10 +72,11 @@ enum plan_input {
 #define PLAN_RING0        0x010U
 #define PLAN_HOLD         0x020U /* send nothing until the program ends */
 #define PLAN_TEXT_SAFE    0x040U
-#define PLAN_UNPACED      0x080U /* the UART takes bytes at once, as QEMU's does */
-#define PLAN_EMULATED     0x100U /* time is QEMU's instruction clock: a TSC tick is 1 ns */
-#define PLAN_NO_INHERIT   0x200U /* do not measure child processes */
-#define PLAN_START_PAUSED 0x400U /* until the program calls bareprof_resume */
+#define PLAN_UNPACED      0x080U    /* the UART takes bytes at once, as QEMU's does */
+#define PLAN_EMULATED     0x100U    /* time is QEMU's instruction clock: a TSC tick is 1 ns */
+#define PLAN_NO_INHERIT   0x200U    /* do not measure child processes */
+#define PLAN_START_PAUSED 0x400U    /* until the program calls bareprof_resume */
+#define PLAN_SERVED       0x100000U /* files and standard input come by common/host_call.h */
 
 struct plan_uart {
 	uint64_t address; /* 0: find one. Under 0x10000: an I/O port. Else memory. */

@@ -10,7 +10,7 @@ enum wire_channel {
 	WIRE_NOTICE,       /* one line from the kernel for the user, without a line end */
 	WIRE_FILE,         /* struct wire_file: something that the program wrote */
 	WIRE_FILE_DATA,    /* the next bytes of that file, or the target of that link */
-	WIRE_INPUT_WANTED, /* one byte; the kernel waits for a WIRE_REQUEST_INPUT */
+	WIRE_INPUT_WANTED, /* one byte; only version 0.1.0 sent it */
 	WIRE_FILE_HOLE,    /* a 64-bit count of the file's next bytes, which are a hole */
 };
 
@@ -23,11 +23,9 @@ struct wire_file {
 	char path[];   /* absolute, in the guest; ends in NUL */
 } PMCLOG_PACKED;
 
-/* All that the host sends: WIRE_REQUEST, one of these letters, and what the letter says. */
-#define WIRE_REQUEST       "\033bp"
-#define WIRE_REQUEST_STOP  's'
-#define WIRE_REQUEST_INPUT 'i' /* a 16-bit length, 0 at the end of input, then the bytes */
-#define WIRE_MAX_INPUT     32768
+/* All that the host sends: WIRE_REQUEST and a letter. */
+#define WIRE_REQUEST      "\033bp"
+#define WIRE_REQUEST_STOP 's'
 
 /*
  * Under bareprof's own QEMU the stream goes on through a virtio console after this many bytes,

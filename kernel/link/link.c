@@ -5,12 +5,15 @@
 #include "arch/x86/tsc.h"
 #include "drivers/screen/screen.h"
 #include "kernel/core/cpu.h"
+#include "kernel/link/host.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
 #include "kernel/link/queue.h"
 #include "kernel/link/request.h"
 #include "kernel/mm/memory.h"
 #include "kernel/sched/run.h"
+
+#define MAX_REQUEST_BYTES 4096 /* read at a time, so that a noisy line cannot hold the CPU */
 
 static struct cpu *_Atomic owner, *_Atomic seized_by;
 
@@ -27,6 +30,8 @@ static const struct cpu *sender; /* the CPU whose alarm feeds the transport, if 
 const char *link_start(const struct plan *plan)
 {
 	const char *problem = queue_start(&queue, plan);
+
+	host_start(plan);
 
 	/* The interrupts that feed the transport would disturb exact counts and the self-test. */
 	is_held = plan->flags & PLAN_HOLD || plan->command == PLAN_STAT;
@@ -135,7 +140,7 @@ static void read_requests(void)
 {
 	uint8_t byte;
 
-	for (unsigned i = 0; i < 2 * WIRE_MAX_INPUT && !queue.is_dead && transports_receive(&byte);
+	for (unsigned i = 0; i < MAX_REQUEST_BYTES && !queue.is_dead && transports_receive(&byte);
 	     i++)
 		if (request_read(&request, byte) == REQUEST_STOP)
 			run_request_end(RUN_STOPPED);
@@ -165,37 +170,6 @@ void link_send(enum wire_channel channel, const void *data, size_t size)
 			      channel != WIRE_FILE_HOLE;
 	}
 	link_close();
-}
-
-static void ask_for_input(uint8_t buffer[WIRE_MAX_INPUT])
-{
-	link_open();
-	if (!request.input) {
-		request_expect_input(&request, buffer);
-		wire_put_message(encoder, WIRE_INPUT_WANTED, "", 1);
-		wire_flush(encoder);
-		queue_drain(&queue, 0);
-	}
-	link_close();
-}
-
-/* link_service receives the answer, called either from here or from the UART's interrupt. */
-bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns)
-{
-	counters_pause();
-	ask_for_input(buffer);
-	for (uint64_t deadline = tsc_deadline(patience_ns);
-	     !request_has_input(&request) && !run_end_is_requested() && rdtsc() < deadline;)
-		link_service();
-	link_open();
-
-	bool is_answered = request_has_input(&request) || queue.is_dead;
-
-	if (is_answered)
-		*size = request_take_input(&request);
-	link_close();
-	counters_resume();
-	return is_answered;
 }
 
 static void drain_with_progress(const char *doing)

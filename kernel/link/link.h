@@ -14,13 +14,6 @@ void link_listen(void);
 void link_send(enum wire_channel channel, const void *data, size_t size);
 
 /*
- * Asks the host for more standard input, unless an earlier request is unanswered, and waits up to
- * `patience_ns`. Returns true once the answer is in `buffer`, which must be the same in every call.
- * A size of 0 means the end of the input.
- */
-bool link_poll_input(uint8_t buffer[WIRE_MAX_INPUT], size_t *size, uint64_t patience_ns);
-
-/*
  * These take and release the link's lock. Between them the caller alone has the encoder, with
  * interrupts off and counters paused, and must not take the kernel lock or print.
  */

@@ -303,6 +303,11 @@ void task_exit(void)
 	panic("a dead task ran");
 }
 
+bool task_is_alone(void)
+{
+	return live_tasks == 1 && !program_alarm_cpu;
+}
+
 void schedule_abandon(void)
 {
 	switch_to(NULL);

@@ -98,3 +98,7 @@ uint64_t task_busy_ticks(const struct cpu *cpu);
  * alarm; TASK_FOREVER cancels it.
  */
 void task_set_alarm(uint64_t deadline);
+
+/* Whether nothing can happen but by the current task: all others sleep with no deadline or alarm.
+ */
+bool task_is_alone(void);

@@ -31,14 +31,6 @@ test_json_runs_are_exact_and_output_is_shown_once() {
 	expect_equal output 1 "$(<out)"
 }
 
-test_auto_files_leaves_counts_alone() {
-	# shellcheck disable=SC2016
-	local script='spin() { i=0; while [ $((i += 1)) -lt 2000 ]; do :; done; }; spin & spin; wait'
-	expect_status 0 count -e instructions:k --csv -o plain.csv -- busybox sh -c "$script"
-	expect_status 0 count -e instructions:k --csv -o auto.csv --auto-files -- busybox sh -c "$script"
-	diff plain.csv auto.csv
-}
-
 test_regions_and_csv() {
 	compile command/regions
 	expect_status 0 count -e instructions:u -r 2 --csv -o counts.csv -- ./regions 1000 50

@@ -110,22 +110,10 @@ static enum request_kind feed(struct request *request, const char *bytes, size_t
 
 static void test_requests_are_found_among_noise(void **state)
 {
-	static uint8_t input[WIRE_MAX_INPUT];
 	struct request request = {0};
 
 	assert_int_equal(FEED("s\033bs\033\033b" WIRE_REQUEST "s"), REQUEST_STOP);
 	assert_int_equal(FEED(WIRE_REQUEST "i\xff\xff" WIRE_REQUEST "s"), REQUEST_STOP);
-
-	request_expect_input(&request, input);
-	assert_int_equal(FEED(WIRE_REQUEST "i\x05\x00" WIRE_REQUEST "s!"), REQUEST_INPUT);
-	assert_int_equal(request_take_input(&request), 5);
-	assert_memory_equal(input, WIRE_REQUEST "s!", 5);
-
-	request_expect_input(&request, input);
-	assert_false(request_has_input(&request));
-	assert_int_equal(FEED(WIRE_REQUEST "i\x00\x00"), REQUEST_INPUT);
-	assert_true(request_has_input(&request));
-	assert_int_equal(request_take_input(&request), 0);
 }
 
 static void test_throttling_doubles_the_mean_and_wears_off(void **state)

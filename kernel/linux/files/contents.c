@@ -131,6 +131,7 @@ void contents_resize(struct node *node, uint64_t size)
 	uint64_t kept = align_up(size, PAGE_SIZE);
 
 	mark_written(node);
+	node->is_unread &= size != 0;
 	if (size < node->size) {
 		vm_forget_file(node, kept, 0);
 		if (size < kept)

@@ -4,6 +4,7 @@
 
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
+#include "kernel/linux/files/host.h"
 #include "kernel/linux/files/path.h"
 
 static long regular_read(struct file *file, struct transfer *transfer)
@@ -217,7 +218,7 @@ long sys_truncate(uint64_t path, long size)
 {
 	struct lookup lookup;
 
-	return path_find(&lookup, AT_FDCWD, path, PATH_FOLLOW) ?: resize(lookup.node, size);
+	return path_find(&lookup, AT_FDCWD, path, PATH_FOLLOW) ?: host_load(lookup.node) ?: resize(lookup.node, size);
 }
 
 long sys_fallocate(int number, int mode, long offset, long size)

@@ -71,6 +71,8 @@ static long check_removal(const struct lookup *lookup, bool folder)
 		return -EINVAL;
 	if (lookup->folder->generated || lookup->node->generated)
 		return -EACCES;
+	if (lookup->node->refresh)
+		lookup->node->refresh(lookup->node, NULL);
 	return RB_EMPTY(&lookup->node->entries) ? 0 : -ENOTEMPTY;
 }
 

@@ -36,6 +36,8 @@ struct node {
 	struct timespec modified;
 	LIST_HEAD(, entry) names;
 	unsigned name_count;
+	unsigned unseen_names;       /* its other hard links on the host */
+	uint32_t host_file;          /* the host's number for it, or 0; see host.h */
 	const struct entry *sent_as; /* the first name under which the host got it, or NULL */
 	bool generated; /* part of /dev, /proc or /sys: the program cannot change its names */
 	bool subject_is_thread;
@@ -47,6 +49,7 @@ struct node {
 	/* A regular file. The plan's pages are never written: each run starts from them. */
 	const uint8_t *packed;
 	uint64_t packed_size;
+	bool is_unread;      /* `packed` is not set until host_load */
 	void *pages;         /* a tree of the pages that have been written */
 	uint64_t page_count; /* the number of pages in that tree */
 	unsigned height;

@@ -3,6 +3,7 @@
 
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/generated.h"
+#include "kernel/linux/files/host.h"
 #include "kernel/linux/files/path.h"
 
 #define TYPE_SHIFT 12 /* from st_mode to d_type */
@@ -38,7 +39,7 @@ static long open_existing(struct node *node, int flags)
 		return -EPERM;
 	if (S_ISREG(node->mode) && flags & O_TRUNC)
 		contents_resize(node, 0);
-	return descriptor_open(node_get(node), flags);
+	return host_load(node) ?: descriptor_open(node_get(node), flags);
 }
 
 static long open_new(const struct lookup *lookup, int flags, uint32_t mode)

@@ -2,6 +2,7 @@
 #include "kernel/linux/files/path.h"
 
 #include "kernel/linux/files/file.h"
+#include "kernel/linux/files/host.h"
 
 #define MAX_LINKS 40
 
@@ -118,6 +119,7 @@ long lookup_check_new(const struct lookup *lookup, uint32_t mode)
 
 void lookup_link(const struct lookup *lookup, struct node *node)
 {
+	host_load_tree(node);
 	folder_add(lookup->folder, lookup->name, node)->fresh = true;
 	node_touch(lookup->folder);
 }

@@ -1,5 +1,6 @@
 /* Builds the file tree that a run starts with. */
 #include "kernel/linux/files/generated.h"
+#include "kernel/linux/files/host.h"
 #include "kernel/linux/memory/vm.h"
 
 static struct node *root;
@@ -7,6 +8,13 @@ static struct node *root;
 struct node *root_folder(void)
 {
 	return root;
+}
+
+static struct entry *find(struct node *folder, const char *name)
+{
+	if (folder->refresh && *name)
+		folder->refresh(folder, name);
+	return folder_find(folder, name);
 }
 
 /* Makes the folders above the last name of a path. Returns NULL if something else is in the way. */
@@ -22,11 +30,11 @@ static struct node *make_parents(const char *path, const char **last_name)
 			continue;
 		memcpy(name, path, length);
 		name[length] = '\0';
-		struct entry *entry = folder_find(folder, name);
+		struct entry *entry = find(folder, name);
 
 		folder = entry ? entry->node
 			       : folder_adopt(folder, name, node_create(S_IFDIR | SEARCHABLE));
-		if (!S_ISDIR(folder->mode) || folder->refresh)
+		if (!S_ISDIR(folder->mode) || (folder->refresh && folder->generated))
 			return NULL;
 		folder->from_host = !folder->generated;
 	}
@@ -38,7 +46,7 @@ struct node *root_add(const char *path, struct node *node)
 {
 	const char *name;
 	struct node *folder = make_parents(path, &name);
-	struct entry *entry = folder ? folder_find(folder, name) : NULL;
+	struct entry *entry = folder ? find(folder, name) : NULL;
 
 	if (folder && *name && !entry)
 		return folder_adopt(folder, name, node);
@@ -53,41 +61,71 @@ struct node *root_make_folder(const char *path)
 	return folder && S_ISDIR(folder->mode) ? folder : root;
 }
 
-static void add_packed(const struct plan *plan, const struct plan_file *file)
+static struct node *create_packed(const struct plan *plan, const struct plan_file *file)
 {
-	const char *path = plan_at(plan, file->path);
 	const void *data = plan_at(plan, file->data);
-	struct node *node;
+
+	if (S_ISLNK(file->mode))
+		return node_create_link(data);
+	struct node *node = node_create_packed(data, file->unread_size ?: file->data.size);
+
+	node->is_unread = file->unread_size;
+	node->image = file->image.build_id_size ? &file->image : NULL;
+	return node;
+}
+
+/* Returns a reference to what an earlier entry of the plan has put at `path`. */
+static struct node *find_packed(const char *path)
+{
+	const char *name;
+	struct node *folder = make_parents(path, &name);
+	const struct entry *entry = folder ? folder_find(folder, name) : NULL;
+
+	return entry && S_ISREG(entry->node->mode) ? node_get(entry->node) : NULL;
+}
+
+static void add_packed(const struct plan *plan, const struct plan_file *files, size_t index)
+{
+	const struct plan_file *file = &files[index];
+	const char *path = plan_at(plan, file->path);
+	struct node *node = NULL;
 
 	if (S_ISDIR(file->mode)) {
 		node = root_make_folder(path);
 		node->from_host = !node->generated;
-	} else {
-		node = S_ISLNK(file->mode) ? node_create_link(data)
-					   : node_create_packed(data, file->data.size);
-		node->image = file->image.build_id_size ? &file->image : NULL;
+	} else if (file->first_name) {
+		node = find_packed(plan_at(plan, files[file->first_name - 1].path));
 	}
+	node = node ?: create_packed(plan, file);
 	node->mode = file->mode;
 	node->modified = (struct timespec){.tv_sec = file->modified};
 	if (!S_ISDIR(file->mode))
 		root_add(path, node);
 }
 
+static struct node *make_temporary(const char *path)
+{
+	struct node *folder = root_make_folder(path);
+
+	folder->mode |= S_ISVTX | EVERYTHING;
+	folder->generated = false;
+	return folder;
+}
+
 void root_start(const struct plan *plan)
 {
-	static const char *const temporary[] = {"/tmp", "/var/tmp", "/dev/shm"};
 	const struct plan_file *files = plan_at(plan, plan->files);
 
 	zero_page(); /* linux_finish needs it, and cannot allocate */
 	root = node_create(S_IFDIR | SEARCHABLE);
 	devices_start();
 	proc_start();
-	for (size_t i = 0; i < COUNT_OF(temporary); i++) {
-		struct node *folder = root_make_folder(temporary[i]);
+	struct node *shared_memory = make_temporary("/dev/shm");
 
-		folder->mode |= S_ISVTX | EVERYTHING;
-		folder->generated = false;
-	}
+	if (plan->flags & PLAN_SERVED)
+		host_attach(plan, shared_memory);
+	make_temporary("/tmp");
+	make_temporary("/var/tmp");
 	for (size_t i = 0; i < plan->files.size / sizeof(*files); i++)
-		add_packed(plan, &files[i]);
+		add_packed(plan, files, i);
 }

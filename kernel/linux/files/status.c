@@ -25,7 +25,7 @@ static struct stat status_of(const struct node *node)
 	return (struct stat){
 		.st_dev = DEVICE,
 		.st_ino = node->number,
-		.st_nlink = node->name_count ?: !S_ISREG(node->mode),
+		.st_nlink = (node->name_count + node->unseen_names) ?: !S_ISREG(node->mode),
 		.st_mode = node->mode,
 		.st_uid = node->owner.user,
 		.st_gid = node->owner.group,

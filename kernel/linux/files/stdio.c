@@ -1,4 +1,5 @@
 /* Standard input from the plan or the host, and output to the host. All look like pipes. */
+#include "kernel/link/host.h"
 #include "kernel/link/link.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
@@ -8,46 +9,77 @@
 #define OUTPUT_STEP (8 * KIB)
 
 /*
- * No interrupt signals the host's answer, so a waiting thread sleeps and polls again. It first
- * spins briefly, because that wait is not measured and does not change which thread runs next.
+ * The host reads no more of its standard input than the program asks for. No interrupt tells of
+ * new input, so a thread that may not make the whole machine wait sleeps and asks again.
  */
-#define INPUT_SPIN_NS (50 * NS_PER_MILLISECOND)
-#define INPUT_POLL_NS (10 * NS_PER_MILLISECOND)
-
 static struct {
 	const uint8_t *next;
-	size_t left;
-	bool open;  /* the host may have more */
-	bool asked; /* a request to the host is unanswered */
+	size_t left; /* bytes at `next` */
+	uint64_t position;
+	size_t on_host;  /* bytes that the host is known to have ready */
+	bool open;       /* the host may have more */
+	bool is_awaited; /* a poll has just found nothing */
 	struct channel channel;
-	uint8_t buffer[WIRE_MAX_INPUT];
 } input;
+
+static bool ask_host(enum host_call_kind kind, enum host_wait wait)
+{
+	host_window->wait = wait;
+	host_window->position = input.position;
+	if (host_call(kind, 0) != HOST_DONE)
+		return false;
+	input.open = host_window->size;
+	channel_changed(&input.channel);
+	return true;
+}
+
+static bool poll_host(enum host_wait wait)
+{
+	if (!input.left && !input.on_host && input.open && ask_host(HOST_POLL, wait))
+		input.on_host = host_window->size;
+	return input.left || input.on_host || !input.open;
+}
 
 static void input_fetch(void)
 {
-	if (input.left || !input.open)
-		return;
-	input.asked = !link_poll_input(input.buffer, &input.left,
-				       input.asked && others_are_busy() ? 0 : INPUT_SPIN_NS);
-	if (input.asked)
-		return;
-	input.next = input.buffer;
-	input.open = input.left;
-	channel_changed(&input.channel);
+	input.is_awaited = !poll_host(HOST_WAIT_NEVER);
+}
+
+/* An idle guest's clock leaps to the next deadline, so the host waits as long in real time. */
+static enum host_wait wait_before_sleep(void)
+{
+	return others_are_busy() ? HOST_WAIT_NEVER : HOST_WAIT_BRIEFLY;
 }
 
 uint64_t input_next_poll(void)
 {
-	return input.asked ? deadline_after(INPUT_POLL_NS) : TASK_FOREVER;
+	if (!input.is_awaited)
+		return TASK_FOREVER;
+	input.is_awaited = false;
+	return deadline_after(poll_host(wait_before_sleep()) ? 0 : HOST_BRIEF_NS);
+}
+
+static bool read_host(const struct transfer *transfer)
+{
+	host_window->size = min_u64(transfer->left, HOST_INPUT_SIZE);
+	input.on_host = 0;
+	if (!ask_host(HOST_READ, transfer->nonblocking ? HOST_WAIT_NEVER
+				 : task_is_alone()     ? HOST_WAIT_FOREVER
+						       : wait_before_sleep()))
+		return false;
+	input.next = host_window->input;
+	input.left = host_window->size;
+	input.position += input.left;
+	return true;
 }
 
 static long input_read(struct file *file, struct transfer *transfer)
 {
 	(void)file;
-	for (input_fetch(); input.asked; input_fetch()) {
-		long error = transfer->nonblocking
-				     ? -EAGAIN
-				     : wait_on(&input.channel.waiters, input_next_poll());
+	while (transfer->left && !input.left && input.open && !read_host(transfer)) {
+		long error = transfer->nonblocking ? -EAGAIN
+						   : wait_on(&input.channel.waiters,
+							     deadline_after(HOST_BRIEF_NS));
 
 		if (error && error != -ETIMEDOUT)
 			return error;
@@ -63,13 +95,21 @@ static unsigned input_poll(struct file *file, uint64_t *changes)
 {
 	(void)file;
 	channel_poll(&input.channel, changes);
-	return input.left ? POLL_READABLE : input.open ? 0U : POLLHUP;
+	return input.left || input.on_host ? POLL_READABLE : input.open ? 0U : POLLHUP;
 }
 
 static size_t input_unread(struct file *file)
 {
 	(void)file;
-	return input.left;
+	poll_host(HOST_WAIT_NEVER);
+	return input.left + input.on_host;
+}
+
+static struct node *create_input_file(const struct plan *plan)
+{
+	if (plan->flags & PLAN_SERVED && host_call(HOST_OPEN, HOST_INPUT_FILE) == HOST_DONE)
+		return node_create_packed(host_at(host_window->data), host_window->data.size);
+	return node_create_packed(input.next, input.left);
 }
 
 static long send_output(enum wire_channel channel, struct transfer *transfer)
@@ -122,7 +162,7 @@ void stdio_start(const struct plan *plan)
 	if (plan->input_kind == PLAN_INPUT_NULL)
 		descriptor_open(node_get(null_device()), O_RDONLY);
 	else if (plan->input_kind == PLAN_INPUT_FILE)
-		descriptor_open(node_create_packed(input.next, input.left), O_RDONLY);
+		descriptor_open(create_input_file(plan), O_RDONLY);
 	else
 		descriptor_open_unnamed(&for_input, S_IFIFO, O_RDONLY);
 	descriptor_open_unnamed(&for_output, S_IFIFO, O_WRONLY);

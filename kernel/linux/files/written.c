@@ -50,6 +50,10 @@ static void send_entry(const struct entry *entry)
 		       PATH_MAX - 1);
 		return;
 	}
+	if (node->is_unread) {
+		notice("%s is not sent back: it could not be read", path);
+		return;
+	}
 	if (node->sent_as) {
 		send_link(path, WIRE_HARD_LINK, entry_path(node->sent_as, first_buffer));
 		return;

@@ -1,4 +1,5 @@
 /* Tells the profiler which part of which ELF file an executable area holds. */
+#include "kernel/linux/files/host.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/elf.h"
 #include "kernel/profile/profile.h"
@@ -39,7 +40,7 @@ struct code area_code(const struct area *area)
 	if (!segment)
 		return code;
 	code.path = lasting_path(area->node);
-	code.image = area->node->written ? NULL : area->node->image;
+	code.image = area->node->written ? NULL : host_image(area->node);
 	code.bias = (area->start - area->offset) - (segment->p_vaddr - segment->p_offset);
 	code.log_address = code.bias + align_down(first->p_vaddr, first->p_align ?: 1);
 	return code;

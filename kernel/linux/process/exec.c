@@ -2,6 +2,7 @@
 #include "kernel/core/format.h"
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
+#include "kernel/linux/files/host.h"
 #include "kernel/linux/files/path.h"
 #include "kernel/linux/process/launch.h"
 #include "kernel/sched/run.h"
@@ -83,7 +84,8 @@ static long find_executable(struct node **node, const char *path)
 	if (error)
 		return error;
 	*node = lookup.node;
-	return S_ISREG(lookup.node->mode) && lookup.node->mode & EXECUTABLE ? 0 : -EACCES;
+	return S_ISREG(lookup.node->mode) && lookup.node->mode & EXECUTABLE ? host_load(*node)
+									    : -EACCES;
 }
 
 static char *skip(char *text, bool blanks)

@@ -1,9 +1,9 @@
-/* Reads standard input into memory, so that it can go into the plan. */
+/* Reads standard input, and keeps it in memory for runs that come later. */
 #include "tools/bareprof/pack/input.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,54 +14,42 @@
 #include "tools/lib/interrupt.h"
 #include "tools/lib/system.h"
 
-/*
- * CI jobs and ssh leave a pipe open and never write to it, so the first wait is short. Later waits
- * are longer, because input that is not packed goes over the far slower serial port.
- */
-#define FIRST_WAIT_MS  30
-#define LATER_WAIT_MS  500
-#define GATHER_SECONDS 3
-#define GATHER_LIMIT   (256 * MIB)
-#define CHUNK          (64 * KIB)
+#define SIGNAL_CHECK_MS 30
+#define CHUNK           (64 * KIB)
 
-static bool input_is_ready(int milliseconds)
+bool input_is_ready(int milliseconds)
 {
 	return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, milliseconds) > 0;
 }
 
-static size_t input_read(struct input *input, void *bytes, size_t size, bool keep)
+size_t input_read(struct input *input, void *bytes, size_t size)
 {
 	ssize_t count = read(STDIN_FILENO, bytes, size);
 
 	if (count < 0)
 		say("cannot read standard input: %s", strerror(errno));
-	if (count <= 0) {
-		input->kind = PLAN_INPUT_PIPE;
-		return 0;
-	}
-	if (keep) {
-		pack_reserve((uint64_t)count, "standard input");
-		write_or_fail(input->file, bytes, (size_t)count, "standard input to memory");
-		input->size += (uint64_t)count;
-	}
-	return (size_t)count;
+	if (count > 0)
+		return (size_t)count;
+	input->kind = PLAN_INPUT_PIPE;
+	return 0;
 }
 
-static void gather_chunk(struct input *input)
+void input_keep(struct input *input, size_t size)
 {
 	static char chunk[CHUNK];
 
-	input_read(input, chunk, sizeof(chunk), true);
+	size = input_read(input, chunk, min_u64(size, sizeof(chunk)));
+	write_or_fail(input->file, chunk, size, "standard input to memory");
+	input->size += size;
 }
 
-void input_gather_more(struct input *input, double seconds)
+/* An image gets what its rehearsal has read, so there is one file for all that is kept. */
+static struct input stream(void)
 {
-	double deadline = seconds_now() + fmax(seconds, GATHER_SECONDS);
-	uint64_t limit = input->size + GATHER_LIMIT;
+	static int kept;
 
-	while (input->kind == PLAN_INPUT_STREAM && input->size < limit &&
-	       seconds_now() < deadline && !interrupt_signal() && input_is_ready(LATER_WAIT_MS))
-		gather_chunk(input);
+	kept = kept ?: memory_file();
+	return (struct input){PLAN_INPUT_STREAM, kept, .size = (uint64_t)lseek(kept, 0, SEEK_END)};
 }
 
 struct input input_gather(bool terminal)
@@ -80,15 +68,9 @@ struct input input_gather(bool terminal)
 		off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
 		uint64_t size = offset < status.st_size ? (uint64_t)(status.st_size - offset) : 0;
 
-		pack_reserve(size, "standard input");
 		return (struct input){PLAN_INPUT_FILE, STDIN_FILENO, offset, .size = size};
 	}
-
-	struct input input = {.kind = PLAN_INPUT_STREAM, .file = memory_file()};
-
-	if (!isatty(STDIN_FILENO) && input_is_ready(FIRST_WAIT_MS))
-		input_gather_more(&input, 0);
-	return input;
+	return stream();
 }
 
 bool input_gather_rest(struct input *input, double deadline)
@@ -96,27 +78,11 @@ bool input_gather_rest(struct input *input, double deadline)
 	while (input->kind == PLAN_INPUT_STREAM) {
 		if (interrupt_signal() || seconds_now() > deadline)
 			return false;
-		if (input_is_ready(FIRST_WAIT_MS))
-			gather_chunk(input);
+		if (input->size > PACK_LIMIT)
+			fatal("standard input is longer than the limit of %" PRIu64 " MiB",
+			      PACK_LIMIT / MIB);
+		if (input_is_ready(SIGNAL_CHECK_MS))
+			input_keep(input, CHUNK);
 	}
 	return true;
-}
-
-bool input_is_pending(const struct input *input)
-{
-	return input->given < input->size || input->kind != PLAN_INPUT_STREAM;
-}
-
-size_t input_serve(struct input *input, void *bytes, size_t size, bool keep)
-{
-	if (!input_is_pending(input)) {
-		size = input_read(input, bytes, size, keep);
-		input->given = input->size;
-		return size;
-	}
-	ssize_t count = pread(input->file, bytes, size, (off_t)input->given);
-	if (count < 0)
-		fatal("cannot read standard input back from memory: %s", strerror(errno));
-	input->given += (uint64_t)count;
-	return (size_t)count;
 }

@@ -1,11 +1,11 @@
-/* Collects the NOTE_MISSED notes of a boot, and packs or reports what they name. */
+/* Collects the NOTE_MISSED notes of a boot, and reports what they name. */
 #include "tools/bareprof/pack/missed.h"
 
+#include <dirent.h>
 #include <string.h>
 
-#include "tools/bareprof/pack/folders.h"
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/pack/program.h"
+#include "tools/bareprof/pack/served.h"
 #include "tools/lib/array.h"
 #include "tools/lib/intern.h"
 
@@ -38,30 +38,28 @@ static bool is_listing(const char *path)
 	return path[strlen(path) - 1] == '/';
 }
 
+static bool folder_is_partial(const char *folder)
+{
+	DIR *listing = opendir(folder);
+	bool is_partial = false;
+
+	for (struct dirent *entry; listing && !is_partial && (entry = readdir(listing));) {
+		char *path = format_text("%s%s", folder, entry->d_name);
+
+		is_partial = !served_hides(path) && pack_lacks(path);
+		free(path);
+	}
+	if (listing)
+		closedir(listing);
+	return is_partial;
+}
+
 static bool host_has_more(const char *path)
 {
 	return is_listing(path) ? folder_is_partial(path) : pack_lacks(path);
 }
 
-bool missed_pack(const struct missed_list *list)
-{
-	static unsigned boot;
-	size_t before = pack_count();
-
-	boot++;
-	ARRAY_FOREACH(path, list->paths) {
-		const char *real = host_has_more(*path) ? pack_path(*path) : NULL;
-
-		if (real && is_listing(*path))
-			folder_pack_listed(*path);
-		else if (real)
-			folder_pack_neighbours(real, boot);
-	}
-	program_pack_dependencies();
-	return pack_count() > before;
-}
-
-void missed_report_paths(const struct missed_list *list, bool auto_files)
+void missed_report_paths(const struct missed_list *list)
 {
 	size_t count = 0;
 
@@ -77,11 +75,8 @@ void missed_report_paths(const struct missed_list *list, bool auto_files)
 	}
 	if (count > MAX_PATHS_SHOWN)
 		say("  and %zu more", count - MAX_PATHS_SHOWN);
-	if (count && auto_files)
-		say("--auto-files left these out; add those that matter with --file PATH");
-	else if (count)
-		say("to pack all that it needs, run this again with --auto-files before the "
-		    "program's name; --file PATH packs one file or folder");
+	if (count)
+		say("--file PATH packs a file or folder");
 }
 
 void missed_report_calls(const struct missed_list *list)

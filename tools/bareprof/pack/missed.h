@@ -11,9 +11,6 @@ struct missed_list {
 
 void missed_add(struct missed_list *list, const struct note_missed *note, size_t size);
 
-/* Packs the paths that the host has. False if that adds nothing. */
-bool missed_pack(const struct missed_list *list);
-
-void missed_report_paths(const struct missed_list *list, bool auto_files);
+void missed_report_paths(const struct missed_list *list);
 void missed_report_calls(const struct missed_list *list);
 void missed_free(struct missed_list *list);

@@ -3,20 +3,17 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/plan.h"
 #include "tools/lib/array.h"
 #include "tools/lib/claims.h"
 
 #define MAX_LINKS 40
 
 static struct packed *entries; /* a hash map by path */
-static uint64_t total_size;
 
 size_t pack_count(void)
 {
@@ -55,20 +52,6 @@ bool pack_is_generated(const char *path)
 	       (is_under(path, "/dev") && !is_under(path, "/dev/shm"));
 }
 
-void pack_reserve(uint64_t size, const char *what)
-{
-	total_size += size;
-	if (total_size > PACK_LIMIT)
-		fatal("%s brings the run's files to %" PRIu64 " MiB, and the limit is %" PRIu64
-		      " MiB",
-		      what, align_up(total_size, MIB) / MIB, PACK_LIMIT / MIB);
-}
-
-uint64_t pack_room(void)
-{
-	return PACK_LIMIT - total_size;
-}
-
 static char *link_target(const char *path)
 {
 	char target[PATH_MAX];
@@ -84,24 +67,36 @@ static bool holds_folder(const char *guest)
 	return !*guest || (holds(guest) && S_ISDIR(shgets(entries, guest).mode));
 }
 
-/* Replaces any entry for the same path. */
-static void put_entry(const char *guest, const char *host, const struct stat *status)
+struct packed packed_from(const char *guest, const char *host, const struct stat *status)
 {
-	struct packed entry = {
-		.key = (char *)guest, .mode = status->st_mode, .modified = status->st_mtime};
+	struct packed entry = {.key = (char *)guest,
+			       .mode = status->st_mode,
+			       .modified = status->st_mtim,
+			       .identity = {status->st_dev, status->st_ino},
+			       .name_count = 1};
 
-	if (!entries)
-		sh_new_strdup(entries);
-	if (holds(guest))
-		free(shgets(entries, guest).source);
 	if (S_ISREG(entry.mode)) {
 		entry.source = format_text("%s", host);
 		entry.size = (uint64_t)status->st_size;
-		pack_reserve(align_up(entry.size, PLAN_PAGE), host);
+		entry.name_count = strcmp(guest, host) == 0 ? (uint32_t)status->st_nlink : 1;
 	} else if (S_ISLNK(entry.mode)) {
 		entry.source = link_target(host);
 	}
+	return entry;
+}
+
+void pack_put(struct packed entry)
+{
+	if (!entries)
+		sh_new_strdup(entries);
+	if (holds(entry.key))
+		free(shgets(entries, entry.key).source);
 	shputs(entries, entry);
+}
+
+const struct packed *pack_find(const char *guest)
+{
+	return holds(guest) ? shgetp(entries, guest) : NULL;
 }
 
 /* Applies one component of a path, of `length` bytes, to `at`. The root is "". */
@@ -128,7 +123,7 @@ static void walk(char at[static PATH_MAX], const char *path, int links)
 		if (!*at || lstat(at, &status) != 0)
 			continue;
 		if (!holds(at) && !pack_is_generated(at))
-			put_entry(at, at, &status);
+			pack_put(packed_from(at, at, &status));
 		if (S_ISLNK(status.st_mode) && links < MAX_LINKS) {
 			char *target = link_target(at);
 
@@ -174,7 +169,7 @@ const char *pack_path(const char *path)
 
 bool pack_is_left_out(const struct packed *entry)
 {
-	return S_ISREG(entry->mode) && is_claimed_output(entry->source);
+	return S_ISREG(entry->mode) && (entry->is_unread || is_claimed_output(entry->source));
 }
 
 /* Where `path` leads among the links packed so far. */
@@ -219,7 +214,7 @@ static void add_tree_entry(const FTSENT *found, const char *guest, bool same_pat
 	bool stays = holds_folder(guest) || (same_path && holds(guest));
 	if (!stays &&
 	    (found->fts_info == FTS_D || found->fts_info == FTS_F || found->fts_info == FTS_SL))
-		put_entry(guest, found->fts_path, found->fts_statp);
+		pack_put(packed_from(guest, found->fts_path, found->fts_statp));
 	if (found->fts_info == FTS_SL && same_path)
 		pack_unclaimed(guest);
 }

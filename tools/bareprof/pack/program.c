@@ -208,12 +208,12 @@ static void warn_of_host_setting(const char *name)
 		say("%s is set here but not for the program; --env %s passes it on", name, name);
 }
 
-void program_pack_dependencies(void)
+/* Packs the interpreters and libraries of all that is packed. */
+static void pack_dependencies(void)
 {
-	static size_t done;
 	struct script script;
 
-	for (; done < pack_count(); done++) {
+	for (size_t done = 0; done < pack_count(); done++) {
 		struct packed file = *pack_entry(done);
 
 		if (!S_ISREG(file.mode))
@@ -247,6 +247,6 @@ const struct program *program_pack(char **arguments, bool ring0)
 	for (char **argument = arguments + 1; *argument; argument++)
 		pack_argument(*argument);
 	environment_pack();
-	program_pack_dependencies();
+	pack_dependencies();
 	return &program;
 }

@@ -11,6 +11,3 @@ struct program {
 
 /* Exits with status 126 or 127 if `arguments[0]` cannot run. The result stays valid. */
 const struct program *program_pack(char **arguments, bool ring0);
-
-/* Packs the interpreters and libraries of whatever has been packed since the last call. */
-void program_pack_dependencies(void);

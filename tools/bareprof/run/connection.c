@@ -1,9 +1,8 @@
-/* The loop that follows QEMU: it reads the stream, serves standard input, and stops the run. */
+/* The loop that follows QEMU: it reads the stream, answers its calls, and stops the run. */
 #include "tools/bareprof/run/connection.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "tools/bareprof/run/plan_writer.h"
 #include "tools/bareprof/run/progress.h"
 #include "tools/bareprof/run/qemu.h"
+#include "tools/bareprof/run/server.h"
 #include "tools/lib/host.h"
 #include "tools/lib/interrupt.h"
 #include "tools/lib/system.h"
@@ -22,15 +22,12 @@
 #define EXIT_SECONDS    60 /* for QEMU's plugins to write their results */
 
 /* QEMU writes one byte at a time. Sleeping between reads spares it a wake-up for each byte. */
-#define GATHER_US 1000
-
-/* Rough figures for the serial port's speed towards the guest and for the shortest boot. */
-#define INPUT_BYTES_PER_SECOND 50000
-#define BOOT_SECONDS           0.2
+#define GATHER_MS 1
 
 struct boot {
 	struct qemu qemu;
 	int plan_file;
+	struct server server;
 	bool stuck;
 	double started, ticked;
 	double heard; /* when a byte last came, or the first request to stop was made */
@@ -54,7 +51,7 @@ static void on_note(void *context, enum note_kind kind, const void *payload, siz
 	if (kind == NOTE_BACKTRACE)
 		progress_clear();
 	outcome_note(&connection->outcome, kind, payload, size);
-	if (hooks->note && !connection->tentative)
+	if (hooks->note)
 		hooks->note(hooks->context, kind, payload, size);
 }
 
@@ -63,9 +60,7 @@ static void on_message(void *context, enum wire_channel channel, const void *dat
 	struct connection *connection = context;
 	const struct run_hooks *hooks = &connection->run->hooks;
 
-	connection->input_wanted |= channel == WIRE_INPUT_WANTED;
-	connection->has_printed |= channel == WIRE_STDOUT || channel == WIRE_STDERR;
-	if (connection->tentative)
+	if (connection->is_mute)
 		return;
 	progress_make_way(NULL, channel, data, size);
 	if (hooks->message)
@@ -77,10 +72,10 @@ void connection_open(struct connection *connection)
 	const struct invocation *run = connection->run;
 
 	connection->receiver = receiver_open(&(struct receiver_options){
-		.profile = connection->tentative ? NULL : run->output,
-		.mute = connection->tentative,
+		.profile = run->output,
+		.mute = connection->is_mute,
 		.context = connection,
-		.on_record = run->hooks.record && !connection->tentative ? on_record : NULL,
+		.on_record = run->hooks.record ? on_record : NULL,
 		.on_note = on_note,
 		.on_message = on_message,
 	});
@@ -93,56 +88,6 @@ static void connection_feed(struct connection *connection, const void *bytes, si
 	receiver_feed(connection->receiver, bytes, size);
 }
 
-void connection_hand_over(struct connection *trial, struct connection *successor)
-{
-	static char bytes[64 * KIB];
-
-	if (fflush(trial->copy) != 0 || ferror(trial->copy))
-		fatal("cannot keep the run's output in memory: %s", strerror(errno));
-	rewind(trial->copy);
-	for (size_t size; (size = fread(bytes, 1, sizeof(bytes), trial->copy));)
-		connection_feed(successor, bytes, size);
-	successor->input_wanted = trial->input_wanted;
-	successor->stop = trial->stop;
-	trial->is_handed_over = true;
-}
-
-/* Packs what the pipe holds now. Returns true if booting again is quicker than sending it. */
-static bool gather_for_new_boot(const struct connection *connection, const struct boot *boot)
-{
-	struct input *input = connection->input;
-	double elapsed = seconds_now() - boot->started;
-
-	if (isatty(STDIN_FILENO) || input_is_pending(input))
-		return false;
-	input_gather_more(input, fmin(elapsed, connection->deadline - seconds_now()));
-	return (double)(input->size - input->given) >
-	       INPUT_BYTES_PER_SECOND * (elapsed + BOOT_SECONDS);
-}
-
-static void send_input(struct connection *connection, const struct qemu *qemu)
-{
-	static struct __attribute__((packed)) {
-		char request[sizeof(WIRE_REQUEST) - 1], letter;
-		uint16_t length;
-		char bytes[WIRE_MAX_INPUT];
-	} message = {.letter = WIRE_REQUEST_INPUT};
-
-	memcpy(message.request, WIRE_REQUEST, sizeof(message.request));
-	message.length = (uint16_t)input_serve(connection->input, message.bytes,
-					       sizeof(message.bytes), connection->tentative);
-	qemu_send(qemu, &message, offsetof(typeof(message), bytes) + message.length);
-	connection->input_wanted = false;
-}
-
-static void serve_input(struct connection *connection, const struct boot *boot)
-{
-	if (connection->tentative && gather_for_new_boot(connection, boot))
-		connection->stop = STOP_INPUT;
-	else
-		send_input(connection, &boot->qemu);
-}
-
 static enum stop cause_to_stop(const struct connection *connection)
 {
 	const struct receiver_status *status = receiver_status(connection->receiver);
@@ -152,8 +97,6 @@ static enum stop cause_to_stop(const struct connection *connection)
 	if (status->output_closed || status->failed ||
 	    (connection->copy && ferror(connection->copy)))
 		return STOP_OUTPUT;
-	if (connection->input_wanted && connection->run->plan.command == PLAN_STAT)
-		return STOP_INPUT;
 	return seconds_now() > connection->deadline ? STOP_TIMEOUT : STOP_NONE;
 }
 
@@ -173,37 +116,36 @@ static void tick(const struct connection *connection, struct boot *boot)
 		request_stop(boot);
 	if (run->plan.command == PLAN_RECORD)
 		snprintf(samples, sizeof(samples), ", %" PRIu64 " samples", status->samples);
-	if (run->hooks.tick && !connection->tentative)
+	if (run->hooks.tick)
 		run->hooks.tick(run->hooks.context);
-	else if (!connection->input_wanted)
+	else if (!server_awaits_user(&boot->server))
 		progress_show("bareprof: %s on %s, %.0f s%s",
 			      connection->stop ? "stopping" : "running", run->machine.name,
 			      boot->ticked - boot->started, samples);
 }
 
-/* Waits briefly for the guest or for input that it wants. False at the end of the stream. */
+/* Waits briefly for the guest, or for input that it wants. False at the end of the stream. */
 static bool exchange(struct connection *connection, struct boot *boot)
 {
 	static uint8_t bytes[64 * KIB];
-	bool owes_input = connection->input_wanted && !connection->stop;
-	bool has_input = owes_input && input_is_pending(connection->input);
 	struct pollfd waits[] = {
 		{.fd = boot->qemu.from, .events = POLLIN},
-		{.fd = owes_input ? STDIN_FILENO : -1, .events = POLLIN},
+		server_wait(&boot->server),
 		{.fd = boot->qemu.messages, .events = POLLIN},
 		{.fd = boot->qemu.monitor.socket, .events = POLLIN},
 	};
 
-	if (poll(waits, COUNT_OF(waits), has_input ? 0 : POLL_MS) < 0)
+	if (poll(waits, COUNT_OF(waits), server_patience_ms(&boot->server, POLL_MS)) < 0)
 		return true;
 	if (waits[2].revents) {
 		progress_clear();
 		boot->stuck |= !qemu_relay(&boot->qemu);
 	}
-	if (waits[3].revents)
+	if (waits[3].revents) {
+		server_arm(&boot->server);
 		qemu_serve_monitor(&boot->qemu);
-	if (has_input || waits[1].revents)
-		serve_input(connection, boot);
+	}
+	server_serve(&boot->server, waits[1].revents, connection->stop);
 	if (!waits[0].revents)
 		return true;
 
@@ -215,8 +157,9 @@ static bool exchange(struct connection *connection, struct boot *boot)
 	boot->heard = seconds_now();
 	if (!size || receiver_status(connection->receiver)->finished)
 		return false;
-	if (size < sizeof(bytes) && !connection->input_wanted)
-		usleep(GATHER_US);
+	waits[1] = server_wait(&boot->server);
+	if (size < sizeof(bytes))
+		poll(&waits[1], 1, GATHER_MS);
 	return true;
 }
 
@@ -224,16 +167,11 @@ static bool exchange(struct connection *connection, struct boot *boot)
 static bool follow(struct connection *connection, struct boot *boot)
 {
 	while (exchange(connection, boot)) {
-		if (connection->successor && connection->has_printed &&
-		    connection->stop != STOP_INPUT) {
-			connection_hand_over(connection, connection->successor);
-			return follow(connection->successor, boot);
-		}
 		if (!connection->stop && (connection->stop = cause_to_stop(connection))) {
 			boot->heard = seconds_now();
 			request_stop(boot);
 		}
-		if (boot->stuck || connection->stop == STOP_INPUT || interrupt_is_urgent())
+		if (boot->stuck || interrupt_is_urgent())
 			return false;
 		if (connection->stop && seconds_now() - boot->heard > SILENCE_SECONDS) {
 			progress_clear();
@@ -252,7 +190,7 @@ void connection_boot(struct connection *connection)
 	uint64_t size = plan_write(boot.plan_file, connection->run, connection->input);
 	struct qemu_command command = machine_command(connection->run, boot.plan_file, size);
 
-	connection->input->given = connection->input->size;
+	boot.server = server_open(connection->run, connection->input, &command);
 	boot.qemu = qemu_start(&command);
 	machine_command_free(&command);
 	boot.started = boot.ticked = seconds_now();
@@ -260,10 +198,9 @@ void connection_boot(struct connection *connection)
 	progress_clear();
 	qemu_finish(&boot.qemu, ended ? EXIT_SECONDS : 0);
 	close(boot.plan_file);
+	server_close(&boot.server);
 	if (boot.stuck)
 		say("KVM cannot run the kernel on this host; use --machine vpmu or tcg");
-	if (connection->is_handed_over)
-		connection = connection->successor;
 	if (ended && !receiver_status(connection->receiver)->finished)
 		qemu_explain_end(&boot.qemu);
 	qemu_free(&boot.qemu);

@@ -33,6 +33,7 @@ enum key {
 	KEY_BAUD,
 	KEY_FILE,
 	KEY_AUTO_FILES,
+	KEY_PACKED_ONLY,
 	KEY_ENV,
 	KEY_NO_INHERIT,
 	KEY_START_PAUSED,
@@ -42,7 +43,10 @@ enum key {
 static const struct argp_option program_options[] = {
 	{.doc = "The program:", .group = 10},
 	{"file", KEY_FILE, "PATH[:GUEST_PATH]", .doc = "Pack a file or folder too"},
-	{"auto-files", KEY_AUTO_FILES, .doc = "Pack the files that it misses, and run it again"},
+	{"auto-files", KEY_AUTO_FILES,
+	 .doc = "For real hardware: rehearse it here, and pack what it reads"},
+	{"packed-only", KEY_PACKED_ONLY,
+	 .doc = "Let it see only packed files, not all of this host's"},
 	{"env", KEY_ENV, "NAME[=VALUE]", .doc = "Set a variable, or pass this one on"},
 	{"all-cpus", 'a', .doc = "Measure whole CPUs, not the program's processes"},
 	{"cpus", 'C', "LIST", .doc = "The same, on these CPUs only, such as 0,2-3"},
@@ -58,7 +62,7 @@ static const struct argp_option machine_options[] = {
 	 .doc = "kvm, vpmu[:MODEL], tcg or tcg:parallel (default: kvm where it works, else vpmu)"},
 	{"smp", KEY_SMP, "N", .doc = "Use N CPUs (default: 1; in an image, all)"},
 	{"cpu", KEY_CPU, "N", .doc = "Start on CPU N, which chooses the core type"},
-	{"memory", KEY_MEMORY, "SIZE", .doc = "Memory besides the packed files (default: 2G)"},
+	{"memory", KEY_MEMORY, "SIZE", .doc = "Memory besides the host's files (default: 2G)"},
 	{"timeout", KEY_TIMEOUT, "SECONDS", .doc = "Stop the run after this long"},
 	{"seed", KEY_SEED, "N", .doc = "Seed for random bytes and for periods (default: 1)"},
 	{"capture", KEY_CAPTURE, "FILE", .doc = "Also keep the raw serial bytes"},
@@ -98,7 +102,9 @@ static error_t parse_program_option(int key, char *value, struct argp_state *sta
 		return 0;
 	case KEY_AUTO_FILES:
 		run->auto_files = true;
-		((struct parse *)state->input)->qemu_option = "--auto-files";
+		return 0;
+	case KEY_PACKED_ONLY:
+		run->packed_only = true;
 		return 0;
 	case KEY_ENV:
 		environment_set(value);
@@ -284,6 +290,8 @@ void run_parse(struct invocation *run, enum plan_command command, const struct a
 	if (run->image && parse.qemu_option)
 		usage_error("--image runs nothing here, so %s does not go with it",
 			    parse.qemu_option);
+	if (run->auto_files && run->packed_only)
+		usage_error("--auto-files does not go with --packed-only");
 	if (!run->image && parse.image_option)
 		usage_error("%s needs --image", parse.image_option);
 	(run->image ? settle_image : settle_qemu)(run);

@@ -10,115 +10,26 @@
 #include <unistd.h>
 
 #include "tools/bareprof/pack/environment.h"
-#include "tools/bareprof/pack/linking.h"
 #include "tools/bareprof/pack/pack.h"
+#include "tools/bareprof/pack/writer.h"
 #include "tools/lib/array.h"
-#include "tools/lib/binary.h"
 #include "tools/lib/system.h"
-#include "tools/unwind/compile.h"
 
-#define WHAT "the run plan"
+#define MAX_VDSO_SIZE MIB
 
 /* Emulated machines always start on 2030-01-01, so that their runs are repeatable. */
 #define FIXED_WALL_CLOCK 1893456000
-
-/* Gaps are holes in the file, and so read as zeros. */
-struct writer {
-	int file;
-	uint64_t size;
-	bool keeps_tables; /* for the plans of later boots */
-};
-
-static uint64_t begin(struct writer *writer, uint64_t alignment)
-{
-	writer->size = align_up(writer->size, alignment);
-	lseek(writer->file, (off_t)writer->size, SEEK_SET);
-	return writer->size;
-}
-
-static struct plan_span put(struct writer *writer, const void *bytes, size_t size)
-{
-	struct plan_span span = {begin(writer, 8), size};
-
-	write_or_fail(writer->file, bytes, size, WHAT);
-	writer->size += size;
-	return span;
-}
-
-static struct plan_span put_string(struct writer *writer, const char *text)
-{
-	return put(writer, text, strlen(text) + 1);
-}
-
-static struct plan_span put_strings(struct writer *writer, char *const *strings, size_t count)
-{
-	struct plan_span span = {begin(writer, 8), 0};
-
-	for (size_t i = 0; i < count; i++) {
-		write_or_fail(writer->file, strings[i], strlen(strings[i]) + 1, WHAT);
-		span.size += strlen(strings[i]) + 1;
-	}
-	writer->size += span.size;
-	return span;
-}
-
-static struct plan_span put_pages(struct writer *writer, int from, off_t offset, uint64_t size,
-				  const char *name)
-{
-	struct plan_span span = {.offset = begin(writer, PLAN_PAGE)};
-
-	span.size = copy_bytes(writer->file, from, offset, size, name);
-	writer->size += align_up(span.size, PLAN_PAGE);
-	return span;
-}
-
-static struct plan_span put_unwind_table(struct writer *writer, Elf *elf, const char *path)
-{
-	static struct compiled {
-		char *key;
-		struct unwind_table *table;
-		size_t size;
-	} * kept;
-	struct compiled compiled = {.key = (char *)path};
-
-	if (!kept)
-		sh_new_strdup(kept);
-	if (shgeti(kept, path) >= 0)
-		return put(writer, shgets(kept, path).table, shgets(kept, path).size);
-	compiled.table = unwind_compile(elf, &compiled.size);
-	struct plan_span span = put(writer, compiled.table, compiled.size);
-	if (writer->keeps_tables)
-		shputs(kept, compiled);
-	else
-		free(compiled.table);
-	return span;
-}
-
-static struct plan_image put_image(struct writer *writer, const char *path)
-{
-	struct plan_image image = {0};
-	Elf *elf = binary_open(path);
-
-	if (elf && elf_is_loadable(elf)) {
-		struct build_id id = binary_build_id(elf);
-
-		image.host_path = put_string(writer, path);
-		image.unwind = put_unwind_table(writer, elf, path);
-		image.build_id_size = id.size;
-		memcpy(image.build_id, id.bytes, id.size);
-	}
-	binary_close(elf);
-	return image;
-}
 
 static struct plan_file put_file(struct writer *writer, const struct packed *packed)
 {
 	struct plan_file file = {.path = put_string(writer, packed->key),
 				 .mode = packed->mode,
-				 .modified = packed->modified};
+				 .modified = packed->modified.tv_sec};
 
 	if (S_ISLNK(packed->mode)) {
 		file.data = put_string(writer, packed->source);
+	} else if (packed->is_unread) {
+		file.unread_size = packed->size;
 	} else if (S_ISREG(packed->mode)) {
 		int from = open_or_fail(packed->source, O_RDONLY);
 
@@ -129,15 +40,37 @@ static struct plan_file put_file(struct writer *writer, const struct packed *pac
 	return file;
 }
 
+/* Another name of a file shares the contents of the first. */
+static struct plan_file put_link(struct writer *writer, const struct packed *packed,
+				 const struct plan_file *files, uint32_t first_name)
+{
+	struct plan_file file = files[first_name - 1];
+
+	file.path = put_string(writer, packed->key);
+	file.first_name = first_name;
+	return file;
+}
+
 static struct plan_span put_files(struct writer *writer)
 {
 	struct plan_file *files = allocate(pack_count(), sizeof(*files));
-	size_t count = 0;
+	struct file_numbers *first_names = NULL;
+	uint32_t count = 0;
 
-	for (size_t i = 0; i < pack_count(); i++)
-		if (!pack_is_left_out(pack_entry(i)))
-			files[count++] = put_file(writer, pack_entry(i));
-	struct plan_span span = put(writer, files, count * sizeof(*files));
+	for (size_t i = 0; i < pack_count(); i++) {
+		const struct packed *packed = pack_entry(i);
+		uint32_t first_name =
+			packed->name_count > 1 ? hmget(first_names, packed->identity) : 0;
+
+		if (pack_is_left_out(packed) && !packed->is_unread)
+			continue;
+		files[count++] = first_name ? put_link(writer, packed, files, first_name)
+					    : put_file(writer, packed);
+		if (!first_name && packed->name_count > 1)
+			hmput(first_names, packed->identity, count);
+	}
+	struct plan_span span = put_bytes(writer, files, count * sizeof(*files));
+	hmfree(first_names);
 	free(files);
 	return span;
 }
@@ -153,7 +86,7 @@ static void put_own_parts(struct writer *writer, struct plan *plan)
 	struct packed vdso = {.key = (char[]){"[vdso]"},
 			      .source = part_path("vdso.so"),
 			      .mode = S_IFREG | S_IRUSR | S_IXUSR,
-			      .size = PACK_LIMIT};
+			      .size = MAX_VDSO_SIZE};
 	plan->vdso = put_file(writer, &vdso);
 	free(vdso.source);
 }
@@ -217,31 +150,31 @@ static void put_program(struct writer *writer, const struct invocation *run,
 	plan->arguments = put_strings(writer, run->arguments, count_arguments(run->arguments));
 	plan->environment = put_strings(writer, environment_list(), arrlenu(environment_list()));
 	plan->directory = put_string(writer, pack_directory());
-	plan->files = put_files(writer);
 	plan->input_kind = input->kind;
+	if (plan->flags & PLAN_SERVED)
+		return;
+	plan->files = put_files(writer);
 	plan->input = put_pages(writer, input->file, input->offset, input->size, "standard input");
 }
 
 uint64_t plan_write(int file, const struct invocation *run, const struct input *input)
 {
 	struct plan plan = run->plan;
-	struct writer writer = {file, sizeof(plan), run->auto_files};
+	struct writer writer = {file, sizeof(plan), PACK_LIMIT};
 
 	plan.magic = PLAN_MAGIC;
 	plan.version = PLAN_VERSION;
 	plan.recorded_at = time(NULL);
 	plan.wall_clock = plan.flags & PLAN_EMULATED ? FIXED_WALL_CLOCK : plan.recorded_at;
 	plan.about = put_about(&writer, run, &plan);
-	plan.events = put(&writer, run->events, run->event_count * sizeof(*run->events));
-	plan.details = put(&writer, run->details, run->details_size);
+	plan.events = put_bytes(&writer, run->events, run->event_count * sizeof(*run->events));
+	plan.details = put_bytes(&writer, run->details, run->details_size);
 	put_own_parts(&writer, &plan);
 	if (plan_runs_program(&plan))
 		put_program(&writer, run, input, &plan);
 	plan.size = align_up(writer.size, PLAN_PAGE);
-	if (plan.size >= 2 * GIB)
-		fatal("with their unwind tables, the run's files pass the limit of 2 GiB");
 	if (ftruncate(file, (off_t)plan.size) != 0 ||
 	    pwrite(file, &plan, sizeof(plan), 0) != sizeof(plan))
-		fatal("cannot write " WHAT ": %s", strerror(errno));
+		fatal("cannot write the run plan: %s", strerror(errno));
 	return plan.size;
 }

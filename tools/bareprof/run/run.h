@@ -1,5 +1,5 @@
 /*
- * Runs a program, from the options to the exit status. That may take more than one boot.
+ * Runs a program, from the options to the exit status.
  *
  *	struct invocation run;
  *	run_parse(&run, PLAN_COVER, &own_options, &own_state, argc, argv);
@@ -42,7 +42,7 @@ struct run_hooks {
 	void (*tick)(void *context); /* called a few times a second, instead of showing progress */
 };
 
-/* What one command line asks for. It may take several boots, and several runs in each. */
+/* What one command line asks for. It takes one boot, which may have several runs. */
 struct invocation {
 	/* Set by run_parse. A command may change them until run_execute. */
 	struct plan plan; /* only its numbers and flags; plan_write fills in the spans */
@@ -50,7 +50,7 @@ struct invocation {
 	char **arguments; /* PROGRAM and its arguments, up to a NULL */
 	const char *capture, *image;
 	double timeout; /* seconds; 0 for none */
-	bool auto_files;
+	bool auto_files, packed_only;
 
 	/* Set by run_prepare. The last two are absolute host paths through no symbolic link. */
 	const char *program;    /* what the guest executes */

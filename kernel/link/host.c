@@ -1,0 +1,40 @@
+#include "kernel/link/host.h"
+#include "arch/x86/instructions.h"
+#include "drivers/ivshmem/ivshmem.h"
+#include "kernel/core/assert.h"
+#include "kernel/core/counters.h"
+#include "kernel/core/lock.h"
+#include "kernel/mm/memory.h"
+
+struct host_call *host_window;
+
+/* The window lies above RAM, which has holes only in the first 4 GiB. */
+void host_start(const struct plan *plan)
+{
+	uint64_t address = align_up(memory_total() + 4 * GIB, HOST_WINDOW_SIZE);
+
+	if (!(plan->flags & PLAN_SERVED))
+		return;
+	if (!ivshmem_open(address))
+		panic("the plan's files are on the host, but the machine has no ivshmem device");
+	paging_map_memory(address, address + HOST_WINDOW_SIZE);
+	host_window = to_virtual(address);
+}
+
+/*
+ * The doorbell writes to a pipe that holds one byte. The first byte wakes the host, which takes it
+ * out only when the answer is ready. So QEMU blocks in the middle of writing the second.
+ */
+enum host_result host_call(enum host_call_kind kind, uint32_t file)
+{
+	ASSERT(host_window && kernel_lock_is_held());
+	counters_pause();
+	host_window->kind = kind;
+	host_window->file = file;
+	compiler_barrier();
+	out8(HOST_DOORBELL, 0);
+	out8(HOST_DOORBELL, 0);
+	compiler_barrier();
+	counters_resume();
+	return host_window->result;
+}
