@@ -117,7 +117,7 @@ const char *plan_check(const struct plan *plan, size_t size)
 		return "it is cut short";
 	if (plan->command > PLAN_LIST || plan->then > PLAN_THEN_HALT ||
 	    plan->input_kind > PLAN_INPUT_STREAM || plan->cpus > PLAN_MAX_CPUS ||
-	    plan->first_cpu >= PLAN_MAX_CPUS || !plan->runs)
+	    plan->first_cpu >= PLAN_MAX_CPUS || !plan->runs || plan->clock > PLAN_CLOCK_FIRMWARE)
 		return "a setting is out of range";
 	const char *problem = check_events(plan);
 	if (!problem)

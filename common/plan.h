@@ -58,6 +58,13 @@ enum plan_then {
 	PLAN_THEN_HALT, /* and send the stream again, over and over, if it all fitted in memory */
 };
 
+/* The clock speed of a real machine. */
+enum plan_clock {
+	PLAN_CLOCK_MAX,
+	PLAN_CLOCK_BASE,
+	PLAN_CLOCK_FIRMWARE,
+};
+
 enum plan_input {
 	PLAN_INPUT_NULL,
 	PLAN_INPUT_FILE,   /* `input`, or with PLAN_SERVED the host, has all of it */
@@ -96,6 +103,8 @@ struct plan {
 	uint32_t cpus;           /* how many to use; 0 for all */
 	uint32_t first_cpu;      /* where the program starts */
 	uint32_t runs, warm_ups; /* at least one run */
+	uint32_t clock;          /* enum plan_clock */
+	uint32_t always_huge;    /* private anonymous memory gets huge pages without madvise */
 	uint64_t seed;
 	int64_t wall_clock;  /* seconds, as the program sees them at its start */
 	int64_t recorded_at; /* seconds, for the log */

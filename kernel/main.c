@@ -6,6 +6,7 @@
 #include "arch/x86/tsc.h"
 #include "boot/boot.h"
 #include "drivers/screen/screen.h"
+#include "drivers/serial/uart.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
 #include "kernel/mm/memory.h"
@@ -13,7 +14,9 @@
 #include "kernel/profile/chain.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
+#include "kernel/profile/medians.h"
 #include "kernel/profile/process.h"
+#include "kernel/run/conditions.h"
 #include "kernel/run/panic.h"
 #include "kernel/run/run.h"
 #include "kernel/selftest/selftest.h"
@@ -133,6 +136,13 @@ static void show_outcome(struct run_outcome outcome)
 		print_on_screen("Ended %s\n", ends[outcome.end]);
 }
 
+static void show_port(const struct uart *uart)
+{
+	if (uart)
+		print_on_screen("The results go to the UART at %s %#lx.\n",
+				uart->width ? "address" : "port", uart->address);
+}
+
 static struct run_outcome carry_out(const struct plan *plan)
 {
 	if (plan->command != PLAN_SELFTEST && plan->command != PLAN_LIST)
@@ -163,6 +173,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 	FOR_EACH_CPU(cpu)
 		cpu_call(cpu, probe_cpu, NULL);
 	log_start(plan);
+	conditions_start(plan);
 	link_listen();
 	show_machine(plan);
 	if (!knows_time)
@@ -175,7 +186,10 @@ void kernel_start(uint32_t magic, uint32_t information)
 		outcome = carry_out(plan);
 	FOR_EACH_CPU(cpu)
 		cpu_call(cpu, clear_counters, NULL);
+	medians_show();
+	conditions_finish(plan);
 	show_outcome(outcome);
+	show_port(uart_found());
 	log_finish((struct note_trailer){.end = outcome.end,
 					 .status = outcome.status,
 					 .interrupts = outcome.interrupts,

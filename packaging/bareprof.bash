@@ -21,6 +21,8 @@ _bareprof() {
 	case $previous in
 	--machine) _bareprof_words "kvm vpmu tcg" "$word" ;;
 	--then) _bareprof_words "poweroff halt" "$word" ;;
+	--clock) _bareprof_words "max base firmware" "$word" ;;
+	--huge-pages) _bareprof_words "always madvise" "$word" ;;
 	--uart) _bareprof_words "com1 com2 com3 com4" "$word" ;;
 	-e | --event)
 		_bareprof_words "cycles instructions branches branch-misses cache-references

@@ -26,6 +26,20 @@ void pci_enable(uint32_t function, uint32_t bits)
 	pci_write(function, PCI_COMMAND, (uint16_t)pci_read(function, PCI_COMMAND) | bits);
 }
 
+uint64_t pci_first_address(uint32_t function)
+{
+	for (uint32_t offset = PCI_BAR0; offset < PCI_BARS_END; offset += 4) {
+		uint32_t bar = pci_read(function, offset);
+		uint64_t address = align_down(bar, bar & PCI_BAR_IO ? 4 : 16);
+
+		if ((bar & (PCI_BAR_IO | PCI_BAR_64)) == PCI_BAR_64)
+			address |= (uint64_t)pci_read(function, offset += 4) << 32;
+		if (address)
+			return address;
+	}
+	return 0;
+}
+
 bool pci_search(bool (*accept)(void *context, uint32_t function), void *context)
 {
 	for (uint32_t device = 0; device < FUNCTIONS; device += 8) {

@@ -3,10 +3,11 @@
 
 #include "common/base.h"
 
-#define PCI_DECODE     0x3U /* in PCI_COMMAND: I/O and memory */
-#define PCI_BUS_MASTER 0x4U
-#define PCI_BAR_IO     0x1U
-#define PCI_BAR_64     0x4U
+#define PCI_DECODE        0x3U /* in PCI_COMMAND: I/O and memory */
+#define PCI_DECODE_MEMORY 0x2U
+#define PCI_BUS_MASTER    0x4U
+#define PCI_BAR_IO        0x1U
+#define PCI_BAR_64        0x4U
 
 enum pci_register {
 	PCI_ID = 0x00,
@@ -23,6 +24,9 @@ void pci_write(uint32_t function, uint32_t offset, uint32_t value);
 
 /* Sets bits of PCI_COMMAND. */
 void pci_enable(uint32_t function, uint32_t bits);
+
+/* The port or address in the first base address register that is in use, or 0. */
+uint64_t pci_first_address(uint32_t function);
 
 /* Offers each function to `accept`, until it returns true. */
 bool pci_search(bool (*accept)(void *context, uint32_t function), void *context);

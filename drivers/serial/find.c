@@ -8,7 +8,14 @@
 #define PORTS_END    0x10000
 
 #define PCI_CLASS_SERIAL 0x0700
-#define PCI_16950        6 /* the highest programming interface that is a 16550 */
+#define PCI_16950        6      /* the highest programming interface that is a 16550 */
+#define PCI_VENDOR_WCH   0x1c00 /* its PCIe parts, CH382 and CH384 */
+#define WCH_OFFSET       0xc0
+#define OXPCIE_ID        0xc0001415U /* Oxford's devices Cxxxh, such as the OXPCIe952 */
+#define OXPCIE_ID_MASK   0xf000ffffU
+#define OXPCIE_OFFSET    0x1000
+
+static const struct uart *found;
 
 struct spcr {
 	struct acpi_header header;
@@ -72,24 +79,31 @@ static bool try_spcr(struct uart *uart)
 	return true;
 }
 
-/* The first base address register in use holds the UART. */
-static bool try_pci_function(void *uart, uint32_t function)
+/*
+ * A card's first UART is at the start of its first base address register, with two exceptions. The
+ * Oxford parts have a clock of 62.5 MHz, but after a reset they divide it down to a PC's.
+ */
+static bool try_pci_function(void *context, uint32_t function)
 {
-	uint32_t class = pci_read(function, PCI_CLASS) >> 8;
+	uint32_t class = pci_read(function, PCI_CLASS) >> 8, id = pci_read(function, PCI_ID);
+	struct uart *uart = context;
 
 	if (class >> 8 != PCI_CLASS_SERIAL || (class & 0xff) > PCI_16950)
 		return false;
 	pci_enable(function, PCI_DECODE);
-	for (uint32_t offset = PCI_BAR0; offset < PCI_BARS_END; offset += 4) {
-		uint32_t bar = pci_read(function, offset);
-		uint64_t address = align_down(bar, bar & PCI_BAR_IO ? 4 : 16);
+	uint64_t address = pci_first_address(function);
 
-		if ((bar & (PCI_BAR_IO | PCI_BAR_64)) == PCI_BAR_64)
-			address |= (uint64_t)pci_read(function, offset += 4) << 32;
-		if (address)
-			return try_address(uart, address);
-	}
-	return false;
+	if (!address)
+		return false;
+	if ((uint16_t)id == PCI_VENDOR_WCH)
+		return try_address(uart, address + WCH_OFFSET);
+	if ((id & OXPCIE_ID_MASK) != OXPCIE_ID || address < PORTS_END)
+		return try_address(uart, address);
+	bool answers = try_memory(uart, address + OXPCIE_OFFSET, 1);
+
+	uart->clock = PC_CLOCK;
+	uart->baud = DEFAULT_BAUD;
+	return answers;
 }
 
 static bool try_all(struct uart *uart)
@@ -113,7 +127,13 @@ const char *uart_find(struct uart *uart, uint64_t address, uint32_t baud)
 		uart->baud = baud;
 		uart->clock = uart->clock ? uart->clock : PC_CLOCK;
 	}
-	return uart_open(uart)
-		       ? NULL
-		       : "the UART's clock cannot make the rate given with --baud; try 115200";
+	if (!uart_open(uart))
+		return "the UART's clock cannot make the rate given with --baud; try 115200";
+	found = uart;
+	return NULL;
+}
+
+const struct uart *uart_found(void)
+{
+	return found;
 }

@@ -21,6 +21,9 @@ struct uart {
  */
 const char *uart_find(struct uart *uart, uint64_t address, uint32_t baud);
 
+/* The UART that uart_find opened, or NULL. */
+const struct uart *uart_found(void);
+
 /* For uart_find: whether a UART answers at the place that `uart` describes. */
 bool uart_answers(struct uart *uart);
 

@@ -1,8 +1,8 @@
-/* Logs the totals of a pass, and shows them on the screen. */
+/* Logs the totals of a pass, and keeps them for the screen. */
 #include "kernel/profile/counts.h"
 #include "kernel/core/cpu.h"
-#include "kernel/link/print.h"
 #include "kernel/profile/log.h"
+#include "kernel/profile/medians.h"
 #include "kernel/profile/regions.h"
 #include "kernel/profile/session.h"
 
@@ -21,7 +21,7 @@ static void log_by_cpu(struct note_count note, uint64_t event)
 	}
 	note.cpu = NOTE_ALL;
 	note.count = total;
-	print_on_screen("run %u %'22lu  %s\n", note.run + 1, total, session.events[event].name);
+	medians_add(event, &note);
 	log_note(NOTE_COUNT, &note, sizeof(note));
 }
 
@@ -34,8 +34,7 @@ static void log_by_region(struct note_count note, uint64_t event)
 		note.iterations = region->iterations;
 		if (!region->entries)
 			continue;
-		print_on_screen("%'28lu    in %s, %lu iterations\n", region->counts[event],
-				region->name, region->iterations);
+		medians_add(event, &note);
 		log_note(NOTE_COUNT, &note, sizeof(note));
 	}
 }

@@ -9,6 +9,7 @@
 #include "kernel/mm/stack.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
+#include "kernel/run/conditions.h"
 #include "kernel/run/run.h"
 
 #define DEBUG_EXIT_PORT 0xf4
@@ -93,6 +94,7 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 		cpu_halt();
 	find_own_cpu();
 	counters_pause();
+	conditions_abandon();
 	note.trace.pid = PMCLOG_KERNEL_PID;
 	format(note.trace.message, sizeof(note.trace.message), "%s", message);
 

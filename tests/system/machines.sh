@@ -143,7 +143,7 @@ test_a_full_queue_thins_the_profile_evenly() {
 	expect_between late 48 52 "$(awk '$NF == "late" { print $2 + 0 }' top)"
 }
 
-# Bochs has an x2APIC and AVX-512, and its UART keeps to the baud rate.
+# Bochs has AVX-512, and its UART keeps to the baud rate.
 test_bochs() {
 	ROUNDS=8000 make_image -F 80000
 	boot_bochs ignore_bad_msrs=1
@@ -178,10 +178,17 @@ test_a_time_limit_in_the_image() {
 
 test_the_screen_serves_without_a_uart() {
 	compile known_shares
-	expect_status 0 bareprof stat --image run.iso -r 1 -e instructions:u -- ./known_shares
-	watch_screen 'run 1 +20,0[0-9,]+  instructions:u'
+	expect_status 0 bareprof stat --image run.iso -r 3 -e instructions:u -- ./known_shares
+	watch_screen ' 20,0[0-9,]+  instructions:u'
+	expect_match '^Medians of 3 runs' screen
+	expect_equal 'rows of counts' 1 "$(grep -ac instructions:u screen)"
 	expect_status 0 bareprof record --image run.iso -- ./known_shares
 	watch_screen 'the program was not run'
+}
+
+test_the_screen_names_the_port() {
+	expect_status 0 bareprof record --image run.iso --uart com2 -- true
+	watch_screen 'The results go to the UART at port 0x2f8' -serial null -serial null
 }
 
 test_the_screen_ends_with_the_failed_checks() {

@@ -27,4 +27,43 @@ test_threads_get_whole_cores_and_local_memory_first() {
 	expect_equal 'pages in the second node' 'APIC 4 APIC 5 APIC 6 APIC 7' "$(grep -aoP 'page of \KAPIC \d' high | sort -u | xargs)"
 }
 
+# expect_clock MODEL LOW HIGH TEXT: the effective clock, in hundredths of the TSC's rate, and the rest of its line.
+expect_clock() {
+	boot "$1" -icount shift=0,sleep=off
+	bareprof report >top
+	expect_match "^Clock: +[0-9]+ MHz effective, $4; microcode: 0x2a$" top
+	expect_between "$1's clock" "$2" "$3" "$(awk '$1 == "Clock:" { print $2 / 10 }' top)"
+}
+
+test_reports_give_the_clock_and_what_disturbed_it() {
+	compile known_shares
+	image record -- ./known_shares
+	expect_clock skylake 149 151 'set to max by EIST; throttling: none; SMIs: [23]'
+	expect_clock lunarlake 129 131 'set to max by HWP; throttling: by power; SMIs: [23]'
+	image stat --clock base -r 1 -e instructions -- true
+	boot zen5 -icount shift=0,sleep=off
+	cat out err >printed
+	expect_match '^Clock: (999|100[01]) MHz effective, set to base by CPPC; throttling: unknown; SMIs: unknown; microcode: 0x2a$' printed
+}
+
+test_only_real_hardware_takes_a_clock() {
+	expect_status 125 bareprof stat --clock base -- true
+	expect_match 'is for real hardware' err
+	expect_status 125 bareprof stat --image run.iso --clock fast -- true
+	expect_match 'max, base' err
+}
+
+# The scene maps two huge pages, and writes to 1023 of the small ones in them.
+test_real_hardware_gets_huge_pages_unasked() {
+	local small
+	compile linux/scenes
+	expect_status 0 bareprof stat -r 1 --json -o counts -e page-faults -- ./scenes write_pages 1023
+	small=$(jq '.events[0].median' counts)
+	expect_status 0 bareprof stat -r 1 --json -o counts -e page-faults --huge-pages always -- ./scenes write_pages 1023
+	expect_equal 'faults saved' 1021 $((small - $(jq '.events[0].median' counts)))
+	image record -- cat /sys/kernel/mm/transparent_hugepage/enabled
+	boot skylake
+	expect_equal policy '[always] madvise never' "$(<out)"
+}
+
 run_tests

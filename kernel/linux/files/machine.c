@@ -4,6 +4,7 @@
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/files/topology.h"
+#include "kernel/linux/memory/vm.h"
 
 #define LEAF_EXTENDED 0x80000000U
 #define LEAF_BRAND    0x80000002U
@@ -168,6 +169,12 @@ static void generate_cpu_list(struct node *into)
 	APPEND(into, "%u\n", cpu_count() - 1);
 }
 
+static void generate_huge_policy(struct node *into)
+{
+	APPEND(into, "%s never\n",
+	       anonymous_area_flags() & AREA_HUGE ? "[always] madvise" : "always [madvise]");
+}
+
 static void generate_huge_size(struct node *into)
 {
 	APPEND(into, "%lu\n", HUGE_PAGE_SIZE);
@@ -183,7 +190,7 @@ static const struct generator generators[] = {
 	{"/sys/devices/system/cpu/online", .generate = generate_cpu_list},
 	{"/sys/devices/system/cpu/possible", .generate = generate_cpu_list},
 	{"/sys/devices/system/cpu/present", .generate = generate_cpu_list},
-	{"/sys/kernel/mm/transparent_hugepage/enabled", .text = "always [madvise] never\n"},
+	{"/sys/kernel/mm/transparent_hugepage/enabled", .generate = generate_huge_policy},
 	{"/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", .generate = generate_huge_size},
 };
 

@@ -3,6 +3,7 @@
 #include "kernel/linux/linux.h"
 #include "kernel/linux/memory/vm.h"
 #include "kernel/linux/process/process.h"
+#include "kernel/profile/session.h"
 #include "kernel/profile/software.h"
 #include "kernel/profile/thread.h"
 
@@ -60,6 +61,11 @@ static void make_writable(struct vm *vm, const struct area *area, uint64_t *entr
 	space_flush(&vm->space, address, address + PAGE_SIZE);
 	*entry = copy;
 	pages_put(page);
+}
+
+uint32_t anonymous_area_flags(void)
+{
+	return session.plan->always_huge ? AREA_HUGE : 0;
 }
 
 static bool fill_huge(struct vm *vm, const struct area *area, uint64_t address)

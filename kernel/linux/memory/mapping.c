@@ -35,7 +35,8 @@ long sys_brk(uint64_t end)
 	if (top > old_top)
 		vm_map(vm, &(struct area){.start = old_top,
 					  .end = top,
-					  .protection = PROT_READ | PROT_WRITE});
+					  .protection = PROT_READ | PROT_WRITE,
+					  .flags = anonymous_area_flags()});
 	else if (top < old_top)
 		vm_unmap(vm, top, old_top);
 	vm->heap_end = end;
@@ -122,6 +123,8 @@ long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
 		area.offset = 0;
 		contents_resize(unnamed, size);
 	}
+	if (!area.node && !(flags & MAP_STACK))
+		area.flags |= anonymous_area_flags();
 	vm_map(vm, &area);
 	node_put(unnamed);
 	if (flags & (MAP_POPULATE | MAP_LOCKED))

@@ -165,3 +165,6 @@ struct code area_code(const struct area *area);
 
 /* Tells the profiler of an area of the current task that has become executable. */
 void area_announce(const struct area *area);
+
+/* The flags that new private anonymous memory gets, unless it is a stack. */
+uint32_t anonymous_area_flags(void);

@@ -96,7 +96,8 @@ static void load_segment(const struct elf *elf, const Elf64_Phdr *segment)
 	uint64_t start = elf->bias + segment->p_vaddr, data_end = start + segment->p_filesz;
 	struct area zeros = {.start = area.end,
 			     .end = align_up(start + segment->p_memsz, PAGE_SIZE),
-			     .protection = area.protection};
+			     .protection = area.protection,
+			     .flags = anonymous_area_flags()};
 
 	if (segment->p_filesz) {
 		vm_map(vm, &area);

@@ -121,8 +121,8 @@ void counts_record(void *context, const struct pmclog_header *record)
 
 static void add_about(struct counts *counts, const char *text)
 {
-	static const char *const kept[] = {"machine", "clock", "cpu",     "pmu",
-					   "cpus",    "seed",  "features"};
+	static const char *const kept[] = {"machine", "clock", "cpu",      "pmu",
+					   "cpus",    "seed",  "features", "conditions"};
 	size_t length = strcspn(text, "=");
 	const char *value = text + length + !!text[length];
 

@@ -57,6 +57,8 @@ static void print_heading(FILE *stream, const json_t *document, size_t runs)
 		if (*field_text(document, details[i]) && (i || !is_emulated(document)))
 			fprintf(stream, ", %s", field_text(document, details[i]));
 	fprintf(stream, ", %zu run%s\n", runs, runs == 1 ? "" : "s");
+	if (*field_text(document, "conditions"))
+		fprintf(stream, "Clock: %s\n", field_text(document, "conditions"));
 	if (*field_text(document, "clock"))
 		fputs("Emulated: a cycle, a TSC tick and a nanosecond are each one instruction.\n",
 		      stream);

@@ -30,6 +30,8 @@ enum key {
 	KEY_HOLD,
 	KEY_TEXT_SAFE,
 	KEY_UART,
+	KEY_CLOCK,
+	KEY_HUGE_PAGES,
 	KEY_BAUD,
 	KEY_FILE,
 	KEY_AUTO_FILES,
@@ -63,12 +65,15 @@ static const struct argp_option machine_options[] = {
 	{"smp", KEY_SMP, "N", .doc = "Use N CPUs (default: 1; in an image, all)"},
 	{"cpu", KEY_CPU, "N", .doc = "Start on CPU N, which chooses the core type"},
 	{"memory", KEY_MEMORY, "SIZE", .doc = "Memory besides the host's files (default: 2G)"},
+	{"huge-pages", KEY_HUGE_PAGES, "WHEN",
+	 .doc = "always or madvise (default: always on real hardware, else madvise)"},
 	{"timeout", KEY_TIMEOUT, "SECONDS", .doc = "Stop the run after this long"},
 	{"seed", KEY_SEED, "N", .doc = "Seed for random bytes and for periods (default: 1)"},
 	{"capture", KEY_CAPTURE, "FILE", .doc = "Also keep the raw serial bytes"},
 	{.doc = "Real hardware:", .group = 12},
 	{"image", KEY_IMAGE, "FILE", .doc = "Write a bootable image of this run, and run nothing"},
 	{"then", KEY_THEN, "ACTION", .doc = "poweroff, or halt and repeat the results (default)"},
+	{"clock", KEY_CLOCK, "SPEED", .doc = "max (default), base, or firmware to leave it alone"},
 	{"uart", KEY_UART, "PORT", .doc = "com1 to com4, an I/O port or a memory address"},
 	{"baud", KEY_BAUD, "N", .doc = "The UART's speed (default: the firmware's, or 115200)"},
 	{"hold", KEY_HOLD, .doc = "Send nothing until the program ends"},
@@ -80,6 +85,7 @@ struct parse {
 	struct invocation *run;
 	void *own_input;
 	const char *qemu_option, *image_option; /* one that was given and fits only there */
+	bool chose_clock, chose_huge_pages;
 };
 
 /* A path that exists is taken whole, colons and all. */
@@ -151,6 +157,7 @@ static uint64_t parse_uart(const char *text)
 static error_t parse_image_option(int key, const char *value, struct parse *parse)
 {
 	static const char *const endings[] = {"poweroff", "halt"};
+	static const char *const speeds[] = {"max", "base", "firmware"};
 	struct plan *plan = &parse->run->plan;
 
 	switch (key) {
@@ -161,6 +168,11 @@ static error_t parse_image_option(int key, const char *value, struct parse *pars
 		parse->image_option = "--then";
 		plan->then = PLAN_THEN_POWEROFF +
 			     (uint32_t)parse_choice("--then", value, strlen(value), endings, 2);
+		return 0;
+	case KEY_CLOCK:
+		parse->chose_clock = true;
+		plan->clock = (uint32_t)parse_choice("--clock", value, strlen(value), speeds,
+						     COUNT_OF(speeds));
 		return 0;
 	case KEY_UART:
 		parse->image_option = "--uart";
@@ -200,6 +212,12 @@ static error_t parse_machine_option(int key, char *value, struct argp_state *sta
 	case KEY_MEMORY:
 		parse->qemu_option = "--memory";
 		run->machine.memory = parse_size("--memory", value, MIN_MEMORY, MAX_MEMORY);
+		return 0;
+	case KEY_HUGE_PAGES:
+		parse->chose_huge_pages = true;
+		run->plan.always_huge =
+			(uint32_t)parse_choice("--huge-pages", value, strlen(value),
+					       (const char *const[]){"madvise", "always"}, 2);
 		return 0;
 	case KEY_TIMEOUT:
 		run->timeout = parse_seconds("--timeout", value);
@@ -251,6 +269,16 @@ static void settle_qemu(struct invocation *run)
 		run->plan.flags |= PLAN_EMULATED;
 }
 
+static void settle_conditions(struct invocation *run, const struct parse *parse)
+{
+	bool is_real = run->machine.kind >= MACHINE_IMAGE;
+
+	if (parse->chose_clock && !is_real)
+		usage_error("--clock is for real hardware; a guest cannot set its clock speed");
+	if (!parse->chose_huge_pages)
+		run->plan.always_huge = is_real;
+}
+
 static void settle_cpus(struct plan *plan)
 {
 	uint32_t highest = plan->first_cpu;
@@ -295,5 +323,6 @@ void run_parse(struct invocation *run, enum plan_command command, const struct a
 	if (!run->image && parse.image_option)
 		usage_error("%s needs --image", parse.image_option);
 	(run->image ? settle_image : settle_qemu)(run);
+	settle_conditions(run, &parse);
 	settle_cpus(&run->plan);
 }

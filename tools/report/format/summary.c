@@ -134,6 +134,7 @@ struct fact *summary_of_run(const struct profile *profile)
 	add(&lines, "Command", describe_command(profile));
 	add(&lines, "Machine", summary_machine(profile));
 	add(&lines, "CPU", join(profile_fact(profile, "cpu"), "; ", profile_fact(profile, "pmu")));
+	add(&lines, "Clock", profile_fact(profile, "conditions"));
 	add(&lines, "Ended", run_end_text(run));
 	if (!summary_is_complete(profile))
 		add(&lines, "Warning",

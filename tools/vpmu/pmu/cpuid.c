@@ -218,6 +218,7 @@ void pmu_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cp
 	if (!in_range(pmu, leaf))
 		return;
 	describe_identity(pmu, leaf, answer);
+	power_cpuid(pmu, leaf, answer);
 	if (pmu->model->family == FAMILY_AMD)
 		describe_amd(pmu, leaf, subleaf, answer);
 	else

@@ -18,6 +18,11 @@ enum outcome lbr_access(struct pmu *pmu, struct msr_access *access);
 void lbr_configure(struct pmu *pmu);
 void lbr_debug_exception(struct pmu *pmu);
 
+void power_reset(struct pmu *pmu);
+enum outcome power_access(struct pmu *pmu, struct msr_access *access);
+void power_count(struct power *power, uint64_t cycles);
+void power_cpuid(const struct pmu *pmu, uint32_t leaf, struct cpuid *answer);
+
 enum outcome uncore_access(struct uncore *uncore, struct msr_access *access);
 void uncore_count(struct uncore *uncore, uint64_t cycles);
 

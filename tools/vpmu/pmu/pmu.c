@@ -44,6 +44,7 @@ void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
 		.misc_enable = BIT(0), /* fast strings */
 		.lbr.depth = model->stack.depth,
 	};
+	power_reset(pmu);
 	configure(pmu);
 }
 
@@ -183,7 +184,7 @@ enum outcome pmu_access(struct pmu *pmu, struct msr_access *access)
 	if (access->msr == MSR_MISC_ENABLE && pmu->model->family != FAMILY_AMD)
 		return access_misc_enable(pmu, access);
 	if (!is_pmu_register(access->msr))
-		return ACCESS_UNCLAIMED;
+		return power_access(pmu, access);
 
 	bool was_running = pmu->running;
 	enum outcome outcome = access_register(pmu, access);
@@ -205,6 +206,7 @@ void pmu_count(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE
 	FOR_EACH_BIT(i, pmu->running)
 		if (pmu->counters[i].rings[ring])
 			advance(pmu, i, events[pmu->counters[i].event]);
+	power_count(&pmu->power, events[EVENT_INSTRUCTIONS]);
 	if (has_trait(pmu, TRAIT_UNCORE) && pmu->processor->fault != FAULT_DEAD_COUNTERS)
 		uncore_count(&pmu->processor->uncore, events[EVENT_INSTRUCTIONS]);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tools/vpmu/pmu/model.h"
+#include "tools/vpmu/pmu/power.h"
 
 #define FIRST_FIXED    32 /* counters are numbered by their bits in the global control register */
 #define COUNTER_SLOTS  39
@@ -112,6 +113,7 @@ struct pmu {
 	uint64_t escrs[ESCR_COUNT];
 	uint64_t inert[INERT_REGISTERS_MAX];
 	struct lbr lbr;
+	struct power power;
 	bool in_guest; /* between a VMRUN and its #VMEXIT */
 
 	bool pmi_pending;
