@@ -9,7 +9,8 @@ _Thread_local struct cpu *this_cpu __attribute__((tls_model("initial-exec")));
  * has run if the CPU is next seen elsewhere. This also catches an access to a device, which QEMU
  * runs a second time, alone and without callbacks.
  */
-static const struct block undecided = {.instructions = 1, .ending = ENDS_OPEN, .size = 1};
+static const struct block undecided = {
+	.steps = &(struct step){0}, .instructions = 1, .ending = ENDS_OPEN, .size = 1, .slots = 1};
 
 void cpu_resume(struct cpu *cpu)
 {
@@ -24,32 +25,45 @@ void cpu_report(struct cpu *cpu, int64_t begun)
 	uint64_t events[EVENT_NONE];
 
 	cpu->allowed[EVENT_INSTRUCTIONS] += begun;
-	for (size_t event = 0; event < EVENT_NONE; event++) {
+	for (size_t event = 0; event < ARCHITECTURAL_EVENTS; event++) {
 		events[event] = (uint64_t)(cpu->allowed[event] - cpu->left[event]);
 		cpu->totals[cpu->ring][event] += events[event];
 		cpu->allowed[event] = cpu->left[event];
 	}
 	cpu->allowed[EVENT_INSTRUCTIONS] -= begun;
+	if (cpu->timing.pipeline)
+		timing_report(&cpu->timing, events);
 	pmu_count(&cpu->pmu, cpu->ring, events);
 }
 
 void cpu_allow(struct cpu *cpu, int64_t begun)
 {
-	pmu_room(&cpu->pmu, cpu->ring, cpu->allowed);
-	for (size_t event = 0; event < EVENT_NONE; event++)
-		cpu->left[event] = cpu->allowed[event];
+	int64_t room[EVENT_NONE];
+
+	pmu_room(&cpu->pmu, cpu->ring, room);
+	for (size_t event = 0; event < ARCHITECTURAL_EVENTS; event++)
+		cpu->left[event] = cpu->allowed[event] = room[event];
 	cpu->left[EVENT_INSTRUCTIONS] += begun; /* they are charged again with their block */
 	cpu->watched = pmu_watched_branches(&cpu->pmu) | ENDS_OPEN | ENDS_WITH_REPLY;
+	if (cpu->timing.pipeline) {
+		timing_allow(&cpu->timing, room);
+		cpu->watched |= ENDING(BRANCH_FAR); /* it may return to a stopped instruction */
+	}
 }
 
-uint64_t cpu_cycles(const struct cpu *cpu)
+uint64_t cpu_instructions(const struct cpu *cpu)
 {
 	return cpu->totals[RING_KERNEL][EVENT_INSTRUCTIONS] +
 	       cpu->totals[RING_USER][EVENT_INSTRUCTIONS] +
 	       (uint64_t)(cpu->allowed[EVENT_INSTRUCTIONS] - cpu->left[EVENT_INSTRUCTIONS]);
 }
 
-static bool follow_branch(struct cpu *cpu, const struct block *block)
+uint64_t cpu_cycles(const struct cpu *cpu)
+{
+	return cpu->timing.pipeline ? pipeline_cycles(cpu->timing.pipeline) : cpu_instructions(cpu);
+}
+
+static bool follow_branch(struct cpu *cpu, const struct block *block, bool mispredicted)
 {
 	struct branch branch = {
 		.from = cpu->start + block->last,
@@ -59,6 +73,7 @@ static bool follow_branch(struct cpu *cpu, const struct block *block)
 		.kind = (enum branch_kind)__builtin_ctz(block->ending),
 		.from_ring = cpu->ring,
 		.to_ring = x86_ring(cpu->state),
+		.mispredicted = mispredicted,
 	};
 
 	if (branch.kind == BRANCH_CONDITIONAL && branch.to == branch.next)
@@ -68,6 +83,13 @@ static bool follow_branch(struct cpu *cpu, const struct block *block)
 	return true;
 }
 
+static void charge_part(struct cpu *cpu, size_t instructions)
+{
+	cpu->left[EVENT_INSTRUCTIONS] -= (int64_t)instructions;
+	if (cpu->timing.pipeline)
+		timing_cut_block(cpu, instructions);
+}
+
 bool cpu_finish_block(struct cpu *cpu)
 {
 	const struct block *block = cpu->block;
@@ -75,11 +97,13 @@ bool cpu_finish_block(struct cpu *cpu)
 	bool taken = false;
 
 	if ((ending & ENDS_OPEN) && cpu->state->rip == cpu->start + block->last) {
-		cpu->left[EVENT_INSTRUCTIONS] -= block->instructions - 1;
+		charge_part(cpu, block->instructions - 1U);
 	} else {
+		bool mispredicted = cpu->timing.pipeline && timing_finish_block(cpu);
+
 		cpu->left[EVENT_INSTRUCTIONS] -= block->instructions;
 		cpu->left[EVENT_BRANCHES] -= block->branches;
-		taken = (ending & ALL_BRANCHES) && follow_branch(cpu, block);
+		taken = (ending & ALL_BRANCHES) && follow_branch(cpu, block, mispredicted);
 	}
 	cpu_resume(cpu);
 	return taken;
@@ -89,16 +113,20 @@ void cpu_cut_block(struct cpu *cpu)
 {
 	const struct block *block = cpu->block;
 	uint64_t reached = cpu->state->rip - cpu->start;
+	size_t retired = 0;
 
-	for (size_t i = 1; i < block->instructions && block->offsets[i] <= reached; i++)
-		cpu->left[EVENT_INSTRUCTIONS]--;
+	while (retired + 1 < block->instructions && block->steps[retired + 1].offset <= reached)
+		retired++;
+	charge_part(cpu, retired);
 	cpu_resume(cpu);
 }
 
 void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool by_software)
 {
-	for (size_t event = 0; by_software && event < EVENT_NONE; event++)
+	for (size_t event = 0; by_software && event < ARCHITECTURAL_EVENTS; event++)
 		cpu->left[event]--;
+	if (cpu->timing.pipeline)
+		pipeline_drain(cpu->timing.pipeline, 0);
 
 	struct branch branch = {
 		.from = from,
@@ -113,23 +141,22 @@ void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool b
 	cpu_resume(cpu);
 }
 
-static bool may_run(const struct cpu *cpu, const struct block *block)
+bool cpu_may_run(const struct cpu *cpu, const struct block *block)
 {
 	return cpu->ring == x86_ring(cpu->state) &&
-	       (cpu->left[EVENT_INSTRUCTIONS] >= BLOCK_INSTRUCTIONS_MAX ||
+	       (cpu->left[EVENT_INSTRUCTIONS] >= INSTRUCTIONS_MAX ||
 		cpu->left[EVENT_INSTRUCTIONS] >= block->instructions) &&
 	       cpu->left[EVENT_BRANCHES] > 0 && cpu->left[EVENT_TAKEN_BRANCHES] > 0;
 }
 
-/* If a PMI is due before or inside the block, this abandons it and single-steps instead. */
-__attribute__((noinline)) static void renew_allowance(struct cpu *cpu, const struct block *block,
-						      void *host_address)
+__attribute__((noinline)) void cpu_renew_allowance(struct cpu *cpu, const struct block *block,
+						   void *host_address)
 {
 	cpu_report(cpu, 0);
 	cpu->ring = x86_ring(cpu->state);
 	cpu_allow(cpu, 0);
 
-	bool due = pmu_pmi_due(&cpu->pmu), fits = may_run(cpu, block);
+	bool due = pmu_pmi_due(&cpu->pmu), fits = cpu_may_run(cpu, block);
 	tcg_single_instructions(!fits && !due);
 	if (!fits)
 		tcg_raise(cpu->state, VECTOR_PLUGIN, host_address);
@@ -139,31 +166,39 @@ __attribute__((noinline, flatten)) static void
 enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
 {
 	cpu_finish_block(cpu);
-	if (unlikely(!may_run(cpu, block)))
-		renew_allowance(cpu, block, host_address);
+	if (unlikely(!cpu_may_run(cpu, block)))
+		cpu_renew_allowance(cpu, block, host_address);
 	cpu->block = block;
+}
+
+bool cpu_charge_quickly(struct cpu *cpu)
+{
+	const struct block *block = cpu->block;
+	int64_t instructions = cpu->left[EVENT_INSTRUCTIONS] - block->instructions;
+	int64_t branches = cpu->left[EVENT_BRANCHES] - block->branches;
+
+	if (unlikely((block->ending & cpu->watched) || instructions < INSTRUCTIONS_MAX ||
+		     branches <= 0 || cpu->ring != x86_ring(cpu->state)))
+		return false;
+	cpu->left[EVENT_INSTRUCTIONS] = instructions;
+	cpu->left[EVENT_BRANCHES] = branches;
+	return true;
 }
 
 /*
  * This runs for every five or so guest instructions. The new block is seldom in the host's cache,
  * so it is left unread until it is charged.
  */
-void cpu_enter_block(unsigned cpu_index, void *data)
+__attribute__((flatten)) void cpu_enter_block(unsigned cpu_index, void *data)
 {
 	struct cpu *cpu = this_cpu;
-	const struct block *block = data, *previous = cpu->block;
-	int64_t instructions = cpu->left[EVENT_INSTRUCTIONS] - previous->instructions;
-	int64_t branches = cpu->left[EVENT_BRANCHES] - previous->branches;
 
 	(void)cpu_index;
-	__builtin_prefetch(block);
-	if (unlikely((previous->ending & cpu->watched) || instructions < BLOCK_INSTRUCTIONS_MAX ||
-		     branches <= 0 || cpu->ring != x86_ring(cpu->state))) {
-		enter_with_care(cpu, block, __builtin_return_address(0));
+	__builtin_prefetch(&((const struct block *)data)->instructions);
+	if (unlikely(!cpu_charge_quickly(cpu))) {
+		enter_with_care(cpu, data, __builtin_return_address(0));
 		return;
 	}
-	cpu->left[EVENT_INSTRUCTIONS] = instructions;
-	cpu->left[EVENT_BRANCHES] = branches;
-	cpu->block = block;
+	cpu->block = data;
 	cpu->start = cpu->state->rip;
 }

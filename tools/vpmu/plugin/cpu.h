@@ -9,23 +9,14 @@
 
 #include "tools/vpmu/plugin/classify.h"
 #include "tools/vpmu/plugin/tcg.h"
+#include "tools/vpmu/plugin/timing.h"
 
-#define CPUS_MAX               255
-#define BLOCK_INSTRUCTIONS_MAX 512 /* QEMU's TCG_MAX_INSNS */
+#define CPUS_MAX 255
 
 #define ENDING(class)   (1U << (class))
 #define ENDS_WITH_REPLY (ENDING(CLASS_CPUID) | ENDING(CLASS_RDMSR))
 /* The last instruction has not retired if the CPU is next seen at it. */
 #define ENDS_OPEN ENDING(CLASS_REPEATED)
-
-/* Straight-line code: only the last instruction can be a branch or repeat. */
-struct block {
-	uint16_t instructions, branches;
-	uint16_t ending;     /* a bit for the class of the last instruction */
-	uint16_t last, size; /* the offsets of the last instruction and of the end */
-	struct block *older;
-	uint16_t offsets[];
-};
 
 struct cpu {
 	struct x86_state *state;
@@ -33,13 +24,14 @@ struct cpu {
 	uint64_t start;            /* its address */
 	unsigned watched;          /* the endings that need more than a charge */
 	enum ring ring;
-	int64_t left[EVENT_NONE], allowed[EVENT_NONE];
+	int64_t left[ARCHITECTURAL_EVENTS], allowed[ARCHITECTURAL_EVENTS];
+	struct timing timing;
 
 	/* The results of an instruction, to replace QEMU's when it has run. */
 	uint64_t reply[4];
 	unsigned reply_registers;
 
-	uint64_t totals[RING_COUNT][EVENT_NONE], pmis, masked_pmis;
+	uint64_t totals[RING_COUNT][ARCHITECTURAL_EVENTS], pmis, masked_pmis;
 	struct pmu pmu;
 } __attribute__((aligned(64)));
 
@@ -51,7 +43,7 @@ extern struct cpu cpus[CPUS_MAX];
  */
 extern _Thread_local struct cpu *this_cpu __attribute__((tls_model("initial-exec")));
 
-/* cpu.c: the callback before each block. `data` is its struct block. */
+/* cpu.c: the ideal core's callback before each block. `data` is its struct block. */
 void cpu_enter_block(unsigned cpu_index, void *data);
 /* Charges the current block, which has run to its end. True if that was a taken branch. */
 bool cpu_finish_block(struct cpu *cpu);
@@ -62,6 +54,7 @@ void cpu_cut_block(struct cpu *cpu);
  * go back, and stand still in `hlt`. On the ideal core they equal its instructions.
  */
 uint64_t cpu_cycles(const struct cpu *cpu);
+uint64_t cpu_instructions(const struct cpu *cpu);
 /* Drops the current block, and expects the CPU to go on at `rip`. */
 void cpu_resume(struct cpu *cpu);
 /* The CPU has entered a handler. A software interrupt also counts as an instruction. */
@@ -72,6 +65,13 @@ void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool b
  */
 void cpu_report(struct cpu *cpu, int64_t begun);
 void cpu_allow(struct cpu *cpu, int64_t begun);
+/* Counts the current block's instructions and branch, unless more than that may be needed. */
+bool cpu_charge_quickly(struct cpu *cpu);
+/* Whether the block fits the allowance of architectural events, in the ring that it was made for.
+ */
+bool cpu_may_run(const struct cpu *cpu, const struct block *block);
+/* If a PMI is due before or inside the block, this abandons it, and single-steps if need be. */
+void cpu_renew_allowance(struct cpu *cpu, const struct block *block, void *host_address);
 
 /* instructions.c: callbacks before single instructions. `index` is their place in the block. */
 void instruction_cpuid(unsigned cpu_index, void *index);

@@ -1,7 +1,6 @@
 /* The plugin's entry points: installation, the translation of a block, and the totals at exit. */
 #include <errno.h>
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,7 +18,6 @@ static struct options options;
 static FILE *stats;
 static int interface_version;
 static bool attached;
-static struct block *_Atomic newest_block; /* any CPU's thread adds to the list */
 
 static void reset_cpus(void *unused)
 {
@@ -57,26 +55,16 @@ static void attach(struct qemu_plugin_tb *first)
 		cpus[i].state = tcg_cpu_state(i);
 		pmu_reset(&cpus[i].pmu, &options.processor, i);
 		cpu_resume(&cpus[i]);
-		cpu_allow(&cpus[i], 0);
 	}
+	if (options.processor.modelled)
+		timing_attach(&options.processor);
+	for (unsigned i = 0; i < options.processor.cpus; i++)
+		cpu_allow(&cpus[i], 0);
 	call_before(qemu_plugin_tb_get_insn(first, 0), raise_first_exception, 0);
 	this_cpu = &cpus[0];
 	attached = true;
 	if (options.processor.modelled)
 		clock_attach(options.processor.cpus);
-}
-
-static struct block *new_block(size_t instructions)
-{
-	struct block *block = malloc(sizeof(*block) + instructions * sizeof(block->offsets[0]));
-
-	if (!block) {
-		perror("vpmu");
-		_Exit(1);
-	}
-	*block = (struct block){.instructions = (uint16_t)instructions};
-	block->older = atomic_exchange(&newest_block, block);
-	return block;
 }
 
 static void instrument(struct qemu_plugin_insn *insn, size_t index, enum instruction_class class,
@@ -105,14 +93,17 @@ static bool may_list_too_much(const struct qemu_plugin_tb *tb, const struct bloc
 
 static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 {
-	struct block *block = new_block(qemu_plugin_tb_n_insns(tb));
+	const struct uarch *uarch =
+		options.processor.modelled ? options.processor.model.uarch : NULL;
+	struct draft draft;
 	enum instruction_class class = CLASS_PLAIN;
 	uint8_t bytes[X86_INSTRUCTION_MAX];
 
 	(void)id;
 	if (!attached)
 		attach(tb);
-	for (size_t i = 0; i < block->instructions; i++) {
+	draft.block = (struct block){0};
+	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
 		size_t size = qemu_instruction_bytes(insn, interface_version, bytes);
 		enum instruction_class previous = class;
@@ -122,12 +113,16 @@ static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		clock_instrument(insn, bytes, size, i);
 		if (svm_is_vmrun(bytes, size))
 			call_before(insn, svm_vmrun, i);
-		block->offsets[i] = block->last = block->size;
-		block->size = (uint16_t)(block->size + size);
+		block_add(&draft, uarch, bytes, size);
 	}
+
+	struct block *block = block_keep(&draft);
 	block->ending = (uint16_t)(ENDING(class) | (may_list_too_much(tb, block) ? ENDS_OPEN : 0));
 	block->branches = (block->ending & ALL_BRANCHES) != 0;
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, cpu_enter_block, QEMU_PLUGIN_CB_NO_REGS, block);
+	for (size_t i = 0; i < block->instructions; i++)
+		accesses_instrument(qemu_plugin_tb_get_insn(tb, i), block, i);
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, uarch ? timing_enter_block : cpu_enter_block,
+					     QEMU_PLUGIN_CB_NO_REGS, block);
 }
 
 /* QEMU has dropped all translations, with every CPU between two blocks. */
@@ -136,16 +131,13 @@ static void on_flush(qemu_plugin_id_t id)
 	(void)id;
 	for (unsigned i = 0; attached && i < options.processor.cpus; i++)
 		cpu_finish_block(&cpus[i]);
-	for (struct block *block = atomic_exchange(&newest_block, NULL), *older; block;
-	     block = older) {
-		older = block->older;
-		free(block);
-	}
+	block_free_all();
 }
 
 static void write_stats(qemu_plugin_id_t id, void *unused)
 {
-	uint64_t pmis = 0, masked = 0, overflows = 0, totals[RING_COUNT][EVENT_NONE] = {0};
+	uint64_t pmis = 0, masked = 0, overflows = 0,
+		 totals[RING_COUNT][ARCHITECTURAL_EVENTS] = {0};
 
 	(void)id;
 	(void)unused;
@@ -155,7 +147,7 @@ static void write_stats(qemu_plugin_id_t id, void *unused)
 		masked += cpu->masked_pmis;
 		overflows += cpu->pmu.overflows;
 		for (size_t ring = 0; ring < RING_COUNT; ring++)
-			for (size_t event = 0; event < EVENT_NONE; event++)
+			for (size_t event = 0; event < ARCHITECTURAL_EVENTS; event++)
 				totals[ring][event] += cpu->totals[ring][event];
 	}
 	fprintf(stats, "pmis %" PRIu64 "\noverflows %" PRIu64 "\nmasked %" PRIu64 "\n", pmis,

@@ -10,9 +10,8 @@
 #define FIXED_INTERRUPT  UINT64_C(8)
 #define FIXED_FIELD_BITS 4
 
-#define FIXED_SLOTS          3
-#define GLOBAL_METRICS       BIT(48)
-#define METRICS_ALL_RETIRING 0xff
+#define GLOBAL_METRICS BIT(48)
+#define METRIC_ALL     0xff
 
 #define STATUS_ENCLAVE           BIT(60)
 #define STATUS_UNCORE            BIT(61)
@@ -36,26 +35,40 @@ static uint64_t metrics_bit(const struct pmu *pmu)
 	return pmu->core->fixed & BIT(FIXED_SLOTS) ? GLOBAL_METRICS : 0;
 }
 
-static enum event general_event(uint64_t select)
+/* A byte for each top-down share. Without any slots, it says that all retired. */
+static uint64_t metrics(const struct pmu *pmu)
 {
-	switch (select & (0xffff | SELECT_UMASK_2)) {
-	case 0x003c: /* core cycles */
-	case 0x013c: /* reference cycles */
-	case 0x01a4: /* top-down slots */
-	case 0x00c0: /* instructions */
-	case 0x01c0: /* the same, precisely distributed */
-		return EVENT_INSTRUCTIONS;
-	case 0x00c4:
-		return EVENT_BRANCHES;
-	default:
-		return EVENT_NONE;
+	uint64_t slots = 0, value = 0, left = METRIC_ALL;
+
+	for (size_t share = 0; share < TOP_DOWN_SHARES; share++)
+		slots += pmu->top_down[share];
+	for (size_t share = 1; slots && share < TOP_DOWN_SHARES; share++) {
+		uint64_t part = pmu->top_down[share] * METRIC_ALL / slots;
+
+		value |= part << 8 * share;
+		left -= part;
 	}
+	return value | left;
+}
+
+static enum outcome access_metrics(struct pmu *pmu, struct msr_access *access)
+{
+	for (size_t share = 0; access->write && share < TOP_DOWN_SHARES; share++)
+		pmu->top_down[share] = 0;
+	return access_lenient(access, &(uint64_t){metrics(pmu)}, 0);
 }
 
 static void configure_fixed(struct counter *counter, uint64_t index, uint64_t control)
 {
-	/* Counters 4 and 5 count slots that are lost, and this core loses none. */
-	counter->event = index == 4 || index == 5 ? EVENT_NONE : EVENT_INSTRUCTIONS;
+	static const enum event events[COUNTER_SLOTS - FIRST_FIXED] = {EVENT_INSTRUCTIONS,
+								       EVENT_CYCLES,
+								       EVENT_CYCLES,
+								       EVENT_SLOTS,
+								       EVENT_BAD_SPECULATION_SLOTS,
+								       EVENT_FRONT_END_SLOTS,
+								       EVENT_RETIRING_SLOTS};
+
+	counter->event = events[index];
 	counter->rings[RING_KERNEL] = control & FIXED_KERNEL;
 	counter->rings[RING_USER] = control & FIXED_USER;
 	counter->interrupts = control & FIXED_INTERRUPT;
@@ -64,7 +77,7 @@ static void configure_fixed(struct counter *counter, uint64_t index, uint64_t co
 static uint64_t configure(struct pmu *pmu)
 {
 	FOR_EACH_BIT(i, pmu->core->general)
-		counter_configure(&pmu->counters[i], general_event(pmu->counters[i].select));
+		counter_configure(&pmu->counters[i], event_of_select(pmu, pmu->counters[i].select));
 	FOR_EACH_BIT(i, pmu->core->fixed)
 		configure_fixed(&pmu->counters[FIRST_FIXED + i], i,
 				pmu->fixed_control >> (i * FIXED_FIELD_BITS));
@@ -153,7 +166,7 @@ static enum outcome access_control(struct pmu *pmu, struct msr_access *access)
 	if (model->version >= 4 && access->msr == MSR_GLOBAL_INUSE)
 		return access_read_only(access, counters_in_use(pmu));
 	if (metrics_bit(pmu) && access->msr == MSR_PERF_METRICS)
-		return access_lenient(access, &(uint64_t){METRICS_ALL_RETIRING}, 0);
+		return access_metrics(pmu, access);
 	if (has_trait(pmu, TRAIT_UNCORE))
 		return uncore_access(&pmu->processor->uncore, access);
 	return ACCESS_UNCLAIMED;
@@ -197,7 +210,7 @@ static bool rdpmc(const struct pmu *pmu, uint32_t index, uint64_t *value)
 	uint32_t slot = number + (index & RDPMC_FIXED ? FIRST_FIXED : 0);
 
 	if (index == RDPMC_METRICS && metrics_bit(pmu)) {
-		*value = METRICS_ALL_RETIRING;
+		*value = metrics(pmu);
 		return true;
 	}
 	if (number >= FIRST_FIXED || !(all_counters(pmu) & BIT(slot)))

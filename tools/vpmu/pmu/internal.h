@@ -26,6 +26,8 @@ void power_cpuid(const struct pmu *pmu, uint32_t leaf, struct cpuid *answer);
 enum outcome uncore_access(struct uncore *uncore, struct msr_access *access);
 void uncore_count(struct uncore *uncore, uint64_t cycles);
 
+/* The event that an Intel or AMD event select names on this model, or EVENT_NONE. */
+enum event event_of_select(const struct pmu *pmu, uint64_t select);
 /* Fills in `counter` from an Intel or AMD event select that names `event`. */
 void counter_configure(struct counter *counter, enum event event);
 

@@ -39,8 +39,9 @@ static struct lbr_entry encode_legacy(unsigned format, const struct branch *bran
 static struct lbr_entry encode(const struct pmu *pmu, const struct branch *branch)
 {
 	const struct lbr *lbr = &pmu->lbr;
-	bool mispredicted = pmu->processor->mispredicts && branch->kind == BRANCH_CONDITIONAL &&
-			    branch->to > branch->from;
+	bool mispredicted = branch->mispredicted ||
+			    (pmu->processor->mispredicts && branch->kind == BRANCH_CONDITIONAL &&
+			     branch->to > branch->from);
 	uint64_t flag = mispredicted ? MISPREDICTED : 0;
 	uint64_t cycles = min_u64(branch->time - lbr->time, CYCLES_MAX);
 	uint64_t type = (uint64_t)architectural_types[branch->kind] << INFO_TYPE_SHIFT;

@@ -1,7 +1,7 @@
 /* The differences between the emulated processors, as data. They share all their code. */
 #pragma once
 
-#include "common/base.h"
+#include "tools/vpmu/core/uarch.h"
 
 enum family {
 	FAMILY_INTEL,
@@ -30,6 +30,7 @@ struct core {
 	uint32_t type;    /* CPUID 1Ah EAX; 0 unless the processor is a hybrid */
 	uint32_t general; /* a bit for each counter */
 	uint32_t fixed;
+	unsigned issue_width; /* if it is not that of the model's `uarch` */
 };
 
 struct stack_model {
@@ -51,6 +52,7 @@ struct inert_register {
 struct model {
 	const char *name;
 	enum family family;
+	const struct uarch *uarch;
 	uint32_t signature; /* CPUID 1 EAX */
 	unsigned version;   /* Intel's architectural version; on AMD, 2 for PerfMonV2 */
 	unsigned width;
@@ -64,6 +66,9 @@ struct model {
 
 /* The clock rate of every modelled core. Latencies of memory are stated in its cycles. */
 #define MODELLED_MEGAHERTZ 3000
+
+/* Its place in VPMU_MODEL_NAMES. */
+unsigned model_number(const struct model *model);
 
 /* Returns NULL for an unknown name. */
 const struct model *model_find(const char *name);

@@ -46,6 +46,7 @@ static const struct inert_register hybrid_inert[] = {
 static const struct model models[] = {
 	{
 		.name = "p4",
+		.uarch = &uarch_core2,
 		.family = FAMILY_NETBURST,
 		.signature = 0xf43,
 		.width = 40,
@@ -61,6 +62,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "core2",
+		.uarch = &uarch_core2,
 		.signature = 0x10676,
 		.version = 2,
 		.width = 40,
@@ -78,6 +80,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "nehalem",
+		.uarch = &uarch_nehalem,
 		.signature = 0x106a4,
 		.version = 3,
 		.width = 48,
@@ -91,6 +94,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "haswell",
+		.uarch = &uarch_haswell,
 		.signature = 0x306c3,
 		.version = 3,
 		.width = 48,
@@ -104,6 +108,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "skylake",
+		.uarch = &uarch_skylake,
 		.signature = 0x506e3,
 		.version = 4,
 		.width = 48,
@@ -117,12 +122,13 @@ static const struct model models[] = {
 	},
 	{
 		.name = "alderlake",
+		.uarch = &uarch_golden_cove,
 		.signature = 0x90672,
 		.version = 5,
 		.width = 48,
 		.traits = TRAIT_FULL_WIDTH,
 		.cores = {{.type = 0x40000001, .general = 0xff, .fixed = 0xf},
-			  {.type = 0x20000001, .general = 0x3f, .fixed = 0x7}},
+			  {.type = 0x20000001, .general = 0x3f, .fixed = 0x7, .issue_width = 5}},
 		.listed_general = 6,
 		.listed_fixed = 3,
 		.debug_controls = DEBUG_NEHALEM,
@@ -131,12 +137,13 @@ static const struct model models[] = {
 	},
 	{
 		.name = "lunarlake",
+		.uarch = &uarch_golden_cove,
 		.signature = 0xb06d1,
 		.version = 6,
 		.width = 48,
 		.traits = TRAIT_FULL_WIDTH,
-		.cores = {{.type = 0x40000003, .general = 0x3ff, .fixed = 0xf},
-			  {.type = 0x20000003, .general = 0xff, .fixed = 0x77}},
+		.cores = {{.type = 0x40000003, .general = 0x3ff, .fixed = 0xf, .issue_width = 8},
+			  {.type = 0x20000003, .general = 0xff, .fixed = 0x77, .issue_width = 8}},
 		.listed_general = 8,
 		.listed_fixed = 3,
 		.debug_controls = DEBUG_NEHALEM,
@@ -145,6 +152,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "k10",
+		.uarch = &uarch_k10,
 		.family = FAMILY_AMD,
 		.signature = 0x100fa0,
 		.width = 48,
@@ -153,6 +161,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "zen2",
+		.uarch = &uarch_zen2,
 		.family = FAMILY_AMD,
 		.signature = 0x870f10,
 		.width = 48,
@@ -162,6 +171,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "zen4",
+		.uarch = &uarch_zen4,
 		.family = FAMILY_AMD,
 		.signature = 0xa60f12,
 		.version = 2,
@@ -173,6 +183,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "zen5",
+		.uarch = &uarch_zen5,
 		.family = FAMILY_AMD,
 		.signature = 0xb40f40,
 		.version = 2,
@@ -184,6 +195,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "kvm-intel",
+		.uarch = &uarch_skylake,
 		.signature = 0x806ea,
 		.version = 2,
 		.width = 48,
@@ -196,6 +208,7 @@ static const struct model models[] = {
 	},
 	{
 		.name = "kvm-amd",
+		.uarch = &uarch_zen4,
 		.family = FAMILY_AMD,
 		.signature = 0xa10f11,
 		.version = 2,
@@ -205,6 +218,11 @@ static const struct model models[] = {
 		.debug_controls = DEBUG_AMD,
 	},
 };
+
+unsigned model_number(const struct model *model)
+{
+	return (unsigned)(model_find(model->name) - models);
+}
 
 const struct model *model_find(const char *name)
 {

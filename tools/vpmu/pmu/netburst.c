@@ -28,7 +28,7 @@ static const struct route {
 	enum event event;
 } routes[] = {
 	/* global_power_events: running */
-	{0x3a2, {0x00003, 0x0000c}, 6, 0x13, 0x1, EVENT_INSTRUCTIONS},
+	{0x3a2, {0x00003, 0x0000c}, 6, 0x13, 0x1, EVENT_CYCLES},
 	/* instr_retired: not bogus and not tagged */
 	{0x3b8, {0x13000, 0x2c000}, 4, 0x02, 0x1, EVENT_INSTRUCTIONS},
 	/* branch_retired: predicted, both not taken and taken; then taken alone */

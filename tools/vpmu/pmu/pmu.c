@@ -15,6 +15,14 @@ static const struct family_operations *const families[] = {
 	[FAMILY_AMD] = &amd_operations,
 };
 
+/* The ideal core has one slot in each cycle, and retires an instruction in every one. */
+static enum event ideal_event(enum event event)
+{
+	if (event == EVENT_CYCLES || event == EVENT_SLOTS || event == EVENT_RETIRING_SLOTS)
+		return EVENT_INSTRUCTIONS;
+	return event < ARCHITECTURAL_EVENTS ? event : EVENT_NONE;
+}
+
 static void configure(struct pmu *pmu)
 {
 	uint64_t enabled = families[pmu->model->family]->configure(pmu);
@@ -22,9 +30,12 @@ static void configure(struct pmu *pmu)
 	if (pmu->processor->fault == FAULT_DEAD_COUNTERS || (pmu->status & STATUS_COUNTERS_FROZEN))
 		enabled = 0;
 	pmu->running = 0;
-	FOR_EACH_BIT(i, enabled)
+	FOR_EACH_BIT(i, enabled) {
+		if (!pmu->processor->modelled)
+			pmu->counters[i].event = ideal_event(pmu->counters[i].event);
 		if (pmu->counters[i].event != EVENT_NONE)
 			pmu->running |= BIT(i);
+	}
 	lbr_configure(pmu);
 }
 
@@ -39,6 +50,7 @@ void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
 		.processor = processor,
 		.model = model,
 		.core = core,
+		.model_bit = 1U << model_number(model),
 		.value_mask = BIT(width) - 1,
 		.global_control = core->general,
 		.misc_enable = BIT(0), /* fast strings */
@@ -59,11 +71,13 @@ void counter_configure(struct counter *counter, enum event event)
 	uint8_t threshold = (uint8_t)(counter->select >> 24);
 	bool inverted = threshold && (counter->select & SELECT_INVERT);
 
-	/* No event happens twice in a cycle, so "fewer than two" holds in every cycle. */
+	/* No event is taken to happen twice in a cycle. A cycle without an operation is a stall. */
 	if (threshold > 1)
-		event = inverted ? EVENT_INSTRUCTIONS : EVENT_NONE;
+		event = inverted ? EVENT_CYCLES : EVENT_NONE;
+	else if (inverted && event == EVENT_ISSUED_SLOTS)
+		event = EVENT_FRONT_END_CYCLES;
 	else if (inverted)
-		event = EVENT_NONE;
+		event = event == EVENT_RETIRING_SLOTS ? EVENT_BACK_END_CYCLES : EVENT_NONE;
 	if (!(counter->select & SELECT_ENABLE) || (counter->select & SELECT_EDGE))
 		event = EVENT_NONE;
 	counter->event = event;
@@ -200,15 +214,29 @@ bool pmu_rdpmc(const struct pmu *pmu, uint32_t index, uint64_t *value)
 	return families[pmu->model->family]->rdpmc(pmu, index, value);
 }
 
+static void count_top_down(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE])
+{
+	if (!(pmu->running & BIT(FIRST_FIXED + FIXED_SLOTS)) ||
+	    !pmu->counters[FIRST_FIXED + FIXED_SLOTS].rings[ring])
+		return;
+	for (size_t share = 0; share < TOP_DOWN_SHARES; share++)
+		pmu->top_down[share] += events[EVENT_RETIRING_SLOTS + share];
+}
+
 void pmu_count(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE])
 {
+	bool modelled = pmu->processor->modelled;
+
+	if (modelled)
+		count_top_down(pmu, ring, events);
 	pmu->pmi_delay -= min_u64(pmu->pmi_delay, events[EVENT_INSTRUCTIONS]);
 	FOR_EACH_BIT(i, pmu->running)
 		if (pmu->counters[i].rings[ring])
 			advance(pmu, i, events[pmu->counters[i].event]);
 	power_count(&pmu->power, events[EVENT_INSTRUCTIONS]);
 	if (has_trait(pmu, TRAIT_UNCORE) && pmu->processor->fault != FAULT_DEAD_COUNTERS)
-		uncore_count(&pmu->processor->uncore, events[EVENT_INSTRUCTIONS]);
+		uncore_count(&pmu->processor->uncore,
+			     events[modelled ? EVENT_CYCLES : EVENT_INSTRUCTIONS]);
 }
 
 void pmu_room(const struct pmu *pmu, enum ring ring, int64_t room[EVENT_NONE])

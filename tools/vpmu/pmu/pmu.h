@@ -4,39 +4,22 @@
  */
 #pragma once
 
+#include "tools/vpmu/core/events.h"
 #include "tools/vpmu/pmu/model.h"
 #include "tools/vpmu/pmu/power.h"
 
-#define FIRST_FIXED    32 /* counters are numbered by their bits in the global control register */
-#define COUNTER_SLOTS  39
-#define ESCR_COUNT     66
-#define STACK_ENTRIES  32
-#define ROOM_UNLIMITED (INT64_MAX / 2)
-
-/* The emulated core retires one instruction in each cycle, so cycles are instructions too. */
-enum event {
-	EVENT_INSTRUCTIONS,
-	EVENT_BRANCHES,
-	EVENT_TAKEN_BRANCHES,
-	EVENT_NONE,
-};
+#define FIRST_FIXED     32 /* counters are numbered by their bits in the global control register */
+#define COUNTER_SLOTS   39
+#define ESCR_COUNT      66
+#define FIXED_SLOTS     3 /* the fixed counter of slots */
+#define TOP_DOWN_SHARES 4
+#define STACK_ENTRIES   32
+#define ROOM_UNLIMITED  (INT64_MAX / 2)
 
 enum ring {
 	RING_KERNEL,
 	RING_USER,
 	RING_COUNT,
-};
-
-/* In the order of the bits that filter them. Interrupts and exceptions are far branches. */
-enum branch_kind {
-	BRANCH_CONDITIONAL,
-	BRANCH_CALL,
-	BRANCH_INDIRECT_CALL,
-	BRANCH_RETURN,
-	BRANCH_INDIRECT_JUMP,
-	BRANCH_JUMP,
-	BRANCH_FAR,
-	BRANCH_KINDS,
 };
 
 #define ALL_BRANCHES ((1U << BRANCH_KINDS) - 1)
@@ -86,7 +69,7 @@ struct branch {
 	uint64_t time; /* in this CPU's cycles */
 	enum branch_kind kind;
 	enum ring from_ring, to_ring;
-	bool is_interrupt;
+	bool is_interrupt, mispredicted;
 };
 
 struct lbr {
@@ -106,10 +89,12 @@ struct pmu {
 	const struct model *model;
 	const struct core *core;
 	uint64_t value_mask;
+	unsigned model_bit; /* as common/vpmu_events.h has it */
 
 	struct counter counters[COUNTER_SLOTS];
 	uint64_t running; /* the counters that count now */
 	uint64_t global_control, status, fixed_control, debug_control, misc_enable;
+	uint64_t top_down[TOP_DOWN_SHARES]; /* slots since PERF_METRICS was written */
 	uint64_t escrs[ESCR_COUNT];
 	uint64_t inert[INERT_REGISTERS_MAX];
 	struct lbr lbr;
@@ -151,6 +136,7 @@ uint32_t pmu_cpuid_leaf(const struct pmu *pmu, uint32_t leaf);
 /* Turns the underlying CPU's answer into the model's. */
 void pmu_cpuid(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf, struct cpuid *answer);
 
+/* On the ideal core, only the architectural events are read. */
 void pmu_count(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE]);
 /* Tells how many of each event may occur in `ring` before they must be reported to the PMU. */
 void pmu_room(const struct pmu *pmu, enum ring ring, int64_t room[EVENT_NONE]);

@@ -1,0 +1,176 @@
+/* Follows an access through the TLBs and caches, and counts its events. */
+#include "tools/vpmu/core/hierarchy.h"
+
+#include <string.h>
+
+#include "tools/vpmu/core/sharing.h"
+
+#define SECOND_TLB_CYCLES 7
+#define WALK_CYCLES       8 /* besides the load of the last entry */
+#define LINES_IN_PAGE     64
+
+void package_init(struct package *package, const struct uarch *uarch, bool prefetches,
+		  paging_fn *paging)
+{
+	*package = (struct package){.uarch = uarch, .prefetches = prefetches, .paging = paging};
+	cache_init(&package->l3, uarch->l3);
+}
+
+void package_free(struct package *package)
+{
+	cache_free(&package->l3);
+}
+
+void hierarchy_init(struct hierarchy *hierarchy, struct package *package, uint64_t *events)
+{
+	cache_init(&hierarchy->code.cache, package->uarch->l1i);
+	cache_init(&hierarchy->data.cache, package->uarch->l1d);
+	cache_init(&hierarchy->l2, package->uarch->l2);
+	tlb_init(&hierarchy->tlb, package->uarch, package->paging);
+	hierarchy->package = package;
+	hierarchy->events = events;
+	hierarchy->index = package->cpu_count++;
+	package->cpus[hierarchy->index] = hierarchy;
+}
+
+void hierarchy_free(struct hierarchy *hierarchy)
+{
+	cache_free(&hierarchy->code.cache);
+	cache_free(&hierarchy->data.cache);
+	cache_free(&hierarchy->l2);
+	tlb_free(&hierarchy->tlb);
+}
+
+/* Returns the line's entry in L3. If it had to be brought there, `source` becomes memory. */
+static struct cache_entry *reach_l3(struct package *package, uint64_t line, enum source *source)
+{
+	struct cache_entry *entry = cache_use(&package->l3, line);
+
+	if (entry)
+		return entry;
+	*source = SOURCE_MEMORY;
+	entry = cache_victim(&package->l3, line);
+	if (package->cpu_count > 1)
+		sharing_evict(package, entry);
+	cache_replace(&package->l3, entry, line, 0);
+	return entry;
+}
+
+static enum source reach_l2(struct hierarchy *hierarchy, uint64_t line)
+{
+	enum source source = SOURCE_L3;
+
+	if (cache_use(&hierarchy->l2, line))
+		return SOURCE_L2;
+	reach_l3(hierarchy->package, line, &source);
+	cache_insert(&hierarchy->l2, line, 0);
+	return source;
+}
+
+static void translate(struct hierarchy *hierarchy, struct access *access)
+{
+	struct translation translation =
+		tlb_translate(&hierarchy->tlb, access->address, access->kind == ACCESS_FETCH);
+
+	access->physical = translation.physical;
+	access->tlb_missed = translation.missed;
+	access->walked = translation.walked;
+	access->translation_cycles = translation.missed ? SECOND_TLB_CYCLES : 0;
+	if (translation.walked) {
+		enum source source = reach_l2(hierarchy, translation.leaf_entry >> LINE_SHIFT);
+
+		access->translation_cycles +=
+			WALK_CYCLES + hierarchy->package->uarch->latency[source];
+	}
+}
+
+static void count(uint64_t *events, const struct access *access)
+{
+	bool fetches = access->kind == ACCESS_FETCH;
+	bool loads = access->kind == ACCESS_LOAD || access->kind == ACCESS_UPDATE;
+
+	if (access->walked) {
+		events[fetches ? EVENT_FETCH_WALKS : EVENT_DATA_WALKS]++;
+		events[loads ? EVENT_LOAD_WALKS : EVENT_STORE_WALKS] += !fetches;
+	}
+	if (access->source == SOURCE_L1)
+		return;
+	events[fetches ? EVENT_L1I_MISSES : EVENT_L1D_MISSES]++;
+	events[EVENT_L2_REQUESTS]++;
+	events[EVENT_L2_MISSES] += access->source > SOURCE_L2;
+	events[EVENT_L3_MISSES] += access->source == SOURCE_MEMORY;
+	if (!loads)
+		return;
+	events[EVENT_L1_LOAD_MISSES]++;
+	events[EVENT_MODIFIED_LOADS] += access->source == SOURCE_OTHER_CPU;
+	if (access->foreseen) /* the prefetcher has brought the line as far as L2 */
+		return;
+	events[EVENT_L2_LOAD_MISSES] += access->source > SOURCE_L2;
+	events[EVENT_L3_LOAD_MISSES] += access->source == SOURCE_MEMORY;
+}
+
+static struct claim claim_line(struct hierarchy *hierarchy, struct access *access)
+{
+	enum source ignored;
+
+	if (hierarchy->package->cpu_count == 1 || access->kind == ACCESS_FETCH)
+		return (struct claim){.exclusive = true};
+
+	struct cache_entry *entry =
+		reach_l3(hierarchy->package, access->physical >> LINE_SHIFT, &ignored);
+	struct claim claim =
+		sharing_claim(hierarchy, entry, access->kind != ACCESS_LOAD, access->cycle);
+	if (claim.transferred)
+		access->source = SOURCE_OTHER_CPU;
+	return claim;
+}
+
+void hierarchy_access(struct hierarchy *hierarchy, struct access *access)
+{
+	bool fetches = access->kind == ACCESS_FETCH;
+	struct first_level *level = fetches ? &hierarchy->code : &hierarchy->data;
+	struct shortcut *shortcut = shortcut_of(level, access->address);
+
+	translate(hierarchy, access);
+	uint64_t line = access->physical >> LINE_SHIFT;
+	struct cache_entry *entry = cache_find(&level->cache, line);
+	access->source = entry ? SOURCE_L1 : reach_l2(hierarchy, line);
+	access->foreseen =
+		!entry && !fetches && hierarchy->package->prefetches &&
+		prefetcher_foresaw(&hierarchy->prefetcher, access->instruction, access->address);
+	struct claim claim = claim_line(hierarchy, access);
+
+	if (!entry)
+		entry = cache_victim(&level->cache, line);
+	shortcut_drop(level, entry);
+	cache_replace(&level->cache, entry, line, (uint64_t)(shortcut - level->shortcuts));
+	access->place = (unsigned)(entry - level->cache.entries);
+	if (!claim.contended)
+		*shortcut = (struct shortcut){access->address >> LINE_SHIFT, access->place,
+					      claim.exclusive};
+	count(hierarchy->events, access);
+}
+
+static void drop_all_shortcuts(struct hierarchy *hierarchy)
+{
+	memset(hierarchy->code.shortcuts, 0, sizeof(hierarchy->code.shortcuts));
+	memset(hierarchy->data.shortcuts, 0, sizeof(hierarchy->data.shortcuts));
+}
+
+void hierarchy_flush_tlb(struct hierarchy *hierarchy, bool keep_global)
+{
+	tlb_flush(&hierarchy->tlb, keep_global);
+	drop_all_shortcuts(hierarchy);
+}
+
+void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
+{
+	uint64_t page = align_down(address, (uint64_t)LINES_IN_PAGE * LINE_SIZE);
+
+	if (tlb_flush_page(&hierarchy->tlb, address))
+		drop_all_shortcuts(hierarchy);
+	for (uint64_t i = 0; i < LINES_IN_PAGE; i++) {
+		*shortcut_of(&hierarchy->code, page + i * LINE_SIZE) = (struct shortcut){0};
+		*shortcut_of(&hierarchy->data, page + i * LINE_SIZE) = (struct shortcut){0};
+	}
+}

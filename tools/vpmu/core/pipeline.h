@@ -1,0 +1,196 @@
+/*
+ * The timing of an out-of-order core.
+ *
+ * Operations are issued in order, `width` in a cycle. Each one runs when its inputs are ready, and
+ * they retire in order. Issue waits for a full window, for a mispredicted branch and for code that
+ * missed L1I. Issue and retirement are worked out only at branches, so the result does not depend
+ * on how an emulator cuts the code between them into blocks.
+ *
+ * Time is counted in issue slots, `width` to a cycle. It is kept in doubles, because a host takes
+ * their maximum in one instruction. They hold multiples of 1/32, so nothing is rounded.
+ */
+#pragma once
+
+#include "tools/vpmu/core/hierarchy.h"
+#include "tools/vpmu/core/operation.h"
+#include "tools/vpmu/core/predictor.h"
+
+#define STORE_BITS     8
+#define WINDOW_GRAIN   8   /* slots that share an entry of `retired_at` */
+#define WINDOW_ENTRIES 128 /* enough for twice the largest window */
+
+/* After the registers, `ready` has the lines of L1D and then the latest stores. */
+#define READY_LINES  OPERAND_MEMORY
+#define READY_STORES (READY_LINES + L1_LINES_MAX)
+
+struct pipeline {
+	double issued;    /* when the code after the last branch began to issue */
+	double retired;   /* when the last branch retired */
+	double completed; /* when every operation so far has its result */
+	uint64_t slots;   /* used up to the last branch */
+	uint64_t pending; /* slots used since then */
+	uint64_t window;
+	unsigned width;
+	double cycles[UINT8_MAX + 1]; /* as slots */
+	double ready[READY_STORES + BIT(STORE_BITS)];
+	uint16_t places[OPERAND_COUNT]; /* where in `ready` each operand is */
+	uint64_t store_addresses[BIT(STORE_BITS)];
+	double retired_at[WINDOW_ENTRIES];
+
+	const struct uarch *uarch;
+	double bad_speculation, front_end;     /* lost slots */
+	double fill_buffers[FILL_BUFFERS_MAX]; /* when each is free */
+	double channel;                        /* when the next line can arrive */
+	uint64_t next_fetch;                   /* the line after the last that missed L1I */
+	uint64_t events[EVENT_NONE];           /* pipeline_count() updates those that follow time */
+	struct hierarchy hierarchy;
+	struct predictor predictor;
+};
+
+/* A load retires when its line has arrived, and a store as soon as its miss is under way. */
+struct completion {
+	double started, arrived;
+};
+
+struct pipeline *pipeline_new(struct package *package, unsigned width);
+void pipeline_free(struct pipeline *pipeline);
+
+/* Brings `events` up to date. None of them ever goes back. */
+void pipeline_count(struct pipeline *pipeline);
+/* Lets everything retire, and issues nothing before `time`. */
+void pipeline_drain(struct pipeline *pipeline, double time);
+void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider);
+/* When an instruction would retire if it were the next and hit L1. */
+double pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
+			const struct operation *end, unsigned slots);
+
+/* From misses.c: the accesses for which there is no shortcut. */
+void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t last);
+/* Accesses one line, whose address comes from two operands. All earlier operations must have run.
+ */
+struct completion pipeline_access(struct pipeline *pipeline, struct access *access,
+				  const uint8_t address[2]);
+
+static inline double earlier_time(double a, double b)
+{
+	return a < b ? a : b;
+}
+
+static inline double later(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+/* When all that has run so far retires. */
+static inline double pipeline_time(const struct pipeline *pipeline)
+{
+	return later(pipeline->retired + (double)(int64_t)pipeline->pending, pipeline->completed);
+}
+
+static inline uint64_t pipeline_cycles(const struct pipeline *pipeline)
+{
+	return (uint64_t)pipeline_time(pipeline) / pipeline->width;
+}
+
+/* Keeps the latest instruction from retiring before `time`. */
+static inline void pipeline_wait(struct pipeline *pipeline, double time)
+{
+	pipeline->completed = later(pipeline->completed, time);
+}
+
+/* Holds up both issue and retirement. */
+static inline void pipeline_stall(struct pipeline *pipeline, double slots)
+{
+	pipeline->issued += slots;
+	pipeline->retired += slots;
+}
+
+static inline double operation_start(const struct pipeline *pipeline,
+				     const struct operation *operation, double issued)
+{
+	const double *ready = pipeline->ready;
+
+	return later(later(later(ready[operation->inputs[0]], issued), ready[operation->inputs[1]]),
+		     ready[pipeline->places[operation->wide_input]]);
+}
+
+static inline void pipeline_run(struct pipeline *pipeline, const struct operation *operation,
+				const struct operation *end)
+{
+	double issued = pipeline->issued, completed = pipeline->completed;
+
+	for (; operation < end; operation++) {
+		double time = operation_start(pipeline, operation, issued) +
+			      pipeline->cycles[operation->latency];
+
+		pipeline->ready[operation->result] = time;
+		pipeline->ready[pipeline->places[operation->wide_result]] = time;
+		completed = later(completed, time);
+	}
+	pipeline->completed = completed;
+}
+
+/* Issues and retires the pending slots. */
+static inline void pipeline_advance(struct pipeline *pipeline)
+{
+	uint64_t from = pipeline->slots, to = from + pipeline->pending;
+	double issued = pipeline->issued + (double)(int64_t)pipeline->pending;
+	double retired = pipeline_time(pipeline);
+
+	do {
+		pipeline->retired_at[from / WINDOW_GRAIN % WINDOW_ENTRIES] = retired;
+		from += WINDOW_GRAIN;
+	} while (from < to);
+	pipeline->issued = later(
+		issued,
+		pipeline->retired_at[(to - pipeline->window) / WINDOW_GRAIN % WINDOW_ENTRIES]);
+	pipeline->retired = retired;
+	pipeline->slots = to;
+	pipeline->pending = 0;
+}
+
+/* The branch that ends at `next` has gone to `to`. Returns true if it was mispredicted. */
+static inline bool pipeline_branch(struct pipeline *pipeline, enum branch_kind kind, uint64_t next,
+				   uint64_t to, uint8_t decider)
+{
+	pipeline_advance(pipeline);
+	if (likely(!predictor_missed(&pipeline->predictor, kind, next, to)))
+		return false;
+	pipeline_mispredict(pipeline, decider);
+	return true;
+}
+
+/* Fetches the code from `first` to `last`, which is its last byte. */
+static inline void pipeline_fetch(struct pipeline *pipeline, uint64_t first, uint64_t last)
+{
+	for (first = align_down(first, LINE_SIZE); first <= last; first += LINE_SIZE) {
+		if (!shortcut_use(&pipeline->hierarchy.code, first, first)) {
+			pipeline_fetch_lines(pipeline, first, last);
+			return;
+		}
+	}
+}
+
+static inline size_t store_index(uint64_t address)
+{
+	return address * GOLDEN_RATIO >> (64 - STORE_BITS);
+}
+
+/* A load waits for the last store to its address, or else for its line, at `place` in L1D. */
+static inline void pipeline_link_load(struct pipeline *pipeline, size_t index, uint64_t address,
+				      size_t place)
+{
+	size_t store = store_index(address);
+
+	pipeline->places[LOAD_OPERAND(index)] =
+		(uint16_t)(pipeline->store_addresses[store] == address ? READY_STORES + store
+								       : READY_LINES + place);
+}
+
+static inline void pipeline_link_store(struct pipeline *pipeline, size_t index, uint64_t address)
+{
+	size_t store = store_index(address);
+
+	pipeline->store_addresses[store] = address;
+	pipeline->places[STORE_OPERAND(index)] = (uint16_t)(READY_STORES + store);
+}

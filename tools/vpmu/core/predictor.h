@@ -1,0 +1,64 @@
+/*
+ * The branch predictor. Returns have a stack. Conditional and indirect branches share a small TAGE
+ * predictor: tables indexed by ever longer paths of taken branches, of which the longest match
+ * wins.
+ */
+#pragma once
+
+#include "tools/vpmu/core/events.h"
+#include "tools/vpmu/core/uarch.h"
+
+#define PREDICTOR_TABLES 4
+#define BASE_BITS        14
+#define RETURN_STACK     32
+#define STEADY_RUN       255
+
+/* An outcome is a hash of how far a branch jumps. It is 0 if the branch is not taken. */
+struct prediction {
+	uint16_t outcome;
+	uint8_t confidence;
+	uint8_t tag; /* in the base table: how many more right guesses make the branch steady */
+};
+
+struct predictor {
+	uint64_t near_path, far_path; /* hashes of the last 16 and 64 taken branches */
+	unsigned bits, top;
+	struct prediction *tables;
+	uint64_t returns[RETURN_STACK];
+	struct prediction base[BIT(BASE_BITS)];
+};
+
+/* `predictor` must be zeroed. */
+void predictor_init(struct predictor *predictor, const struct uarch *uarch);
+void predictor_free(struct predictor *predictor);
+
+/* For predictor_missed() alone. */
+bool predictor_consult(struct predictor *predictor, struct prediction *base, uint64_t next,
+		       uint16_t outcome);
+
+/* Predicts the branch that ends at `next`, and learns that it went to `to`. */
+static inline bool predictor_missed(struct predictor *predictor, enum branch_kind kind,
+				    uint64_t next, uint64_t to)
+{
+	uint16_t outcome = (uint16_t)((to - next) * GOLDEN_RATIO >> 48);
+	bool known = kind == BRANCH_CALL || kind >= BRANCH_JUMP, missed = false;
+
+	if (kind == BRANCH_CALL || kind == BRANCH_INDIRECT_CALL)
+		predictor->returns[++predictor->top % RETURN_STACK] = next;
+	else if (kind == BRANCH_RETURN)
+		known = predictor->returns[predictor->top-- % RETURN_STACK] == to;
+	if (!known) {
+		struct prediction *base =
+			&predictor->base[(next ^ next >> BASE_BITS) % BIT(BASE_BITS)];
+
+		if (base->tag || base->outcome != outcome)
+			missed = predictor_consult(predictor, base, next, outcome);
+	}
+	if (to != next) {
+		uint64_t footprint = (next ^ to << 7) * GOLDEN_RATIO >> 48;
+
+		predictor->near_path = predictor->near_path << 4 ^ footprint;
+		predictor->far_path = predictor->far_path << 1 ^ footprint;
+	}
+	return missed;
+}

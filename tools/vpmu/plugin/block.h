@@ -1,0 +1,42 @@
+/* What the plugin knows of a block that QEMU has translated. */
+#pragma once
+
+#include "tools/vpmu/core/operation.h"
+
+/* One instruction of a block. */
+struct step {
+	uint16_t offset;
+	/* The rest is for the modelled core. These two count what comes before the instruction. */
+	uint16_t operations;
+	uint32_t slots;
+	uint8_t memory; /* an enum memory_use */
+	uint8_t address[2];
+};
+
+/* Straight-line code: only the last instruction can be a branch, repeat or flush the TLB. */
+struct block {
+	struct block *older;
+	struct step *steps;
+	uint16_t instructions, branches;
+	uint16_t ending;     /* a bit for the class of the last instruction */
+	uint16_t last, size; /* the offsets of the last instruction and of the end */
+	/* The rest is for the modelled core. */
+	uint16_t operation_count;
+	uint32_t slots;
+	float longest; /* the most time that it can take if it hits L1, in slots */
+	uint8_t decider, tlb;
+	struct operation operations[];
+};
+
+/* A block while it is being described. Only `block` needs to start as zero. */
+struct draft {
+	struct step steps[INSTRUCTIONS_MAX];
+	struct operation operations[INSTRUCTIONS_MAX * OPERATIONS_MAX];
+	struct block block;
+};
+
+/* Adds an instruction. `uarch` is NULL for the ideal core. */
+void block_add(struct draft *draft, const struct uarch *uarch, const uint8_t *bytes, size_t size);
+/* Returns a copy that lasts until block_free_all(). */
+struct block *block_keep(const struct draft *draft);
+void block_free_all(void);
