@@ -16,19 +16,7 @@ static enum event selected_event(const struct pmu *pmu, uint64_t select)
 
 	if ((select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)) == other_side_only)
 		return EVENT_NONE;
-	switch ((select & 0xff) | (select & SELECT_EVENT_HIGH) >> 24) {
-	case 0x076: /* cycles */
-	case 0x0c0: /* instructions */
-		return EVENT_INSTRUCTIONS;
-	case 0x120: /* reference cycles, new in Zen 4 */
-		return pmu->model->version >= 2 ? EVENT_INSTRUCTIONS : EVENT_NONE;
-	case 0x0c2:
-		return EVENT_BRANCHES;
-	case 0x0c4:
-		return EVENT_TAKEN_BRANCHES;
-	default:
-		return EVENT_NONE;
-	}
+	return event_of_select(pmu, select);
 }
 
 static uint64_t configure(struct pmu *pmu)

@@ -28,6 +28,19 @@
 /* Architectural events, by their bits: cycles, instructions, reference cycles and branches. */
 #define COUNTED_EVENTS 0x27U
 #define SLOTS_EVENT    0x80U
+#define MODELLED_EVENTS \
+	0xf58U /* cache references and misses, mispredicts and the top-down shares */
+
+static uint32_t counted_events(const struct processor *processor)
+{
+	return COUNTED_EVENTS | (processor->modelled ? MODELLED_EVENTS : 0);
+}
+
+/* The ideal core has no caches. It states the same ones on every model. */
+static const struct uarch *caches_of(const struct pmu *pmu)
+{
+	return pmu->processor->modelled ? pmu->model->uarch : &uarch_skylake;
+}
 
 static uint32_t last_leaf(const struct model *model)
 {
@@ -78,12 +91,14 @@ static void describe_brand(const struct pmu *pmu, uint32_t leaf, struct cpuid *a
 	memcpy(answer, brand + (leaf - LEAF_BRAND) * sizeof(*answer), sizeof(*answer));
 }
 
-/* C libraries size their copy loops by these. Every model has the same caches. */
+/* C libraries size their copy loops by these. */
 static struct cpuid describe_cache(const struct pmu *pmu, uint32_t index)
 {
-	static const struct {
-		uint32_t type, level, ways, sets;
-	} caches[] = {{1, 1, 8, 64}, {2, 1, 8, 64}, {3, 2, 4, 1024}, {3, 3, 16, 8192}};
+	const struct uarch *uarch = caches_of(pmu);
+	const struct {
+		uint32_t type, level;
+		struct geometry size;
+	} caches[] = {{1, 1, uarch->l1d}, {2, 1, uarch->l1i}, {3, 2, uarch->l2}, {3, 3, uarch->l3}};
 	const uint32_t line = 64, self_initialising = 1U << 8;
 	uint32_t other_cpus = (uint32_t)min_u64(pmu->processor->cpus - 1, 63);
 
@@ -93,13 +108,14 @@ static struct cpuid describe_cache(const struct pmu *pmu, uint32_t index)
 	return (struct cpuid){
 		.eax = caches[index].type | caches[index].level << 5 | self_initialising |
 		       sharers << 14 | other_cpus << 26,
-		.ebx = (line - 1) | (caches[index].ways - 1) << 22,
-		.ecx = caches[index].sets - 1,
+		.ebx = (line - 1) | (caches[index].size.ways - 1) << 22,
+		.ecx = caches[index].size.sets - 1,
 	};
 }
 
-static struct cpuid describe_counters(const struct model *model)
+static struct cpuid describe_counters(const struct pmu *pmu)
 {
+	const struct model *model = pmu->model;
 	uint32_t events = model->version >= 6 ? 13 : 7;
 
 	if (model->family == FAMILY_NETBURST)
@@ -107,7 +123,7 @@ static struct cpuid describe_counters(const struct model *model)
 	return (struct cpuid){
 		.eax = model->version | model->listed_general << 8 | model->width << 16 |
 		       events << 24,
-		.ebx = ~COUNTED_EVENTS & ((1U << events) - 1),
+		.ebx = ~counted_events(pmu->processor) & ((1U << events) - 1),
 		.ecx = model->version >= 5 ? (1U << model->listed_fixed) - 1 : 0,
 		.edx = model->listed_fixed | model->width << 5 |
 		       (model->version >= 5 || (model->traits & TRAIT_KVM) ? ANY_THREAD_DEPRECATED
@@ -120,15 +136,17 @@ static bool is_efficient(const struct core *core)
 	return core->type >> 24 == CORE_TYPE_EFFICIENT;
 }
 
-static struct cpuid describe_core_counters(const struct core *core, uint32_t subleaf)
+static struct cpuid describe_core_counters(const struct pmu *pmu, uint32_t subleaf)
 {
+	const struct core *core = pmu->core;
+
 	switch (subleaf) {
 	case 0: /* subleaves 0, 1 and 3; the second unit mask and the EQ bit */
 		return (struct cpuid){.eax = 0xb, .ebx = 0x3};
 	case 1:
 		return (struct cpuid){.eax = core->general, .ebx = core->fixed};
 	case 3:
-		return (struct cpuid){.eax = COUNTED_EVENTS |
+		return (struct cpuid){.eax = counted_events(pmu->processor) |
 					     (is_efficient(core) ? 0 : SLOTS_EVENT)};
 	default:
 		return (struct cpuid){0};
@@ -153,14 +171,30 @@ static void describe_intel(const struct pmu *pmu, uint32_t leaf, uint32_t sublea
 	if (leaf == 7 && subleaf == 1 && model->version >= 6)
 		answer->eax |= FEATURE_PERFMON_LEAF;
 	if (leaf == 0xa)
-		*answer = describe_counters(model);
+		*answer = describe_counters(pmu);
 	if (leaf == 0x1a)
 		answer->eax = pmu->core->type;
 	if (leaf == 0x1c) /* depths 8, 16 and 32; every filter; mispredicts, cycles and types */
 		*answer =
 			(struct cpuid){is_efficient(pmu->core) ? 0xc000000b : 0x4000000b, 7, 7, 0};
 	if (leaf == 0x23)
-		*answer = describe_core_counters(pmu->core, subleaf);
+		*answer = describe_core_counters(pmu, subleaf);
+}
+
+/* AMD's older description of a cache. L1 states its size in KiB, and its ways as they are. */
+static uint32_t amd_l1(struct geometry cache)
+{
+	return cache.sets * cache.ways * LINE_SIZE / 1024 << 24 | cache.ways << 16 | 1U << 8 |
+	       LINE_SIZE;
+}
+
+/* L2 and L3 state their size in units of their own, and a code for their ways. */
+static uint32_t amd_outer_cache(struct geometry cache, uint32_t unit_kib, unsigned size_at)
+{
+	uint32_t ways = cache.ways == 8 ? 0x6 : cache.ways == 16 ? 0x8 : 0xb;
+
+	return cache.sets * cache.ways * LINE_SIZE / 1024 / unit_kib << size_at | ways << 12 |
+	       1U << 8 | LINE_SIZE;
 }
 
 static void describe_amd(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
@@ -171,6 +205,14 @@ static void describe_amd(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
 	if (leaf == 0x80000001) {
 		answer->eax = model->signature;
 		answer->ecx |= has_trait(pmu, TRAIT_CORE_EXTENSION) ? FEATURE_CORE_EXTENSION : 0;
+	}
+	if (leaf == 0x80000005 && pmu->processor->modelled) {
+		answer->ecx = amd_l1(model->uarch->l1d);
+		answer->edx = amd_l1(model->uarch->l1i);
+	}
+	if (leaf == 0x80000006 && pmu->processor->modelled) {
+		answer->ecx = amd_outer_cache(model->uarch->l2, 1, 16);
+		answer->edx = amd_outer_cache(model->uarch->l3, 512, 18);
 	}
 	if (leaf == 0x8000001d)
 		*answer = describe_cache(pmu, subleaf);
