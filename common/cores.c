@@ -1,4 +1,4 @@
-/* Which of libpfm4's event lists belongs to which core. */
+/* Which list of events belongs to which core. libpfm4 4.13 lacks those of the newest cores. */
 #include "common/cores.h"
 
 const struct event_list event_lists[] = {
@@ -20,11 +20,19 @@ const struct event_list event_lists[] = {
 	{"icl", CORE_ICE_LAKE, false},
 	{"icx", CORE_ICE_LAKE | CORE_SERVER, false},
 	{"spr", CORE_GOLDEN_COVE | CORE_SERVER, false},
+	{"adl_glc", CORE_GOLDEN_COVE, false},
+	{"mtl_rwc", CORE_REDWOOD_COVE, false},
+	{"gnr", CORE_REDWOOD_COVE | CORE_SERVER, false},
+	{"lnl_lnc", CORE_LION_COVE, false},
 	{"knl", CORE_KNIGHTS, false},
 	{"atom", CORE_BONNELL, false},
 	{"slm", CORE_SILVERMONT, false},
 	{"glm", CORE_GOLDMONT, false},
 	{"tmt", CORE_TREMONT | CORE_SERVER, false},
+	{"adl_grt", CORE_GRACEMONT, false},
+	{"mtl_cmt", CORE_CRESTMONT, false},
+	{"srf", CORE_CRESTMONT | CORE_SERVER, false},
+	{"lnl_skt", CORE_SKYMONT, false},
 	{"amd64_k8_revf", CORE_K8, false},
 	{"amd64_fam10h_istanbul", CORE_K10, false},
 	{"amd64_fam15h_interlagos", CORE_BULLDOZER, false},
@@ -33,6 +41,7 @@ const struct event_list event_lists[] = {
 	{"amd64_fam17h_zen2", CORE_ZEN2, false},
 	{"amd64_fam19h_zen3", CORE_ZEN3, false},
 	{"amd64_fam19h_zen4", CORE_ZEN4, false},
+	{"amd64_fam1ah_zen5", CORE_ZEN5, false},
 	{"nhm_unc", CORE_NEHALEM, true},
 	{"wsm_unc", CORE_WESTMERE, true},
 	{"wsm_unc", CORE_WESTMERE | CORE_SERVER, true},

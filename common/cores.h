@@ -48,13 +48,28 @@ enum core {
 /* In place of an enum core, this stands for any Intel core with an architectural PMU. */
 #define CORE_ANY_INTEL 0x7fU
 
-/* Names a CPU by its Intel model. `core_id` is EAX of CPUID leaf 1Ah on a hybrid, and else 0. */
+#define CORE_AMD_FAMILY 0x80U /* added to the family of an AMD model */
+
+/* The top byte of a core ID. */
+#define CORE_TYPE_EFFICIENT   0x20U
+#define CORE_TYPE_PERFORMANCE 0x40U
+
+/*
+ * Names a CPU by its model. `core_id` is EAX of CPUID leaf 1Ah on a hybrid, and else 0. Its low
+ * byte is the core's generation, where 0 stands for any.
+ */
 static inline uint32_t core_of_model(uint32_t family, uint32_t model, uint32_t core_id)
 {
 	return family << 24 | model << 16 | (core_id >> 24) << 8 | (core_id & 0xff);
 }
 
-/* One of libpfm4's lists of events, and the CPUs that it is for. */
+static inline bool core_is_amd(uint32_t cpu)
+{
+	return cpu >> 24 & CORE_AMD_FAMILY ||
+	       ((cpu & ~CORE_SERVER) >= CORE_K8 && (cpu & ~CORE_SERVER) < CORES);
+}
+
+/* A list of events, by its name in libpfm4, and the CPUs that it is for. */
 struct event_list {
 	const char *name;
 	uint32_t cpu;

@@ -30,6 +30,16 @@ enum event_source {
 	X(L1D_MISSES, "L1-dcache-load-misses")         \
 	X(DTLB_MISSES, "dTLB-load-misses")             \
 	X(ITLB_MISSES, "iTLB-load-misses")             \
+	X(L1D_LOADS, "L1-dcache-loads")                \
+	X(L1D_STORES, "L1-dcache-stores")              \
+	X(L1I_LOADS, "L1-icache-loads")                \
+	X(L1I_MISSES, "L1-icache-load-misses")         \
+	X(LLC_LOADS, "LLC-loads")                      \
+	X(LLC_LOAD_MISSES, "LLC-load-misses")          \
+	X(LLC_STORES, "LLC-stores")                    \
+	X(DTLB_LOADS, "dTLB-loads")                    \
+	X(DTLB_STORE_MISSES, "dTLB-store-misses")      \
+	X(ITLB_LOADS, "iTLB-loads")                    \
 	X(SLOTS, "slots")                              \
 	X(RETIRING, "topdown-retiring")                \
 	X(BAD_SPECULATION, "topdown-bad-spec")         \
@@ -61,13 +71,17 @@ enum generic_event {
 #define EVENT_SAMPLED  0x4U
 #define EVENT_OPTIONAL 0x8U /* left out without an error where the machine lacks it */
 
-#define EVENT_MAX_CODES 40
+#define EVENT_MAX_CODES     192
+#define EVENT_LAST_STEPPING 7 /* stands for later steppings too */
 
 /* What a vendor's name for an event means on one kind of CPU. */
 struct event_code {
-	uint32_t cpu;      /* see common/cores.h; 0 ends the list */
-	uint32_t counters; /* the general counters that can count it; 0 if that is not known */
+	uint32_t cpu;        /* see common/cores.h; 0 ends the list */
+	uint16_t counters;   /* the general counters that can count it; 0 if that is not known */
+	uint8_t more_models; /* if `cpu` names a model, how many after it have this code too */
+	uint8_t other_steppings; /* a bit for each of their steppings that does not */
 	uint64_t config;
+	uint64_t config1; /* the value for its second register, or 0 */
 };
 
 struct event {
@@ -75,9 +89,10 @@ struct event {
 	uint32_t source;
 	uint32_t flags;
 	uint64_t config;
+	uint64_t config1;   /* as in struct event_code */
 	uint64_t period;    /* mean events between samples, or 0 to follow `frequency` */
 	uint64_t frequency; /* samples a second */
-	/* If a raw or uncore event has these, the one for the CPU replaces `config`. */
+	/* If a raw or uncore event has these, the first that fits gives the two configs. */
 	struct event_code codes[EVENT_MAX_CODES];
 };
 

@@ -43,7 +43,7 @@
 #define LIST_MAX_PATTERN 128
 
 /* The start of the line on which `list` names a core's list in libpfm4. */
-#define LIST_VENDOR_LINE "Its list in libpfm4: "
+#define LIST_VENDOR_LINE "Its list of events: "
 
 struct selftest_details {
 	uint64_t required;   /* checks that fail where they would be skipped, a bit for each */

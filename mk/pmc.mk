@@ -1,3 +1,3 @@
 # The parts of the PMU drivers that decide, and touch no hardware.
-PORTABLE += $(addprefix drivers/pmc/,caps.c models.c derived.c constraint.c lbr_format.c pmc.c)
+PORTABLE += $(addprefix drivers/pmc/,caps.c models.c derived.c constraint.c extra.c lbr_format.c pmc.c)
 TEST_PACKAGES += bochs bochs-term bochsbios vgabios

@@ -2,6 +2,7 @@
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/counters.h"
 #include "drivers/pmc/derived.h"
+#include "drivers/pmc/extra.h"
 
 const char *counters_encode(const struct pmc *pmc, struct pmc_counter *counter, uint32_t flags)
 {
@@ -67,12 +68,14 @@ static void describe_slot(const struct pmc *pmc, struct pmc_slot *slot, const st
 
 /* Writes the terms after the last counter in `list`. The caller raises `count` if they fit. */
 static const char *encode_terms(struct pmc *pmc, const struct pmc_slot *slot,
-				const struct derived_event *derived)
+				const struct derived_event *derived, uint32_t extra_msr)
 {
 	for (unsigned i = 0; i < slot->count; i++) {
 		struct pmc_counter *counter = &pmc->counters.list[slot->first + i];
 
 		*counter = (struct pmc_counter){.code = derived->terms[i].code,
+						.config1 = derived->config1,
+						.extra_msr = extra_msr,
 						.factor = derived->terms[i].factor,
 						.slot = (uint8_t)(slot - pmc->slots)};
 
@@ -116,22 +119,73 @@ static enum pmc_result full(const char **why)
 	return PMC_FULL;
 }
 
+static bool holds_another_value(const struct pmc *pmc, uint32_t msr, uint64_t value)
+{
+	for (unsigned i = 0; i < pmc->counters.count; i++)
+		if (pmc->counters.list[i].extra_msr == msr &&
+		    pmc->counters.list[i].config1 != value)
+			return true;
+	return false;
+}
+
+/* KVM may fault on these registers, or drop what is written. */
+static bool takes_value(uint32_t msr, uint64_t value)
+{
+	uint64_t seen;
+
+	return wrmsr_checked(msr, value) && rdmsr_checked(msr, &seen) && seen == value;
+}
+
+/* Writes the event's second register, if any, and changes its code to the one that reads that
+ * register. */
+static enum pmc_result take_extra_register(const struct pmc *pmc, struct derived_event *derived,
+					   uint32_t *msr, const char **why)
+{
+	struct extra_choice choices[EXTRA_MAX_CHOICES];
+	unsigned count = extra_choices(&pmc->caps, derived->terms[0].code, choices);
+
+	if (!count && !derived->config1)
+		return PMC_ADDED;
+	if (!count)
+		return pmc_refuse(why, "its code has no second register on this core");
+	if (choices[0].msr == MSR_PEBS_LD_LAT)
+		return pmc_refuse(why, "load latency events work only with precise sampling");
+	for (unsigned i = 0; i < count; i++) {
+		if (holds_another_value(pmc, choices[i].msr, derived->config1))
+			continue;
+		if (!takes_value(choices[i].msr, derived->config1))
+			return pmc_refuse(why, "its second register refuses the value; under KVM "
+					       "there is no such register");
+		derived->terms[0].code = choices[i].code;
+		*msr = choices[i].msr;
+		return PMC_ADDED;
+	}
+	*why = "other events hold the second register that it needs; use fewer events at once";
+	return PMC_FULL;
+}
+
 enum pmc_result counters_add(struct pmc *pmc, struct pmc_slot *slot, const struct event *event,
 			     struct pmc_slot_info *info, const char **why)
 {
 	struct pmc_counters *counters = &pmc->counters;
 	struct derived_event derived;
+	uint32_t extra_msr = 0;
 
 	*why = derived_find(&pmc->caps, event, &derived);
 	if (!*why && event->flags & EVENT_SAMPLED)
 		*why = check_sampling(pmc, &derived);
 	if (*why)
 		return PMC_UNAVAILABLE;
+
+	enum pmc_result result = take_extra_register(pmc, &derived, &extra_msr, why);
+
+	if (result != PMC_ADDED)
+		return result;
 	slot->first = (uint8_t)counters->count;
 	slot->count = (uint8_t)derived_terms(&derived);
 	if (slot->first + slot->count > PMC_MAX_COUNTERS)
 		return full(why);
-	*why = encode_terms(pmc, slot, &derived);
+	*why = encode_terms(pmc, slot, &derived, extra_msr);
 	if (*why)
 		return PMC_UNAVAILABLE;
 	if (!assign_counters(&counters->list[slot->first], slot->count))

@@ -27,10 +27,13 @@
 		}                                                \
 	}
 
-#define INTEL_CYCLES  CODE(0x3c, 0x00)
-#define AMD_CYCLES    CODE(0x76, 0x00)
-#define L2_REQUESTS   "L2 requests from the L1 data cache"
-#define NOT_DELIVERED CODE(0x9c, 0x01)
+#define INTEL_CYCLES   CODE(0x3c, 0x00)
+#define AMD_CYCLES     CODE(0x76, 0x00)
+#define L2_REQUESTS    "L2 requests from the L1 data cache"
+#define PAST_L2        "lines for loads and stores, from beyond L2"
+#define PAST_L3        "lines for loads and stores, from beyond L3"
+#define COUNT_ACCESSES (FROM(SANDY_BRIDGE, LION_COVE) | FROM(GOLDMONT, SKYMONT))
+#define NOT_DELIVERED  CODE(0x9c, 0x01)
 
 /* The first row that fits is used. A top-down share with no row is the slots less the others. */
 static const struct row {
@@ -93,6 +96,55 @@ static const struct row {
 	 ONE(0x85, 0x0e), NULL},
 	{GENERIC_ITLB_MISSES, FROM(GOLDEN_COVE, LION_COVE), ONE(0x11, 0x0e), NULL},
 	{GENERIC_ITLB_MISSES, FROM(ZEN, ZEN5), ONE(0x85, 0xff), NULL},
+
+	{GENERIC_L1D_LOADS, FROM(NEHALEM, WESTMERE), ONE(0x0b, 0x01), NULL},
+	{GENERIC_L1D_LOADS, COUNT_ACCESSES, ONE(0xd0, 0x81), NULL},
+	{GENERIC_L1D_LOADS, FROM(K8, ZEN2), ONE(0x40, 0x00), "loads and stores"},
+	{GENERIC_L1D_LOADS, FROM(ZEN3, ZEN5), ONE(0x29, 0x05), "dispatched loads"},
+	{GENERIC_L1D_STORES, FROM(NEHALEM, WESTMERE), ONE(0x0b, 0x02), NULL},
+	{GENERIC_L1D_STORES, COUNT_ACCESSES, ONE(0xd0, 0x82), NULL},
+	{GENERIC_L1D_STORES, FROM(ZEN, ZEN5), ONE(0x29, 0x06), "dispatched stores"},
+	{GENERIC_L1I_LOADS, FROM(NEHALEM, WESTMERE) | FROM(BONNELL, SKYMONT), ONE(0x80, 0x03),
+	 NULL},
+	{GENERIC_L1I_LOADS, FROM(K8, ZEN2), ONE(0x80, 0x00), NULL},
+	{GENERIC_L1I_LOADS, FROM(ZEN3, ZEN5), ONE(0x18e, 0x1f), NULL},
+	{GENERIC_L1I_MISSES, FROM(NEHALEM, BROADWELL) | FROM(BONNELL, SKYMONT), ONE(0x80, 0x02),
+	 NULL},
+	{GENERIC_L1I_MISSES, FROM(SKYLAKE, ICE_LAKE), ONE(0x83, 0x02), NULL},
+	{GENERIC_L1I_MISSES, FROM(GOLDEN_COVE, LION_COVE), ONE(0x24, 0xe4), NULL},
+	{GENERIC_L1I_MISSES, FROM(K8, ZEN2), ONE(0x81, 0x00), NULL},
+	{GENERIC_L1I_MISSES, FROM(ZEN3, ZEN5), ONE(0x18e, 0x18), NULL},
+	{GENERIC_LLC_LOADS, FROM(IVY_BRIDGE, LION_COVE) | FROM(TREMONT, GRACEMONT), ONE(0xd1, 0x10),
+	 NULL},
+	{GENERIC_LLC_LOADS, FROM(CRESTMONT, SKYMONT), ONE(0xd1, 0x80), NULL},
+	{GENERIC_LLC_LOADS, ONLY(ZEN2), ONE(0x43, 0x5a), PAST_L2},
+	{GENERIC_LLC_LOADS, ONLY(ZEN3), ONE(0x43, 0x5e), PAST_L2},
+	{GENERIC_LLC_LOADS, FROM(ZEN4, ZEN5), ONE(0x43, 0xde), PAST_L2},
+	{GENERIC_LLC_LOAD_MISSES, FROM(NEHALEM, WESTMERE), ONE(0xcb, 0x10), NULL},
+	{GENERIC_LLC_LOAD_MISSES, FROM(IVY_BRIDGE, LION_COVE), ONE(0xd1, 0x20), NULL},
+	{GENERIC_LLC_LOAD_MISSES, FROM(TREMONT, GRACEMONT), ONE(0xd1, 0x80),
+	 "retired loads from memory"},
+	{GENERIC_LLC_LOAD_MISSES, FROM(CRESTMONT, SKYMONT), ONE(0x2e, 0x41),
+	 "requests of any kind that missed the last-level cache"},
+	{GENERIC_LLC_LOAD_MISSES, ONLY(ZEN2), ONE(0x43, 0x58),
+	 "lines for loads and stores, from memory or another die"},
+	{GENERIC_LLC_LOAD_MISSES, ONLY(ZEN3), ONE(0x43, 0x5c), PAST_L3},
+	{GENERIC_LLC_LOAD_MISSES, FROM(ZEN4, ZEN5), ONE(0x43, 0xdc), PAST_L3},
+	{GENERIC_LLC_STORES, FROM(HASWELL, LION_COVE), ONE(0x24, 0x22), NULL},
+	{GENERIC_DTLB_LOADS, FROM(NEHALEM, WESTMERE), ONE(0x0b, 0x01), NULL},
+	{GENERIC_DTLB_LOADS, COUNT_ACCESSES, ONE(0xd0, 0x81), NULL},
+	{GENERIC_DTLB_LOADS, FROM(ZEN, ZEN5), ONE(0x45, 0xff),
+	 "loads and stores that missed the first TLB"},
+	{GENERIC_DTLB_STORE_MISSES, FROM(SANDY_BRIDGE, IVY_BRIDGE), ONE(0x49, 0x02), NULL},
+	{GENERIC_DTLB_STORE_MISSES, FROM(HASWELL, ICE_LAKE) | FROM(GOLDMONT_PLUS, SKYMONT),
+	 ONE(0x49, 0x0e), NULL},
+	{GENERIC_DTLB_STORE_MISSES, FROM(GOLDEN_COVE, LION_COVE), ONE(0x13, 0x0e), NULL},
+	{GENERIC_ITLB_LOADS, FROM(SANDY_BRIDGE, IVY_BRIDGE), ONE(0x85, 0x10), NULL},
+	{GENERIC_ITLB_LOADS, FROM(HASWELL, BROADWELL), ONE(0x85, 0x60), NULL},
+	{GENERIC_ITLB_LOADS, FROM(SKYLAKE, ICE_LAKE) | FROM(CRESTMONT, SKYMONT), ONE(0x85, 0x20),
+	 NULL},
+	{GENERIC_ITLB_LOADS, FROM(GOLDEN_COVE, REDWOOD_COVE), ONE(0x11, 0x20), NULL},
+	{GENERIC_ITLB_LOADS, FROM(K8, ZEN5), ONE(0x84, 0x00), NULL},
 
 	{GENERIC_SLOTS, FROM(SANDY_BRIDGE, SKYLAKE) | ONLY(TREMONT), {{INTEL_CYCLES, 4}}, NULL},
 	{GENERIC_SLOTS, FROM(ICE_LAKE, LION_COVE), ONE(0xa4, 0x01), NULL},
@@ -161,6 +213,16 @@ static const struct {
 	[GENERIC_L1D_MISSES] = {0, "lines brought into the L1 data cache"},
 	[GENERIC_DTLB_MISSES] = {0, "page walks for loads"},
 	[GENERIC_ITLB_MISSES] = {0, "page walks for instruction fetches"},
+	[GENERIC_L1D_LOADS] = {0, "retired loads"},
+	[GENERIC_L1D_STORES] = {0, "retired stores"},
+	[GENERIC_L1I_LOADS] = {0, "fetches from the instruction cache"},
+	[GENERIC_L1I_MISSES] = {0, "misses in the instruction cache"},
+	[GENERIC_LLC_LOADS] = {0, "retired loads that missed L2"},
+	[GENERIC_LLC_LOAD_MISSES] = {0, "retired loads that missed L3"},
+	[GENERIC_LLC_STORES] = {0, "requests for stores that missed L2"},
+	[GENERIC_DTLB_LOADS] = {0, "retired loads"},
+	[GENERIC_DTLB_STORE_MISSES] = {0, "page walks for stores"},
+	[GENERIC_ITLB_LOADS] = {0, "fetches that only the second TLB could translate"},
 	[GENERIC_SLOTS] = {0, "chances to issue an operation"},
 	[GENERIC_RETIRING] = {0, "slots whose operation retired"},
 	[GENERIC_BAD_SPECULATION] = {0, "slots lost to wrong speculation"},
@@ -227,15 +289,27 @@ const char *derived_generic(const struct pmu_caps *caps, enum generic_event even
 	return NULL;
 }
 
+/* A hybrid whose E-cores are off has no core ID, and all of its cores are P-cores. */
+static bool is_for_model(const struct pmu_caps *caps, const struct event_code *code)
+{
+	uint32_t family = code->cpu >> 24, first_model = code->cpu >> 16 & 0xff;
+	uint32_t type = code->cpu >> 8 & 0xff, generation = code->cpu & 0xff;
+
+	if (!family || family != (caps->family | (caps_amd(caps) ? CORE_AMD_FAMILY : 0)) ||
+	    caps->model - first_model > code->more_models ||
+	    code->other_steppings & BIT(min_u64(caps->stepping, EVENT_LAST_STEPPING)))
+		return false;
+	if (!caps->core_id)
+		return !type || type == CORE_TYPE_PERFORMANCE;
+	return type == caps->core_id >> 24 && (!generation || generation == (caps->core_id & 0xff));
+}
+
 bool derived_code(const struct pmu_caps *caps, const struct event *event, struct event_code *code)
 {
-	uint32_t by_model =
-		caps_amd(caps) ? 0 : core_of_model(caps->family, caps->model, caps->core_id);
-
-	*code = (struct event_code){.config = event->config};
+	*code = (struct event_code){.config = event->config, .config1 = event->config1};
 	for (size_t i = 0; i < EVENT_MAX_CODES && event->codes[i].cpu; i++) {
 		*code = event->codes[i];
-		if (code->cpu == caps_cpu(caps) || code->cpu == by_model ||
+		if (code->cpu == caps_cpu(caps) || is_for_model(caps, code) ||
 		    (code->cpu == CORE_ANY_INTEL && caps->kind == PMU_INTEL))
 			return true;
 	}
@@ -255,6 +329,7 @@ const char *derived_find(const struct pmu_caps *caps, const struct event *event,
 		return "this name belongs to other CPUs; see 'bareprof list' for this one's";
 	if (caps->kind == PMU_NETBURST)
 		return "the Pentium 4 has only cycles, instructions and branches";
-	*derived = (struct derived_event){.terms = {{code.config, 1}}, .counters = code.counters};
+	*derived = (struct derived_event){
+		.terms = {{code.config, 1}}, .counters = code.counters, .config1 = code.config1};
 	return NULL;
 }

@@ -19,6 +19,7 @@ struct term {
 struct derived_event {
 	struct term terms[DERIVED_MAX_TERMS]; /* a factor of 0 ends them */
 	uint32_t counters;                    /* as in struct event_code */
+	uint64_t config1;                     /* the same; an event that has it has one term */
 	const char *meaning;                  /* of a generic event */
 };
 

@@ -42,10 +42,11 @@ struct pmc_slot {
 /* A hardware counter, which counts one term of a slot's derived event. */
 struct pmc_counter {
 	uint64_t code, allowed;
-	uint64_t select; /* without the enable bit */
-	uint64_t last;   /* its value at the last take */
-	uint64_t wraps;  /* since then; NMI */
-	uint32_t select_msr, count_msr;
+	uint64_t select;  /* without the enable bit */
+	uint64_t last;    /* its value at the last take */
+	uint64_t wraps;   /* since then; NMI */
+	uint64_t config1; /* the value in its second register, `extra_msr`, if that is not 0 */
+	uint32_t select_msr, count_msr, extra_msr;
 	int32_t factor;
 	uint8_t number, slot;
 };

@@ -464,7 +464,7 @@ test_list_describes_each_core_and_finds_vendor_names() {
 	expect_match '^Lion Cove: .* 10 general counters, 4 fixed counters, 32 branch records' out
 	expect_match '^Skymont: .* 8 general counters, 6 fixed counters' out
 	expect_match '^  PAGE_FAULT.WRITE ' out
-	expect_match 'no list for it.*perfmon' out
+	expect_match '^Vendor events .lnl_skt' out
 	expect_status 0 bareprof list --machine vpmu:zen2 BRANCH
 	expect_match '^  branches .*r00c2' out
 	expect_match '^  RETIRED_TAKEN_BRANCH_INSTRUCTIONS$' out

@@ -95,11 +95,10 @@ static void mistakes_are_named(void **state)
 	assert_refused("cpu/umask=1/", "event=");
 	assert_refused("cpu/event=0x1000/", "too large");
 	assert_refused("cpu/event=-1/", "no number");
-	assert_refused("cpu/event=1,ldlat=3/", "ldlat");
+	assert_refused("cpu/event=1,in_tx=1/", "in_tx");
 	assert_refused("cycles/period=0/", "period");
 	assert_refused("user.", "needs a name");
 	assert_refused("skl::mem_load_retired", "unit mask");
-	assert_refused("skl::frontend_retired.dsb_miss", "second register");
 	assert_refused("nonesuch::inst_retired.any", "unknown event");
 	for (size_t i = 0; i < PLAN_MAX_EVENTS; i++)
 		memcpy(many + 2 + 3 * i, ",cs", 4);
@@ -126,7 +125,7 @@ static void vendor_names_have_intels_codes(void **state)
 	assert_code("skl::uops_retired.stall_cycles", 0x018002c2);
 	assert_code("skl::uops_retired.all:c=1:i", 0x018001c2);
 	assert_refused("icl::topdown.br_mispredict_slots", "Intel's lists");
-	assert_refused("spr::uops_retired.ms", "Intel's lists");
+	assert_refused("spr::int_misc.unknown_branch_cycles", "Intel's lists");
 	assert_refused("wsm_dp::mem_uncore_retired.remote_dram", "Intel's lists");
 }
 
@@ -144,6 +143,35 @@ static void vendor_names_carry_a_code_for_each_cpu(void **state)
 	assert_int_equal(code_for(CORE_ANY_INTEL), 0x0100);
 	assert_event("unc_llc_miss.any", EVENT_UNCORE, 0, BOTH);
 	assert_int_equal(code_for(CORE_NEHALEM), 0x0309);
+}
+
+static void assert_configs(const char *name, uint64_t config, uint64_t config1)
+{
+	assert_code(name, config);
+	assert_int_equal(events->codes[0].config1, config1);
+}
+
+static void current_cores_have_names(void **state)
+{
+	(void)state;
+	parse("mem_load_uops_retired.l2_miss");
+	assert_int_equal(code_for(CORE_GRACEMONT), 0x10d1);
+	assert_int_equal(code_for(CORE_SKYMONT), 0x80d1);
+	assert_int_equal(code_for(CORE_LION_COVE), 0);
+	parse("EX_RET_BRN_MISP");
+	assert_int_equal(code_for(CORE_ZEN5), 0x00c3);
+	assert_event("llc-load-misses", EVENT_GENERIC, GENERIC_LLC_LOAD_MISSES, BOTH);
+}
+
+static void second_registers_get_their_values(void **state)
+{
+	(void)state;
+	assert_configs("skl::frontend_retired.dsb_miss", 0x01c6, 0x11);
+	assert_configs("adl_glc::ocr.demand_rfo.l3_miss", 0x012a, 0x3fbfc00002);
+	assert_configs("gnr::ocr.demand_rfo.l3_miss", 0x012a, 0x3f3fc00002);
+	assert_event("cpu/event=0xb7,umask=1,offcore_rsp=0x10001/", EVENT_RAW, 0x01b7, BOTH);
+	assert_int_equal(events->config1, 0x10001);
+	assert_refused("cycles/ldlat=3/", "takes no term");
 }
 
 static void write_file(const char *path, const char *text)
@@ -244,6 +272,8 @@ int main(void)
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(vendor_names_carry_a_code_for_each_cpu),
 		cmocka_unit_test(vendor_names_have_intels_codes),
+		cmocka_unit_test(current_cores_have_names),
+		cmocka_unit_test(second_registers_get_their_values),
 		cmocka_unit_test(names_from_a_perfmon_file),
 		cmocka_unit_test(the_emulated_pmu_is_spared_what_it_leaves_at_zero),
 		cmocka_unit_test(branch_filters),

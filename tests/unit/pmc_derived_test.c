@@ -42,6 +42,8 @@ static void generic_events_depend_on_the_core(void **state)
 	(void)state;
 	assert_int_equal(only_code(CORE_SKYLAKE, GENERIC_CACHE_MISSES), 0x412e);
 	assert_int_equal(only_code(CORE_ZEN2, GENERIC_CACHE_MISSES), 0x0964);
+	assert_int_equal(only_code(CORE_GOLDEN_COVE, GENERIC_LLC_LOAD_MISSES), 0x20d1);
+	assert_int_equal(only_code(CORE_ZEN5, GENERIC_L1I_MISSES), 0x10000188e);
 	assert_int_equal(only_code(CORE_K10, GENERIC_CACHE_MISSES), 0x077e);
 	assert_int_equal(only_code(CORE_ZEN4, GENERIC_REFERENCE_CYCLES), 0x100000120);
 	assert_int_equal(only_code(CORE_ZEN2, GENERIC_REFERENCE_CYCLES), 0);
@@ -198,8 +200,10 @@ static void placement_is_found_whenever_there_is_one(void **state)
 static void vendor_names_fit_only_their_cpus(void **state)
 {
 	struct event event = {.source = EVENT_RAW,
-			      .codes = {{CORE_SKYLAKE, 0, 0x08d1},
-					{core_of_model(6, 0xbd, 0x20000003), 0x3, 0x40d1}}};
+			      .codes = {{.cpu = CORE_SKYLAKE, .config = 0x08d1},
+					{.cpu = core_of_model(6, 0xbd, 0x20000003),
+					 .counters = 0x3,
+					 .config = 0x40d1}}};
 	struct pmu_caps caps = caps_of(CORE_SKYLAKE);
 	struct derived_event recipe;
 

@@ -8,6 +8,8 @@
 #include "tools/bareprof/run/run.h"
 #include "tools/lib/host.h"
 
+#define FIRST_CPU_LINE "CPU 0, " /* followed by its vendor, family, model and stepping */
+
 static error_t parse_list(int key, char *argument, struct argp_state *state)
 {
 	struct selftest_details *details = state->input;
@@ -35,6 +37,8 @@ static void print_vendor_events(char *text, const char *pattern)
 
 		if (!strncmp(line, LIST_VENDOR_LINE, strlen(LIST_VENDOR_LINE)))
 			events_print_vendor(line + strlen(LIST_VENDOR_LINE), pattern);
+		if (!strncmp(line, FIRST_CPU_LINE, strlen(FIRST_CPU_LINE)))
+			events_print_folder(line + strlen(FIRST_CPU_LINE), pattern);
 	}
 }
 

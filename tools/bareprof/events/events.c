@@ -56,8 +56,15 @@ bool events_set_field(const char *name, uint64_t value, uint64_t *config,
 	return events_fail(
 		error,
 		"unknown event term '%.64s'; the terms are event, umask, edge, any, inv, "
-		"cmask, eq, period and name",
+		"cmask, eq, offcore_rsp, ldlat, frontend, period and name",
 		name);
+}
+
+/* perf's names for the value of a second register. The event's code says which register it is. */
+static bool is_config1(const char *name)
+{
+	return !strcasecmp(name, "config1") || !strcasecmp(name, "offcore_rsp") ||
+	       !strcasecmp(name, "ldlat") || !strcasecmp(name, "frontend");
 }
 
 /* `raw` says whether the terms may spell out an event select. */
@@ -78,6 +85,8 @@ static bool parse_terms(char *terms, bool raw, struct event *event, struct event
 			return events_fail(error, "period= needs a number above 0");
 		else if (!raw)
 			return events_fail(error, "a named event takes no term '%.64s'", name);
+		else if (is_config1(name) && event->source == EVENT_RAW)
+			event->config1 = value;
 		else if (!events_set_field(name, value, &event->config, error))
 			return false;
 	}

@@ -22,8 +22,11 @@ const char *events_unmodelled(const struct event *event, const char *model);
 /* A bit for each generic event that it leaves at zero. */
 uint64_t events_unmodelled_generics(void);
 
-/* Prints the events of one of libpfm4's lists, or with an empty pattern how many there are. */
+/* Prints the events of one of event_lists, or with an empty pattern how many there are. */
 void events_print_vendor(const char *list, const char *pattern);
+
+/* The same for the lists in BAREPROF_EVENTS that are for `cpu`, such as "GenuineIntel-6-97-2". */
+void events_print_folder(const char *cpu, const char *pattern);
 
 /* Turns the argument of -j, such as "any_call,u", into BRANCHES_ bits. -b is "any". */
 bool events_parse_branches(const char *list, uint32_t *filter, struct events_error *error);

@@ -1,6 +1,7 @@
 /*
- * Vendors' names, from libpfm4. The host cannot know which CPU will run the plan, so a name is
- * looked up in every list, and the kernel picks the code that is for its own core.
+ * Vendors' names: from the user's folder of lists, then bareprof's own, then libpfm4's. The host
+ * cannot know which CPU will run the plan, so a name is looked up in every list, and the kernel
+ * picks the code that is for its own core.
  */
 #include <perfmon/pfmlib.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <strings.h>
 
 #include "common/cores.h"
+#include "tools/bareprof/events/built_in.h"
 #include "tools/bareprof/events/parts.h"
 #include "tools/lib/host.h"
 
@@ -44,6 +46,8 @@ void events_add_code(struct event *event, struct event_code code)
 			return;
 		}
 	}
+	fatal("'%s' has codes for more than %d CPUs; remove lists that you do not need",
+	      event->name, EVENT_MAX_CODES);
 }
 
 static bool is_intel_core(const struct event_list *list)
@@ -51,13 +55,13 @@ static bool is_intel_core(const struct event_list *list)
 	return !list->uncore && (list->cpu & ~CORE_SERVER) < CORE_K8;
 }
 
-/* PFM_ERR_TOOMANY is for an event that needs more than its select, and NOTSUPP for a wrong code. */
+/* PFM_ERR_TOOMANY is for an event that needs over two registers, and NOTSUPP for a wrong code. */
 static int check_encoding(const struct event_list *list, const char *name,
 			  const pfm_pmu_encode_arg_t *encoding)
 {
 	uint64_t *code = encoding->codes;
 
-	if (encoding->count > 1)
+	if (encoding->count > (is_intel_core(list) ? 2 : 1))
 		return PFM_ERR_TOOMANY;
 	if (!list->uncore && (*code & CONTROL_BITS) != CONTROL_BITS)
 		return PFM_ERR_ATTR_SET;
@@ -73,7 +77,7 @@ static int check_encoding(const struct event_list *list, const char *name,
 static int add_from_list(const struct event_list *list, const char *name, struct event *event)
 {
 	char *qualified = format_text("%s::%s", list->name, name), *canonical = NULL;
-	uint64_t registers[MAX_REGISTERS];
+	uint64_t registers[MAX_REGISTERS] = {0};
 	pfm_pmu_encode_arg_t encoding = {.size = sizeof(encoding),
 					 .codes = registers,
 					 .count = MAX_REGISTERS,
@@ -88,7 +92,9 @@ static int add_from_list(const struct event_list *list, const char *name, struct
 	if (result != PFM_SUCCESS)
 		return result;
 	event->source = list->uncore ? EVENT_UNCORE : EVENT_RAW;
-	events_add_code(event, (struct event_code){.cpu = list->cpu, .config = registers[0]});
+	events_add_code(event, (struct event_code){.cpu = list->cpu,
+						   .config = registers[0],
+						   .config1 = registers[1]});
 	return PFM_SUCCESS;
 }
 
@@ -105,10 +111,40 @@ static bool add_fixed(const char *name, uint32_t cpu, struct event *event)
 	return false;
 }
 
+/* Returns the event's code on `cpu`, or NULL. */
+static const struct built_in_code *built_in_code(const struct built_in_event *known, uint32_t cpu)
+{
+	for (size_t i = 0; i < BUILT_IN_CODES; i++)
+		FOR_EACH_BIT(bit, known->codes[i].cpus)
+			if (built_in_cpus[bit] == cpu)
+				return &known->codes[i];
+	return NULL;
+}
+
+static const struct built_in_code *find_built_in(const char *name, uint32_t cpu)
+{
+	for (const struct built_in_event *known = built_in_events; known->name; known++)
+		if (!strcasecmp(name, known->name))
+			return built_in_code(known, cpu);
+	return NULL;
+}
+
+static bool add_built_in(const char *name, uint32_t cpu, struct event *event)
+{
+	const struct built_in_code *code = find_built_in(name, cpu);
+
+	if (code)
+		events_add_code(event, (struct event_code){.cpu = cpu,
+							   .config = code->config,
+							   .config1 = code->config1});
+	return code;
+}
+
 static bool explain(int result, const char *name, struct events_error *error)
 {
 	if (result == PFM_ERR_TOOMANY)
-		return events_fail(error, EVENTS_NEEDS_MSR, name);
+		return events_fail(error, "'%.100s' needs registers that bareprof does not program",
+				   name);
 	if (result == PFM_ERR_NOTSUPP)
 		return events_fail(error,
 				   "libpfm4's code for '%.100s' does not agree with Intel's lists; "
@@ -127,12 +163,19 @@ bool events_find_vendor(const char *name, struct event *event, struct events_err
 
 	if (!colons && add_fixed(name, CORE_ANY_INTEL, event))
 		return true;
+	/* The only event that counts these needs a value that differs between products. */
+	if (!strcasecmp(name, "LLC-store-misses"))
+		name = bare = "OCR.DEMAND_RFO.L3_MISS";
+	*error->text = '\0';
+	if (!colons && !events_find_in_folder(name, event, error))
+		return false;
 	start_library();
 	for (const struct event_list *list = event_lists; list->name; list++) {
 		if (colons && (strlen(list->name) != (size_t)(colons - name) ||
 			       strncasecmp(name, list->name, strlen(list->name)) != 0))
 			continue;
-		if (is_intel_core(list) && add_fixed(bare, list->cpu, event))
+		if ((is_intel_core(list) && add_fixed(bare, list->cpu, event)) ||
+		    add_built_in(bare, list->cpu, event))
 			continue;
 
 		int result = add_from_list(list, bare, event);
@@ -141,7 +184,7 @@ bool events_find_vendor(const char *name, struct event *event, struct events_err
 		    failure != PFM_ERR_TOOMANY)
 			failure = result;
 	}
-	return event->codes[0].cpu || explain(failure, name, error);
+	return event->codes[0].cpu || (!*error->text && explain(failure, name, error));
 }
 
 static int first_event(const char *list)
@@ -155,15 +198,35 @@ static int first_event(const char *list)
 	return -1;
 }
 
+void events_print_name(const char *name, const char *meaning, const char *pattern)
+{
+	if (!*pattern || !strcasestr(name, pattern))
+		return;
+
+	char *safe_name = safe_text(name), *safe_meaning = safe_text(meaning);
+
+	printf("  %s\n      %s\n", safe_name, safe_meaning);
+	free(safe_name);
+	free(safe_meaning);
+}
+
+void events_print_total(unsigned names, const char *pattern)
+{
+	if (!*pattern)
+		printf("  %u names; 'bareprof list PATTERN' shows those that contain PATTERN\n",
+		       names);
+}
+
 /* Takes `name`. Returns whether it can be used. */
 static bool print_name(const struct event_list *list, char *name, const char *meaning,
 		       const char *pattern)
 {
 	struct event event = {.source = EVENT_RAW};
-	bool usable = list->name && add_from_list(list, name, &event) == PFM_SUCCESS;
+	bool usable = list->name && !find_built_in(name, list->cpu) &&
+		      add_from_list(list, name, &event) == PFM_SUCCESS;
 
-	if (usable && *pattern && strcasestr(name, pattern))
-		printf("  %s\n      %s\n", name, meaning);
+	if (usable)
+		events_print_name(name, meaning, pattern);
 	free(name);
 	return usable;
 }
@@ -196,9 +259,13 @@ void events_print_vendor(const char *list, const char *pattern)
 		known++;
 	start_library();
 	printf("\nVendor events (%s):\n", list);
+	for (const struct built_in_event *event = built_in_events; event->name; event++) {
+		if (built_in_code(event, known->cpu)) {
+			events_print_name(event->name, event->meaning, pattern);
+			usable++;
+		}
+	}
 	for (int index = first_event(list); index >= 0; index = pfm_get_event_next(index))
 		usable += print_event(known, index, pattern);
-	if (!*pattern)
-		printf("  %u names; 'bareprof list PATTERN' shows those that contain PATTERN\n",
-		       usable);
+	events_print_total(usable, pattern);
 }
