@@ -1,4 +1,4 @@
-/* The kernel is loaded at 1 MiB and runs in the top 2 GiB of the address space. */
+/* The kernel runs in the top 2 GiB. It is loaded at 2 MiB, or at any other multiple of 2 MiB. */
 KERNEL_BASE = 0xffffffff80000000;
 ENTRY(boot_entry)
 
@@ -9,7 +9,7 @@ PHDRS {
 }
 
 SECTIONS {
-	. = KERNEL_BASE + 1M;
+	. = KERNEL_BASE + 2M;
 	kernel_image_start = .;
 
 	.text : AT(ADDR(.text) - KERNEL_BASE) {
@@ -47,6 +47,7 @@ SECTIONS {
 		*(.bss .bss.* COMMON)
 	} :data
 	kernel_image_end = .;
+	ASSERT(. <= KERNEL_BASE + 32M, "boot/entry.asm maps too little for this kernel")
 
 	/DISCARD/ : { *(.comment .note.GNU-stack .note.gnu.property) }
 }

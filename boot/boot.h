@@ -21,6 +21,9 @@ struct boot_information {
 	struct boot_framebuffer framebuffer;
 };
 
+/* How far above its linked physical address the boot loader has put the kernel. */
+extern const uint32_t boot_offset;
+
 /* Reads multiboot 1 or 2 information. What is absent or malformed is left zero. */
 void boot_read(struct boot_information *boot, uint32_t magic, uint32_t address);
 

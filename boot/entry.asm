@@ -1,10 +1,12 @@
 ; Takes the boot CPU from 32-bit protected mode, and the other CPUs from real mode, into C code.
-; Until paging is on, code runs at its physical address.
+; Until paging is on, code runs at its physical address, and EBX holds boot_offset.
 
 KERNEL_BASE	equ 0xffffffff80000000
-%define PHYSICAL(label) (label - KERNEL_BASE)
+%define PHYSICAL(label) (label - KERNEL_BASE)	; if the kernel lies where it was linked
 
 %define STACK_SIZE 32768
+HUGE_PAGE_SIZE	equ 1 << 21
+KERNEL_PAGES	equ 16		; huge pages, enough for the image
 TABLE		equ 0x003	; present, writable
 HUGE_PAGE	equ 0x183	; present, writable, 2 MiB, global
 CR0_PE		equ 1 << 0
@@ -19,7 +21,8 @@ CODE32		equ 0x18
 VGA_TEXT	equ 0xb8000
 
 extern kernel_start, kernel_start_cpu
-global boot_entry:function, boot_root, boot_cpu_start, boot_cpu_start_end, boot_next_cpu
+global boot_entry:function, boot_jump_low:function
+global boot_offset, boot_root, boot_cpu_start, boot_cpu_start_end, boot_next_cpu
 
 section .boot progbits alloc exec align=8
 
@@ -38,9 +41,17 @@ multiboot2:
 	dd 12, 2, 0
 	dw 5, 1			; and so is any framebuffer
 	dd 20, 0, 0, 0, 0
+	dw 10, 1		; the kernel may be moved: where to, how aligned, and the lower the better
+	dd 24, HUGE_PAGE_SIZE, -KERNEL_PAGES * HUGE_PAGE_SIZE, HUGE_PAGE_SIZE, 1
 	dw 0, 0
 	dd 8
 .end:
+
+; link TABLE, INDEX, TARGET: makes an entry of a page table point to another table.
+%macro link 3
+	lea eax, [ebx + PHYSICAL(%3) + TABLE]
+	mov [ebx + PHYSICAL(%1) + %2 * 8], eax
+%endmacro
 
 bits 32
 boot_entry:
@@ -49,33 +60,45 @@ boot_entry:
 	mov esi, ebx		; and its information
 	mov eax, 0x80000001
 	cpuid
+	lea esp, [esi + 8]	; the information's second word is unused, and serves as a stack
+	call .here
+.here:	pop ebx
+	sub ebx, PHYSICAL(.here)
 	and edx, CPUID_NEEDED
 	cmp edx, CPUID_NEEDED
 	jne unfit_cpu
 
-	; The first 4 GiB appear at 0 and at the direct map, and the first 1 GiB at KERNEL_BASE.
+	; The first 4 GiB appear at 0 and at the direct map, and the kernel at KERNEL_BASE.
 	xor ecx, ecx
 .page:	mov eax, ecx
 	shl eax, 21
 	or eax, HUGE_PAGE
-	mov [PHYSICAL(directories) + ecx * 8], eax
-	inc ecx
+	mov [ebx + PHYSICAL(directories) + ecx * 8], eax
+	cmp ecx, KERNEL_PAGES
+	jae .next
+	add eax, ebx
+	mov [ebx + PHYSICAL(kernel_directory) + ecx * 8], eax
+.next:	inc ecx
 	cmp ecx, 4 * 512
 	jb .page
 %assign gib 0
 %rep 4
-	mov dword [PHYSICAL(low_table) + gib * 8], PHYSICAL(directories) + gib * 4096 + TABLE
+	link low_table, gib, directories + gib * 4096
 %assign gib gib + 1
 %endrep
-	mov dword [PHYSICAL(high_table) + 510 * 8], PHYSICAL(directories) + TABLE
-	mov dword [PHYSICAL(boot_root)], PHYSICAL(low_table) + TABLE
-	mov dword [PHYSICAL(boot_root) + 256 * 8], PHYSICAL(low_table) + TABLE
-	mov dword [PHYSICAL(boot_root) + 511 * 8], PHYSICAL(high_table) + TABLE
-	lgdt [PHYSICAL(gdt_pointer)]
+	link high_table, 510, kernel_directory
+	link boot_root, 0, low_table
+	link boot_root, 256, low_table
+	link boot_root, 511, high_table
+	mov [ebx + PHYSICAL(boot_offset)], ebx
+	add [ebx + PHYSICAL(gdt_pointer) + 2], ebx
+	add [ebx + PHYSICAL(other_cpu_pointer)], ebx
+	add [ebx + PHYSICAL(long_mode_pointer)], ebx
+	lgdt [ebx + PHYSICAL(gdt_pointer)]
 	jmp enter_long_mode
 
 unfit_cpu:
-	mov esi, PHYSICAL(.text)
+	lea esi, [ebx + PHYSICAL(.text)]
 	mov edi, VGA_TEXT
 	mov ah, 0x4f		; white on red
 .next:	lodsb
@@ -93,7 +116,7 @@ other_cpu:
 enter_long_mode:
 	mov eax, CR4_PAE
 	mov cr4, eax
-	mov eax, PHYSICAL(boot_root)
+	lea eax, [ebx + PHYSICAL(boot_root)]
 	mov cr3, eax
 	mov ecx, MSR_EFER
 	rdmsr
@@ -101,7 +124,7 @@ enter_long_mode:
 	wrmsr
 	mov eax, CR0_RUNNING
 	mov cr0, eax
-	jmp CODE64:PHYSICAL(.low)
+	jmp far [ebx + PHYSICAL(long_mode_pointer)]
 bits 64
 .low:	mov rax, .high
 	jmp rax
@@ -122,15 +145,32 @@ bits 64
 	mov rsp, [rel boot_next_cpu + 8]
 	call kernel_start_cpu
 
+; boot_jump_low(address): jumps to a physical address below 4 GiB, on the boot tables.
+boot_jump_low:
+	mov eax, [rel boot_offset]
+	add eax, PHYSICAL(boot_root)
+	mov cr3, rax
+	jmp rdi
+
 ; Copied to a page below 1 MiB, where another CPU starts in real mode.
 bits 16
 boot_cpu_start:
 	cli
 	o32 lgdt [cs:gdt_pointer - boot_cpu_start]
+	mov ebx, [cs:boot_offset - boot_cpu_start]
 	mov eax, cr0
 	or al, CR0_PE
 	mov cr0, eax
-	jmp dword CODE32:PHYSICAL(other_cpu)
+	jmp dword far [cs:other_cpu_pointer - boot_cpu_start]
+align 4
+boot_offset:			; how far the boot loader has moved the kernel
+	dd 0
+other_cpu_pointer:
+	dd PHYSICAL(other_cpu)
+	dw CODE32
+long_mode_pointer:
+	dd PHYSICAL(enter_long_mode.low)
+	dw CODE64
 gdt_pointer:
 	dw gdt.end - gdt - 1
 	dd PHYSICAL(gdt)
@@ -145,5 +185,6 @@ boot_stack:	resb STACK_SIZE
 boot_root:	resb 4096
 low_table:	resb 4096
 high_table:	resb 4096
+kernel_directory: resb 4096
 directories:	resb 4 * 4096
 boot_next_cpu:	resq 2		; its struct cpu, and the top of its stack

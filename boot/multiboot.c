@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "boot/boot.h"
+#include "boot/firmware.h"
 
 #define MULTIBOOT1_MAGIC 0x2badb002
 #define MULTIBOOT2_MAGIC 0x36d76289
@@ -69,7 +70,7 @@ static void add_map_entry(struct boot_information *boot, const struct map_entry 
 		return;
 	if (!boot->low_page && low + PAGE_SIZE <= min_u64(end, LOW_MEMORY_END))
 		boot->low_page = low;
-	start = max_u64(start, (uint64_t)kernel_image_end - KERNEL_BASE);
+	start = max_u64(start, (uint64_t)kernel_image_end - KERNEL_BASE + boot_offset);
 	add_range(boot, start, min_u64(end, boot->module.start));
 	add_range(boot, max_u64(start, boot->module.end), end);
 }
@@ -100,6 +101,8 @@ static void read_tag(struct boot_information *boot, const struct tag *tag)
 		memcpy(boot->acpi_pointer, tag->acpi,
 		       min_u64(sizeof(tag->acpi), tag->size - offsetof(struct tag, acpi)));
 		boot->has_acpi_pointer = true;
+	} else if (tag->type == LOADER_TAG) {
+		firmware_loader = to_virtual(tag->module.start);
 	} else if (tag->type == TAG_EFI_SYSTEM_TABLE) {
 		boot->has_text_screen = false;
 	} else if (tag->type == TAG_FRAMEBUFFER && tag->framebuffer.type == FRAMEBUFFER_RGB) {

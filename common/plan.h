@@ -56,6 +56,7 @@ enum plan_then {
 	PLAN_THEN_EXIT, /* through QEMU's isa-debug-exit device */
 	PLAN_THEN_POWEROFF,
 	PLAN_THEN_HALT, /* and send the stream again, over and over, if it all fitted in memory */
+	PLAN_THEN_REBOOT,
 };
 
 /* The clock speed of a real machine. */

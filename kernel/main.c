@@ -5,6 +5,7 @@
 #include "arch/x86/apic.h"
 #include "arch/x86/tsc.h"
 #include "boot/boot.h"
+#include "boot/firmware.h"
 #include "drivers/screen/screen.h"
 #include "drivers/serial/uart.h"
 #include "kernel/link/link.h"
@@ -164,6 +165,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 
 	chain_start(this_cpu());
 	acpi_start(boot.has_acpi_pointer ? boot.acpi_pointer : NULL);
+	firmware_save_devices();
 
 	bool knows_time = tsc_start(plan->flags & PLAN_EMULATED ? NS_PER_SECOND : 0);
 	const char *link_problem = link_start(plan);

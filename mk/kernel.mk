@@ -1,5 +1,5 @@
 # The kernel: an ELF64 for GRUB and for symbols, and the same in the ELF32 that QEMU's -kernel wants.
-KERNEL_SOURCES := $(filter-out kernel/linux/vdso/%,$(call sources,boot arch drivers kernel))
+KERNEL_SOURCES := $(filter-out kernel/linux/vdso/% boot/efi/%,$(call sources,boot arch drivers kernel))
 PARTS += $(B)/kernel.elf32
 FREESTANDING += $(KERNEL_SOURCES) examples/own-kernel/kernel.c
 SAMPLER_SOURCES := $(addprefix kernel/profile/,period.c unwind.c unwind_step.c)

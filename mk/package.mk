@@ -15,7 +15,8 @@ install: all
 
 install-files:
 	install -D -m 755 -t $(TO)/bin $(B)/bareprof
-	install -D -m 644 -t $(TO)/lib/bareprof $(B)/kernel.elf $(B)/kernel.elf32 $(B)/vdso.so
+	install -D -m 644 -t $(TO)/lib/bareprof $(B)/kernel.elf $(B)/kernel.elf32 $(B)/vdso.so \
+		$(B)/loader.efi
 	install -D -m 644 -t $(TO)/lib/bareprof/vpmu $(B)/vpmu/plugin.so $(B)/vpmu/turns.so
 	install -D -m 644 -t $(TO)/include include/bareprof.h
 	install -D -m 644 -t $(TO)/share/man/man1 $(B)/bareprof.1

@@ -7,6 +7,7 @@
 #include "kernel/core/cpu.h"
 #include "kernel/link/host.h"
 #include "kernel/link/link.h"
+#include "kernel/link/memory.h"
 #include "kernel/link/print.h"
 #include "kernel/link/queue.h"
 #include "kernel/link/request.h"
@@ -132,8 +133,10 @@ unsigned link_pressure(void)
 
 	DEBUG_ASSERT(owner == this_cpu());
 	if (likely(room >= queue.size / 2) || queue.is_dead)
-		return 0;
-	return (unsigned)(__builtin_clzll(room | 1) - __builtin_clzll(queue.size));
+		return memory_transport_pressure();
+	return (unsigned)max_u64(
+		memory_transport_pressure(),
+		(unsigned)(__builtin_clzll(room | 1) - __builtin_clzll(queue.size)));
 }
 
 static void read_requests(void)

@@ -2,9 +2,11 @@
 #include "kernel/link/transport.h"
 #include "arch/x86/apic.h"
 #include "arch/x86/trap.h"
+#include "boot/firmware.h"
 #include "common/wire/wire.h"
 #include "drivers/serial/uart.h"
 #include "drivers/virtio/console.h"
+#include "kernel/link/memory.h"
 
 #define BITS_PER_BYTE 10 /* with the start bit and the stop bit */
 #define ASSUMED_BAUD  115200
@@ -12,6 +14,7 @@
 enum {
 	SERIAL,
 	VIRTIO,
+	MEMORY,
 	TRANSPORT_COUNT
 };
 
@@ -21,8 +24,14 @@ static struct uart uart;
 
 static const char *serial_open(struct transport *self, const struct plan *plan)
 {
+	if (firmware_loader && !firmware_loader->may_use_uart)
+		return "the loader keeps the UART for itself";
+
 	const char *problem = uart_find(&uart, plan->uart.address, plan->uart.baud);
 
+	if (firmware_loader && !problem)
+		firmware_loader->uart =
+			(struct loader_uart){uart.address, uart.fifo_size, uart.width};
 	self->is_direct = (plan->flags & (PLAN_UNPACED | PLAN_HOLD)) == PLAN_UNPACED;
 	self->burst_size = uart.fifo_size;
 	self->bytes_per_second = (uint32_t)max_u64((uart.baud ?: ASSUMED_BAUD) / BITS_PER_BYTE, 1);
@@ -69,6 +78,10 @@ static struct transport transports[TRANSPORT_COUNT] = {
 		    .send = virtio_console_send,
 		    .replaces = &transports[SERIAL],
 		    .opens_after = WIRE_UART_BYTES},
+	[MEMORY] = {.open = memory_transport_open,
+		    .send = memory_transport_send,
+		    .is_drained = memory_transport_is_drained,
+		    .listen = memory_transport_listen},
 };
 
 static const char *open_transport(struct transport *transport)
@@ -91,8 +104,11 @@ const char *transports_start(const struct plan *plan, const struct transport **l
 	for (size_t i = 0; i < TRANSPORT_COUNT; i++)
 		if (!transports[i].replaces)
 			problems[i] = open_transport(&transports[i]);
-	*live = &transports[SERIAL];
-	return problems[SERIAL];
+
+	size_t chosen = problems[SERIAL] && !problems[MEMORY] ? MEMORY : SERIAL;
+
+	*live = &transports[chosen];
+	return problems[chosen];
 }
 
 /* The wait has no deadline, because only a reader that has stalled holds up a direct transport. */

@@ -1,8 +1,8 @@
 /* Reports a panic with its backtrace, and stops the machine. */
 #include "kernel/run/panic.h"
-#include "arch/x86/acpi.h"
 #include "arch/x86/apic.h"
 #include "arch/x86/tsc.h"
+#include "boot/firmware.h"
 #include "drivers/screen/screen.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
@@ -10,11 +10,10 @@
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
 #include "kernel/run/conditions.h"
+#include "kernel/run/leave.h"
 #include "kernel/run/run.h"
 
-#define DEBUG_EXIT_PORT 0xf4
-#define DEBUG_EXIT_CODE 0x10
-#define SHOWN_FRAMES    12
+#define SHOWN_FRAMES 12
 
 const char *exception_name(uint64_t vector)
 {
@@ -37,26 +36,15 @@ const char *exception_name(uint64_t vector)
 	return vector < COUNT_OF(names) && names[vector] ? names[vector] : "exception";
 }
 
-static _Noreturn void stop_machine(void)
-{
-	const struct plan *plan = run_plan();
-
-	if (plan && plan->then == PLAN_THEN_EXIT)
-		out8(DEBUG_EXIT_PORT, DEBUG_EXIT_CODE);
-	if (plan && plan->then != PLAN_THEN_HALT)
-		acpi_power_off();
-	cpu_halt();
-}
-
 void shut_down(void)
 {
 	link_finish();
-	if (run_plan()->then == PLAN_THEN_HALT) {
+	if (run_plan()->then == PLAN_THEN_HALT && !firmware_loader) {
 		do
 			tsc_delay(NS_PER_SECOND);
 		while (link_repeat());
 	}
-	stop_machine();
+	leave_machine();
 }
 
 /* The panic may have struck where GS was the program's. */
@@ -91,7 +79,7 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 
 	interrupts_off();
 	if (atomic_exchange(&has_panicked, true))
-		cpu_halt();
+		leave_when_told();
 	find_own_cpu();
 	counters_pause();
 	conditions_abandon();
@@ -105,7 +93,7 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 		depth = (size_t)(chain_walk(this_cpu(), NULL, frame, frames).end - frames);
 	if (!link_seize()) {
 		show_trace(link_send_raw, &note.trace, depth);
-		stop_machine();
+		leave_machine();
 	}
 	show_trace(screen_print, &note.trace, depth);
 	log_start(run_plan());

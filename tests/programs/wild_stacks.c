@@ -18,7 +18,7 @@
 
 WITH_RBP(wild_rbp_unmapped, "mov $0x123456789000, %rbp");
 WITH_RBP(wild_rbp_noncanonical, "mov $0x8000000000000000, %rbp");
-WITH_RBP(wild_rbp_kernel, "mov $0xffffffff80100000, %rbp");
+WITH_RBP(wild_rbp_kernel, "mov $0xffffffff80200000, %rbp");
 WITH_RBP(wild_rbp_odd, "lea 3(%rsp), %rbp");
 WILD(wild_loop,
      "push %rbp\nlea 1f(%rip), %rax\npush %rax\npush %rax\nmov %rsp, (%rsp)\nmov %rsp, %rbp",
@@ -26,7 +26,7 @@ WILD(wild_loop,
 WITH_RSP(wild_rsp_zero, "0");
 WITH_RSP(wild_rsp_unmapped, "0x123456789000");
 WITH_RSP(wild_rsp_noncanonical, "0x8000000000000000");
-WITH_RSP(wild_rsp_kernel, "0xffffffff80100000");
+WITH_RSP(wild_rsp_kernel, "0xffffffff80200000");
 WITH_RSP(wild_rsp_top, "-4");
 WITH_CFI(wild_cfi_far, ".cfi_def_cfa_offset 0x7ffffff0");
 WITH_CFI(wild_cfi_below, ".cfi_escape 0x13, 0x10"); /* DW_CFA_def_cfa_offset_sf */

@@ -66,7 +66,7 @@ test_it_says_what_it_holds() {
 test_only_regular_files() {
 	mkfifo pipe
 	ln -s /dev/null link
-	for target in pipe link . -; do
+	for target in pipe link -; do
 		expect_status 125 bareprof record --image "$target" -- true
 		expect_match 'not a regular file' err
 	done

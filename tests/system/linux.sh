@@ -126,7 +126,7 @@ test_crashes_say_which() {
 	scene 139 -- SCENE thread_recurse
 	expect_match 'stack overflow' err
 	scene 139 -- SCENE wild_write -2146435072
-	expect_match 'segmentation fault: write to 0xffffffff80100000' err
+	expect_match 'segmentation fault: write to 0xffffffff80200000' err
 	scene 134 -- SCENE abort
 	expect_match 'aborted' err
 	expect_status 132 bareprof record --machine tcg -- busybox sh -c 'kill -ILL $$'

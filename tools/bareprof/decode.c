@@ -8,6 +8,7 @@
 #include "tools/bareprof/counts/results.h"
 #include "tools/bareprof/reading.h"
 #include "tools/bareprof/receive/source.h"
+#include "tools/bareprof/receive/stick_results.h"
 #include "tools/bareprof/run/outcome.h"
 #include "tools/bareprof/run/progress.h"
 #include "tools/lib/host.h"
@@ -65,7 +66,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		decoding->source.name = value;
 		return 0;
 	case ARGP_KEY_NO_ARGS:
-		usage_error("decode needs a SOURCE: a capture file, a serial device, or -");
+		usage_error(
+			"decode needs a SOURCE: a stick, a capture file, a serial device, or -");
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -75,9 +77,11 @@ static const struct argp syntax = {
 	options,
 	parse_option,
 	"SOURCE",
-	"Decode what a machine sends over its serial port. SOURCE is a capture file, a serial "
+	"Decode what a machine saved on its stick or sends over its serial port. SOURCE is a "
+	"stick (its device, image or mounted folder), a capture file, a serial "
 	"device, or - for standard input. The status is 0 only if the last run in it ended well.\v"
 	"Examples:\n"
+	"  bareprof decode /media/BAREPROF && bareprof report\n"
 	"  bareprof decode /dev/ttyUSB0 && bareprof report\n"
 	"  bareprof decode minicom.cap -o server.pmclog\n"
 	"  bareprof decode /dev/ttyS0 --baud 57600 --timeout 10m --json -o counts.json",
@@ -171,6 +175,7 @@ int decode_main(int argc, char **argv)
 	argp_parse(&syntax, argc, argv, 0, NULL, &decoding);
 	signal(SIGPIPE, SIG_IGN);
 	decoding.counts = counts_open();
+	decoding.source.name = stick_results(decoding.source.name);
 	struct source *source = source_open(&decoding.source);
 	struct receiver *receiver = receiver_open(&(struct receiver_options){
 		.profile = decoding.output ? decoding.output : DEFAULT_PROFILE,

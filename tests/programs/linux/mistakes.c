@@ -67,7 +67,7 @@ int main(void)
 	bad_pointer(PAGE);
 	bad_pointer((long)0x8000000000000000);
 	bad_pointer((long)0xffff800000100000);
-	bad_pointer((long)0xffffffff80100000);
+	bad_pointer((long)0xffffffff80200000);
 	bad_numbers();
 	return 0;
 }

@@ -153,7 +153,7 @@ static void faults(void)
 	handle(SIGFPE, report, 0);
 	SHOW_CHILD(poke((char *)PAGE, 0));
 	SHOW_CHILD(poke((char *)getauxval(AT_PHDR), 0));
-	SHOW_CHILD(peek((char *)0xffffffff80100000));
+	SHOW_CHILD(peek((char *)0xffffffff80200000));
 	SHOW_CHILD(__asm__ volatile("cli"));
 	SHOW_CHILD(__asm__ volatile("xor %%ecx, %%ecx; div %%ecx" : : : "rax", "rcx", "rdx"));
 	SHOW_CHILD(__asm__ volatile("int3"));

@@ -1,27 +1,30 @@
-/* Puts the kernel and the plan in a temporary folder, and has grub-mkrescue make the image. */
+/* Makes a bootable image, with GRUB for BIOS and a FAT partition for UEFI, or adds to a mounted
+ * one. */
 #include "tools/bareprof/run/image.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <math.h>
-#include <spawn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/stick.h"
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/pack.h"
-#include "tools/bareprof/run/plan_writer.h"
+#include "tools/bareprof/run/stick.h"
 #include "tools/lib/array.h"
 #include "tools/lib/host.h"
+#include "tools/lib/intern.h"
 #include "tools/lib/interrupt.h"
+#include "tools/lib/scratch.h"
 #include "tools/lib/system.h"
 
-#define PACKAGES "grub-common, grub-pc-bin, grub-efi-amd64-bin, xorriso and mtools"
+#define PACKAGES "grub-common, grub-pc-bin, xorriso and mtools"
+
+#define SECTOR    512
+#define FREE_ROOM (64 * MIB) /* on the FAT partition, for results and more runs */
 
 /* How long a silent pipe on standard input gets before the image is made without it. */
 #define SILENT_INPUT_SECONDS 1
@@ -34,106 +37,48 @@ static const char configuration[] = "insmod all_video\n"
 				    "boot\n"
 				    "sleep --interruptible 86400\n";
 
-static char *scratch; /* a temporary folder */
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	(void)status, (void)type, (void)walk;
-	return remove(path);
-}
-
-static void remove_scratch(void)
-{
-	nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-static void make_scratch(void)
+static void fill_grub_tree(const char *plan)
 {
 	static const char *const folders[] = {"tree", "tree/boot", "tree/boot/grub"};
-	const char *parent = getenv("TMPDIR");
 
-	scratch = format_text("%s/bareprof-XXXXXX", parent && *parent ? parent : "/var/tmp");
-	if (!mkdtemp(scratch))
-		fatal("cannot make the folder %s: %s", scratch, strerror(errno));
-	atexit(remove_scratch);
-	for (size_t i = 0; i < COUNT_OF(folders); i++) {
-		char *path = format_text("%s/%s", scratch, folders[i]);
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		mkdir(scratch_path(folders[i]), ACCESSPERMS);
+	stick_copy_part("kernel.elf", scratch_path("tree/boot/kernel"));
+	if (rename(plan, scratch_path("tree/boot/plan")) != 0)
+		fatal("cannot move %s: %s", plan, strerror(errno));
+	int script = open_or_fail(scratch_path("tree/boot/grub/grub.cfg"), O_WRONLY | O_CREAT);
 
-		mkdir(path, ACCESSPERMS);
-		free(path);
-	}
-}
-
-static int open_in_scratch(const char *name, int flags)
-{
-	char *path = format_text("%s/%s", scratch, name);
-	int file = open_or_fail(path, flags);
-
-	free(path);
-	return file;
-}
-
-/* Closes `from`. */
-static uint64_t copy_whole(int to, int from, const char *what)
-{
-	uint64_t size = copy_bytes(to, from, 0, UINT64_MAX, what);
-
-	close(from);
-	return size;
-}
-
-static void fill_tree(const struct invocation *run, const struct input *input)
-{
-	char *kernel_path = part_path("kernel.elf");
-	int kernel = open_in_scratch("tree/boot/kernel", O_WRONLY | O_CREAT);
-	int plan = open_in_scratch("tree/boot/plan", O_WRONLY | O_CREAT);
-	int script = open_in_scratch("tree/boot/grub/grub.cfg", O_WRONLY | O_CREAT);
-
-	copy_whole(kernel, open_or_fail(kernel_path, O_RDONLY), kernel_path);
-	plan_write(plan, run, input);
 	write_or_fail(script, configuration, strlen(configuration), "GRUB's configuration");
-	close(kernel);
-	close(plan);
 	close(script);
-	free(kernel_path);
 }
 
-/* GRUB tries to load every partition scheme, and complains on the screen of any that it lacks. */
-static _Noreturn void become_grub(int log)
+/* The sixteenth part more is for FAT's own tables. */
+static void make_partition(uint64_t contents)
 {
-	dup2(log, STDOUT_FILENO);
-	dup2(log, STDERR_FILENO);
-	if (chdir(scratch) == 0 && setenv("TMPDIR", ".", true) == 0)
-		execlp("grub-mkrescue", "grub-mkrescue",
-		       "--install-modules=multiboot2 normal sleep test all_video part_acorn "
-		       "part_amiga "
-		       "part_apple part_bsd part_dfly part_dvh part_gpt part_msdos part_plan "
-		       "part_sun part_sunpc",
-		       "--fonts=", "--locales=", "--themes=", "-o", "image", "tree", "--", "-volid",
-		       "BAREPROF", (char *)NULL);
-	perror("grub-mkrescue");
-	_exit(STATUS_NOT_FOUND);
+	uint64_t size = align_up(contents + contents / 16 + FREE_ROOM, MIB);
+	const char *sectors = intern_format("%" PRIu64, size / SECTOR);
+
+	scratch_run((const char *[]){"mformat", "-i", "fat", "-C", "-F", "-T", sectors, "-h", "64",
+				     "-s", "32", "-v", "BAREPROF", "::", NULL},
+		    -1, PACKAGES);
+	scratch_run((const char *[]){"mcopy", "-i", "fat", "-s", "EFI", STICK_FOLDER, "::", NULL},
+		    -1, PACKAGES);
 }
 
-static void call_grub(void)
+/*
+ * GRUB tries to load every partition scheme, and complains on the screen of any that it lacks. The
+ * partition is of type 0Ch, plain FAT32, because Windows and macOS hide an EFI system partition.
+ */
+static void make_disk(void)
 {
-	int log = memory_file(), status = 0;
-	pid_t pid = fork();
-	char text[4096];
+	static const char command[] =
+		"exec grub-mkrescue -d /usr/lib/grub/i386-pc --fonts= --locales= --themes= "
+		"--install-modules='multiboot2 normal sleep test all_video part_acorn part_amiga "
+		"part_apple part_bsd part_dfly part_dvh part_gpt part_msdos part_plan part_sun "
+		"part_sunpc' -o image tree -volid BAREPROF -append_partition 2 0x0c fat "
+		"-eltorito-alt-boot -e --interval:appended_partition_2:all:: -no-emul-boot";
 
-	if (pid == 0)
-		become_grub(log);
-	if (pid < 0 || waitpid(pid, &status, 0) < 0)
-		fatal("cannot run grub-mkrescue: %s", strerror(errno));
-	if (interrupt_signal())
-		exit(STATUS_SIGNALLED + interrupt_signal());
-	if (status) {
-		ssize_t size = pread(log, text, sizeof(text), 0);
-
-		fwrite(text, 1, size > 0 ? (size_t)size : 0, stderr);
-		fatal("grub-mkrescue failed; on Debian it needs the packages " PACKAGES);
-	}
-	close(log);
+	scratch_run((const char *[]){"sh", "-c", command, NULL}, -1, PACKAGES);
 }
 
 static struct input gather_input(const struct invocation *run)
@@ -149,15 +94,6 @@ static struct input gather_input(const struct invocation *run)
 	return input;
 }
 
-/* grub-mkrescue silently omits support for a firmware whose GRUB files are not installed. */
-static void warn_of_missing_firmware(void)
-{
-	if (access("/usr/lib/grub/i386-pc", F_OK) != 0)
-		say("this image will not boot on BIOS; on Debian, install grub-pc-bin");
-	if (access("/usr/lib/grub/x86_64-efi", F_OK) != 0)
-		say("this image will not boot on UEFI; on Debian, install grub-efi-amd64-bin");
-}
-
 static void list_variables(void)
 {
 	char **variables = environment_list();
@@ -167,12 +103,9 @@ static void list_variables(void)
 		say("  %.*s", (int)strcspn(*variable, "="), *variable);
 }
 
-static void describe(const struct invocation *run, const struct input *input, uint64_t size)
+static void list_contents(const char *done, const struct invocation *run, const struct input *input)
 {
-	char baud[32] = "";
-
-	say("wrote %s (%.1f MiB)%s", run->image, (double)size / (double)MIB,
-	    pack_count() ? "; anyone who has it can read these files:" : "");
+	say("%s%s", done, pack_count() ? "; anyone who has it can read these files:" : "");
 	for (size_t i = 0; i < pack_count(); i++)
 		if (S_ISREG(pack_entry(i)->mode) && !pack_is_left_out(pack_entry(i)))
 			say("  %10" PRIu64 "  %s", pack_entry(i)->size, pack_entry(i)->key);
@@ -180,31 +113,70 @@ static void describe(const struct invocation *run, const struct input *input, ui
 		say("  %10" PRIu64 "  standard input", input->size);
 	if (plan_runs_program(&run->plan))
 		list_variables();
-	warn_of_missing_firmware();
-	if (run->plan.uart.baud)
-		snprintf(baud, sizeof(baud), " --baud %u", run->plan.uart.baud);
+}
+
+static void write_disk(const struct invocation *run, const struct input *input)
+{
+	FILE *output = output_open(run->image);
+	const char *top = scratch_path(".");
+	struct stat status = {0};
+
+	stick_install_loader(top);
+	const char *plan = stick_run_path(top, stick_add_run(top, run, input), STICK_PLAN);
+
+	stat(plan, &status);
+	make_partition((uint64_t)status.st_size);
+	fill_grub_tree(plan);
+	make_disk();
+	int disk = open_or_fail(scratch_path("image"), O_RDONLY);
+	uint64_t size = copy_bytes(fileno(output), disk, 0, UINT64_MAX, run->image);
+
+	close(disk);
+	output_close(output, false);
+	list_contents(intern_format("wrote %s (%.1f MiB)", run->image, (double)size / (double)MIB),
+		      run, input);
 	say("to copy it to a USB stick, which erases the stick (lsblk shows its name):");
 	say("  sudo dd if=IMAGE of=/dev/sdX bs=4M conv=fsync");
-	say("Secure Boot must be off. Turning it off can make BitLocker ask for its recovery key, "
-	    "so have that key at hand.");
-	say("before you boot it, listen on the serial cable: bareprof decode /dev/ttyUSB0%s", baud);
+}
+
+static bool is_mount_point(const char *folder)
+{
+	struct stat own, parent;
+
+	return stat(folder, &own) == 0 && stat(intern_format("%s/..", folder), &parent) == 0 &&
+	       own.st_dev != parent.st_dev;
+}
+
+static void add_to_folder(const struct invocation *run, const struct input *input)
+{
+	bool is_default = stick_install_loader(run->image);
+	unsigned number = stick_add_run(run->image, run, input);
+
+	list_contents(intern_format("added run %u to %s", number, run->image), run, input);
+	if (!is_mount_point(run->image))
+		say("to boot it, copy what is in %s to the top of a FAT volume", run->image);
+	if (!is_default)
+		say("the volume starts another system, so add a boot entry for \\" STICK_FOLDER
+		    "\\" STICK_LOADER " with efibootmgr");
 }
 
 void image_write(const struct invocation *run)
 {
-	struct stat status;
+	struct stat status = {.st_mode = S_IFREG};
+	uint32_t baud = run->plan.uart.baud;
 
-	if (!strcmp(run->image, "-") ||
-	    (stat(run->image, &status) == 0 && !S_ISREG(status.st_mode)))
-		fatal("%s is not a regular file; write the image to one, and copy that with dd",
+	stat(run->image, &status);
+	if (!strcmp(run->image, "-") || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		fatal("%s is not a regular file or a folder; write the image to a file, and copy "
+		      "that with dd",
 		      run->image);
 	struct input input = gather_input(run);
+
 	interrupt_catch();
-	FILE *output = output_open(run->image);
-	make_scratch();
-	fill_tree(run, &input);
-	call_grub();
-	uint64_t size = copy_whole(fileno(output), open_in_scratch("image", O_RDONLY), run->image);
-	output_close(output, false);
-	describe(run, &input, size);
+	(S_ISDIR(status.st_mode) ? add_to_folder : write_disk)(run, &input);
+	say("Secure Boot must be off. Turning it off can make BitLocker ask for its recovery key, "
+	    "so have that key at hand.");
+	say("after a boot by UEFI, the results are on the stick: bareprof decode STICK");
+	say("on BIOS, listen on the serial cable before you boot: bareprof decode /dev/ttyUSB0%s",
+	    baud ? intern_format(" --baud %u", baud) : "");
 }

@@ -71,8 +71,10 @@ static const struct argp_option machine_options[] = {
 	{"seed", KEY_SEED, "N", .doc = "Seed for random bytes and for periods (default: 1)"},
 	{"capture", KEY_CAPTURE, "FILE", .doc = "Also keep the raw serial bytes"},
 	{.doc = "Real hardware:", .group = 12},
-	{"image", KEY_IMAGE, "FILE", .doc = "Write a bootable image of this run, and run nothing"},
-	{"then", KEY_THEN, "ACTION", .doc = "poweroff, or halt and repeat the results (default)"},
+	{"image", KEY_IMAGE, "PATH",
+	 .doc = "Write a bootable image, or add the run to a mounted stick"},
+	{"then", KEY_THEN, "ACTION",
+	 .doc = "poweroff, reboot, or halt and repeat the results (default)"},
 	{"clock", KEY_CLOCK, "SPEED", .doc = "max (default), base, or firmware to leave it alone"},
 	{"uart", KEY_UART, "PORT", .doc = "com1 to com4, an I/O port or a memory address"},
 	{"baud", KEY_BAUD, "N", .doc = "The UART's speed (default: the firmware's, or 115200)"},
@@ -156,7 +158,7 @@ static uint64_t parse_uart(const char *text)
 
 static error_t parse_image_option(int key, const char *value, struct parse *parse)
 {
-	static const char *const endings[] = {"poweroff", "halt"};
+	static const char *const endings[] = {"poweroff", "halt", "reboot"};
 	static const char *const speeds[] = {"max", "base", "firmware"};
 	struct plan *plan = &parse->run->plan;
 
@@ -167,7 +169,7 @@ static error_t parse_image_option(int key, const char *value, struct parse *pars
 	case KEY_THEN:
 		parse->image_option = "--then";
 		plan->then = PLAN_THEN_POWEROFF +
-			     (uint32_t)parse_choice("--then", value, strlen(value), endings, 2);
+			     (uint32_t)parse_choice("--then", value, strlen(value), endings, 3);
 		return 0;
 	case KEY_CLOCK:
 		parse->chose_clock = true;

@@ -1,0 +1,98 @@
+/* Stops the machine, restarts it, or hands it back to the UEFI loader. */
+#include "kernel/run/leave.h"
+#include "arch/x86/acpi.h"
+#include "arch/x86/apic.h"
+#include "arch/x86/tsc.h"
+#include "boot/firmware.h"
+#include "kernel/core/cpu.h"
+#include "kernel/run/run.h"
+
+#define DEBUG_EXIT_PORT   0xf4
+#define DEBUG_EXIT_CODE   0x10
+#define KEYBOARD_COMMAND  0x64
+#define KEYBOARD_RESET    0xfe
+#define RESET_CONTROL     0xcf9
+#define RESET_HARD        0x06
+#define RESET_PATIENCE_NS (NS_PER_SECOND / 10)
+#define APIC_BASE_BSP     BIT(8)
+
+/* A panic while another is reported, which takes at most this long, may be on the same CPU. */
+#define REPORT_PATIENCE_NS (10 * NS_PER_SECOND)
+
+static _Atomic bool is_leaving;
+
+static bool is_boot_cpu(void)
+{
+	return rdmsr(MSR_APIC_BASE) & APIC_BASE_BSP;
+}
+
+static void ignore_nmi(const struct trap_frame *frame)
+{
+	(void)frame;
+}
+
+static _Noreturn void return_to_loader(const struct trap_frame *unused)
+{
+	struct cpu *first = cpu_at(0);
+
+	(void)unused;
+	wrmsr(MSR_GS_BASE, (uint64_t)first);
+	first->nmi_catcher = ignore_nmi;
+	if (cpu_interrupts_started()) {
+		for (unsigned i = 1; i < cpu_count(); i++)
+			apic_send(cpu_at(i)->apic_id, APIC_INIT);
+		pmc_clear(&first->pmc);
+		apic_write(APIC_LVTPC, APIC_MASKED);
+		apic_timer_cancel();
+	}
+	firmware_return();
+}
+
+/* Firmware runs only on the boot CPU, and an NMI reaches that one whatever it is doing. */
+static void send_boot_cpu_to_loader(void)
+{
+	is_leaving = true;
+	if (is_boot_cpu())
+		return_to_loader(NULL);
+	cpu_at(0)->nmi_catcher = return_to_loader;
+	apic_send(cpu_at(0)->apic_id, APIC_NMI);
+}
+
+/* Tries the chipset, then the keyboard controller, and then a triple fault. */
+static void reboot(void)
+{
+	static const uint16_t no_table[5];
+
+	out8(RESET_CONTROL, RESET_HARD);
+	tsc_delay(RESET_PATIENCE_NS);
+	out8(KEYBOARD_COMMAND, KEYBOARD_RESET);
+	tsc_delay(RESET_PATIENCE_NS);
+	__asm__ volatile("lidt %0; int3" : : "m"(no_table));
+}
+
+void leave_machine(void)
+{
+	enum plan_then then = run_plan() ? run_plan()->then : PLAN_THEN_HALT;
+
+	interrupts_off();
+	if (then == PLAN_THEN_EXIT && !firmware_loader)
+		out8(DEBUG_EXIT_PORT, DEBUG_EXIT_CODE);
+	if (firmware_loader)
+		send_boot_cpu_to_loader();
+	else if (then == PLAN_THEN_REBOOT)
+		reboot();
+	else if (then != PLAN_THEN_HALT)
+		acpi_power_off();
+	cpu_halt();
+}
+
+/* This polls, because a CPU that panicked in NMI can take no further NMI. */
+void leave_when_told(void)
+{
+	if (!firmware_loader)
+		cpu_halt();
+	for (uint64_t deadline = tsc_deadline(REPORT_PATIENCE_NS);
+	     !is_leaving && rdtsc() < deadline;)
+		spin_pause();
+	leave_machine();
+}

@@ -1,0 +1,8 @@
+/* The kernel's last act. Any CPU may call these, even in a panic or in NMI. */
+#pragma once
+
+/* Returns to the UEFI loader if that started the kernel, and otherwise does as the plan says. */
+_Noreturn void leave_machine(void);
+
+/* For a CPU that panics after another has: waits for that one to call leave_machine. */
+_Noreturn void leave_when_told(void);

@@ -1,0 +1,115 @@
+/* Joins the results in a folder. Those in an unmounted volume are first copied out by mtools. */
+#include "tools/bareprof/receive/stick_results.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/stick.h"
+#include "tools/lib/claims.h"
+#include "tools/lib/host.h"
+#include "tools/lib/intern.h"
+#include "tools/lib/scratch.h"
+#include "tools/lib/system.h"
+
+#define NUMBER         "[0-9][0-9][0-9][0-9]"
+#define SECTOR         512
+#define BOOT_SIGNATURE 0xaa55
+#define PARTITION_GPT  0xee
+
+struct boot_sector {
+	uint8_t code[446];
+	struct {
+		uint8_t unused[4], type, end[3];
+		uint32_t first_sector, sector_count;
+	} __attribute__((packed)) partitions[4];
+	uint16_t signature;
+} __attribute__((packed));
+
+static int is_result(const struct dirent *entry)
+{
+	return fnmatch(NUMBER "-" NUMBER STICK_RESULT, entry->d_name, FNM_CASEFOLD) == 0;
+}
+
+/* The line end parts a result that was cut short from the next. */
+static void append_result(int stream, const char *folder, const char *name)
+{
+	const char *path = intern_format("%s/%s", folder, name);
+	int file = open_or_fail(path, O_RDONLY);
+
+	claim_input(path);
+	say("reading %s", name);
+	copy_bytes(stream, file, 0, UINT64_MAX, path);
+	write_or_fail(stream, "\n", 1, path);
+	close(file);
+}
+
+static const char *join_results(const char *folder, const char *source)
+{
+	struct dirent **names;
+	int count = scandir(folder, &names, is_result, alphasort), stream = memory_file();
+
+	if (count <= 0)
+		fatal("%s holds no results; they are saved only when it is booted by UEFI", source);
+	for (int i = 0; i < count; i++) {
+		if (i == count - 1 ||
+		    strncmp(names[i]->d_name, names[i + 1]->d_name, STICK_DIGITS) != 0)
+			append_result(stream, folder, names[i]->d_name);
+		free(names[i]);
+	}
+	free(names);
+	return intern_format("/proc/self/fd/%d", stream);
+}
+
+/* The disk is standard input to mtools, which would read options into some file names. */
+static bool copy_results(int disk, uint64_t first_sector)
+{
+	const char *volume = intern_format("/dev/stdin@@%" PRIu64, first_sector * SECTOR);
+	const char *wanted = "::/" STICK_FOLDER "/" NUMBER "-" NUMBER STICK_RESULT;
+
+	return scratch_try((const char *[]){"mcopy", "-n", "-i", volume, wanted, ".", NULL}, disk,
+			   "mtools");
+}
+
+/* What could be copied from a damaged volume is still read. */
+static const char *read_disk(int disk, const struct boot_sector *boot, const char *source)
+{
+	bool is_found = copy_results(disk, 0);
+
+	if (!is_found && boot->partitions[0].type == PARTITION_GPT)
+		fatal("%s has a GPT; name one of its partitions, or the mounted folder", source);
+	for (size_t i = 0; !is_found && i < COUNT_OF(boot->partitions); i++)
+		is_found = boot->partitions[i].type &&
+			   copy_results(disk, boot->partitions[i].first_sector);
+	claim_input(source);
+	return join_results(scratch_path("."), source);
+}
+
+const char *stick_results(const char *source)
+{
+	const char *folder = intern_format("%s/" STICK_FOLDER, source);
+	struct boot_sector boot;
+	struct stat status;
+
+	if (strcmp(source, "-") == 0 || stat(source, &status) != 0)
+		return source;
+	if (S_ISDIR(status.st_mode))
+		return join_results(stat(folder, &status) == 0 && S_ISDIR(status.st_mode) ? folder
+											  : source,
+				    source);
+	if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
+		return source;
+	int file = open_or_fail(source, O_RDONLY);
+
+	/* A capture may have the signature by chance, but not a run of zeros as well. */
+	if (read(file, &boot, sizeof(boot)) == sizeof(boot) && boot.signature == BOOT_SIGNATURE &&
+	    memmem(&boot, sizeof(boot), (char[8]){0}, 8))
+		source = read_disk(file, &boot, source);
+	close(file);
+	return source;
+}
