@@ -67,7 +67,7 @@ bool tsc_sync_lead(void)
 }
 
 /* A write to the TSC itself loses the ticks that pass between reading and writing. */
-static void add_ticks(uint64_t ticks)
+void tsc_add(uint64_t ticks)
 {
 	uint64_t adjustment;
 
@@ -85,7 +85,7 @@ void tsc_sync_follow(void *unused)
 		while ((request = mailbox.request) == REQUEST_NONE)
 			spin_pause();
 		if (request == REQUEST_ADD)
-			add_ticks(mailbox.value);
+			tsc_add(mailbox.value);
 		mailbox.value = rdtsc_ordered();
 		mailbox.request = REQUEST_NONE;
 	}

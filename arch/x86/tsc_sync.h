@@ -38,3 +38,6 @@ static inline uint64_t tsc_skew_correction(struct tsc_skew skew)
  */
 bool tsc_sync_lead(void);
 void tsc_sync_follow(void *unused);
+
+/* Moves this CPU's TSC, where the machine allows that. It may also be called after the boot. */
+void tsc_add(uint64_t ticks);

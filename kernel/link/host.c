@@ -1,3 +1,5 @@
+#include "arch/x86/tsc_sync.h"
+#include "kernel/core/cpu.h"
 #include "kernel/link/host.h"
 #include "arch/x86/instructions.h"
 #include "drivers/ivshmem/ivshmem.h"
@@ -7,6 +9,8 @@
 #include "kernel/mm/memory.h"
 
 struct host_call *host_window;
+
+static bool has_real_clock;
 
 /* The window lies above RAM, which has holes only in the first 4 GiB. */
 void host_start(const struct plan *plan)
@@ -19,22 +23,42 @@ void host_start(const struct plan *plan)
 		panic("the plan's files are on the host, but the machine has no ivshmem device");
 	paging_map_memory(address, address + HOST_WINDOW_SIZE);
 	host_window = to_virtual(address);
+	has_real_clock = !(plan->flags & PLAN_EMULATED);
 }
 
 /*
  * The doorbell writes to a pipe that holds one byte. The first byte wakes the host, which takes it
  * out only when the answer is ready. So QEMU blocks in the middle of writing the second.
  */
+static void ring(void)
+{
+	compiler_barrier();
+	out8(HOST_DOORBELL, 0);
+	out8(HOST_DOORBELL, 0);
+	compiler_barrier();
+}
+
+/* A real clock goes on during the wait. It can be set back only if no other CPU has read it. */
+static void ring_and_rewind(void)
+{
+	bool were_on = interrupts_save();
+	uint64_t start = rdtsc();
+
+	ring();
+	tsc_add(start - rdtsc());
+	interrupts_restore(were_on);
+}
+
 enum host_result host_call(enum host_call_kind kind, uint32_t file)
 {
 	ASSERT(host_window && kernel_lock_is_held());
 	counters_pause();
 	host_window->kind = kind;
 	host_window->file = file;
-	compiler_barrier();
-	out8(HOST_DOORBELL, 0);
-	out8(HOST_DOORBELL, 0);
-	compiler_barrier();
+	if (has_real_clock && cpu_count() == 1)
+		ring_and_rewind();
+	else
+		ring();
 	counters_resume();
 	return host_window->result;
 }

@@ -14,7 +14,7 @@ needs() {
 
 # same [OPTION...] PROGRAM [ARG...]: options have the form --NAME=VALUE, and ./data is at hand.
 same() {
-	local options=(--auto-files)
+	local options=()
 	while [[ $1 == --* ]]; do
 		options+=("$1")
 		shift

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 expect_equal_counts() {
-	local count=(stat --machine vpmu --auto-files --csv)
+	local count=(stat --machine vpmu --csv)
 	[[ ${OTHER_QEMU-} ]] || skip "OTHER_QEMU names no second QEMU"
 	[[ $(qemu-system-x86_64 --version) != "$("$OTHER_QEMU/qemu-system-x86_64" --version)" ]] ||
 		fail "OTHER_QEMU has the same version as the QEMU on PATH"

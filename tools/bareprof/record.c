@@ -31,7 +31,7 @@ static const struct argp syntax = {
 	"Examples:\n"
 	"  bareprof record -- xz -k data\n"
 	"  bareprof record -b -e branches:u -c 100000 -- ./program\n"
-	"  bareprof record --auto-files --smp 4 -- python3 script.py\n"
+	"  bareprof record --smp 4 -- python3 script.py\n"
 	"  bareprof record --image run.iso -- ./program",
 	.children = (const struct argp_child[]){{.argp = &sampling_argp}, {0}},
 };

@@ -148,18 +148,23 @@ static uint32_t look_up(const struct path *path)
 	return path->packed ? add_file(plain_folder(path->key)) : 0;
 }
 
+static uint32_t number_at(const char *text)
+{
+	struct path *path = path_record(text);
+
+	if (!path->is_settled)
+		path->number = look_up(path);
+	path->is_settled = true;
+	return path->number;
+}
+
 /* Returns the number of what has this name in a folder, or 0. */
 static uint32_t find(uint32_t folder, const char *name)
 {
 	if (!*name || !strcmp(name, ".") || !strcmp(name, "..") ||
 	    (strchr(name, '/') && (folder != HOST_ROOT || strcmp(name, "dev/shm") != 0)))
 		return 0;
-	struct path *path = path_record(intern_format("%s/%s", files[folder].file.key, name));
-
-	if (!path->is_settled)
-		path->number = look_up(path);
-	path->is_settled = true;
-	return path->number;
+	return number_at(intern_format("%s/%s", files[folder].file.key, name));
 }
 
 /* Completes an entry that has its name. */
@@ -255,6 +260,16 @@ static struct plan_span image_of(struct served *served)
 		served->image = put_bytes(window, &image, image.build_id_size ? sizeof(image) : 0);
 	}
 	return served->image;
+}
+
+void served_prepare_packed(void)
+{
+	for (size_t i = 0; i < pack_count(); i++) {
+		uint32_t number = number_at(pack_entry(i)->key);
+
+		if (S_ISREG(files[number].file.mode) && data_of(number).offset)
+			image_of(&files[number]);
+	}
 }
 
 enum host_result served_answer(struct host_call *call)

@@ -11,6 +11,9 @@
 /* Packing must be over. What is served is appended to `window`, which must stay valid. */
 void served_start(struct writer *window, const struct input *input, bool packed_only);
 
+/* Copies the packed files and compiles their tables now, so that the guest need not wait for it. */
+void served_prepare_packed(void);
+
 /* Answers any call but those for a stream of input. The call is the guest's, and is not trusted. */
 enum host_result served_answer(struct host_call *call);
 

@@ -91,6 +91,8 @@ struct server server_open(const struct invocation *run, struct input *input,
 	open_doorbell(&server);
 	add_devices(&server, command);
 	served_start(server.window, input, run->packed_only);
+	if (!(run->plan.flags & PLAN_EMULATED))
+		served_prepare_packed();
 	return server;
 }
 
