@@ -105,29 +105,36 @@ bool served_hides(const char *path)
 	return !fnmatch(".bareprof-*", basename(path), 0) || is_claimed_output(path);
 }
 
-/* Whether the host's own folder is shown at a path. /proc and /sys may be mounted anywhere. */
+/* The file systems of /proc and /sys may be mounted anywhere. */
+static bool is_ordinary(const char *path)
+{
+	struct statfs system;
+
+	return !pack_is_generated(path) && fnmatch("/dev/*", path, 0) &&
+	       statfs(path, &system) == 0 && system.f_type != PROC_SUPER_MAGIC &&
+	       system.f_type != SYSFS_MAGIC;
+}
+
+/* Whether the host's own folder is shown at a path. */
 static bool shows_host_folder(const char *path)
 {
 	char real[PATH_MAX];
-	struct statfs system;
 
 	if (is_sealed || !*path)
 		return !is_sealed;
-	return realpath(path, real) && strcmp(real, path) == 0 && !pack_is_generated(path) &&
-	       fnmatch("/dev/*", path, 0) && statfs(path, &system) == 0 &&
-	       system.f_type != PROC_SUPER_MAGIC && system.f_type != SYSFS_MAGIC;
+	return realpath(path, real) && strcmp(real, path) == 0 && is_ordinary(path);
 }
 
 static bool find_on_host(const char *path, struct stat *status)
 {
 	char *folder = format_text("%.*s", (int)(basename(path) - path - 1), path);
-	bool is_shown = shows_host_folder(folder) && !pack_is_generated(path) &&
-			lstat(path, status) == 0 &&
-			(S_ISDIR(status->st_mode) || S_ISLNK(status->st_mode) ||
-			 (S_ISREG(status->st_mode) && !served_hides(path)));
+	bool exists = shows_host_folder(folder) && lstat(path, status) == 0;
 
 	free(folder);
-	return is_shown;
+	if (exists && S_ISREG(status->st_mode))
+		return is_ordinary(path) && !served_hides(path);
+	return exists &&
+	       (S_ISLNK(status->st_mode) || (S_ISDIR(status->st_mode) && !pack_is_generated(path)));
 }
 
 static struct packed copy_of(struct packed file)
