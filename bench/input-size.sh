@@ -3,15 +3,24 @@
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# measure MEGABYTES: sets time (CPU seconds) and memory (MB, of QEMU), from the fastest of three runs.
+shared_kilobytes() {
+	awk '$1 == "Shmem:" { print $2 }' /proc/meminfo
+}
+
+# measure MEGABYTES: sets time (CPU seconds) and memory (MB), from the fastest of three runs. The
+# memory is QEMU's own, and the growth of the system's shared memory once the input has been read.
 measure() {
+	local before
 	head -c "$1"MB /dev/urandom >input
-	rm -f usage
+	rm -f usage shared ready
+	mkfifo ready
 	for _ in 1 2 3; do
-		command time -f '%U %S %M' -ao usage \
-			bareprof record --machine vpmu -- tail -c 1 input </dev/null >/dev/null 2>&1
+		before=$(shared_kilobytes)
+		{ read -r <ready && echo $(($(shared_kilobytes) - before)) >>shared; } |
+			command time -f '%U %S %M' -ao usage bareprof record --machine vpmu -- \
+				sh -c 'tail -c 1 input >/dev/null; echo; cat' 1<>ready 2>/dev/null
 	done
-	read -r time memory < <(awk '{ print $1 + $2, int($3 / 1000) }' usage | sort -n)
+	read -r time memory < <(paste usage shared | awk '{ print $1 + $2, int(($3 + $4) / 1000) }' | sort -n)
 }
 
 measure 0

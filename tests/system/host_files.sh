@@ -120,6 +120,10 @@ test_input_from_a_file() {
 	expect_output '' -- cat <&-
 }
 
+test_input_may_be_polled() {
+	(echo one && sleep 1 && echo two) | expect_script 'one two 1' 'read -t 99 a; read -t 99 b; read -t 99; echo $a $b $?'
+}
+
 test_input_from_a_terminal() {
 	(sleep 1 && printf 'typed\n\004') |
 		script -qec "'$BUILD/bareprof-sanitized' record --machine tcg --timeout 60 -- tr a-z A-Z" screen
@@ -158,7 +162,7 @@ test_input_may_answer_the_output() {
 
 test_pipe_that_never_closes() {
 	mkfifo pipe
-	expect_script done 'exec 3<&0; cat <&3 & sleep 0.1; echo done; kill $!' <>pipe
+	expect_script ended 'exec 3<&0; cat <&3 & sleep 0.1; echo ended; kill $!' <>pipe
 	expect_status 124 run --timeout 0.5 -- cat <>pipe
 	expect_status 124 bareprof stat --machine vpmu --timeout 0.5 -- cat <>pipe
 }

@@ -14,18 +14,20 @@
 /* It is a `stat` of no events, which keeps its input and sends no files back. */
 static struct invocation rehearsal_of(const struct invocation *run)
 {
-	struct invocation rehearsal = {
-		.plan = {.command = PLAN_STAT,
-			 .flags = PLAN_SERVED | PLAN_UNPACED | PLAN_EMULATED,
-			 .then = PLAN_THEN_EXIT,
-			 .cpus = run->plan.cpus ?: 1,
-			 .runs = 1,
-			 .seed = run->plan.seed},
-		.machine = {.memory = MEMORY},
-		.arguments = run->arguments,
-		.program = run->program,
-	};
+	struct invocation rehearsal = {.plan = run->plan,
+				       .machine = {.memory = MEMORY},
+				       .arguments = run->arguments,
+				       .program = run->program};
+	struct plan *plan = &rehearsal.plan;
 
+	plan->command = PLAN_STAT;
+	plan->flags = PLAN_SERVED | PLAN_UNPACED | PLAN_EMULATED;
+	plan->then = PLAN_THEN_EXIT;
+	plan->cpus = plan->cpus ?: 1;
+	plan->runs = 1;
+	plan->warm_ups = plan->first_cpu = plan->branches = 0;
+	plan->timeout_ns = 0;
+	plan->uart = (struct plan_uart){0};
 	machine_choose(&rehearsal.machine, "tcg");
 	return rehearsal;
 }
