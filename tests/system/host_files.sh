@@ -54,7 +54,7 @@ test_devices_proc_and_sys_are_not_served() {
 
 test_files_that_the_user_may_not_read() {
 	local user=()
-	((EUID)) || user=(setpriv --bounding-set=-dac_override,-dac_read_search)
+	((EUID)) || user=(setpriv '--bounding-set=-dac_override,-dac_read_search')
 	mkdir closed
 	echo secret | tee hidden >closed/file
 	chmod 0 hidden closed
@@ -104,7 +104,7 @@ test_libraries_bring_their_unwind_tables() {
 }
 
 test_counts_equal_those_with_everything_packed() {
-	local count=(stat --machine vpmu --smp 2 -r 2 -e instructions:k,instructions:u,cycles --csv)
+	local count=(stat --machine vpmu --smp 2 -r 2 -e 'instructions:k,instructions:u,cycles' --csv)
 	local program=(busybox sh -c 'cat tree/* & md5sum tree/*; wait')
 	mkdir tree
 	seq 20000 | split -l 5000 - tree/
