@@ -26,14 +26,9 @@ void cache_free(struct cache *cache)
 	free(cache->entries);
 }
 
-static struct cache_entry *set_of(const struct cache *cache, uint64_t key)
-{
-	return cache->entries + (key & (cache->geometry.sets - 1)) * cache->geometry.ways;
-}
-
 struct cache_entry *cache_find(const struct cache *cache, uint64_t key)
 {
-	struct cache_entry *set = set_of(cache, key);
+	struct cache_entry *set = cache_set(cache, key);
 
 	for (unsigned way = 0; way < cache->geometry.ways; way++)
 		if (cache_key(&set[way]) == key)
@@ -53,7 +48,7 @@ struct cache_entry *cache_use(struct cache *cache, uint64_t key)
 struct cache_entry *cache_victim(const struct cache *cache, uint64_t key)
 {
 	const unsigned way_bits = 6;
-	struct cache_entry *set = set_of(cache, key);
+	struct cache_entry *set = cache_set(cache, key);
 	uint64_t oldest = UINT64_MAX;
 
 	for (unsigned way = 0; way < cache->geometry.ways; way++)

@@ -36,6 +36,11 @@ struct cache_entry *cache_victim(const struct cache *cache, uint64_t key);
 struct cache_entry *cache_insert(struct cache *cache, uint64_t key, uint64_t value);
 void cache_remove(struct cache *cache, uint64_t key);
 
+static inline struct cache_entry *cache_set(const struct cache *cache, uint64_t key)
+{
+	return cache->entries + (key & (cache->geometry.sets - 1)) * cache->geometry.ways;
+}
+
 static inline uint64_t cache_key(const struct cache_entry *entry)
 {
 	return ~entry->inverted_key;

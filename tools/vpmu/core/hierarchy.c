@@ -1,8 +1,6 @@
 /* Follows an access through the TLBs and caches, and counts its events. */
 #include "tools/vpmu/core/hierarchy.h"
 
-#include <string.h>
-
 #include "tools/vpmu/core/sharing.h"
 
 #define SECOND_TLB_CYCLES 7
@@ -39,6 +37,37 @@ void hierarchy_free(struct hierarchy *hierarchy)
 	cache_free(&hierarchy->data.cache);
 	cache_free(&hierarchy->l2);
 	tlb_free(&hierarchy->tlb);
+}
+
+static void note_last_use(struct first_level *level, const struct shortcut *shortcut)
+{
+	uint64_t now = level->cache.clock;
+
+	if (shortcut->line)
+		level->cache.entries[shortcut->place].used = now - (uint32_t)(now - shortcut->used);
+}
+
+static void replace_shortcut(struct first_level *level, struct shortcut *shortcut, struct shortcut value)
+{
+	note_last_use(level, shortcut);
+	*shortcut = value;
+}
+
+void shortcut_drop(struct first_level *level, const struct cache_entry *entry)
+{
+	struct shortcut *shortcut = &level->shortcuts[entry->value];
+
+	if (shortcut->place == entry - level->cache.entries)
+		replace_shortcut(level, shortcut, (struct shortcut){0});
+}
+
+static struct cache_entry *l1_victim(struct first_level *level, uint64_t line)
+{
+	const struct cache_entry *set = cache_set(&level->cache, line);
+
+	for (unsigned way = 0; way < level->cache.geometry.ways; way++)
+		note_last_use(level, &level->shortcuts[set[way].value]);
+	return cache_victim(&level->cache, line);
 }
 
 /* Returns the line's entry in L3. If it had to be brought there, `source` becomes memory. */
@@ -141,26 +170,29 @@ void hierarchy_access(struct hierarchy *hierarchy, struct access *access)
 	struct claim claim = claim_line(hierarchy, access);
 
 	if (!entry)
-		entry = cache_victim(&level->cache, line);
+		entry = l1_victim(level, line);
 	shortcut_drop(level, entry);
 	cache_replace(&level->cache, entry, line, (uint64_t)(shortcut - level->shortcuts));
 	access->place = (unsigned)(entry - level->cache.entries);
 	if (!claim.contended)
-		*shortcut = (struct shortcut){access->address >> LINE_SHIFT, access->place,
-					      claim.exclusive};
+		replace_shortcut(level, shortcut, (struct shortcut){access->address >> LINE_SHIFT, (uint32_t)entry->used, (uint16_t)access->place, claim.exclusive});
 	count(hierarchy->events, access);
 }
 
-static void drop_all_shortcuts(struct hierarchy *hierarchy)
+/* Drops the shortcuts that the lines from `first` on would have. */
+static void drop_shortcuts(struct hierarchy *hierarchy, uint64_t first, uint64_t lines)
 {
-	memset(hierarchy->code.shortcuts, 0, sizeof(hierarchy->code.shortcuts));
-	memset(hierarchy->data.shortcuts, 0, sizeof(hierarchy->data.shortcuts));
+	struct first_level *levels[] = {&hierarchy->code, &hierarchy->data};
+
+	for (size_t level = 0; level < COUNT_OF(levels); level++)
+		for (uint64_t i = 0; i < lines; i++)
+			replace_shortcut(levels[level], shortcut_of(levels[level], first + i * LINE_SIZE), (struct shortcut){0});
 }
 
 void hierarchy_flush_tlb(struct hierarchy *hierarchy, bool keep_global)
 {
 	tlb_flush(&hierarchy->tlb, keep_global);
-	drop_all_shortcuts(hierarchy);
+	drop_shortcuts(hierarchy, 0, BIT(SHORTCUT_BITS));
 }
 
 void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
@@ -168,9 +200,7 @@ void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
 	uint64_t page = align_down(address, (uint64_t)LINES_IN_PAGE * LINE_SIZE);
 
 	if (tlb_flush_page(&hierarchy->tlb, address))
-		drop_all_shortcuts(hierarchy);
-	for (uint64_t i = 0; i < LINES_IN_PAGE; i++) {
-		*shortcut_of(&hierarchy->code, page + i * LINE_SIZE) = (struct shortcut){0};
-		*shortcut_of(&hierarchy->data, page + i * LINE_SIZE) = (struct shortcut){0};
-	}
+		drop_shortcuts(hierarchy, 0, BIT(SHORTCUT_BITS));
+	else
+		drop_shortcuts(hierarchy, page, LINES_IN_PAGE);
 }

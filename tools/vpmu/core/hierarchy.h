@@ -39,7 +39,8 @@ struct access {
 /* Almost every access hits L1. A shortcut finds its line there from the virtual address. */
 struct shortcut {
 	uint64_t line;
-	uint32_t place;
+	uint32_t used; /* the low half of the cache's clock; the entry's own `used` lags behind */
+	uint16_t place;
 	bool writable;
 };
 
@@ -100,19 +101,13 @@ static inline struct shortcut *shortcut_of(struct first_level *level, uint64_t a
 static inline const struct shortcut *shortcut_use(struct first_level *level, uint64_t first,
 						  uint64_t last)
 {
-	const struct shortcut *shortcut = shortcut_of(level, first);
+	struct shortcut *shortcut = shortcut_of(level, first);
 
 	if (unlikely(shortcut->line != last >> LINE_SHIFT))
 		return NULL;
-	cache_touch(&level->cache, &level->cache.entries[shortcut->place]);
+	shortcut->used = (uint32_t)++level->cache.clock;
 	return shortcut;
 }
 
 /* Drops the shortcut to an entry of L1, if it has one. */
-static inline void shortcut_drop(struct first_level *level, const struct cache_entry *entry)
-{
-	struct shortcut *shortcut = &level->shortcuts[entry->value];
-
-	if (shortcut->place == entry - level->cache.entries)
-		*shortcut = (struct shortcut){0};
-}
+void shortcut_drop(struct first_level *level, const struct cache_entry *entry);

@@ -1,9 +1,9 @@
 /* The time that misses take. They overlap as far as fill buffers and bandwidth allow. */
 #include "tools/vpmu/core/pipeline.h"
 
-static double as_slots(const struct pipeline *pipeline, unsigned cycles)
+static uint64_t as_slots(const struct pipeline *pipeline, unsigned cycles)
 {
-	return cycles * pipeline->width;
+	return (uint64_t)cycles * pipeline->width;
 }
 
 /* The front end runs ahead of issue, which hides a part of a miss, and fetches the next line early.
@@ -25,14 +25,10 @@ static void fetch_line(struct pipeline *pipeline, uint64_t address)
 		pipeline->next_fetch = address + LINE_SIZE;
 	}
 	pipeline->issued += as_slots(pipeline, cycles);
-
-	double lost = later(pipeline->issued - pipeline_time(pipeline), 0);
-	pipeline->front_end += lost;
-	if (lost > 0)
-		pipeline->retired = pipeline->issued - (double)pipeline->pending;
+	pipeline->front_end += pipeline_starve(pipeline);
 }
 
-void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t last)
+__attribute__((noinline)) void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t last)
 {
 	for (uint64_t line = first >> LINE_SHIFT; line <= last >> LINE_SHIFT; line++)
 		if (!shortcut_use(&pipeline->hierarchy.code, line << LINE_SHIFT,
@@ -40,9 +36,9 @@ void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t la
 			fetch_line(pipeline, line << LINE_SHIFT);
 }
 
-static double *first_free_buffer(struct pipeline *pipeline)
+static uint64_t *first_free_buffer(struct pipeline *pipeline)
 {
-	double *first = pipeline->fill_buffers;
+	uint64_t *first = pipeline->fill_buffers;
 
 	for (unsigned i = 1; i < pipeline->uarch->fill_buffers; i++)
 		if (pipeline->fill_buffers[i] < *first)
@@ -51,40 +47,40 @@ static double *first_free_buffer(struct pipeline *pipeline)
 }
 
 /* Returns when the line arrives. `start` moves to when a fill buffer is free for it. */
-static double fill(struct pipeline *pipeline, const struct access *access, double *start)
+static uint64_t fill(struct pipeline *pipeline, const struct access *access, uint64_t *start)
 {
 	const struct uarch *uarch = pipeline->uarch;
 	bool prefetched = access->foreseen && access->source != SOURCE_OTHER_CPU;
 	unsigned latency = uarch->latency[prefetched ? SOURCE_L2 : access->source];
-	double *buffer = first_free_buffer(pipeline);
+	uint64_t *buffer = first_free_buffer(pipeline);
 
-	*start = later(*start, *buffer);
-	pipeline->channel = later(pipeline->channel, pipeline->issued) +
+	*start = max_u64(*start, *buffer);
+	pipeline->channel = max_u64(pipeline->channel, pipeline->issued) +
 			    as_slots(pipeline, uarch->line_time[access->source]);
-	*buffer = later(*start + as_slots(pipeline, latency), pipeline->channel);
+	*buffer = max_u64(*start + as_slots(pipeline, latency), pipeline->channel);
 	return *buffer;
 }
 
 struct completion pipeline_access(struct pipeline *pipeline, struct access *access,
 				  const uint8_t address[2])
 {
-	double hit = as_slots(pipeline, pipeline->uarch->latency[SOURCE_L1]);
-	double asked = later(pipeline->issued,
-			     later(pipeline->ready[address[0]], pipeline->ready[address[1]]));
+	uint64_t hit = as_slots(pipeline, pipeline->uarch->latency[SOURCE_L1]);
+	uint64_t asked = max_u64(pipeline->issued,
+			     max_u64(pipeline->ready[address[0]], pipeline->ready[address[1]]));
 
 	access->cycle = pipeline_cycles(pipeline);
 	hierarchy_access(&pipeline->hierarchy, access);
 
 	/* A load adds the latency of L1 to the time of its line. */
-	double *line = &pipeline->ready[READY_LINES + access->place];
-	double start =
+	uint64_t *line = &pipeline->ready[READY_LINES + access->place];
+	uint64_t start =
 		asked + (access->foreseen ? 0 : as_slots(pipeline, access->translation_cycles));
 	if (access->source != SOURCE_L1)
 		*line = fill(pipeline, access, &start) - hit;
 	else if (access->tlb_missed)
-		*line = later(*line, start);
+		*line = max_u64(*line, start);
 
-	double arrived = later(*line, asked) + hit;
+	uint64_t arrived = max_u64(*line, asked) + hit;
 	access->latency = (unsigned)((arrived - asked) / pipeline->width);
 	return (struct completion){start, arrived};
 }

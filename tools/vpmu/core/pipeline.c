@@ -12,7 +12,7 @@ struct pipeline *pipeline_new(struct package *package, unsigned width)
 	pipeline->width = width;
 	pipeline->window = uarch->window;
 	for (unsigned cycles = 0; cycles < COUNT_OF(pipeline->cycles); cycles++)
-		pipeline->cycles[cycles] = cycles * width;
+		pipeline->cycles[cycles] = (uint64_t)cycles * width;
 	for (unsigned operand = 0; operand < OPERAND_MEMORY; operand++)
 		pipeline->places[operand] = (uint16_t)operand;
 	hierarchy_init(&pipeline->hierarchy, package, pipeline->events);
@@ -35,10 +35,10 @@ static void raise_to(uint64_t *count, uint64_t value)
 void pipeline_count(struct pipeline *pipeline)
 {
 	uint64_t *events = pipeline->events, width = pipeline->width;
-	uint64_t slots = (uint64_t)pipeline_time(pipeline);
+	uint64_t slots = pipeline_time(pipeline);
 	uint64_t retiring = pipeline->slots + pipeline->pending;
-	uint64_t bad_speculation = (uint64_t)pipeline->bad_speculation;
-	uint64_t front_end = (uint64_t)pipeline->front_end;
+	uint64_t bad_speculation = pipeline->bad_speculation;
+	uint64_t front_end = pipeline->front_end;
 
 	events[EVENT_CYCLES] = slots / width;
 	events[EVENT_SLOTS] = slots;
@@ -52,27 +52,36 @@ void pipeline_count(struct pipeline *pipeline)
 	events[EVENT_BACK_END_CYCLES] = events[EVENT_BACK_END_SLOTS] / width;
 }
 
-void pipeline_drain(struct pipeline *pipeline, double time)
+void pipeline_drain(struct pipeline *pipeline, uint64_t time)
 {
 	pipeline_advance(pipeline);
-	pipeline->issued = pipeline->retired = later(pipeline->retired, time);
+	pipeline->issued = pipeline->retired = max_u64(pipeline->retired, time);
+}
+
+uint64_t pipeline_starve(struct pipeline *pipeline)
+{
+	uint64_t time = pipeline_time(pipeline);
+
+	if (pipeline->issued <= time)
+		return 0;
+	pipeline->retired = pipeline->issued - pipeline->pending;
+	return pipeline->issued - time;
 }
 
 /* The part of the penalty that older operations hide is theirs. */
-void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider)
+__attribute__((noinline)) void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider)
 {
-	double resolved = later(pipeline->issued, pipeline->ready[decider]);
+	uint64_t resolved = max_u64(pipeline->issued, pipeline->ready[decider]);
 
 	pipeline->events[EVENT_MISPREDICTS]++;
 	pipeline->issued = resolved + pipeline->cycles[pipeline->uarch->mispredict_penalty];
-	pipeline->bad_speculation += later(pipeline->issued - pipeline->retired, 0);
-	pipeline->retired = later(pipeline->retired, pipeline->issued);
+	pipeline->bad_speculation += pipeline_starve(pipeline);
 }
 
-double pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
+uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
 			const struct operation *end, unsigned slots)
 {
-	double time = pipeline->issued;
+	uint64_t time = pipeline->issued;
 
 	/* An instruction's operations form a chain. Its place in memory is not known yet. */
 	for (; operation < end; operation++) {
@@ -82,6 +91,6 @@ double pipeline_foresee(const struct pipeline *pipeline, const struct operation 
 			known.wide_input = OPERAND_NONE;
 		time = operation_start(pipeline, &known, time) + pipeline->cycles[known.latency];
 	}
-	return later(later(time, pipeline->completed),
-		     pipeline->retired + (double)(pipeline->pending + slots));
+	return max_u64(max_u64(time, pipeline->completed),
+		     pipeline->retired + (pipeline->pending + slots));
 }

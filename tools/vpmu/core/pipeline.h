@@ -6,8 +6,7 @@
  * missed L1I. Issue and retirement are worked out only at branches, so the result does not depend
  * on how an emulator cuts the code between them into blocks.
  *
- * Time is counted in issue slots, `width` to a cycle. It is kept in doubles, because a host takes
- * their maximum in one instruction. They hold multiples of 1/32, so nothing is rounded.
+ * Time is counted in issue slots, `width` to a cycle.
  */
 #pragma once
 
@@ -24,23 +23,23 @@
 #define READY_STORES (READY_LINES + L1_LINES_MAX)
 
 struct pipeline {
-	double issued;    /* when the code after the last branch began to issue */
-	double retired;   /* when the last branch retired */
-	double completed; /* when every operation so far has its result */
+	uint64_t issued;    /* when the code after the last branch began to issue */
+	uint64_t retired;   /* when the last branch retired */
+	uint64_t completed; /* when every operation so far has its result */
 	uint64_t slots;   /* used up to the last branch */
 	uint64_t pending; /* slots used since then */
 	uint64_t window;
 	unsigned width;
-	double cycles[UINT8_MAX + 1]; /* as slots */
-	double ready[READY_STORES + BIT(STORE_BITS)];
+	uint64_t cycles[UINT8_MAX + 1]; /* as slots */
+	uint64_t ready[READY_STORES + BIT(STORE_BITS)];
 	uint16_t places[OPERAND_COUNT]; /* where in `ready` each operand is */
 	uint64_t store_addresses[BIT(STORE_BITS)];
-	double retired_at[WINDOW_ENTRIES];
+	uint64_t retired_at[WINDOW_ENTRIES];
 
 	const struct uarch *uarch;
-	double bad_speculation, front_end;     /* lost slots */
-	double fill_buffers[FILL_BUFFERS_MAX]; /* when each is free */
-	double channel;                        /* when the next line can arrive */
+	uint64_t bad_speculation, front_end;     /* lost slots */
+	uint64_t fill_buffers[FILL_BUFFERS_MAX]; /* when each is free */
+	uint64_t channel;                        /* when the next line can arrive */
 	uint64_t next_fetch;                   /* the line after the last that missed L1I */
 	uint64_t events[EVENT_NONE];           /* pipeline_count() updates those that follow time */
 	struct hierarchy hierarchy;
@@ -49,7 +48,7 @@ struct pipeline {
 
 /* A load retires when its line has arrived, and a store as soon as its miss is under way. */
 struct completion {
-	double started, arrived;
+	uint64_t started, arrived;
 };
 
 struct pipeline *pipeline_new(struct package *package, unsigned width);
@@ -58,10 +57,12 @@ void pipeline_free(struct pipeline *pipeline);
 /* Brings `events` up to date. None of them ever goes back. */
 void pipeline_count(struct pipeline *pipeline);
 /* Lets everything retire, and issues nothing before `time`. */
-void pipeline_drain(struct pipeline *pipeline, double time);
+void pipeline_drain(struct pipeline *pipeline, uint64_t time);
+/* Issue has been delayed. Returns for how long that leaves nothing to retire. */
+uint64_t pipeline_starve(struct pipeline *pipeline);
 void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider);
 /* When an instruction would retire if it were the next and hit L1. */
-double pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
+uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
 			const struct operation *end, unsigned slots);
 
 /* From misses.c: the accesses for which there is no shortcut. */
@@ -71,61 +72,51 @@ void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t la
 struct completion pipeline_access(struct pipeline *pipeline, struct access *access,
 				  const uint8_t address[2]);
 
-static inline double earlier_time(double a, double b)
-{
-	return a < b ? a : b;
-}
-
-static inline double later(double a, double b)
-{
-	return a > b ? a : b;
-}
-
 /* When all that has run so far retires. */
-static inline double pipeline_time(const struct pipeline *pipeline)
+static inline uint64_t pipeline_time(const struct pipeline *pipeline)
 {
-	return later(pipeline->retired + (double)(int64_t)pipeline->pending, pipeline->completed);
+	return max_u64(pipeline->retired + pipeline->pending, pipeline->completed);
 }
 
 static inline uint64_t pipeline_cycles(const struct pipeline *pipeline)
 {
-	return (uint64_t)pipeline_time(pipeline) / pipeline->width;
+	return pipeline_time(pipeline) / pipeline->width;
 }
 
 /* Keeps the latest instruction from retiring before `time`. */
-static inline void pipeline_wait(struct pipeline *pipeline, double time)
+static inline void pipeline_wait(struct pipeline *pipeline, uint64_t time)
 {
-	pipeline->completed = later(pipeline->completed, time);
+	pipeline->completed = max_u64(pipeline->completed, time);
 }
 
 /* Holds up both issue and retirement. */
-static inline void pipeline_stall(struct pipeline *pipeline, double slots)
+static inline void pipeline_stall(struct pipeline *pipeline, uint64_t slots)
 {
 	pipeline->issued += slots;
 	pipeline->retired += slots;
 }
 
-static inline double operation_start(const struct pipeline *pipeline,
-				     const struct operation *operation, double issued)
+static inline uint64_t operation_start(const struct pipeline *pipeline,
+				     const struct operation *operation, uint64_t issued)
 {
-	const double *ready = pipeline->ready;
+	const uint64_t *ready = pipeline->ready;
 
-	return later(later(later(ready[operation->inputs[0]], issued), ready[operation->inputs[1]]),
+	return max_u64(max_u64(max_u64(ready[operation->inputs[0]], issued), ready[operation->inputs[1]]),
 		     ready[pipeline->places[operation->wide_input]]);
 }
 
 static inline void pipeline_run(struct pipeline *pipeline, const struct operation *operation,
 				const struct operation *end)
 {
-	double issued = pipeline->issued, completed = pipeline->completed;
+	uint64_t issued = pipeline->issued, completed = pipeline->completed;
 
 	for (; operation < end; operation++) {
-		double time = operation_start(pipeline, operation, issued) +
+		uint64_t time = operation_start(pipeline, operation, issued) +
 			      pipeline->cycles[operation->latency];
 
 		pipeline->ready[operation->result] = time;
 		pipeline->ready[pipeline->places[operation->wide_result]] = time;
-		completed = later(completed, time);
+		completed = max_u64(completed, time);
 	}
 	pipeline->completed = completed;
 }
@@ -134,14 +125,14 @@ static inline void pipeline_run(struct pipeline *pipeline, const struct operatio
 static inline void pipeline_advance(struct pipeline *pipeline)
 {
 	uint64_t from = pipeline->slots, to = from + pipeline->pending;
-	double issued = pipeline->issued + (double)(int64_t)pipeline->pending;
-	double retired = pipeline_time(pipeline);
+	uint64_t issued = pipeline->issued + pipeline->pending;
+	uint64_t retired = pipeline_time(pipeline);
 
 	do {
 		pipeline->retired_at[from / WINDOW_GRAIN % WINDOW_ENTRIES] = retired;
 		from += WINDOW_GRAIN;
 	} while (from < to);
-	pipeline->issued = later(
+	pipeline->issued = max_u64(
 		issued,
 		pipeline->retired_at[(to - pipeline->window) / WINDOW_GRAIN % WINDOW_ENTRIES]);
 	pipeline->retired = retired;

@@ -9,9 +9,9 @@
 
 void predictor_init(struct predictor *predictor, const struct uarch *uarch)
 {
-	predictor->bits = uarch->predictor_bits;
+	predictor->shift = 64 - uarch->predictor_bits;
 	predictor->tables =
-		core_allocate(PREDICTOR_TABLES * BIT(predictor->bits), sizeof(struct prediction));
+		core_allocate(PREDICTOR_TABLES * BIT(uarch->predictor_bits), sizeof(struct prediction));
 }
 
 void predictor_free(struct predictor *predictor)
@@ -30,62 +30,69 @@ static void train(struct prediction *prediction, uint16_t outcome)
 		prediction->outcome = outcome;
 }
 
-/* The tables see the last 3, 8, 16 and 64 taken branches. */
-static struct prediction *locate(const struct predictor *predictor, unsigned table, uint64_t next,
-				 uint8_t *tag)
-{
-	static const unsigned dropped_bits[PREDICTOR_TABLES - 1] = {52, 32, 0};
-	uint64_t path = table < COUNT_OF(dropped_bits) ? predictor->near_path << dropped_bits[table]
-						       : predictor->far_path;
-	uint64_t hash = ((path ^ path >> 32) + (next << 12)) * GOLDEN_RATIO;
+struct lookup {
+	struct prediction *entry;
+	uint8_t tag;
+};
 
-	*tag = (uint8_t)(hash >> 40) | 1;
-	return &predictor->tables[(uint64_t)table << predictor->bits |
-				  hash >> (64 - predictor->bits)];
+/* The tables see the last 4, 16 and 64 taken branches. */
+static struct lookup look_up(const struct predictor *predictor, unsigned table, uint64_t next)
+{
+	uint64_t paths[PREDICTOR_TABLES] = {(uint16_t)predictor->near_path, predictor->near_path, predictor->far_path};
+	uint64_t hash = (paths[table] ^ next << 16) * GOLDEN_RATIO;
+
+	return (struct lookup){&predictor->tables[(hash >> predictor->shift) * PREDICTOR_TABLES + table],
+			       (uint8_t)((hash >> 40) + (paths[table] >> 56)) | 1};
 }
 
 /* After a wrong guess, a table with a longer path gets the chance to do better. */
 static void allocate(struct predictor *predictor, unsigned table, uint64_t next, uint16_t outcome)
 {
 	for (; table < PREDICTOR_TABLES; table++) {
-		uint8_t tag;
-		struct prediction *entry = locate(predictor, table, next, &tag);
+		struct lookup found = look_up(predictor, table, next);
 
-		if (!entry->confidence) {
-			*entry = (struct prediction){.outcome = outcome, .tag = tag};
+		if (!found.entry->confidence) {
+			*found.entry = (struct prediction){.outcome = outcome, .tag = found.tag};
 			return;
 		}
-		entry->confidence--;
+		found.entry->confidence--;
 	}
 }
 
-bool predictor_consult(struct predictor *predictor, struct prediction *base, uint64_t next,
+/* Looks in the tables from the longest path down. A new entry must be right once to be believed. */
+static bool predict(struct predictor *predictor, const struct prediction *base, uint64_t next, uint16_t outcome)
+{
+	unsigned longest = 0;
+	bool missed = base->outcome != outcome, learnt = false;
+
+#pragma GCC unroll 3
+	for (unsigned table = PREDICTOR_TABLES; table--;) {
+		struct lookup found = look_up(predictor, table, next);
+
+		if (found.entry->tag != found.tag)
+			continue;
+		bool believed = found.entry->confidence, right = found.entry->outcome == outcome;
+		train(found.entry, outcome);
+		if (!longest) {
+			longest = table + 1;
+			learnt = right;
+		}
+		if (believed) {
+			missed = !right;
+			break;
+		}
+	}
+	if (missed && !learnt)
+		allocate(predictor, longest, next, outcome);
+	return missed;
+}
+
+__attribute__((noinline)) bool predictor_consult(struct predictor *predictor, struct prediction *base, uint64_t next,
 		       uint16_t outcome)
 {
-	struct prediction *longest = base, *trusted = base;
-	unsigned matched = 0;
+	bool missed = predict(predictor, base, next, outcome) || !base->tag;
 
-#pragma GCC unroll 4
-	for (unsigned table = 0; table < PREDICTOR_TABLES; table++) {
-		uint8_t tag;
-		struct prediction *entry = locate(predictor, table, next, &tag);
-
-		if (entry->tag != tag)
-			continue;
-		longest = entry;
-		matched = table + 1;
-		if (entry->confidence) /* a new entry must be right once before it is believed */
-			trusted = entry;
-	}
-
-	bool missed = (base->tag ? trusted : base)->outcome != outcome;
-	if (missed && longest->outcome != outcome)
-		allocate(predictor, matched, next, outcome);
 	base->tag = base->outcome == outcome ? base->tag - 1 : STEADY_RUN;
 	train(base, outcome);
-	if (trusted != base && trusted != longest)
-		train(trusted, outcome);
-	if (longest != base)
-		train(longest, outcome);
 	return missed;
 }

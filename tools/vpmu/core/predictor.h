@@ -8,10 +8,10 @@
 #include "tools/vpmu/core/events.h"
 #include "tools/vpmu/core/uarch.h"
 
-#define PREDICTOR_TABLES 4
+#define PREDICTOR_TABLES 3
 #define BASE_BITS        14
 #define RETURN_STACK     32
-#define STEADY_RUN       255
+#define STEADY_RUN       64
 
 /* An outcome is a hash of how far a branch jumps. It is 0 if the branch is not taken. */
 struct prediction {
@@ -22,7 +22,8 @@ struct prediction {
 
 struct predictor {
 	uint64_t near_path, far_path; /* hashes of the last 16 and 64 taken branches */
-	unsigned bits, top;
+	unsigned shift; /* from a hash to an index */
+	unsigned top;
 	struct prediction *tables;
 	uint64_t returns[RETURN_STACK];
 	struct prediction base[BIT(BASE_BITS)];

@@ -48,7 +48,7 @@ static bool can_stop(const struct cpu *cpu, const struct request *request)
 }
 
 /* The instruction cannot retire before `time`. If a counter overflows by then, this stops it. */
-static void stop_if_due(struct cpu *cpu, const struct request *request, double time)
+static void stop_if_due(struct cpu *cpu, const struct request *request, uint64_t time)
 {
 	if (likely(!timing_overflows(&cpu->timing, time)))
 		return;
@@ -97,7 +97,7 @@ static bool is_in_block(const struct cpu *cpu, size_t index)
 __attribute__((noinline)) static size_t access_slowly(struct cpu *cpu,
 						      const struct request *request)
 {
-	const double *lines = &cpu->timing.pipeline->ready[READY_LINES];
+	const uint64_t *lines = &cpu->timing.pipeline->ready[READY_LINES];
 	uint64_t last = request->address + INFO_SIZE(request->info) - 1;
 
 	if (!is_in_block(cpu, request->index))
@@ -170,8 +170,8 @@ static void lock(struct cpu *cpu, const struct request *request)
 	timing_catch_up(cpu, request->index);
 	pipeline_drain(pipeline, 0);
 
-	double arrived = pipeline->ready[READY_LINES + access_slowly(cpu, request)];
-	double time = later(arrived, pipeline_time(pipeline)) +
+	uint64_t arrived = pipeline->ready[READY_LINES + access_slowly(cpu, request)];
+	uint64_t time = max_u64(arrived, pipeline_time(pipeline)) +
 		      pipeline->cycles[pipeline->uarch->work[WORK_LOCKED] -
 				       pipeline->uarch->latency[SOURCE_L1]];
 	stop_if_due(cpu, request, time);
@@ -182,11 +182,12 @@ static void lock(struct cpu *cpu, const struct request *request)
 static void follow_string(struct pipeline *pipeline, const struct request *request, bool is_fast)
 {
 	follow(request);
-	if (!is_fast)
+	if (!is_fast) {
 		pipeline_stall(pipeline, pipeline->cycles[SLOW_STRING_CYCLES]);
-	else if (request->kind == ACCESS_STORE)
-		pipeline_stall(pipeline, pipeline->width * (double)INFO_SIZE(request->info) /
-						 STRING_BYTES_PER_CYCLE);
+	} else if (request->kind == ACCESS_STORE &&
+		   request->address % STRING_BYTES_PER_CYCLE < INFO_SIZE(request->info)) {
+		pipeline_stall(pipeline, pipeline->cycles[1]);
+	}
 }
 
 /* For the rarer kinds of instruction, and for any that is alone in its block. */

@@ -24,12 +24,12 @@ void block_add(struct draft *draft, const struct uarch *uarch, const uint8_t *by
 		step->memory = (uint8_t)decoded.memory;
 		memcpy(step->address, decoded.address, sizeof(step->address));
 		block->slots += decoded.slots;
-		block->longest += (float)decoded.slots;
+		block->longest += decoded.slots;
 		block->decider = decoded.decider;
 		block->tlb = (uint8_t)decoded.tlb;
 		for (unsigned i = 0; i < decoded.count; i++) {
 			draft->operations[block->operation_count++] = decoded.operations[i];
-			block->longest += (float)(decoded.operations[i].latency * uarch->width);
+			block->longest += (decoded.operations[i].latency * uarch->width);
 		}
 	}
 	block->instructions++;

@@ -23,7 +23,7 @@ struct block {
 	/* The rest is for the modelled core. */
 	uint16_t operation_count;
 	uint32_t slots;
-	float longest; /* the most time that it can take if it hits L1, in slots */
+	uint32_t longest; /* the most time that it can take if it hits L1, in slots */
 	uint8_t decider, tlb;
 	struct operation operations[];
 };

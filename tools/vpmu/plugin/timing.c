@@ -31,6 +31,14 @@ void timing_report(struct timing *timing, uint64_t events[EVENT_NONE])
 	}
 }
 
+/* A time that is too far off to be counted in slots never comes. */
+static uint64_t as_slots(const struct timing *timing, uint64_t cycles)
+{
+	uint64_t slots;
+
+	return __builtin_mul_overflow(cycles, timing->pipeline->width, &slots) ? UINT64_MAX : slots;
+}
+
 void timing_allow(struct timing *timing, const int64_t room[EVENT_NONE])
 {
 	timing->limited = 0;
@@ -39,13 +47,11 @@ void timing_allow(struct timing *timing, const int64_t room[EVENT_NONE])
 		if (event > EVENT_SLOTS && room[event] != ROOM_UNLIMITED)
 			timing->limited |= BIT(event);
 	}
-	timing->deadline =
-		earlier_time((double)timing->limits[EVENT_CYCLES] * timing->pipeline->width,
-			     (double)timing->limits[EVENT_SLOTS]);
+	timing->deadline = min_u64(as_slots(timing, timing->limits[EVENT_CYCLES]), timing->limits[EVENT_SLOTS]);
 	timing->attention = 0; /* the next block works it out */
 }
 
-bool timing_overflows(struct timing *timing, double time)
+bool timing_overflows(struct timing *timing, uint64_t time)
 {
 	if (timing->limited % BIT(FIRST_DISCRETE_EVENT))
 		pipeline_count(timing->pipeline);
@@ -164,10 +170,10 @@ enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
 	pipeline_fetch(timing->pipeline, cpu->start, cpu->start + block->size - 1);
 	stop_at_overflow(cpu, block, host_address);
 
-	double slice_end = (double)clock_slice_end * timing->pipeline->width;
+	uint64_t slice_end = as_slots(timing, clock_slice_end);
 	if (pipeline_time(timing->pipeline) >= slice_end)
 		clock_end_slice();
-	timing->attention = timing->limited ? 0 : earlier_time(timing->deadline, slice_end);
+	timing->attention = timing->limited ? 0 : min_u64(timing->deadline, slice_end);
 	if (cpu->start == timing->stopped_at) {
 		timing->stopped_at = 0;
 		timing->spared = cpu_instructions(cpu);

@@ -19,8 +19,8 @@ struct processor;
 struct timing {
 	struct pipeline *pipeline; /* NULL on the ideal core */
 	size_t operations_run;     /* of the current block */
-	double attention;          /* a block that may reach this time is entered with care */
-	double deadline;           /* when a counter of cycles or slots overflows */
+	uint64_t attention;          /* a block that may reach this time is entered with care */
+	uint64_t deadline;           /* when a counter of cycles or slots overflows */
 	uint64_t limited;          /* a bit for each other event whose counter can overflow */
 	uint64_t limits[EVENT_NONE], reported[EVENT_NONE];
 
@@ -47,7 +47,7 @@ void timing_catch_up(struct cpu *cpu, size_t instructions);
 void timing_report(struct timing *timing, uint64_t events[EVENT_NONE]);
 void timing_allow(struct timing *timing, const int64_t room[EVENT_NONE]);
 /* Whether a counter has overflowed, or will have by `time`. */
-bool timing_overflows(struct timing *timing, double time);
+bool timing_overflows(struct timing *timing, uint64_t time);
 
 /* From accesses.c: has QEMU report the accesses of a block's `index`th instruction. */
 void accesses_instrument(struct qemu_plugin_insn *insn, const struct block *block, size_t index);
