@@ -51,8 +51,8 @@ enum core {
 #define CORE_AMD_FAMILY 0x80U /* added to the family of an AMD model */
 
 /* The top byte of a core ID. */
-#define CORE_TYPE_EFFICIENT   0x20U
-#define CORE_TYPE_PERFORMANCE 0x40U
+#define CORE_ID_ATOM 0x20U
+#define CORE_ID_CORE 0x40U
 
 /*
  * Names a CPU by its model. `core_id` is EAX of CPUID leaf 1Ah on a hybrid, and else 0. Its low

@@ -300,7 +300,7 @@ static bool is_for_model(const struct pmu_caps *caps, const struct event_code *c
 	    code->other_steppings & BIT(min_u64(caps->stepping, EVENT_LAST_STEPPING)))
 		return false;
 	if (!caps->core_id)
-		return !type || type == CORE_TYPE_PERFORMANCE;
+		return !type || type == CORE_ID_CORE;
 	return type == caps->core_id >> 24 && (!generation || generation == (caps->core_id & 0xff));
 }
 

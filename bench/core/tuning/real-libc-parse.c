@@ -12,8 +12,8 @@ uint64_t workload_round(void)
 		unsigned long number = 0;
 
 		if (SECOND)
-			sscanf(texts[i % 4], "%lu",
-			       &number); /* NOLINT: this call is what is measured */
+			/* NOLINTNEXTLINE: this call is what is measured. */
+			sscanf(texts[i % 4], "%lu", &number);
 		else
 			number = strtoul(texts[i % 4], NULL, 10);
 		sum += number;

@@ -86,11 +86,11 @@ static uint32_t core_id_of(const struct map_row *row, const json_t *entries, con
 	const char *unit = file_text(entry, "Unit");
 
 	if (!strcmp(unit, "cpu_core"))
-		return CORE_TYPE_PERFORMANCE << 24;
+		return CORE_ID_CORE << 24;
 	if (!strcmp(unit, "cpu_lowpower"))
-		return CORE_TYPE_EFFICIENT << 24 | 2;
+		return CORE_ID_ATOM << 24 | 2;
 	if (!strcmp(unit, "cpu_atom"))
-		return CORE_TYPE_EFFICIENT << 24 | (has_unit(entries, "cpu_lowpower") ? 3 : 0);
+		return CORE_ID_ATOM << 24 | (has_unit(entries, "cpu_lowpower") ? 3 : 0);
 	return row->core_id;
 }
 
