@@ -59,11 +59,6 @@ static bool counted(struct emulated pmu, uint64_t config)
 		listed(modelled_codes, COUNT_OF(modelled_codes), pmu.model, config));
 }
 
-static bool for_amd(uint32_t cpu)
-{
-	return (cpu & ~CORE_SERVER) >= CORE_K8 && (cpu & ~CORE_SERVER) < CORES;
-}
-
 /* A name that is only the other vendor's is left for the kernel to refuse. */
 static bool raw_modelled(const struct event *event, struct emulated pmu)
 {
@@ -72,7 +67,7 @@ static bool raw_modelled(const struct event *event, struct emulated pmu)
 	if (!event->codes[0].cpu)
 		return counted(pmu, event->config);
 	for (size_t i = 0; i < EVENT_MAX_CODES && event->codes[i].cpu; i++) {
-		if (for_amd(event->codes[i].cpu) != amd)
+		if (core_is_amd(event->codes[i].cpu) != amd)
 			continue;
 		if (counted(pmu, event->codes[i].config))
 			return true;
