@@ -87,6 +87,16 @@ enum {
 	X(ON_ZEN, 0x60, 0xe8, L1D_MISSES)                  \
 	X(ON_ZEN, 0x60, 0xe0, L1D_MISSES)                  \
 	X(ON_ZEN, 0x60, 0x10, L1I_MISSES)                  \
+	X(ON_NEHALEM, 0xcb, 0x10, L3_LOAD_MISSES)          \
+	X(ON_ALDER_LAKE, 0xd1, 0x80, L3_LOAD_MISSES)       \
+	X(ON_LUNAR_LAKE, 0xd1, 0x80, L2_LOAD_MISSES)       \
+	X(ON_HYBRIDS, 0x24, 0xe4, L1I_MISSES)              \
+	X(ON_ZEN2, 0x81, VPMU_ANY_MASK, L1I_MISSES)        \
+	X(ON_ZEN2, 0x43, 0x5a, L2_LOAD_MISSES)             \
+	X(ON_ZEN2, 0x43, 0x58, L3_LOAD_MISSES)             \
+	X(ON_ZEN4_UP, 0x18e, 0x18, L1I_MISSES)             \
+	X(ON_ZEN4_UP, 0x43, 0xde, L2_LOAD_MISSES)          \
+	X(ON_ZEN4_UP, 0x43, 0xdc, L3_LOAD_MISSES)          \
 	X(ON_ZEN, 0x64, 0x09, L2_MISSES)                   \
 	X(ON_ZEN, 0x45, 0xf0, DATA_WALKS)                  \
 	X(ON_ZEN, 0x85, 0xff, FETCH_WALKS)                 \

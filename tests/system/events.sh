@@ -43,6 +43,17 @@ test_current_cores_have_names() {
 	expect_match '^  MEM_LOAD_UOPS_RETIRED.L2_MISS$' out
 }
 
+test_cache_names_count_on_the_core_model_or_are_refused() {
+	local model names=LLC-loads,LLC-load-misses,L1-icache-load-misses
+	compile pmc/known -nostdlib -DROUNDS=1000
+	for model in skylake alderlake zen4; do
+		bareprof stat --machine vpmu:$model,core=modelled -e $names --json -o counts.json -- ./known
+		expect_between "$model: the least count" 1 100000 "$(jq '[.events[].runs[]] | min' counts.json)"
+	done
+	expect_status 125 bareprof stat --machine vpmu,core=modelled -e L1-dcache-loads -- ./known
+	expect_match 'does not count this event' err
+}
+
 # counted MACHINE [OPTION...]: what the event MINE counts in ./known.
 counted() {
 	bareprof stat --machine "$@" -e mine:u --json -o counts.json -- ./known
