@@ -47,7 +47,8 @@ static void note_last_use(struct first_level *level, const struct shortcut *shor
 		level->cache.entries[shortcut->place].used = now - (uint32_t)(now - shortcut->used);
 }
 
-static void replace_shortcut(struct first_level *level, struct shortcut *shortcut, struct shortcut value)
+static void replace_shortcut(struct first_level *level, struct shortcut *shortcut,
+			     struct shortcut value)
 {
 	note_last_use(level, shortcut);
 	*shortcut = value;
@@ -175,7 +176,10 @@ void hierarchy_access(struct hierarchy *hierarchy, struct access *access)
 	cache_replace(&level->cache, entry, line, (uint64_t)(shortcut - level->shortcuts));
 	access->place = (unsigned)(entry - level->cache.entries);
 	if (!claim.contended)
-		replace_shortcut(level, shortcut, (struct shortcut){access->address >> LINE_SHIFT, (uint32_t)entry->used, (uint16_t)access->place, claim.exclusive});
+		replace_shortcut(level, shortcut,
+				 (struct shortcut){access->address >> LINE_SHIFT,
+						   (uint32_t)entry->used, (uint16_t)access->place,
+						   claim.exclusive});
 	count(hierarchy->events, access);
 }
 
@@ -186,7 +190,9 @@ static void drop_shortcuts(struct hierarchy *hierarchy, uint64_t first, uint64_t
 
 	for (size_t level = 0; level < COUNT_OF(levels); level++)
 		for (uint64_t i = 0; i < lines; i++)
-			replace_shortcut(levels[level], shortcut_of(levels[level], first + i * LINE_SIZE), (struct shortcut){0});
+			replace_shortcut(levels[level],
+					 shortcut_of(levels[level], first + i * LINE_SIZE),
+					 (struct shortcut){0});
 }
 
 void hierarchy_flush_tlb(struct hierarchy *hierarchy, bool keep_global)

@@ -28,7 +28,8 @@ static void fetch_line(struct pipeline *pipeline, uint64_t address)
 	pipeline->front_end += pipeline_starve(pipeline);
 }
 
-__attribute__((noinline)) void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t last)
+__attribute__((noinline)) void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first,
+						    uint64_t last)
 {
 	for (uint64_t line = first >> LINE_SHIFT; line <= last >> LINE_SHIFT; line++)
 		if (!shortcut_use(&pipeline->hierarchy.code, line << LINE_SHIFT,
@@ -66,7 +67,7 @@ struct completion pipeline_access(struct pipeline *pipeline, struct access *acce
 {
 	uint64_t hit = as_slots(pipeline, pipeline->uarch->latency[SOURCE_L1]);
 	uint64_t asked = max_u64(pipeline->issued,
-			     max_u64(pipeline->ready[address[0]], pipeline->ready[address[1]]));
+				 max_u64(pipeline->ready[address[0]], pipeline->ready[address[1]]));
 
 	access->cycle = pipeline_cycles(pipeline);
 	hierarchy_access(&pipeline->hierarchy, access);

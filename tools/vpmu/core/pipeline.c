@@ -79,7 +79,7 @@ __attribute__((noinline)) void pipeline_mispredict(struct pipeline *pipeline, ui
 }
 
 uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
-			const struct operation *end, unsigned slots)
+			  const struct operation *end, unsigned slots)
 {
 	uint64_t time = pipeline->issued;
 
@@ -92,5 +92,5 @@ uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operatio
 		time = operation_start(pipeline, &known, time) + pipeline->cycles[known.latency];
 	}
 	return max_u64(max_u64(time, pipeline->completed),
-		     pipeline->retired + (pipeline->pending + slots));
+		       pipeline->retired + (pipeline->pending + slots));
 }

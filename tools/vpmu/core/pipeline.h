@@ -26,8 +26,8 @@ struct pipeline {
 	uint64_t issued;    /* when the code after the last branch began to issue */
 	uint64_t retired;   /* when the last branch retired */
 	uint64_t completed; /* when every operation so far has its result */
-	uint64_t slots;   /* used up to the last branch */
-	uint64_t pending; /* slots used since then */
+	uint64_t slots;     /* used up to the last branch */
+	uint64_t pending;   /* slots used since then */
 	uint64_t window;
 	unsigned width;
 	uint64_t cycles[UINT8_MAX + 1]; /* as slots */
@@ -40,8 +40,8 @@ struct pipeline {
 	uint64_t bad_speculation, front_end;     /* lost slots */
 	uint64_t fill_buffers[FILL_BUFFERS_MAX]; /* when each is free */
 	uint64_t channel;                        /* when the next line can arrive */
-	uint64_t next_fetch;                   /* the line after the last that missed L1I */
-	uint64_t events[EVENT_NONE];           /* pipeline_count() updates those that follow time */
+	uint64_t next_fetch;                     /* the line after the last that missed L1I */
+	uint64_t events[EVENT_NONE]; /* pipeline_count() updates those that follow time */
 	struct hierarchy hierarchy;
 	struct predictor predictor;
 };
@@ -63,7 +63,7 @@ uint64_t pipeline_starve(struct pipeline *pipeline);
 void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider);
 /* When an instruction would retire if it were the next and hit L1. */
 uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
-			const struct operation *end, unsigned slots);
+			  const struct operation *end, unsigned slots);
 
 /* From misses.c: the accesses for which there is no shortcut. */
 void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t last);
@@ -97,12 +97,13 @@ static inline void pipeline_stall(struct pipeline *pipeline, uint64_t slots)
 }
 
 static inline uint64_t operation_start(const struct pipeline *pipeline,
-				     const struct operation *operation, uint64_t issued)
+				       const struct operation *operation, uint64_t issued)
 {
 	const uint64_t *ready = pipeline->ready;
 
-	return max_u64(max_u64(max_u64(ready[operation->inputs[0]], issued), ready[operation->inputs[1]]),
-		     ready[pipeline->places[operation->wide_input]]);
+	return max_u64(
+		max_u64(max_u64(ready[operation->inputs[0]], issued), ready[operation->inputs[1]]),
+		ready[pipeline->places[operation->wide_input]]);
 }
 
 static inline void pipeline_run(struct pipeline *pipeline, const struct operation *operation,
@@ -112,7 +113,7 @@ static inline void pipeline_run(struct pipeline *pipeline, const struct operatio
 
 	for (; operation < end; operation++) {
 		uint64_t time = operation_start(pipeline, operation, issued) +
-			      pipeline->cycles[operation->latency];
+				pipeline->cycles[operation->latency];
 
 		pipeline->ready[operation->result] = time;
 		pipeline->ready[pipeline->places[operation->wide_result]] = time;

@@ -10,8 +10,8 @@
 void predictor_init(struct predictor *predictor, const struct uarch *uarch)
 {
 	predictor->shift = 64 - uarch->predictor_bits;
-	predictor->tables =
-		core_allocate(PREDICTOR_TABLES * BIT(uarch->predictor_bits), sizeof(struct prediction));
+	predictor->tables = core_allocate(PREDICTOR_TABLES * BIT(uarch->predictor_bits),
+					  sizeof(struct prediction));
 }
 
 void predictor_free(struct predictor *predictor)
@@ -38,11 +38,13 @@ struct lookup {
 /* The tables see the last 4, 16 and 64 taken branches. */
 static struct lookup look_up(const struct predictor *predictor, unsigned table, uint64_t next)
 {
-	uint64_t paths[PREDICTOR_TABLES] = {(uint16_t)predictor->near_path, predictor->near_path, predictor->far_path};
+	uint64_t paths[PREDICTOR_TABLES] = {(uint16_t)predictor->near_path, predictor->near_path,
+					    predictor->far_path};
 	uint64_t hash = (paths[table] ^ next << 16) * GOLDEN_RATIO;
 
-	return (struct lookup){&predictor->tables[(hash >> predictor->shift) * PREDICTOR_TABLES + table],
-			       (uint8_t)((hash >> 40) + (paths[table] >> 56)) | 1};
+	return (struct lookup){
+		&predictor->tables[(hash >> predictor->shift) * PREDICTOR_TABLES + table],
+		(uint8_t)((hash >> 40) + (paths[table] >> 56)) | 1};
 }
 
 /* After a wrong guess, a table with a longer path gets the chance to do better. */
@@ -60,7 +62,8 @@ static void allocate(struct predictor *predictor, unsigned table, uint64_t next,
 }
 
 /* Looks in the tables from the longest path down. A new entry must be right once to be believed. */
-static bool predict(struct predictor *predictor, const struct prediction *base, uint64_t next, uint16_t outcome)
+static bool predict(struct predictor *predictor, const struct prediction *base, uint64_t next,
+		    uint16_t outcome)
 {
 	unsigned longest = 0;
 	bool missed = base->outcome != outcome, learnt = false;
@@ -87,8 +90,9 @@ static bool predict(struct predictor *predictor, const struct prediction *base, 
 	return missed;
 }
 
-__attribute__((noinline)) bool predictor_consult(struct predictor *predictor, struct prediction *base, uint64_t next,
-		       uint16_t outcome)
+__attribute__((noinline)) bool predictor_consult(struct predictor *predictor,
+						 struct prediction *base, uint64_t next,
+						 uint16_t outcome)
 {
 	bool missed = predict(predictor, base, next, outcome) || !base->tag;
 

@@ -22,7 +22,7 @@ struct prediction {
 
 struct predictor {
 	uint64_t near_path, far_path; /* hashes of the last 16 and 64 taken branches */
-	unsigned shift; /* from a hash to an index */
+	unsigned shift;               /* from a hash to an index */
 	unsigned top;
 	struct prediction *tables;
 	uint64_t returns[RETURN_STACK];

@@ -172,8 +172,8 @@ static void lock(struct cpu *cpu, const struct request *request)
 
 	uint64_t arrived = pipeline->ready[READY_LINES + access_slowly(cpu, request)];
 	uint64_t time = max_u64(arrived, pipeline_time(pipeline)) +
-		      pipeline->cycles[pipeline->uarch->work[WORK_LOCKED] -
-				       pipeline->uarch->latency[SOURCE_L1]];
+			pipeline->cycles[pipeline->uarch->work[WORK_LOCKED] -
+					 pipeline->uarch->latency[SOURCE_L1]];
 	stop_if_due(cpu, request, time);
 	pipeline_drain(pipeline, time);
 	link(pipeline, request, cpu->timing.access.place);

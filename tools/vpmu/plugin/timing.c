@@ -47,7 +47,8 @@ void timing_allow(struct timing *timing, const int64_t room[EVENT_NONE])
 		if (event > EVENT_SLOTS && room[event] != ROOM_UNLIMITED)
 			timing->limited |= BIT(event);
 	}
-	timing->deadline = min_u64(as_slots(timing, timing->limits[EVENT_CYCLES]), timing->limits[EVENT_SLOTS]);
+	timing->deadline = min_u64(as_slots(timing, timing->limits[EVENT_CYCLES]),
+				   timing->limits[EVENT_SLOTS]);
 	timing->attention = 0; /* the next block works it out */
 }
 

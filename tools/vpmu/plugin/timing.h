@@ -19,8 +19,8 @@ struct processor;
 struct timing {
 	struct pipeline *pipeline; /* NULL on the ideal core */
 	size_t operations_run;     /* of the current block */
-	uint64_t attention;          /* a block that may reach this time is entered with care */
-	uint64_t deadline;           /* when a counter of cycles or slots overflows */
+	uint64_t attention;        /* a block that may reach this time is entered with care */
+	uint64_t deadline;         /* when a counter of cycles or slots overflows */
 	uint64_t limited;          /* a bit for each other event whose counter can overflow */
 	uint64_t limits[EVENT_NONE], reported[EVENT_NONE];
 
