@@ -4,6 +4,7 @@
 # The instructions of each function in the NMI handler are left in build/bench/NAME.nmi.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
+export BAREPROF_CORE=ideal # its clock counts instructions, as Linux's does here
 # shellcheck source=tests/oracle/oracle.bash
 . "$ROOT/tests/oracle/oracle.bash"
 ALL=(lua sqlite zlib xz png png-fp regex regex-fp phrases phrases-fp)

@@ -2,6 +2,7 @@
 # What the emulated PMU adds to QEMU's own time.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
+export BAREPROF_CORE=ideal # bench/core-speed.sh times the core model
 
 # cpu_seconds ARGUMENT...: the least CPU time of three runs of bareprof, QEMU included.
 cpu_seconds() {

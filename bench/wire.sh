@@ -2,6 +2,7 @@
 # The serial stream: its bytes and instructions for each sample, and the speed of decoding it.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
+export BAREPROF_CORE=ideal # its clock counts instructions, as Linux's does here
 # shellcheck source=bench/linux.bash
 . "$ROOT/bench/linux.bash"
 WORKLOADS='lua sqlite png-fp regex-fp'

@@ -13,6 +13,8 @@
 	X(count_branches, "count.branches")             \
 	X(count_cycles, "count.cycles")                 \
 	X(count_events, "count.events")                 \
+	X(count_cache, "count.cache")                   \
+	X(count_mispredicts, "count.mispredicts")       \
 	X(count_together, "count.together")             \
 	X(count_stopped, "count.stopped")               \
 	X(count_written, "count.written")               \

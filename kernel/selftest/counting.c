@@ -1,6 +1,7 @@
 /*
- * Counts of loops whose length is known. Instructions and branches must be exact. Other events
- * depend on the core, so for them only a count that no working core could give is a failure.
+ * Counts of loops whose length is known. Instructions and branches must be exact. Misses must be
+ * near their known number. Other events depend on the core, so for them only a count that no
+ * working core could give is a failure.
  */
 #include "kernel/selftest/harness.h"
 
@@ -74,6 +75,16 @@ void check_count_cycles(struct pmc *pmc)
 					      MOST_CYCLES});
 }
 
+static void check_bounds(struct pmc *pmc, const struct bounds *events, size_t count)
+{
+	for (size_t i = 0; pmc->counters.responding && i < count; i++) {
+		if (selftest_details.unmodelled & BIT(events[i].event))
+			skip(events[i].name, "the emulated PMU does not model it");
+		else if (!bounded_on_each(pmc, &events[i]))
+			skip(events[i].name, "this PMU has no such event");
+	}
+}
+
 void check_count_events(struct pmc *pmc)
 {
 	static const struct bounds events[] = {
@@ -81,17 +92,35 @@ void check_count_events(struct pmc *pmc)
 		 MOST_CYCLES},
 		{"bus-cycles", GENERIC_BUS_CYCLES, plain_loop, 1, MOST_CYCLES},
 		{"slots", GENERIC_SLOTS, plain_loop, INSTRUCTIONS / 2, MOST_CYCLES},
-		{"cache-references", GENERIC_CACHE_REFERENCES, missing_loop, 1, 10 * INSTRUCTIONS},
-		{"cache-misses", GENERIC_CACHE_MISSES, missing_loop, 1, 10 * INSTRUCTIONS},
-		{"branch-misses", GENERIC_BRANCH_MISSES, plain_loop, -ROUNDS / 100, ROUNDS / 10},
 	};
 
-	for (size_t i = 0; pmc->counters.responding && i < COUNT_OF(events); i++) {
-		if (selftest_details.unmodelled & BIT(events[i].event))
-			skip(events[i].name, "the emulated PMU does not model it");
-		else if (!bounded_on_each(pmc, &events[i]))
-			skip(events[i].name, "this PMU has no such event");
-	}
+	check_bounds(pmc, events, COUNT_OF(events));
+}
+
+/* A prefetcher may fetch the flushed line's neighbours too, and some cores count the flush. */
+void check_count_cache(struct pmc *pmc)
+{
+	static const struct bounds events[] = {
+		{"cache-references, a flushed line", GENERIC_CACHE_REFERENCES, missing_loop,
+		 ROUNDS * 9 / 10, ROUNDS * 4},
+		{"cache-misses, a flushed line", GENERIC_CACHE_MISSES, missing_loop,
+		 ROUNDS * 9 / 10, ROUNDS * 3},
+		{"cache-misses, no loads", GENERIC_CACHE_MISSES, plain_loop, -ROUNDS / 100,
+		 ROUNDS / 100},
+	};
+
+	check_bounds(pmc, events, COUNT_OF(events));
+}
+
+void check_count_mispredicts(struct pmc *pmc)
+{
+	static const struct bounds events[] = {
+		{"a random branch", GENERIC_BRANCH_MISSES, guessing_loop, ROUNDS * 45 / 100,
+		 ROUNDS * 55 / 100},
+		{"a plain loop", GENERIC_BRANCH_MISSES, plain_loop, -ROUNDS / 100, ROUNDS / 100},
+	};
+
+	check_bounds(pmc, events, COUNT_OF(events));
 }
 
 void check_count_together(struct pmc *pmc)

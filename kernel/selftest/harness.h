@@ -54,13 +54,14 @@ int64_t count_slack(const struct pmc *pmc, int64_t events);
 #define ROUNDS 20000
 void measure(struct pmc *pmc, void (*loop)(uint64_t rounds), int64_t *counts);
 
-/* From workload.asm. Each loop has one branch a round. */
+/* From workload.asm. Each loop but the last has one branch a round. */
 #define LOOP_INSTRUCTIONS  10
 #define CPUID_INSTRUCTIONS 4
 void plain_loop(uint64_t rounds);
 void other_loop(uint64_t rounds);
 void cpuid_loop(uint64_t rounds);
-void missing_loop(uint64_t rounds); /* a cache miss a round */
+void missing_loop(uint64_t rounds);  /* a cache miss a round */
+void guessing_loop(uint64_t rounds); /* a mispredict in every other round */
 
 /* Prepares a page of ring-3 code. Needs the kernel lock; false if memory is exhausted. */
 bool user_prepare(void);

@@ -54,6 +54,25 @@ missing_loop:
 	ret
 .end:
 
+; One branch of each round follows the top bit of a random number, so half of them are mispredicted.
+; The sequence goes on from call to call, or a large predictor could learn it.
+global guessing_loop:function (guessing_loop.end - guessing_loop)
+guessing_loop:
+	mov rax, [rel random]
+	mov rdx, 6364136223846793005
+.round:
+	imul rax, rdx
+	inc rax
+	test rax, rax
+	js .next
+	nop
+.next:
+	dec rdi
+	jnz .round
+	mov [rel random], rax
+	ret
+.end:
+
 ; Takes the branches of known_branches, and no others. The NOPs keep a branch from fusing with the
 ; instruction before it, and keep each target apart from the next instruction.
 %macro take_known_branches 1
@@ -148,3 +167,5 @@ section .bss
 alignb 64
 evicted:
 	resb 64
+random:
+	resq 1

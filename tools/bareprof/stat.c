@@ -3,6 +3,7 @@
 #include "tools/bareprof/counts/baseline.h"
 #include "tools/bareprof/counts/results.h"
 #include "tools/bareprof/counts/series.h"
+#include "tools/bareprof/run/machine.h"
 #include "tools/bareprof/run/sampling.h"
 #include "tools/lib/host.h"
 #include "tools/lib/values.h"
@@ -14,6 +15,11 @@
 #define HARDWARE                                                                          \
 	"cycles,instructions,branches,branch-misses,cache-references,cache-misses,slots," \
 	"topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound"
+
+/* In this order they fill Skylake's counters exactly twice. */
+#define MODELLED                                                                        \
+	"cycles,instructions,branches:u,branch-misses:u,cache-misses,topdown-retiring," \
+	"instructions:u,slots,topdown-bad-spec,topdown-fe-bound"
 
 enum key {
 	KEY_WARM_UP = 0x100,
@@ -84,12 +90,12 @@ static void add_default_events(struct invocation *run, const json_t *baseline)
 		run_add_events(run, field_text(event, "name"));
 	if (baseline)
 		return;
-	if (run->machine.kind == MACHINE_VPMU) {
+	if (run->machine.kind == MACHINE_VPMU && !machine_is_modelled(&run->machine)) {
 		run_add_events(run, "instructions,instructions:u,branches:u");
 	} else if (run->machine.kind == MACHINE_TCG) {
 		run_add_events(run, "tsc");
 	} else {
-		run_add_events(run, HARDWARE);
+		run_add_events(run, run->machine.kind == MACHINE_VPMU ? MODELLED : HARDWARE);
 		for (size_t i = 0; i < run->event_count; i++)
 			run->events[i].flags |= EVENT_OPTIONAL;
 	}
@@ -104,7 +110,8 @@ static void check_ahead(struct invocation *run, const struct results *results)
 		output_discard(output_open(results->path));
 	if (!results->baseline)
 		return;
-	json_t *known = json_pack("{s:s, s:[]}", "machine", run->machine.name, "events");
+	json_t *known = json_pack("{s:s, s:s*, s:[]}", "machine", run->machine.name, "clock",
+				  machine_is_modelled(&run->machine) ? "cycles" : NULL, "events");
 	for (size_t i = 0; i < run->event_count; i++)
 		json_array_append_new(json_object_get(known, "events"),
 				      json_pack("{s:s}", "name", run->events[i].name));

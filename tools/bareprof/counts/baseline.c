@@ -8,6 +8,7 @@
 #include "tools/bareprof/counts/counts.h"
 #include "tools/bareprof/counts/series.h"
 #include "tools/bareprof/counts/statistics.h"
+#include "tools/bareprof/events/events.h"
 #include "tools/lib/array.h"
 #include "tools/lib/claims.h"
 
@@ -61,6 +62,39 @@ static bool features_differ(const json_t *baseline, const json_t *results)
 	return *then && *now && strcmp(then, now) != 0;
 }
 
+/* Of the events that the ideal core counts, those that the core model counts differently. */
+static bool measures_time(const char *name)
+{
+	static const uint64_t clocks[] = {0x003c, 0x013c, 0x0076, 0x0200, 0x0300};
+	static struct event parsed[PLAN_MAX_EVENTS];
+	struct events_error error;
+	size_t count = 0;
+
+	if (!events_parse(name, parsed, &count, &error) || parsed->source == EVENT_SOFTWARE)
+		return false;
+	if (parsed->source == EVENT_GENERIC)
+		return parsed->config != GENERIC_INSTRUCTIONS && parsed->config != GENERIC_BRANCHES;
+	for (size_t i = 0; i < COUNT_OF(clocks); i++)
+		if (clocks[i] == (parsed->codes[0].cpu ? parsed->codes[0].config : parsed->config))
+			return true;
+	return parsed->source != EVENT_RAW;
+}
+
+static char *core_mismatch(const json_t *baseline, const json_t *results)
+{
+	const char *core = is_modelled(baseline) ? "modelled" : "ideal";
+
+	JSON_FOREACH(event, i, json_object_get(results, "events"))
+		if (is_modelled(baseline) != is_modelled(results) &&
+		    measures_time(field_text(event, "name")))
+			return format_text("the baseline's %s came from the %s core, and cannot be "
+					   "compared with this run's; save it again, or pass "
+					   "--machine %s,core=%s",
+					   field_text(event, "name"), core,
+					   field_text(results, "machine"), core);
+	return NULL;
+}
+
 char *baseline_mismatch(const json_t *baseline, const json_t *results)
 {
 	static const char *const keys[] = {"machine", "cpu", "core", "cpus"};
@@ -88,7 +122,7 @@ char *baseline_mismatch(const json_t *baseline, const json_t *results)
 				"the baseline has no counts of %s; save it again with the "
 				"same -e",
 				field_text(event, "name"));
-	return NULL;
+	return core_mismatch(baseline, results);
 }
 
 static const char *verdict_of(struct difference difference, double limit)

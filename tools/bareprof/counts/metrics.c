@@ -1,6 +1,8 @@
 /* Computes ratios of counts, such as instructions per cycle. */
 #include "tools/bareprof/counts/metrics.h"
 
+#include <math.h>
+
 #include "tools/bareprof/counts/series.h"
 #include "tools/bareprof/counts/statistics.h"
 #include "tools/bareprof/events/events.h"
@@ -53,21 +55,41 @@ static json_t *find_generic(const json_t *document, enum generic_event generic, 
 	return NULL;
 }
 
+/* NAN if the event was not counted. */
+static double median_count(const json_t *document, enum generic_event generic, uint32_t flags)
+{
+	const json_t *series = find_generic(document, generic, flags);
+
+	return series ? field_number(series, "median") : NAN;
+}
+
+/* The top-down shares add up to the slots, so the last of them needs no counter. */
+static double count_of(const json_t *document, enum generic_event generic, uint32_t flags)
+{
+	double count = median_count(document, generic, flags);
+
+	if (!isnan(count) || generic != GENERIC_BACK_END_BOUND)
+		return count;
+	count = median_count(document, GENERIC_SLOTS, flags);
+	for (enum generic_event share = GENERIC_RETIRING; share < generic; share++)
+		count -= median_count(document, share, flags);
+	return count < 0 ? 0 : count;
+}
+
 static void add_ratios(json_t *metrics, const json_t *document, const struct rings *in)
 {
 	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
-		const json_t *part = find_generic(document, ratio->part, in->flags);
-		double whole =
-			field_number(find_generic(document, ratio->whole, in->flags), "median");
+		double part = count_of(document, ratio->part, in->flags);
+		double whole = count_of(document, ratio->whole, in->flags);
 
-		if (part && whole > 0)
+		if (!isnan(part) && whole > 0)
 			add(metrics, ratio->name, in->suffix,
-			    (*ratio->unit ? 100 : 1) * field_number(part, "median") / whole,
-			    ratio->unit);
+			    (*ratio->unit ? 100 : 1) * part / whole, ratio->unit);
 	}
 }
 
-static void add_timing(json_t *metrics, const struct note_count *passes, double tsc_hz)
+static void add_timing(json_t *metrics, const struct note_count *passes, double tsc_hz,
+		       bool is_real)
 {
 	double *seconds = NULL, actual = 0, reference = 0, smis = 0;
 	bool smis_known = true;
@@ -80,9 +102,9 @@ static void add_timing(json_t *metrics, const struct note_count *passes, double 
 		smis_known &= pass->smis != UINT64_MAX;
 	}
 	add(metrics, "elapsed", "", 1000 * median_of(seconds), "ms");
-	if (reference > 0) /* MPERF ticks at the TSC's rate */
+	if (is_real && reference > 0) /* MPERF ticks at the TSC's rate */
 		add(metrics, "effective clock", "", tsc_hz * actual / reference / 1e9, "GHz");
-	if (smis_known)
+	if (is_real && smis_known)
 		add(metrics, "SMIs in all runs", "", smis, "");
 	arrfree(seconds);
 }
@@ -92,10 +114,10 @@ void metrics_add(json_t *document, const struct note_count *passes, uint64_t tsc
 	json_t *metrics = json_array();
 
 	json_object_set_new(document, "metrics", metrics);
-	if (is_emulated(document))
-		return;
+	if (is_emulated(document) && !is_modelled(document))
+		return; /* its times and cycles are only instructions under another name */
 	for (size_t i = 0; i < COUNT_OF(rings); i++)
 		add_ratios(metrics, document, &rings[i]);
 	if (tsc_hz && passes)
-		add_timing(metrics, passes, (double)tsc_hz);
+		add_timing(metrics, passes, (double)tsc_hz, !is_emulated(document));
 }

@@ -59,7 +59,9 @@ static void print_heading(FILE *stream, const json_t *document, size_t runs)
 	fprintf(stream, ", %zu run%s\n", runs, runs == 1 ? "" : "s");
 	if (*field_text(document, "conditions"))
 		fprintf(stream, "Clock: %s\n", field_text(document, "conditions"));
-	if (*field_text(document, "clock"))
+	if (is_modelled(document))
+		fputs("Emulated: cycles, misses and times are modelled, at 1 GHz.\n", stream);
+	else if (*field_text(document, "clock"))
 		fputs("Emulated: a cycle, a TSC tick and a nanosecond are each one instruction.\n",
 		      stream);
 	fprintf(stream, "\n%-*s %20s%s\n", NAME_WIDTH, "event", runs > 1 ? "median" : "count",

@@ -68,3 +68,8 @@ bool is_emulated(const json_t *document)
 
 	return !strncmp(machine, "vpmu", strlen("vpmu")) || !strncmp(machine, "tcg", strlen("tcg"));
 }
+
+bool is_modelled(const json_t *document)
+{
+	return strcmp(field_text(document, "clock"), "cycles") == 0;
+}

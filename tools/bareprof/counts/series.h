@@ -26,5 +26,7 @@ double *series_values(const json_t *series);
 /* Adds "median", "spread_percent" and, with iterations, "per_iteration". */
 void series_summarize(json_t *series);
 
-/* Whether the document's times and cycles are only instructions under another name. */
 bool is_emulated(const json_t *document);
+
+/* Whether the document's times, cycles and misses come from the emulated PMU's core model. */
+bool is_modelled(const json_t *document);

@@ -49,7 +49,7 @@ static const char *default_core(void)
 	const char *core = getenv("BAREPROF_CORE");
 
 	if (!core || !*core)
-		return "ideal";
+		return "modelled";
 	return cores[parse_choice("BAREPROF_CORE", core, strlen(core), cores, COUNT_OF(cores))];
 }
 

@@ -61,7 +61,8 @@ static const struct argp_option program_options[] = {
 static const struct argp_option machine_options[] = {
 	{.doc = "The machine:", .group = 11},
 	{"machine", KEY_MACHINE, "NAME",
-	 .doc = "kvm, vpmu[:MODEL], tcg or tcg:parallel (default: kvm where it works, else vpmu)"},
+	 .doc = "kvm, vpmu[:MODEL][,core=ideal], tcg or tcg:parallel (default: kvm where it works, "
+		"else vpmu)"},
 	{"smp", KEY_SMP, "N", .doc = "Use N CPUs (default: 1; in an image, all)"},
 	{"cpu", KEY_CPU, "N", .doc = "Start on CPU N, which chooses the core type"},
 	{"memory", KEY_MEMORY, "SIZE", .doc = "Memory besides the host's files (default: 2G)"},

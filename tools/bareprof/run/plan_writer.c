@@ -12,6 +12,7 @@
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/pack/writer.h"
+#include "tools/bareprof/run/machine.h"
 #include "tools/lib/array.h"
 #include "tools/lib/system.h"
 
@@ -128,7 +129,9 @@ static struct plan_span put_about(struct writer *writer, const struct invocation
 	arrput(about, format_text("command=%s", commands[plan->command]));
 	arrput(about, format_text("machine=%s", run->machine.name));
 	if (plan->flags & PLAN_EMULATED)
-		arrput(about, format_text("clock=instructions"));
+		arrput(about,
+		       format_text("clock=%s",
+				   machine_is_modelled(&run->machine) ? "cycles" : "instructions"));
 	if (plan->cpus)
 		arrput(about, format_text("cpus=%u", plan->cpus));
 	if (run->machine.memory)

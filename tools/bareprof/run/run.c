@@ -8,6 +8,7 @@
 #include "tools/bareprof/run/connection.h"
 #include "tools/bareprof/run/image.h"
 #include "tools/bareprof/run/kvm.h"
+#include "tools/bareprof/run/machine.h"
 #include "tools/bareprof/run/rehearsal.h"
 #include "tools/lib/claims.h"
 #include "tools/lib/host.h"
@@ -122,7 +123,7 @@ int run_execute(struct invocation *run)
 
 int run_execute_selftest(struct invocation *run, struct selftest_details *details)
 {
-	if (run->machine.kind == MACHINE_VPMU)
+	if (run->machine.kind == MACHINE_VPMU && !machine_is_modelled(&run->machine))
 		details->unmodelled = events_unmodelled_generics();
 	run->details = details;
 	run->details_size = sizeof(*details);

@@ -2,11 +2,15 @@
 #include "tools/bareprof/run/sampling.h"
 
 #include "tools/bareprof/events/events.h"
+#include "tools/bareprof/run/machine.h"
 #include "tools/lib/values.h"
 
 #define DEFAULT_FREQUENCY 4000
 #define MAX_FREQUENCY     100000000
 #define MAX_PERIOD        (BIT(47) - 1)
+
+/* A modelled run is short, and repeats exactly, so its samples alone limit what diff can see. */
+#define MODELLED_FREQUENCY 100000
 
 enum key {
 	KEY_NO_CHAINS = 0x2000,
@@ -15,7 +19,8 @@ enum key {
 static const struct argp_option options[] = {
 	{"event", 'e', "EVENT", .doc = "Sample this event, or a comma list; see 'bareprof list'"},
 	{"period", 'c', "N", .doc = "Sample every N events on average"},
-	{"freq", 'F', "HZ", .doc = "Sample about HZ times a second (default: 4000)"},
+	{"freq", 'F', "HZ",
+	 .doc = "Sample about HZ times a second (default: 4000; modelled cycles, 100000)"},
 	{"branch-any", 'b', .doc = "Keep the last taken branches with each sample"},
 	{"branch-filter", 'j', "FILTER", .doc = "The same for some branches, such as any_call,u"},
 	{"no-chains", KEY_NO_CHAINS, .doc = "Keep only the interrupted address, no call chain"},
@@ -82,9 +87,19 @@ const struct argp sampling_argp = {options, .parser = parse_option};
 
 static void add_default_event(struct invocation *run)
 {
-	run_add_events(run, run->machine.kind == MACHINE_VPMU ? "instructions" : "cycles");
+	bool is_ideal = run->machine.kind == MACHINE_VPMU && !machine_is_modelled(&run->machine);
+
+	run_add_events(run, is_ideal ? "instructions" : "cycles");
 	if (run->machine.kind != MACHINE_VPMU)
 		run->events[run->event_count - 1].source = EVENT_DEFAULT;
+}
+
+static uint64_t default_frequency(const struct invocation *run, const struct event *event)
+{
+	bool is_cycles = event->source == EVENT_GENERIC && event->config == GENERIC_CYCLES;
+
+	return is_cycles && machine_is_modelled(&run->machine) ? MODELLED_FREQUENCY
+							       : DEFAULT_FREQUENCY;
 }
 
 void sampling_finish(const struct sampling *sampling)
@@ -106,6 +121,6 @@ void sampling_finish(const struct sampling *sampling)
 		if (!event->period)
 			event->period = sampling->period;
 		if (!event->period)
-			event->frequency = sampling->frequency ?: DEFAULT_FREQUENCY;
+			event->frequency = sampling->frequency ?: default_frequency(run, event);
 	}
 }

@@ -162,9 +162,10 @@ void print_report_json(const struct report *report)
 		if (report_shows(report, event))
 			json_array_append_new(events, event_json(profile, event));
 	json_t *all = json_pack(
-		"{si so so sb sb so so so}", "version", JSON_VERSION, "summary",
+		"{si so so sb sb sb so so so}", "version", JSON_VERSION, "summary",
 		summary_json(summary_of_run(profile)), "about", pairs_json(profile->run.about),
-		"emulated", profile_is_emulated(profile), "complete", summary_is_complete(profile),
+		"emulated", profile_is_emulated(profile) || profile_is_modelled(profile),
+		"modelled", profile_is_modelled(profile), "complete", summary_is_complete(profile),
 		"lost", losses_json(profile), "counts", counts_json(profile), "events", events);
 
 	json_dump_callback(all, put_escaped, report->out, JSON_COMPACT);

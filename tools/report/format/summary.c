@@ -72,7 +72,9 @@ const char *summary_machine(const struct profile *profile)
 		return join(intern_format("FreeBSD hwpmc, log version %u.%u", run->version >> 24,
 					  run->version >> 16 & 0xff),
 			    ", ", run->cpu_id && *run->cpu_id ? run->cpu_id : NULL);
-	if (profile_is_emulated(profile))
+	if (profile_is_modelled(profile))
+		text = join(text, " ", "(emulated: cycles, misses and times are modelled)");
+	else if (profile_is_emulated(profile))
 		text = join(text, " ", "(emulated: one nanosecond is one instruction)");
 	if (cpus && strcmp(cpus, "1") != 0)
 		text = join(text, ", ", intern_format("%s CPUs", cpus));

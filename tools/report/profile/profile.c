@@ -232,11 +232,19 @@ bool profile_is_coverage(const struct profile *profile)
 	return command && strcmp(command, "cover") == 0;
 }
 
+static bool has_clock(const struct profile *profile, const char *unit)
+{
+	return strcmp(profile_fact(profile, "clock") ?: "", unit) == 0;
+}
+
 bool profile_is_emulated(const struct profile *profile)
 {
-	const char *clock = profile_fact(profile, "clock");
+	return has_clock(profile, "instructions");
+}
 
-	return clock && strcmp(clock, "instructions") == 0;
+bool profile_is_modelled(const struct profile *profile)
+{
+	return has_clock(profile, "cycles");
 }
 
 uint64_t profile_nanoseconds(const struct profile *profile, uint64_t tsc)

@@ -233,6 +233,9 @@ bool profile_is_coverage(const struct profile *profile);
 /* Whether time in the profile is a count of instructions. */
 bool profile_is_emulated(const struct profile *profile);
 
+/* Whether its times, cycles and misses come from the emulated PMU's core model. */
+bool profile_is_modelled(const struct profile *profile);
+
 /* How far into the log a time stamp lies. */
 uint64_t profile_nanoseconds(const struct profile *profile, uint64_t tsc);
 

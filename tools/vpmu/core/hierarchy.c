@@ -210,3 +210,11 @@ void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
 	else
 		drop_shortcuts(hierarchy, page, LINES_IN_PAGE);
 }
+
+void hierarchy_flush_line(struct hierarchy *hierarchy, uint64_t address)
+{
+	uint64_t line = tlb_translate(&hierarchy->tlb, address, false).physical >> LINE_SHIFT;
+
+	sharing_evict(hierarchy->package, &(struct cache_entry){~line, .value = UINT64_MAX});
+	cache_remove(&hierarchy->package->l3, line);
+}

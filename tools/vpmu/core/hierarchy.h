@@ -87,6 +87,9 @@ void hierarchy_free(struct hierarchy *hierarchy);
 /* Accesses the one line that holds the address. */
 void hierarchy_access(struct hierarchy *hierarchy, struct access *access);
 
+/* Takes the line that holds the address from every cache of every CPU. */
+void hierarchy_flush_line(struct hierarchy *hierarchy, uint64_t address);
+
 void hierarchy_flush_tlb(struct hierarchy *hierarchy, bool keep_global);
 void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address);
 

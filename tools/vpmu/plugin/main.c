@@ -6,6 +6,7 @@
 
 #include "tools/vpmu/plugin/clock.h"
 #include "tools/vpmu/plugin/cpu.h"
+#include "tools/vpmu/plugin/flush.h"
 #include "tools/vpmu/plugin/options.h"
 #include "tools/vpmu/plugin/qemu.h"
 #include "tools/vpmu/plugin/svm.h"
@@ -111,6 +112,8 @@ static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		class = classify(bytes, size);
 		instrument(insn, i, class, previous);
 		clock_instrument(insn, bytes, size, i);
+		if (uarch)
+			flush_instrument(insn, bytes, size, i);
 		if (svm_is_vmrun(bytes, size))
 			call_before(insn, svm_vmrun, i);
 		block_add(&draft, uarch, bytes, size);

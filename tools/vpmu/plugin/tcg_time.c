@@ -2,6 +2,8 @@
 #include "tools/vpmu/plugin/tcg_time.h"
 
 #include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #define IMPORT extern __attribute__((weak))
 
@@ -18,10 +20,21 @@ IMPORT bool cpu_thread_is_idle(void *cpu);
 IMPORT bool all_cpu_threads_idle(void);
 IMPORT void cpu_exit(void *cpu);
 
+static void check_exports(void)
+{
+	if (cpus_get_accel && icount_get && qemu_clock_deadline_ns_all && cpu_thread_is_idle &&
+	    all_cpu_threads_idle && cpu_exit)
+		return;
+	fputs("vpmu: this QEMU does not export its clock; core=ideal works without\n", stderr);
+	_Exit(1);
+}
+
 /* With -icount, two operations of the accelerator are icount_get: the devices' clock and the TSC.
  */
 bool tcg_replace_clock(clock_fn *read)
 {
+	check_exports();
+
 	clock_fn **operations = cpus_get_accel();
 	bool found = false;
 

@@ -1,0 +1,61 @@
+#!/bin/bash
+# The modelled core's clocks: whether they repeat, what moves them, and what diff can see by them.
+# shellcheck source=bench/lib.sh
+source "$(dirname "$0")/lib.sh"
+unset BAREPROF_CORE
+ROUNDS=${ROUNDS:-10}
+SEEDS=${SEEDS:-3}
+
+cycles() {
+	bareprof stat --machine vpmu -e cycles --json -o counts "$@" >/dev/null 2>&1
+	jq '.events[0].median' counts
+}
+
+# spread: how far the largest number on standard input lies above the smallest, in percent.
+spread() {
+	sort -n | awk 'NR == 1 { least = $1 } END { printf "%.4f\n", 100 * ($1 - least) / least }'
+}
+
+heading "Spread of modelled cycles, in percent" ""
+gcc -O2 -static -o own_time "$ROOT/tests/programs/own_time.c"
+for cpus in 1 4; do
+	figure "five runs of four threads at a lock, --smp $cpus" \
+		"$(for _ in 1 2 3 4 5; do cycles --smp $cpus -- ./own_time order; done | spread)" - '<=' 0
+done
+for name in lua sqlite xz; do
+	cp "$BUILD/bench/workloads/$name" .
+	figure "$name, three runs" "$(for _ in 1 2 3; do cycles -- "./$name" 2; done | spread)" - '<=' 0
+	figure "$name, paths of 1 to 200 more characters" "$(for length in 1 17 60 200; do
+		folder=$(printf "%0${length}d" 0)
+		mkdir -p "$folder" && cp "$name" "$folder"
+		cycles -- "$folder/$name" 2
+	done | spread)" -
+	figure "$name, environments of 1 to 3,000 more bytes" "$(for length in 1 24 100 700 3000; do
+		cycles --env "PADDING=$(printf "%0${length}d" 0)" -- "./$name" 2
+	done | spread)" -
+done
+
+heading "Four threads: four CPUs as a multiple of one" ""
+for cpus in 1 4; do
+	bareprof stat --machine vpmu --smp $cpus -e cycles -- ./own_time compute >times.$cpus 2>/dev/null
+done
+figure "CPU time" "$(awk '/^cpu/ { n[++i] = $2 } END { printf "%.3f", n[2] / n[1] }' times.[14])" - '<=' 1.02
+figure "wall time" "$(awk '/^wall/ { n[++i] = $2 } END { printf "%.3f", n[2] / n[1] }' times.[14])" - '<=' 0.26
+
+# The function takes 2% of the time, and then 2.5%. A step is a multiplication and an addition.
+heading "diff puts a 0.5% regression first, of $SEEDS tries" ""
+for name in lua sqlite xz; do
+	gcc -I"$ROOT" -O2 -g -static -o regression "$ROOT/bench/regression.c" \
+		"$ROOT/bench/workloads/$name.c" "$BUILD/bench/core/workload.o" -llua5.4 -lsqlite3 -llzma -lm 2>/dev/null
+	plain=$(cycles -- ./regression "$ROUNDS" 0)
+	steps=$((plain * 1000000 / ($(cycles -- ./regression "$ROUNDS" 1000000) - plain) / 200))
+	found=0
+	for ((seed = 1; seed <= SEEDS; seed++)); do
+		for parts in 4 5; do
+			bareprof record --machine vpmu --seed "$seed" -- ./regression "$ROUNDS" $((parts * steps)) 2>/dev/null
+		done
+		bareprof diff >changes
+		found=$((found + $(grep -A1 ' \[all\]$' changes | grep -c ' regressed$' || true)))
+	done
+	figure "$name, $((plain / 1000000)) million cycles" "$found" - '>=' "$SEEDS"
+done
