@@ -30,6 +30,7 @@ enum note_kind {
 	NOTE_COUNT,     /* struct note_count */
 	NOTE_COVERAGE,  /* counts of taken branches */
 	NOTE_TRACE,     /* taken branches in order */
+	NOTE_ARGUMENTS, /* struct note_arguments */
 };
 
 struct note_header {
@@ -129,6 +130,14 @@ struct note_missed {
 	uint32_t what; /* enum missed */
 	uint32_t number;
 	char name[];
+} PMCLOG_PACKED;
+
+#define NOTE_MAX_ARGUMENTS 256 /* with the NUL; longer ones are cut */
+
+/* A process's arguments, joined by spaces. A child has its parent's until it gets its own. */
+struct note_arguments {
+	uint32_t pid;
+	char text[];
 } PMCLOG_PACKED;
 
 /* Names a region of bareprof.h, before its first use. Regions are numbered from 0. */

@@ -124,6 +124,7 @@ struct plan {
 	struct plan_span details;     /* what only this command needs */
 	struct plan_image kernel;
 	struct plan_file vdso;
+	uint32_t user, group; /* that the program starts as */
 };
 
 /* Returns NULL if every span, string and count of the `size` bytes is sound, else what is wrong. */

@@ -38,6 +38,8 @@ static struct effect effect_of_note(const struct note_header *note)
 		return setting_of(OWNER_BOOT);
 	case NOTE_IMAGE:
 		return setting_of(OWNER_PROCESS | image->pid);
+	case NOTE_ARGUMENTS:
+		return setting_of(OWNER_PROCESS | ((const struct note_arguments *)(note + 1))->pid);
 	case NOTE_PERIOD:
 		return replacement_of(OWNER_COUNTER | (uint64_t)period->cpu << 32 | period->id);
 	default:

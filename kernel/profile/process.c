@@ -151,6 +151,21 @@ void profile_exec(const struct code *program, uint64_t loader_address, const cha
 	counters_resume();
 }
 
+void profile_arguments(uint32_t pid, const char *text)
+{
+	union {
+		struct note_arguments arguments;
+		char room[sizeof(struct note_arguments) + NOTE_MAX_ARGUMENTS];
+	} note = {.arguments.pid = pid};
+
+	counters_pause();
+	size_t length = format(note.arguments.text, NOTE_MAX_ARGUMENTS, "%s", text);
+
+	if (run_is_shown())
+		log_note(NOTE_ARGUMENTS, &note, sizeof(note.arguments) + length + 1);
+	counters_resume();
+}
+
 void profile_rename(const char *name)
 {
 	DEBUG_ASSERT(kernel_lock_is_held());

@@ -39,6 +39,9 @@ bool profile_map_code(const struct code *code);
 /* Call this before any code of the current task in [start, end) stops being executable. */
 void profile_unmap_code(uint64_t start, uint64_t end);
 
+/* A process has new arguments. `text` fits in NOTE_MAX_ARGUMENTS. */
+void profile_arguments(uint32_t pid, const char *text);
+
 /* The current task has a new name. */
 void profile_rename(const char *name);
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Sockets, and what else servers need from the kernel.
+# shellcheck disable=SC2016 # Perl expands these variables.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 BUILD=$BUILD/checked
@@ -20,6 +21,28 @@ test_other_local_addresses() {
 test_services() {
 	compile linux/services
 	as_on_linux -- ./services
+}
+
+test_another_user() {
+	local script='print "$< $> ", $( + 0, " ", (stat ".")[4], "\n"; $> = 0; print $! + 0, "\n"'
+	bareprof record --machine tcg --user 12:34 -- perl -e "$script" >out
+	expect_equal 'IDs, and the error of becoming root' $'12 12 34 12\n1' "$(cat out)"
+	script='$> = 7; mkdir "made"; $> = 0; print((stat "made")[4], " $>\n")'
+	bareprof record --machine tcg -- perl -e "$script" >out
+	expect_equal 'owner of a new folder, and the user' '7 0' "$(cat out)"
+	expect_status 125 bareprof record --user 'no such user' -- true
+	expect_match "no user 'no such user'" err
+}
+
+test_processes_are_told_apart_by_arguments() {
+	echo '$0 = "perl: a title" if $ARGV[0] eq "titled";
+		syscall 157, 15, my $name = "perl"; # PR_SET_NAME, to undo the new name
+		1 for 1 .. 300000' >spin.pl
+	bareprof record --machine tcg -- \
+		perl -e 'system "perl", "spin.pl", $_ for "plain\e", "titled"'
+	bareprof report >top
+	expect_match ' perl  \[perl spin.pl plain[^[:cntrl:]]+\]$' top
+	expect_match ' perl  \[perl: a title\]$' top
 }
 
 # Each idle file is added and polled once. To poll it in each of 1,000 waits would cost far more.

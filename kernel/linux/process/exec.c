@@ -248,6 +248,7 @@ void exec_first(void)
 {
 	struct launch *launch = NEW(struct launch);
 
+	credentials_start((struct owner){plan->user, plan->group});
 	root_start(plan);
 	current_process()->directory = node_get(root_make_folder(plan_at(plan, plan->directory)));
 	stdio_start(plan);

@@ -50,10 +50,15 @@ void thread_leave_memory(void)
 static void let_others_finish(void)
 {
 	uint64_t deadline = deadline_after(GRACE_NS);
+	struct process *process;
 
 	while (others_are_busy() && rdtsc() < deadline)
 		task_sleep(deadline_after(GRACE_STEP_NS));
 	profile_pause();
+	LIST_FOREACH(process, &all_processes, in_all) {
+		if (process->vm)
+			process_log_arguments(process);
+	}
 	if (thread_count() > 1 && run_is_shown())
 		notice("the run ends with the program; %u thread(s) of processes that it left "
 		       "behind had not finished",
@@ -75,6 +80,7 @@ static void orphan_children(struct process *process)
 
 static void release_resources(struct process *process)
 {
+	process_log_arguments(process);
 	descriptors_close_all();
 	timers_remove(process, true);
 	orphan_children(process);

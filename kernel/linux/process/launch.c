@@ -197,6 +197,7 @@ void launch_enter(struct launch *launch)
 		elf_load(&launch->loader);
 	uint64_t stack = fill_stack(vm, launch, map_vdso());
 
+	process_log_arguments(current_process());
 	fpu_reset();
 	task_set_bases(0, 0);
 	thread_set_registers(&(struct trap_frame){

@@ -61,6 +61,7 @@ struct process *process_create(struct process *parent)
 	process->directory = node_get(parent->directory);
 	process->program = node_get(parent->program);
 	process->umask = parent->umask;
+	process->arguments_hash = parent->arguments_hash;
 	process->credentials = parent->credentials;
 	memcpy(process->limits, parent->limits, sizeof(process->limits));
 	memcpy(process->signals.actions, parent->signals.actions, sizeof(process->signals.actions));

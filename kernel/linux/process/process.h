@@ -66,6 +66,7 @@ struct process {
 	struct node *directory, *program;
 	struct node *in_proc; /* its folder in /proc, created on first lookup */
 	uint32_t umask;
+	uint64_t arguments_hash; /* of those that the profiler knows */
 	struct credentials credentials;
 	struct rlimit64 limits[RLIM_NLIMITS];
 
@@ -218,6 +219,9 @@ siginfo_t child_siginfo(const struct process *child);
 /* exec.c: the first thread calls exec_first, which builds the files and executes the program. */
 void exec_set_plan(const struct plan *planned);
 void exec_first(void);
+
+/* arguments.c: tells the profiler the arguments, if they have changed. */
+void process_log_arguments(struct process *process);
 
 /* identity.c */
 void thread_rename(struct thread *thread, const char name[NAME_SIZE]);

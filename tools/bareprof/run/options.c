@@ -8,6 +8,7 @@
 #include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/run/machine.h"
 #include "tools/bareprof/run/run.h"
+#include "tools/bareprof/run/user.h"
 #include "tools/lib/host.h"
 #include "tools/lib/system.h"
 #include "tools/lib/values.h"
@@ -38,6 +39,7 @@ enum key {
 	KEY_PACKED_ONLY,
 	KEY_ENV,
 	KEY_NO_INHERIT,
+	KEY_USER,
 	KEY_START_PAUSED,
 	KEY_RING0,
 };
@@ -53,6 +55,7 @@ static const struct argp_option program_options[] = {
 	{"all-cpus", 'a', .doc = "Measure whole CPUs, not the program's processes"},
 	{"cpus", 'C', "LIST", .doc = "The same, on these CPUs only, such as 0,2-3"},
 	{"no-inherit", KEY_NO_INHERIT, .doc = "Do not measure its child processes"},
+	{"user", KEY_USER, "USER", .doc = "Run it as this name or UID[:GID] (default: root)"},
 	{"start-paused", KEY_START_PAUSED, .doc = "Measure from its first bareprof_resume()"},
 	{"ring0", KEY_RING0, .doc = "Run a freestanding ELF file in ring 0"},
 	{0},
@@ -126,6 +129,9 @@ static error_t parse_program_option(int key, char *value, struct argp_state *sta
 		return 0;
 	case KEY_NO_INHERIT:
 		run->plan.flags |= PLAN_NO_INHERIT;
+		return 0;
+	case KEY_USER:
+		user_choose(&run->plan, value);
 		return 0;
 	case KEY_START_PAUSED:
 		run->plan.flags |= PLAN_START_PAUSED;

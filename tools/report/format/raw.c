@@ -118,6 +118,7 @@ static const struct line note_lines[] = {
 			 NUMBER(note_count, iterations), NUMBER(note_count, ticks)}},
 	[NOTE_COVERAGE] = {"coverage", {{0}}},
 	[NOTE_TRACE] = {"trace", {{0}}},
+	[NOTE_ARGUMENTS] = {"arguments", {NUMBER(note_arguments, pid), REST(note_arguments, text)}},
 };
 
 struct dump {

@@ -85,6 +85,29 @@ static struct origin *sum_threads(const struct profile *profile, uint32_t event)
 	return threads;
 }
 
+/* Returns NULL if the process went on to execute a program of another name. */
+static const char *arguments_of(struct profile *profile, const struct origin *thread)
+{
+	const struct logged_process *process = profile_process(profile, thread->pid);
+
+	return process->name == thread->process_name ? process->arguments : NULL;
+}
+
+/* Arguments are shown only where they tell processes of one name apart. */
+static void print_arguments(const struct report *report, const struct origin *thread,
+			    const struct origin *threads)
+{
+	const char *arguments = arguments_of(report->profile, thread);
+
+	ARRAY_FOREACH(other, threads) {
+		if (arguments && other->process_name == thread->process_name &&
+		    arguments_of(report->profile, other) != arguments) {
+			fprintf(report->out, "  [%s]", arguments);
+			return;
+		}
+	}
+}
+
 static void print_threads(const struct report *report, uint32_t event)
 {
 	struct origin *threads = sum_threads(report->profile, event);
@@ -101,6 +124,7 @@ static void print_threads(const struct report *report, uint32_t event)
 			(int)thread->pid, (int)thread->tid, thread->process_name);
 		if (thread->thread_name != thread->process_name)
 			fprintf(report->out, " (%s)", thread->thread_name);
+		print_arguments(report, thread, threads);
 		fputc('\n', report->out);
 	}
 	if (count > MAX_THREADS)

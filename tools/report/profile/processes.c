@@ -131,6 +131,7 @@ static void copy_process(struct profile *profile, const struct pmclog_fork *reco
 	ARRAY_FOREACH(mapping, parent.mappings)
 		arrput(child->mappings, *mapping);
 	child->name = parent.name;
+	child->arguments = parent.arguments;
 	note_change(profile, child);
 }
 
@@ -139,6 +140,11 @@ static void name_process(struct profile *profile, const struct pmclog_process *r
 	profile_process(profile, record->pid)->name =
 		intern_field(record->name, sizeof(record->name));
 	profile->generation++;
+}
+
+void process_set_arguments(struct profile *profile, const struct note_arguments *note)
+{
+	profile_process(profile, note->pid)->arguments = intern_safe(note->text);
 }
 
 static void name_thread(struct profile *profile, const struct pmclog_thread *record)

@@ -124,6 +124,8 @@ static void add_note(struct profile *profile, const struct note *note)
 		sample_add_note(profile->state, note);
 	else if (note->kind == NOTE_IMAGE)
 		process_add_image(profile, note->payload);
+	else if (note->kind == NOTE_ARGUMENTS)
+		process_set_arguments(profile, note->payload);
 	else if (note->kind == NOTE_PERIOD)
 		counter_set_period(profile, note->payload);
 	else if (note->kind == NOTE_REGION)

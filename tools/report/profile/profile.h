@@ -122,6 +122,7 @@ struct mapping {
 
 struct logged_process {
 	const char *name;
+	const char *arguments;    /* the last that were logged, or NULL */
 	struct mapping *mappings; /* sorted and disjoint */
 	uint64_t serial;          /* of the record that last changed them */
 };

@@ -60,6 +60,7 @@ uint32_t thread_find(struct profile *profile, uint32_t tid);
 uint32_t image_find(struct profile *profile, const char *path, struct build_id id);
 void process_map(struct profile *profile, uint32_t pid, struct mapping mapping);
 void process_add_image(struct profile *profile, const struct note_image *note);
+void process_set_arguments(struct profile *profile, const struct note_arguments *note);
 void process_add_record(struct profile *profile, const struct pmclog_header *record);
 void processes_forget(struct profile *profile);
 
