@@ -3,6 +3,7 @@
 
 #include <linux/sched.h>
 
+#include "kernel/linux/files/file.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/signal.h"
 

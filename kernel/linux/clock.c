@@ -13,6 +13,7 @@
 /* A negative clock ID is a CPU-time clock: an inverted PID or TID, followed by these bits. */
 #define CPU_CLOCK_SHIFT  3
 #define CPU_CLOCK_THREAD 4
+#define CPU_CLOCK_KIND   3 /* with both bits set, it is no CPU-time clock */
 
 static uint64_t wall_at_start;
 
@@ -52,7 +53,7 @@ static long read_cpu_time(int clock, uint64_t *ns)
 {
 	const struct thread *thread = thread_find(clock < 0 ? ~(clock >> CPU_CLOCK_SHIFT) : 0);
 
-	if (!thread)
+	if (!thread || (clock < 0 && (clock & CPU_CLOCK_KIND) == CPU_CLOCK_KIND))
 		return -EINVAL;
 	*ns = clock_thread(clock) ? thread_cpu_time(thread) : process_cpu_time(thread->process);
 	return 0;

@@ -1,5 +1,6 @@
 /* System calls about the machine as a whole. */
 #include <linux/membarrier.h>
+#include <linux/random.h>
 #include <linux/sysinfo.h>
 #include <linux/utsname.h>
 
@@ -36,10 +37,12 @@ long sys_sysinfo(uint64_t address)
 	return copy_out(address, &info, sizeof(info));
 }
 
-long sys_getrandom(uint64_t address, size_t size)
+long sys_getrandom(uint64_t address, size_t size, unsigned flags)
 {
 	struct transfer transfer;
 
+	if (flags & ~(unsigned)(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE))
+		return -EINVAL;
 	return transfer_buffer(&transfer, address, size)
 		       ?: transfer_result(&transfer, random_read(NULL, &transfer));
 }

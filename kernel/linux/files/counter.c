@@ -3,8 +3,9 @@
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/timer.h"
 
-#define EFD_SEMAPHORE 1
-#define MAX_COUNT     (UINT64_MAX - 1)
+#define EFD_SEMAPHORE           1
+#define TFD_TIMER_CANCEL_ON_SET 2 /* never acts, since no clock can be set */
+#define MAX_COUNT               (UINT64_MAX - 1)
 
 struct file_counter {
 	struct channel channel;
@@ -142,6 +143,8 @@ long sys_timerfd_settime(int number, int flags, uint64_t address, uint64_t old_a
 
 	if (!counter)
 		return descriptor_file(number) ? -EINVAL : -EBADF;
+	if (flags & ~(TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET))
+		return -EINVAL;
 	counter->count = 0;
 	return timer_setting_in(&counter->timer, flags & TIMER_ABSTIME, address, old_address);
 }

@@ -235,7 +235,7 @@ long sys_ioctl(int number, unsigned request, uint64_t address)
 	struct file *file = descriptor_file(number);
 	int value;
 
-	if (!file)
+	if (!file || file->flags & O_PATH)
 		return -EBADF;
 	if (request == FIOCLEX || request == FIONCLEX)
 		return sys_fcntl(number, F_SETFD, request == FIOCLEX);

@@ -101,6 +101,9 @@ static inline void file_put(struct file *file)
 /* io.c: reads or writes, and returns what the system call would. */
 long file_transfer(struct file *file, struct transfer *transfer, bool writing, long offset);
 
+/* Returns `error` unless the descriptor names a regular file or a folder. */
+long file_check_stored(int number, long error);
+
 /* seal.c: F_ADD_SEALS and F_GET_SEALS. */
 long seal_control(struct file *file, int command, uint32_t seals);
 

@@ -1,4 +1,5 @@
 /* Reading, writing and seeking. */
+#include <linux/fadvise.h>
 #include <linux/falloc.h>
 #include <linux/fs.h>
 
@@ -6,6 +7,9 @@
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/files/host.h"
 #include "kernel/linux/files/path.h"
+
+/* These flags of preadv2 change nothing for files in memory. */
+#define IDLE_FLAGS (RWF_HIPRI | RWF_DSYNC | RWF_SYNC)
 
 static long regular_read(struct file *file, struct transfer *transfer)
 {
@@ -80,6 +84,8 @@ static long move_vector(int number, uint64_t vector, uint64_t count, bool writin
 {
 	struct transfer transfer;
 
+	if (!descriptor_file(number))
+		return -EBADF;
 	return transfer_vector(&transfer, vector, count)
 		       ?: file_transfer(descriptor_file(number), &transfer, writing, offset);
 }
@@ -106,12 +112,26 @@ long sys_pwrite64(int number, uint64_t address, size_t size, long offset)
 
 long sys_preadv(int number, uint64_t vector, uint64_t count, long offset)
 {
-	return move_vector(number, vector, count, false, offset);
+	return offset < 0 ? -EINVAL : move_vector(number, vector, count, false, offset);
 }
 
 long sys_pwritev(int number, uint64_t vector, uint64_t count, long offset)
 {
-	return move_vector(number, vector, count, true, offset);
+	return offset < 0 ? -EINVAL : move_vector(number, vector, count, true, offset);
+}
+
+/* The fifth argument is the high half of the offset, which only 32-bit programs use. */
+long sys_preadv2(int number, uint64_t vector, uint64_t count, long offset, long high, int flags)
+{
+	(void)high;
+	return flags & ~IDLE_FLAGS ? -EOPNOTSUPP
+				   : move_vector(number, vector, count, false, offset);
+}
+
+long sys_pwritev2(int number, uint64_t vector, uint64_t count, long offset, long high, int flags)
+{
+	(void)high;
+	return flags & ~IDLE_FLAGS ? -EOPNOTSUPP : move_vector(number, vector, count, true, offset);
 }
 
 long sys_lseek(int number, long offset, unsigned whence)
@@ -171,7 +191,7 @@ long sys_copy_file_range(int from_number, uint64_t from_address, int to_number, 
 	struct file *from = descriptor_file(from_number), *to = descriptor_file(to_number);
 	long to_offset = AT_POSITION;
 
-	if (!from || !to || !file_reads(from))
+	if (!from || !to || !file_reads(from) || !file_writes(to))
 		return -EBADF;
 	if (from->operations != &regular_operations)
 		return -EINVAL;
@@ -180,6 +200,8 @@ long sys_copy_file_range(int from_number, uint64_t from_address, int to_number, 
 	if ((from_address && copy_in(&offset, from_address, sizeof(offset))) ||
 	    (to_address && copy_in(&to_offset, to_address, sizeof(to_offset))))
 		return -EFAULT;
+	if ((long)offset < 0 || (to_address && to_offset < 0))
+		return -EINVAL;
 	size = min_u64(min_u64(size, TRANSFER_MAX),
 		       from->node->size - min_u64(offset, from->node->size));
 	long result = send_pages(file_get(to), to_offset, file_get(from)->node, &offset, size);
@@ -228,15 +250,28 @@ long sys_fallocate(int number, int mode, long offset, long size)
 
 	if (!file || !file_writes(file))
 		return -EBADF;
-	if (offset < 0 || size <= 0 || __builtin_add_overflow(offset, size, &end))
+	if (offset < 0 || size <= 0)
 		return -EINVAL;
+	if (__builtin_add_overflow(offset, size, &end))
+		return -EFBIG;
 	if (mode & ~FALLOC_FL_KEEP_SIZE)
 		return -EOPNOTSUPP;
 	return mode || (uint64_t)end <= file->node->size ? 0 : resize(file->node, end);
 }
 
-/* Serves all hints and flushes, which have no effect on files in memory. */
-long sys_fsync(int number)
+/* Flushes and hints have no effect on files in memory, but are errors on a pipe or a socket. */
+long file_check_stored(int number, long error)
 {
-	return descriptor_file(number) ? 0 : -EBADF;
+	const struct file *file = descriptor_file(number);
+
+	if (!file || file->flags & O_PATH)
+		return -EBADF;
+	return S_ISREG(file->node->mode) || S_ISDIR(file->node->mode) ? 0 : error;
+}
+
+long sys_fadvise64(int number, long offset, long size, unsigned advice)
+{
+	(void)offset;
+	return file_check_stored(number, -ESPIPE)
+		       ?: (size < 0 || advice > POSIX_FADV_NOREUSE ? -EINVAL : 0);
 }

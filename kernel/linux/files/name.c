@@ -55,8 +55,8 @@ long sys_linkat(int old_base, uint64_t old_path, int base, uint64_t path, int fl
 		&old, old_base, old_path,
 		path_flags(flags | (flags & AT_SYMLINK_FOLLOW ? 0 : AT_SYMLINK_NOFOLLOW)));
 
-	if (error)
-		return error;
+	if (error || flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
+		return error ?: -EINVAL;
 	if (S_ISDIR(old.node->mode))
 		return -EPERM;
 	return old.node->generated ? -EXDEV : name_node(base, path, node_get(old.node));
@@ -85,6 +85,9 @@ static void remove_name(const struct lookup *lookup)
 long sys_unlinkat(int base, uint64_t path, int flags)
 {
 	struct lookup lookup;
+
+	if (flags & ~AT_REMOVEDIR)
+		return -EINVAL;
 	long error =
 		path_find(&lookup, base, path, 0) ?: check_removal(&lookup, flags & AT_REMOVEDIR);
 

@@ -199,11 +199,16 @@ static long end_write(struct file *file, struct transfer *transfer)
 	return pipe_signal(pipe_write(file->node->pipe, transfer));
 }
 
+/* An end sees only the other end's work as a change, so its own raises no edge in epoll. */
 static unsigned end_poll(struct file *file, uint64_t *changes)
 {
 	struct pipe *pipe = file->node->pipe;
 
-	channel_poll(&pipe->channel, changes);
+	wait_subscribe(&pipe->channel.waiters);
+	if (file_reads(file))
+		*changes += pipe->head + 2UL * pipe->write_opens - pipe->writers;
+	if (file_writes(file))
+		*changes += pipe->tail + pipe->capacity + 2UL * pipe->read_opens - pipe->readers;
 	return (file_reads(file) ? pipe_poll_read(pipe) : 0) |
 	       (file_writes(file) ? pipe_poll_write(pipe) : 0);
 }

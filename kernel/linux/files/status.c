@@ -13,6 +13,7 @@
 #define TIME_NOW       ((1L << 30) - 1) /* in place of utimensat's nanoseconds */
 #define TIME_UNCHANGED ((1L << 30) - 2)
 #define STATFS_VALID   0x20 /* f_flags is filled in */
+#define STAT_FLAGS     (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE)
 
 /* A folder reports one link, which tells `find` not to infer its subfolders from the count. */
 static struct stat status_of(const struct node *node)
@@ -53,6 +54,8 @@ long sys_newfstatat(int base, uint64_t path, uint64_t address, int flags)
 {
 	struct lookup lookup;
 
+	if (flags & ~STAT_FLAGS)
+		return -EINVAL;
 	return path_find(&lookup, base, path, path_flags(flags))
 		       ?: status_out(lookup.node, address);
 }
@@ -67,8 +70,9 @@ long sys_fstat(int number, uint64_t address)
 long sys_statx(int base, uint64_t path, int flags, unsigned wanted, uint64_t address)
 {
 	struct lookup lookup;
-	long error = wanted & STATX__RESERVED ? -EINVAL
-					      : path_find(&lookup, base, path, path_flags(flags));
+	long error = wanted & STATX__RESERVED || flags & ~STAT_FLAGS
+			     ? -EINVAL
+			     : path_find(&lookup, base, path, path_flags(flags));
 
 	if (error)
 		return error;
@@ -151,7 +155,7 @@ long sys_fchmod(int number, uint32_t mode)
 {
 	struct file *file = descriptor_file(number);
 
-	return file ? set_mode(file->node, mode) : -EBADF;
+	return file && !(file->flags & O_PATH) ? set_mode(file->node, mode) : -EBADF;
 }
 
 /* Only root may give a file away. A program's set-ID bits do not survive a change of owner. */

@@ -104,6 +104,8 @@ long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
 			    .offset = offset};
 	struct node *unnamed = NULL;
 
+	if (!(flags & MAP_ANONYMOUS) && !descriptor_file(descriptor))
+		return -EBADF;
 	if (!size || offset % PAGE_SIZE || !(flags & (MAP_SHARED | MAP_PRIVATE)) ||
 	    (flags & MAP_GROWSDOWN && (shared || !(flags & MAP_ANONYMOUS))))
 		return -EINVAL;

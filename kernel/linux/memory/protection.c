@@ -99,10 +99,12 @@ long sys_madvise(uint64_t start, uint64_t size, int advice)
 	}
 }
 
-long sys_msync(uint64_t start, uint64_t size)
+long sys_msync(uint64_t start, uint64_t size, int flags)
 {
 	long end = mapped_end(start, size);
 
+	if (flags & ~(MS_ASYNC | MS_INVALIDATE | MS_SYNC) || (flags & MS_ASYNC && flags & MS_SYNC))
+		return -EINVAL;
 	return end < 0 ? end : 0;
 }
 

@@ -156,7 +156,7 @@ long sys_timer_gettime(int id, uint64_t address)
 {
 	const struct signal_timer *sender = find_created(id);
 
-	return sender ? timer_setting_out(&sender->timer, address) : -EINVAL;
+	return !sender ? -EINVAL : !address ? -EFAULT : timer_setting_out(&sender->timer, address);
 }
 
 long sys_timer_settime(int id, int flags, uint64_t address, uint64_t old_address)

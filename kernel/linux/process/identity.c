@@ -32,12 +32,27 @@ long sys_getpgrp(void)
 	return current_process()->group;
 }
 
+static bool group_exists(int group)
+{
+	const struct process *process;
+
+	LIST_FOREACH(process, &all_processes, in_all) {
+		if (process->group == group)
+			break;
+	}
+	return process;
+}
+
 long sys_setpgid(int id, int group)
 {
 	struct process *process = process_find(id);
 
 	if (!process || group < 0)
 		return process ? -EINVAL : -ESRCH;
+	if (process != current_process() && process->parent != current_process())
+		return -ESRCH;
+	if (group && group != process->id && !group_exists(group))
+		return -EPERM;
 	process->group = group ?: process->id;
 	return 0;
 }

@@ -116,7 +116,7 @@ long sys_wait4(int id, uint64_t status_address, int options, uint64_t usage_addr
 	struct child_report report;
 
 	if (id == INT32_MIN || options & WNOWAIT)
-		return -EINVAL;
+		return id == INT32_MIN ? -ESRCH : -EINVAL;
 	long found = await_child(id == -1 ? P_ALL
 				 : id > 0 ? P_PID
 					  : P_PGID,

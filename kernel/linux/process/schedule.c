@@ -1,4 +1,4 @@
-/* CPU affinity and scheduling priorities. All threads have the same priority. */
+/* CPU affinity, and yielding the CPU. */
 #include "kernel/linux/calls.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
@@ -79,11 +79,4 @@ long sys_sched_yield(void)
 {
 	task_yield();
 	return 0;
-}
-
-long sys_sched_getparam(int id, uint64_t address)
-{
-	int priority = 0;
-
-	return thread_find(id) ? copy_out(address, &priority, sizeof(priority)) : -ESRCH;
 }

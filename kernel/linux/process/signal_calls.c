@@ -106,7 +106,7 @@ long signal_processes(int id, const siginfo_t *info)
 
 static long send_to_thread(int process_id, int id, const siginfo_t *info)
 {
-	if (id <= 0 || (unsigned)info->si_signo > SIGNALS)
+	if (id <= 0 || process_id < 0 || (unsigned)info->si_signo > SIGNALS)
 		return -EINVAL;
 	struct thread *thread = thread_find(id);
 

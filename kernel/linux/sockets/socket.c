@@ -169,7 +169,7 @@ static long check_kind(int family, int type, int protocol)
 		return -EAFNOSUPPORT;
 	if (type != SOCK_STREAM && type != SOCK_DGRAM &&
 	    (type != SOCK_SEQPACKET || family != AF_UNIX))
-		return -ESOCKTNOSUPPORT;
+		return -EPROTONOSUPPORT;
 	int own = family == AF_UNIX ? AF_UNIX : type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP;
 
 	return protocol && protocol != own ? -EPROTONOSUPPORT : 0;

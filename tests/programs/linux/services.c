@@ -1,9 +1,11 @@
 /* What servers need besides sockets: epoll, signalfd, splice, seals, locks and shared memory. */
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/shm.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "show.h"
 
@@ -43,6 +45,10 @@ static void edges_and_nesting(void)
 		continue;
 	SHOW(next_events(inner, 0));
 	SHOW(close(pair[0]) + close(pair[1]) + next_events(outer, 0));
+	SHOW(pipe(pair) + watch(inner, pair[0], EPOLLIN | EPOLLET) + write(pair[1], "ab", 2));
+	SHOW(next_events(inner, 0));
+	SHOW(read(pair[0], buffer, 1) + next_events(inner, 0));
+	SHOW(close(pair[1]) ?: next_events(inner, 0));
 }
 
 static void signals_as_input(void)
@@ -156,6 +162,22 @@ static void memory(void)
 	SHOW_CHILD(poke(stack - 1, 1), poke(stack - 3 * PAGE, 1));
 }
 
+static void bad_arguments(void)
+{
+	int ends[2], file = memfd_create("file", 0);
+	struct stat status;
+
+	SHOW(pipe(ends) ?: fsync(ends[0]));
+	SHOW(posix_fadvise(ends[0], 0, 0, POSIX_FADV_NORMAL));
+	SHOW(fstatat(AT_FDCWD, ".", &status, 1));
+	SHOW(unlinkat(AT_FDCWD, "absent", 1));
+	SHOW(preadv(file, &(struct iovec){buffer, 1}, 1, -1));
+	SHOW(msync(map(PAGE, MAP_SHARED), PAGE, MS_SYNC | MS_ASYNC));
+	SHOW(sched_get_priority_max(SCHED_FIFO) + sched_get_priority_min(SCHED_FIFO));
+	SHOW(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){1}));
+	SHOW_CHILD(SHOW(setpgid(getppid(), 0)));
+}
+
 /* Passes 1,000 bytes through one pair of sockets, while epoll watches `idle` other pairs. */
 static void watch_many(long idle)
 {
@@ -183,5 +205,6 @@ int main(int count, char **arguments)
 	seals();
 	locks_and_exchange();
 	memory();
+	bad_arguments();
 	return 0;
 }
