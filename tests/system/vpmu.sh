@@ -117,4 +117,9 @@ test_bad_options() {
 	expect_match "none hot-plugged" err
 }
 
+test_start_up_check_names_what_fails() {
+	expect_status 1 emulate model=skylake -cpu max,apic=off
+	expect_match 'cannot find the local APIC' err
+}
+
 run_tests

@@ -216,6 +216,25 @@ static void amd_aliases_counters_and_leaves_lvtpc_open(void **state)
 	assert_int_equal(read_msr(0xc0010005), 3);
 }
 
+static void amd_tells_guest_from_host(void **state)
+{
+	(void)state;
+	power_on("zen2", "svm=on", 0);
+	write_msr(0xc0010200, USER_INSTRUCTIONS | BIT(40));
+	write_msr(0xc0010202, USER_INSTRUCTIONS | BIT(41));
+	write_msr(0xc0010204, USER_INSTRUCTIONS | BIT(40) | BIT(41));
+	run(RING_USER, 100);
+	pmu_set_in_guest(&pmu, true);
+	run(RING_USER, 20);
+	assert_int_equal(read_msr(0xc0010201), 20);
+	assert_int_equal(read_msr(0xc0010203), 100);
+	assert_int_equal(read_msr(0xc0010205), 120);
+
+	power_on("kvm-amd", NULL, 0);
+	write_msr(0xc0010200, USER_INSTRUCTIONS | BIT(40));
+	assert_int_equal(read_msr(0xc0010200), USER_INSTRUCTIONS);
+}
+
 static void netburst_counts_only_through_the_right_escr(void **state)
 {
 	(void)state;
@@ -418,6 +437,7 @@ int main(void)
 		cmocka_unit_test(counts_by_ring_and_extends_the_sign),
 		cmocka_unit_test(freezes_in_the_way_of_its_version),
 		cmocka_unit_test(amd_aliases_counters_and_leaves_lvtpc_open),
+		cmocka_unit_test(amd_tells_guest_from_host),
 		cmocka_unit_test(netburst_counts_only_through_the_right_escr),
 		cmocka_unit_test(uncore_clock_needs_both_enables),
 		cmocka_unit_test(writes_each_legacy_format),

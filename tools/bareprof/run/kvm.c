@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "tools/bareprof/run/host_limits.h"
 #include "tools/lib/host.h"
 
 #define LEAF1_ECX_VMX      BIT(5)
@@ -139,6 +140,19 @@ bool kvm_is_default(const struct invocation *run)
 	struct kvm_host host = probe();
 
 	return kvm_suits(&host, run);
+}
+
+/* Most programs touch little of their memory, so taking it all must not be what ends a run. */
+bool kvm_can_preallocate(uint64_t bytes)
+{
+	static bool has_warned;
+	bool fits = bytes <= host_available_memory() / 2;
+
+	if (!fits && !has_warned)
+		say("the guest's memory is over half of what the host has available, so it is not "
+		    "preallocated, and first touches will be slow; --memory makes it smaller");
+	has_warned |= !fits;
+	return fits;
 }
 
 void kvm_check(const struct invocation *run)

@@ -26,5 +26,8 @@ bool kvm_suits(const struct kvm_host *host, const struct invocation *run);
 /* Returns kvm_suits for this host. */
 bool kvm_is_default(const struct invocation *run);
 
+/* Whether the host can spare a guest's memory from the start. If not, this says so. */
+bool kvm_can_preallocate(uint64_t bytes);
+
 /* Exits if KVM does not open. Otherwise warns of each feature that the run needs and KVM lacks. */
 void kvm_check(const struct invocation *run);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/vpmu.h"
+#include "tools/bareprof/run/kvm.h"
 #include "tools/lib/array.h"
 #include "tools/lib/intern.h"
 #include "tools/lib/system.h"
@@ -209,6 +210,11 @@ struct qemu_command machine_command(const struct invocation *run, int plan_file,
 			command.output_copy));
 	add(&command, format_text("-smp %u -m %" PRIu64, run->plan.cpus,
 				  align_up(run->machine.memory + plan_size, 2 * MIB) / MIB));
+	if (run->machine.kind == MACHINE_KVM) {
+		command.cores = run->plan.cpus;
+		if (kvm_can_preallocate(run->machine.memory + plan_size))
+			add(&command, format_text("-mem-prealloc"));
+	}
 	add_monitor(&command);
 	add_processor(&command, run);
 	add(&command, format_text("-kernel /dev/fd/%d", inherit_part(&command, "kernel.elf32")));

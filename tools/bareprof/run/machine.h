@@ -18,6 +18,7 @@ struct qemu_command {
 	int *files;      /* an array of the descriptors that QEMU must inherit */
 	int output_copy; /* one of them, which is to become a copy of its standard output */
 	int monitor;     /* another, which is to become the socket of monitor.h */
+	unsigned cores;  /* how many of the host's its CPUs are to be pinned to; may be 0 */
 };
 
 struct qemu_command machine_command(const struct invocation *run, int plan_file,

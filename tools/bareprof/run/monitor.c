@@ -9,7 +9,8 @@
 #include "tools/lib/array.h"
 
 /* QEMU copies a command's "id" into its answer. */
-#define NEGOTIATE "{\"execute\": \"qmp_capabilities\", \"id\": \"ready\"}"
+#define NEGOTIATE "{\"execute\": \"qmp_capabilities\"}"
+#define LIST_CPUS "{\"execute\": \"query-cpus-fast\", \"id\": \"ready\"}"
 #define CONTINUE  "{\"execute\": \"cont\"}"
 #define QUIT      "{\"execute\": \"quit\"}"
 #define DUMP_REGISTERS                                                     \
@@ -26,7 +27,7 @@ struct monitor monitor_open(int socket)
 {
 	struct monitor monitor = {.socket = socket};
 
-	execute(&monitor, NEGOTIATE);
+	execute(&monitor, NEGOTIATE LIST_CPUS);
 	return monitor;
 }
 
@@ -61,13 +62,24 @@ static void take_registers(struct monitor *monitor, const json_t *text)
 	execute(monitor, QUIT);
 }
 
-/* True if the line is the answer to NEGOTIATE. */
+static void take_cpus(struct monitor *monitor, const json_t *cpus)
+{
+	for (size_t i = 0; i < json_array_size(cpus); i++) {
+		const json_t *thread = json_object_get(json_array_get(cpus, i), "thread-id");
+
+		arrput(monitor->cpu_threads, (pid_t)json_integer_value(thread));
+	}
+}
+
+/* True if the line is the answer to LIST_CPUS. */
 static bool take_line(struct monitor *monitor)
 {
 	json_t *message = json_loadb(monitor->unread, arrlenu(monitor->unread), 0, NULL);
 	bool is_ready = field_is(message, "id", "ready");
 
-	if (field_is(message, "event", "SHUTDOWN") && !monitor->cause)
+	if (is_ready)
+		take_cpus(monitor, json_object_get(message, "return"));
+	else if (field_is(message, "event", "SHUTDOWN") && !monitor->cause)
 		take_shutdown(monitor, json_object_get(message, "data"));
 	else if (field_is(message, "id", "registers"))
 		take_registers(monitor, json_object_get(message, "return"));
@@ -97,5 +109,6 @@ void monitor_close(struct monitor *monitor)
 	if (monitor->socket >= 0)
 		close(monitor->socket);
 	monitor->socket = -1;
+	arrfree(monitor->cpu_threads);
 	arrfree(monitor->unread);
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "common/base.h"
 
 enum shutdown_cause {
@@ -14,8 +16,9 @@ enum shutdown_cause {
 };
 
 struct monitor {
-	int socket;   /* -1 once it is closed */
-	char *unread; /* an array of array.h: the start of a line */
+	int socket;         /* -1 once it is closed */
+	char *unread;       /* an array of array.h: the start of a line */
+	pid_t *cpu_threads; /* an array: the thread that runs each CPU, once QEMU is ready */
 	enum shutdown_cause cause;
 	char *registers; /* of every CPU at a reset, as text; else NULL */
 };

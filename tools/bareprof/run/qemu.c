@@ -46,6 +46,8 @@ struct qemu qemu_start(const struct qemu_command *command)
 {
 	int requests[2], stream[2], messages[2], monitor[2];
 	pid_t parent = getpid();
+	struct pinning pinning =
+		command->cores ? pin_claim_cores(command->cores) : (struct pinning){0};
 
 	make_pipe(requests);
 	make_pipe(stream);
@@ -67,6 +69,7 @@ struct qemu qemu_start(const struct qemu_command *command)
 			     .to = requests[1],
 			     .messages = messages[0],
 			     .its_output = stream[1],
+			     .pinning = pinning,
 			     .monitor = monitor_open(monitor[0])};
 }
 
@@ -84,11 +87,22 @@ static void release_output(struct qemu *qemu)
 	qemu->its_output = -1;
 }
 
+/* A wrapper may have put QEMU in a PID namespace, where the same numbers mean other threads. */
+static void pin_cpus(const struct qemu *qemu)
+{
+	const pid_t *threads = qemu->monitor.cpu_threads;
+
+	for (size_t i = 0; i < arrlenu(threads); i++)
+		if (getpgid(threads[i]) == qemu->pid)
+			pin_thread(&qemu->pinning, i, threads[i]);
+}
+
 void qemu_serve_monitor(struct qemu *qemu)
 {
 	if (!monitor_read(&qemu->monitor))
 		return;
 	release_output(qemu);
+	pin_cpus(qemu);
 	monitor_start_guest(&qemu->monitor);
 }
 
@@ -154,6 +168,7 @@ void qemu_finish(struct qemu *qemu, int seconds)
 	close(qemu->from);
 	close(qemu->to);
 	monitor_close(&qemu->monitor);
+	pin_release(&qemu->pinning);
 }
 
 /* After each CPU's EFER come its floating-point and vector registers, which explain no fault. */

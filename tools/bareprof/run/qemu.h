@@ -5,6 +5,7 @@
 
 #include "tools/bareprof/run/machine.h"
 #include "tools/bareprof/run/monitor.h"
+#include "tools/bareprof/run/pin.h"
 
 struct qemu {
 	pid_t pid;
@@ -14,6 +15,7 @@ struct qemu {
 	int its_output; /* its own end of `from`, until the guest starts */
 	bool has_written;
 	struct monitor monitor;
+	struct pinning pinning;
 };
 
 /* Starts QEMU. It does not get the terminal's signals, and it dies when this process ends. */

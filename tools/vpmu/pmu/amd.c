@@ -4,9 +4,8 @@
 #define SELECT_EVENT_HIGH (UINT64_C(0xf) << 32)
 #define SELECT_GUEST_ONLY BIT(40)
 #define SELECT_HOST_ONLY  BIT(41)
-#define SELECT_BITS                                                             \
-	((UINT32_MAX & ~(SELECT_PIN | SELECT_ANY_THREAD)) | SELECT_EVENT_HIGH | \
-	 SELECT_GUEST_ONLY | SELECT_HOST_ONLY)
+#define SELECT_SIDES      (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)
+#define SELECT_BITS       ((UINT32_MAX & ~(SELECT_PIN | SELECT_ANY_THREAD)) | SELECT_EVENT_HIGH)
 
 #define LEGACY_COUNTERS 0xf
 
@@ -14,7 +13,7 @@ static enum event selected_event(const struct pmu *pmu, uint64_t select)
 {
 	uint64_t other_side_only = pmu->in_guest ? SELECT_HOST_ONLY : SELECT_GUEST_ONLY;
 
-	if ((select & (SELECT_GUEST_ONLY | SELECT_HOST_ONLY)) == other_side_only)
+	if ((select & SELECT_SIDES) == other_side_only)
 		return EVENT_NONE;
 	return event_of_select(pmu, select);
 }
@@ -54,11 +53,13 @@ static enum outcome access_global(struct pmu *pmu, struct msr_access *access)
 static enum outcome access_register(struct pmu *pmu, struct msr_access *access)
 {
 	uint32_t extended = has_trait(pmu, TRAIT_CORE_EXTENSION) ? pmu->core->general : 0;
+	/* KVM needs GuestOnly and HostOnly for itself, and drops them. */
+	uint64_t select_bits = SELECT_BITS | (has_trait(pmu, TRAIT_KVM) ? 0 : SELECT_SIDES);
 	unsigned i;
 
 	if (in_bank(access, MSR_AMD_LEGACY_SELECT, 1, LEGACY_COUNTERS, &i) ||
 	    in_bank(access, MSR_AMD_SELECT, 2, extended, &i))
-		return access_lenient(access, &pmu->counters[i].select, SELECT_BITS);
+		return access_lenient(access, &pmu->counters[i].select, select_bits);
 	if (in_bank(access, MSR_AMD_LEGACY_COUNTER, 1, LEGACY_COUNTERS, &i) ||
 	    in_bank(access, MSR_AMD_COUNTER, 2, extended, &i))
 		return access_lenient(access, &pmu->counters[i].value, pmu->value_mask);
