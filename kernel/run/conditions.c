@@ -130,16 +130,19 @@ static uint32_t microcode_revision(void)
 /* An SMI stops every CPU, so one CPU's count will do. */
 static void report(const struct plan *plan)
 {
-	char about[192] = KEY, smis[24] = "unknown";
+	char about[192] = KEY, smis[16] = "unknown", microcode[16] = "unknown";
+	uint32_t revision = microcode_revision();
 	size_t used = sizeof(KEY) - 1;
 
 	if (cpus[0].after.smis != UINT64_MAX)
 		format(smis, sizeof(smis), "%u",
 		       (uint32_t)(cpus[0].after.smis - cpus[0].before.smis));
+	if (revision)
+		format(microcode, sizeof(microcode), "%#x", revision);
 	used += describe_clock(about + used, sizeof(about) - used, plan);
 	used += format(about + used, sizeof(about) - used,
-		       "; throttling: %s; SMIs: %s; microcode: %#x", describe_throttling(), smis,
-		       microcode_revision());
+		       "; throttling: %s; SMIs: %s; microcode: %s", describe_throttling(), smis,
+		       microcode);
 	log_note(NOTE_ABOUT, about, used + 1);
 	print_on_screen("Clock: %s\n", about + sizeof(KEY) - 1);
 }

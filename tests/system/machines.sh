@@ -186,6 +186,13 @@ test_the_screen_serves_without_a_uart() {
 	watch_screen 'the program was not run'
 }
 
+# GRUB gives up on the plan, and starts the kernel without it.
+test_the_screen_says_when_the_plan_does_not_fit() {
+	head -c 24M /dev/zero >data
+	expect_status 0 bareprof record --image run.iso --file data -- true
+	watch_screen 'loaded no run plan' -m 20
+}
+
 test_the_screen_names_the_port() {
 	expect_status 0 bareprof record --image run.iso --uart com2 -- true
 	watch_screen 'The results go to the UART at port 0x2f8' -serial null -serial null
