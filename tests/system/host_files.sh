@@ -104,7 +104,7 @@ test_libraries_bring_their_unwind_tables() {
 }
 
 test_counts_equal_those_with_everything_packed() {
-	local count=(stat --machine vpmu --smp 2 -r 2 -e 'instructions:k,instructions:u,cycles' --csv)
+	local count=(stat --machine 'vpmu,core=modelled' --smp 2 -r 2 -e 'instructions:k,instructions:u,cycles' --csv)
 	local program=(busybox sh -c 'cat tree/* & md5sum tree/*; wait')
 	mkdir tree
 	seq 20000 | split -l 5000 - tree/

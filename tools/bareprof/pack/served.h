@@ -8,8 +8,8 @@
 #include "tools/bareprof/pack/input.h"
 #include "tools/bareprof/pack/writer.h"
 
-/* Packing must be over. What is served is appended to `window`, which must stay valid. */
-void served_start(struct writer *window, const struct input *input, bool packed_only);
+/* Packing must be over. What is served goes to `writer`, which must stay valid. */
+void served_start(struct writer *writer, const struct input *input, bool packed_only);
 
 /* Copies the packed files and compiles their tables now, so that the guest need not wait for it. */
 void served_prepare_packed(void);
