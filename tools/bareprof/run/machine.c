@@ -192,6 +192,16 @@ static void add_monitor(struct qemu_command *command)
 				 command->monitor));
 }
 
+/* -mem-prealloc would also fill the memory of devices, such as the large window for host files. */
+static void add_memory(struct qemu_command *command, const struct invocation *run, uint64_t bytes)
+{
+	add(command, format_text("-m %" PRIu64, bytes / MIB));
+	if (run->machine.kind == MACHINE_KVM && kvm_can_preallocate(bytes))
+		add(command, format_text("-machine memory-backend=ram -object "
+					 "memory-backend-ram,id=ram,prealloc=on,size=%" PRIu64,
+					 bytes));
+}
+
 struct qemu_command machine_command(const struct invocation *run, int plan_file, uint64_t plan_size)
 {
 	struct qemu_command command = {0};
@@ -208,13 +218,9 @@ struct qemu_command machine_command(const struct invocation *run, int plan_file,
 			"-device virtio-serial-pci,ioeventfd=off,max_ports=1 -device "
 			"virtconsole,chardev=bulk",
 			command.output_copy));
-	add(&command, format_text("-smp %u -m %" PRIu64, run->plan.cpus,
-				  align_up(run->machine.memory + plan_size, 2 * MIB) / MIB));
-	if (run->machine.kind == MACHINE_KVM) {
-		command.cores = run->plan.cpus;
-		if (kvm_can_preallocate(run->machine.memory + plan_size))
-			add(&command, format_text("-mem-prealloc"));
-	}
+	add(&command, format_text("-smp %u", run->plan.cpus));
+	command.cores = run->machine.kind == MACHINE_KVM ? run->plan.cpus : 0;
+	add_memory(&command, run, align_up(run->machine.memory + plan_size, 2 * MIB));
 	add_monitor(&command);
 	add_processor(&command, run);
 	add(&command, format_text("-kernel /dev/fd/%d", inherit_part(&command, "kernel.elf32")));
