@@ -6,6 +6,7 @@
 #define SECOND_TLB_CYCLES 7
 #define WALK_CYCLES       8 /* besides the load of the last entry */
 #define LINES_IN_PAGE     64
+#define PAGE_SIZE         (4 * KIB)
 
 void package_init(struct package *package, const struct uarch *uarch, bool prefetches,
 		  paging_fn *paging)
@@ -97,11 +98,33 @@ static enum source reach_l2(struct hierarchy *hierarchy, uint64_t line)
 	return source;
 }
 
+/* A shortcut skips the TLB, so it may last only as long as its page is there. */
+static void note_page_use(struct hierarchy *hierarchy, const struct translation *translation,
+			  uint64_t address)
+{
+	struct page_use *use = &hierarchy->page_uses[translation->place];
+
+	if (translation->missed) {
+		FOR_EACH_BIT(line, use->lines) {
+			uint64_t gone = use->page + line * LINE_SIZE;
+			struct shortcut *shortcut = shortcut_of(&hierarchy->data, gone);
+
+			if (shortcut->line == gone >> LINE_SHIFT)
+				replace_shortcut(&hierarchy->data, shortcut, (struct shortcut){0});
+		}
+		*use = (struct page_use){.page = align_down(address, PAGE_SIZE)};
+	}
+	if (!translation->huge)
+		use->lines |= BIT(address % PAGE_SIZE / LINE_SIZE);
+}
+
 static void translate(struct hierarchy *hierarchy, struct access *access)
 {
 	struct translation translation =
 		tlb_translate(&hierarchy->tlb, access->address, access->kind == ACCESS_FETCH);
 
+	if (access->kind != ACCESS_FETCH)
+		note_page_use(hierarchy, &translation, access->address);
 	access->physical = translation.physical;
 	access->tlb_missed = translation.missed;
 	access->walked = translation.walked;
@@ -203,7 +226,7 @@ void hierarchy_flush_tlb(struct hierarchy *hierarchy, bool keep_global)
 
 void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
 {
-	uint64_t page = align_down(address, (uint64_t)LINES_IN_PAGE * LINE_SIZE);
+	uint64_t page = align_down(address, PAGE_SIZE);
 
 	if (tlb_flush_page(&hierarchy->tlb, address))
 		drop_shortcuts(hierarchy, 0, BIT(SHORTCUT_BITS));

@@ -70,6 +70,10 @@ struct hierarchy {
 	struct first_level code, data;
 	struct cache l2;
 	struct tlb tlb;
+	/* For each entry of the first data TLB, the lines whose shortcuts must go when it does. */
+	struct page_use {
+		uint64_t page, lines;
+	} page_uses[DTLB_ENTRIES_MAX];
 	struct prefetcher prefetcher;
 	struct package *package;
 	unsigned index;

@@ -1,6 +1,8 @@
 /* The time that misses take. They overlap as far as fill buffers and bandwidth allow. */
 #include "tools/vpmu/core/pipeline.h"
 
+#define PAGE_WALKERS 2
+
 static uint64_t as_slots(const struct pipeline *pipeline, unsigned cycles)
 {
 	return (uint64_t)cycles * pipeline->width;
@@ -24,8 +26,8 @@ static void fetch_line(struct pipeline *pipeline, uint64_t address)
 						uarch->latency[SOURCE_L1]);
 		pipeline->next_fetch = address + LINE_SIZE;
 	}
-	pipeline->issued += as_slots(pipeline, cycles);
-	pipeline->front_end += pipeline_starve(pipeline);
+	pipeline->front_end += as_slots(pipeline, cycles);
+	pipeline_delay_issue(pipeline, as_slots(pipeline, cycles));
 }
 
 __attribute__((noinline)) void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first,
@@ -52,7 +54,7 @@ static uint64_t fill(struct pipeline *pipeline, const struct access *access, uin
 {
 	const struct uarch *uarch = pipeline->uarch;
 	bool prefetched = access->foreseen && access->source != SOURCE_OTHER_CPU;
-	unsigned latency = uarch->latency[prefetched ? SOURCE_L2 : access->source];
+	unsigned latency = uarch->latency[prefetched ? SOURCE_L1 : access->source];
 	uint64_t *buffer = first_free_buffer(pipeline);
 
 	*start = max_u64(*start, *buffer);
@@ -60,6 +62,17 @@ static uint64_t fill(struct pipeline *pipeline, const struct access *access, uin
 			    as_slots(pipeline, uarch->line_time[access->source]);
 	*buffer = max_u64(*start + as_slots(pipeline, latency), pipeline->channel);
 	return *buffer;
+}
+
+/* Returns when the address is translated. A prefetcher has walked the page tables in advance. */
+static uint64_t translate(struct pipeline *pipeline, const struct access *access, uint64_t asked)
+{
+	uint64_t time = access->foreseen ? 0 : as_slots(pipeline, access->translation_cycles);
+
+	if (!access->walked)
+		return asked + time;
+	pipeline->walkers = max_u64(pipeline->walkers, pipeline->issued) + time / PAGE_WALKERS;
+	return max_u64(asked + time, pipeline->walkers);
 }
 
 struct completion pipeline_access(struct pipeline *pipeline, struct access *access,
@@ -74,8 +87,7 @@ struct completion pipeline_access(struct pipeline *pipeline, struct access *acce
 
 	/* A load adds the latency of L1 to the time of its line. */
 	uint64_t *line = &pipeline->ready[READY_LINES + access->place];
-	uint64_t start =
-		asked + (access->foreseen ? 0 : as_slots(pipeline, access->translation_cycles));
+	uint64_t start = translate(pipeline, access, asked);
 	if (access->source != SOURCE_L1)
 		*line = fill(pipeline, access, &start) - hit;
 	else if (access->tlb_missed)

@@ -10,7 +10,7 @@
 /* What an operation can wait for or produce. */
 enum operand {
 	OPERAND_DISCARD, /* never read */
-	OPERAND_NONE,    /* never written */
+	OPERAND_NONE,    /* ready when the operation is issued */
 	OPERAND_FLAGS,
 	OPERAND_TEMPORARY,
 	OPERAND_DIVIDER,

@@ -27,11 +27,6 @@ void pipeline_free(struct pipeline *pipeline)
 	free(pipeline);
 }
 
-static void raise_to(uint64_t *count, uint64_t value)
-{
-	*count = max_u64(*count, value);
-}
-
 void pipeline_count(struct pipeline *pipeline)
 {
 	uint64_t *events = pipeline->events, width = pipeline->width;
@@ -47,8 +42,8 @@ void pipeline_count(struct pipeline *pipeline)
 	events[EVENT_ISSUED_SLOTS] = retiring + bad_speculation;
 	events[EVENT_FRONT_END_SLOTS] = front_end;
 	events[EVENT_FRONT_END_CYCLES] = front_end / width;
-	/* Slots up to the next branch may yet fill a wait that has been counted. */
-	raise_to(&events[EVENT_BACK_END_SLOTS], slots - retiring - bad_speculation - front_end);
+	events[EVENT_BACK_END_SLOTS] =
+		pipeline->issued - pipeline->slots - bad_speculation - front_end;
 	events[EVENT_BACK_END_CYCLES] = events[EVENT_BACK_END_SLOTS] / width;
 }
 
@@ -58,24 +53,21 @@ void pipeline_drain(struct pipeline *pipeline, uint64_t time)
 	pipeline->issued = pipeline->retired = max_u64(pipeline->retired, time);
 }
 
-uint64_t pipeline_starve(struct pipeline *pipeline)
+void pipeline_delay_issue(struct pipeline *pipeline, uint64_t slots)
 {
-	uint64_t time = pipeline_time(pipeline);
-
-	if (pipeline->issued <= time)
-		return 0;
-	pipeline->retired = pipeline->issued - pipeline->pending;
-	return pipeline->issued - time;
+	pipeline->issued += slots;
+	if (pipeline->issued > pipeline_time(pipeline))
+		pipeline->retired = pipeline->issued - pipeline->pending;
 }
 
-/* The part of the penalty that older operations hide is theirs. */
+/* Until the branch is resolved, the wrong path is issued, as far as the window has room. */
 __attribute__((noinline)) void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider)
 {
-	uint64_t resolved = max_u64(pipeline->issued, pipeline->ready[decider]);
+	uint64_t wait = max_u64(pipeline->issued, pipeline->ready[decider]) - pipeline->issued;
+	uint64_t penalty = pipeline->cycles[pipeline->uarch->mispredict_penalty];
 
-	pipeline->events[EVENT_MISPREDICTS]++;
-	pipeline->issued = resolved + pipeline->cycles[pipeline->uarch->mispredict_penalty];
-	pipeline->bad_speculation += pipeline_starve(pipeline);
+	pipeline->bad_speculation += min_u64(wait, pipeline->window) + penalty;
+	pipeline_delay_issue(pipeline, wait + penalty);
 }
 
 uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
@@ -85,11 +77,11 @@ uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operatio
 
 	/* An instruction's operations form a chain. Its place in memory is not known yet. */
 	for (; operation < end; operation++) {
-		struct operation known = *operation;
-
-		if (known.wide_input >= OPERAND_MEMORY)
-			known.wide_input = OPERAND_NONE;
-		time = operation_start(pipeline, &known, time) + pipeline->cycles[known.latency];
+		time = max_u64(time, pipeline->ready[operation->inputs[0]]);
+		time = max_u64(time, pipeline->ready[operation->inputs[1]]);
+		if (operation->wide_input < OPERAND_MEMORY)
+			time = max_u64(time, pipeline->ready[operation->wide_input]);
+		time += pipeline->cycles[operation->latency];
 	}
 	return max_u64(max_u64(time, pipeline->completed),
 		       pipeline->retired + (pipeline->pending + slots));

@@ -40,6 +40,7 @@ struct pipeline {
 	uint64_t bad_speculation, front_end;     /* lost slots */
 	uint64_t fill_buffers[FILL_BUFFERS_MAX]; /* when each is free */
 	uint64_t channel;                        /* when the next line can arrive */
+	uint64_t walkers;                        /* when the next page walk can end */
 	uint64_t next_fetch;                     /* the line after the last that missed L1I */
 	uint64_t events[EVENT_NONE]; /* pipeline_count() updates those that follow time */
 	struct hierarchy hierarchy;
@@ -54,12 +55,11 @@ struct completion {
 struct pipeline *pipeline_new(struct package *package, unsigned width);
 void pipeline_free(struct pipeline *pipeline);
 
-/* Brings `events` up to date. None of them ever goes back. */
+/* Brings `events` up to date. The top-down shares add up once the pipeline has drained. */
 void pipeline_count(struct pipeline *pipeline);
 /* Lets everything retire, and issues nothing before `time`. */
 void pipeline_drain(struct pipeline *pipeline, uint64_t time);
-/* Issue has been delayed. Returns for how long that leaves nothing to retire. */
-uint64_t pipeline_starve(struct pipeline *pipeline);
+void pipeline_delay_issue(struct pipeline *pipeline, uint64_t slots);
 void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider);
 /* When an instruction would retire if it were the next and hit L1. */
 uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
@@ -96,27 +96,20 @@ static inline void pipeline_stall(struct pipeline *pipeline, uint64_t slots)
 	pipeline->retired += slots;
 }
 
-static inline uint64_t operation_start(const struct pipeline *pipeline,
-				       const struct operation *operation, uint64_t issued)
-{
-	const uint64_t *ready = pipeline->ready;
-
-	return max_u64(
-		max_u64(max_u64(ready[operation->inputs[0]], issued), ready[operation->inputs[1]]),
-		ready[pipeline->places[operation->wide_input]]);
-}
-
 static inline void pipeline_run(struct pipeline *pipeline, const struct operation *operation,
 				const struct operation *end)
 {
-	uint64_t issued = pipeline->issued, completed = pipeline->completed;
+	uint64_t *ready = pipeline->ready, completed = pipeline->completed;
 
+	ready[OPERAND_NONE] = pipeline->issued;
 	for (; operation < end; operation++) {
-		uint64_t time = operation_start(pipeline, operation, issued) +
-				pipeline->cycles[operation->latency];
+		uint64_t time =
+			max_u64(max_u64(ready[operation->inputs[0]], ready[operation->inputs[1]]),
+				ready[pipeline->places[operation->wide_input]]) +
+			pipeline->cycles[operation->latency];
 
-		pipeline->ready[operation->result] = time;
-		pipeline->ready[pipeline->places[operation->wide_result]] = time;
+		ready[operation->result] = time;
+		ready[pipeline->places[operation->wide_result]] = time;
 		completed = max_u64(completed, time);
 	}
 	pipeline->completed = completed;
@@ -142,14 +135,21 @@ static inline void pipeline_advance(struct pipeline *pipeline)
 }
 
 /* The branch that ends at `next` has gone to `to`. Returns true if it was mispredicted. */
-static inline bool pipeline_branch(struct pipeline *pipeline, enum branch_kind kind, uint64_t next,
-				   uint64_t to, uint8_t decider)
+static inline bool pipeline_predict(struct pipeline *pipeline, enum branch_kind kind, uint64_t next,
+				    uint64_t to)
 {
-	pipeline_advance(pipeline);
 	if (likely(!predictor_missed(&pipeline->predictor, kind, next, to)))
 		return false;
-	pipeline_mispredict(pipeline, decider);
+	pipeline->events[EVENT_MISPREDICTS]++;
 	return true;
+}
+
+/* Ends the code up to a branch, whose outcome depends on `decider`. */
+static inline void pipeline_branch(struct pipeline *pipeline, bool mispredicted, uint8_t decider)
+{
+	pipeline_advance(pipeline);
+	if (unlikely(mispredicted))
+		pipeline_mispredict(pipeline, decider);
 }
 
 /* Fetches the code from `first` to `last`, which is its last byte. */

@@ -71,21 +71,19 @@ static uint64_t walk(struct tlb *tlb, uint64_t address, uint64_t *leaf_entry)
 struct translation tlb_translate(struct tlb *tlb, uint64_t address, bool is_code)
 {
 	struct cache *first = is_code ? &tlb->code : &tlb->data;
-	struct translation result = {0};
-	const struct cache_entry *entry = look_up(first, address);
-
-	result.missed = !entry;
-	if (result.missed)
-		entry = look_up(&tlb->second, address);
-	result.walked = !entry;
-
+	const struct cache_entry *near = look_up(first, address);
+	const struct cache_entry *entry = near ? near : look_up(&tlb->second, address);
+	struct translation result = {.missed = !near, .walked = !entry};
 	uint64_t page = entry ? entry->value : walk(tlb, address, &result.leaf_entry);
-	bool huge = page & ENTRY_HUGE;
-	if (result.walked)
-		cache_insert(&tlb->second, key_of(address, huge), page);
-	if (result.missed)
-		cache_insert(first, key_of(address, huge), page);
-	result.physical = (page & ENTRY_ADDRESS) | address % BIT(huge ? HUGE_SHIFT : PAGE_SHIFT);
+
+	result.huge = page & ENTRY_HUGE;
+	if (!entry)
+		cache_insert(&tlb->second, key_of(address, result.huge), page);
+	if (!near)
+		near = cache_insert(first, key_of(address, result.huge), page);
+	result.place = (size_t)(near - first->entries);
+	result.physical =
+		(page & ENTRY_ADDRESS) | address % BIT(result.huge ? HUGE_SHIFT : PAGE_SHIFT);
 	return result;
 }
 

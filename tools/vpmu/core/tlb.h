@@ -20,6 +20,8 @@ struct tlb {
 
 struct translation {
 	uint64_t physical;
+	size_t place; /* the index of its entry in the first level */
+	bool huge;
 	bool missed;         /* the first level */
 	bool walked;         /* it missed both levels */
 	uint64_t leaf_entry; /* the physical address of the entry that ended the walk */

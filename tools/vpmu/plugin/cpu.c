@@ -47,7 +47,9 @@ void cpu_allow(struct cpu *cpu, int64_t begun)
 	cpu->watched = pmu_watched_branches(&cpu->pmu) | ENDS_OPEN | ENDS_WITH_REPLY;
 	if (cpu->timing.pipeline) {
 		timing_allow(&cpu->timing, room);
-		cpu->watched |= ENDING(BRANCH_FAR); /* it may return to a stopped instruction */
+		/* A far branch may return to an instruction that was stopped for a PMI. */
+		cpu->watched |= cpu->timing.limited & BIT(EVENT_MISPREDICTS) ? ALL_BRANCHES
+									     : ENDING(BRANCH_FAR);
 	}
 }
 

@@ -5,6 +5,8 @@
 #include "tools/vpmu/plugin/cpu.h"
 #include "tools/vpmu/plugin/paging.h"
 
+#define HIDDEN_64_BIT_CODE BIT(15)
+
 #define STACK_BRANCHES (ENDING(BRANCH_CALL) | ENDING(BRANCH_INDIRECT_CALL) | ENDING(BRANCH_RETURN))
 
 void timing_attach(const struct processor *processor)
@@ -110,7 +112,16 @@ static void use_stack(struct cpu *cpu, bool returns)
 		miss_stack(cpu, address, returns);
 }
 
-bool timing_finish_block(struct cpu *cpu)
+static bool predict(struct cpu *cpu)
+{
+	const struct block *block = cpu->block;
+
+	return block->branches && pipeline_predict(cpu->timing.pipeline,
+						   (enum branch_kind)__builtin_ctz(block->ending),
+						   cpu->start + block->size, cpu->state->rip);
+}
+
+static void charge(struct cpu *cpu, bool mispredicted)
 {
 	const struct block *block = cpu->block;
 	struct pipeline *pipeline = cpu->timing.pipeline;
@@ -122,12 +133,65 @@ bool timing_finish_block(struct cpu *cpu)
 	if (unlikely(!block->branches)) {
 		if (block->tlb != TLB_KEPT)
 			flush_tlb(cpu, block);
-		return false;
+		return;
 	}
 	if (block->ending & STACK_BRANCHES)
 		use_stack(cpu, block->ending & ENDING(BRANCH_RETURN));
-	return pipeline_branch(pipeline, (enum branch_kind)__builtin_ctz(block->ending),
-			       cpu->start + block->size, cpu->state->rip, block->decider);
+	pipeline_branch(pipeline, mispredicted, block->decider);
+}
+
+static bool was_predicted(const struct cpu *cpu)
+{
+	return cpu->block->branches && cpu->timing.predicted == cpu->start + cpu->block->size;
+}
+
+bool timing_finish_block(struct cpu *cpu)
+{
+	bool mispredicted = cpu->timing.mispredicted;
+
+	if (was_predicted(cpu))
+		cpu->timing.predicted = 0;
+	else
+		mispredicted = predict(cpu);
+	charge(cpu, mispredicted);
+	if (cpu->block->ending & ENDING(BRANCH_FAR))
+		pipeline_drain(cpu->timing.pipeline, 0);
+	return mispredicted;
+}
+
+/* Most branches change only RIP and, by eight, RSP. `loop` and `ret N` do more. */
+static bool can_undo_branch(const struct cpu *cpu, const struct block *block)
+{
+	if (!block->branches || block->ending & ENDS_OPEN ||
+	    !(cpu->state->hidden_flags & HIDDEN_64_BIT_CODE))
+		return false;
+	if (block->ending & ENDING(BRANCH_CONDITIONAL))
+		return block->steps[block->instructions - 1].operations == block->operation_count;
+	return !(block->ending & ENDING(BRANCH_RETURN)) || block->size - block->last <= 2;
+}
+
+/* Takes the CPU back to the current block's branch, if mispredicting it makes a counter overflow.
+ */
+static void stop_at_mispredict(struct cpu *cpu)
+{
+	struct timing *timing = &cpu->timing;
+	const struct block *block = cpu->block;
+	uint64_t *stack = &x86_registers(cpu->state)[X86_RSP];
+
+	if (timing->pipeline->events[EVENT_MISPREDICTS] + 1 != timing->limits[EVENT_MISPREDICTS] ||
+	    was_predicted(cpu) || !can_undo_branch(cpu, block))
+		return;
+	timing->mispredicted = predict(cpu);
+	timing->predicted = cpu->start + block->size;
+	if (!timing->mispredicted)
+		return;
+	if (block->ending & ENDING(BRANCH_INDIRECT_CALL))
+		*stack += sizeof(uint64_t);
+	if (block->ending & ENDING(BRANCH_RETURN))
+		*stack -= sizeof(uint64_t);
+	cpu->state->rip = cpu->start + block->last;
+	cpu_cut_block(cpu);
+	tcg_raise(cpu->state, VECTOR_PLUGIN, NULL);
 }
 
 /* Lets time pass up to the overflow, if the block's one instruction would retire only after it. */
@@ -165,6 +229,7 @@ enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
 {
 	struct timing *timing = &cpu->timing;
 
+	stop_at_mispredict(cpu);
 	cpu_finish_block(cpu);
 	if (unlikely(!cpu_may_run(cpu, block)))
 		cpu_renew_allowance(cpu, block, host_address);
@@ -192,7 +257,7 @@ __attribute__((flatten)) void timing_enter_block(unsigned cpu_index, void *data)
 	__builtin_prefetch(block);
 	__builtin_prefetch((const char *)block + LINE_SIZE);
 	if (likely(cpu_charge_quickly(cpu))) {
-		timing_finish_block(cpu);
+		charge(cpu, predict(cpu));
 		cpu->start = cpu->state->rip;
 		pipeline_fetch(pipeline, cpu->start, cpu->start + block->size - 1);
 		if (likely(pipeline_time(pipeline) + block->longest < cpu->timing.attention)) {

@@ -3,9 +3,9 @@
  * counter overflow.
  *
  * A block's operations run when the block is over, or earlier as far as an access that misses L1.
- * The PMI for a miss, or for a cycle in which an instruction was waiting to retire, comes before
- * that instruction, so that samples point at it. The instruction then runs again, and is not
- * stopped twice.
+ * The PMI for a miss, a mispredict, or for a cycle in which an instruction was waiting to retire,
+ * comes before that instruction, so that samples point at it. The instruction then runs again, and
+ * is not stopped twice.
  */
 #pragma once
 
@@ -26,6 +26,8 @@ struct timing {
 
 	uint64_t stopped_at; /* the address of an instruction that was stopped for a PMI, or 0 */
 	uint64_t spared;     /* the CPU's count of instructions when that one began again */
+	uint64_t predicted; /* the end of a branch that was predicted before it was charged, or 0 */
+	bool mispredicted;  /* that branch */
 
 	/* The latest access to data. Hits are kept only in blocks of one instruction. */
 	struct access access;

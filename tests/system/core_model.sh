@@ -1,0 +1,71 @@
+#!/bin/bash
+# The modelled core, on programs whose misses and mispredicts are known.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+# count MODEL EVENTS CASE [OPTION...]: prints the totals, a line for each event.
+count() {
+	bareprof stat -r 1 --csv -o counts.csv --machine "vpmu:$1,core=modelled" -e "$2" --start-paused \
+		"${@:4}" -- ./causes "$3" >/dev/null
+	sed 's/^"[^"]*"//' counts.csv | awk -F, '$3 == "total" { print $6 }'
+}
+
+# expect_blamed FUNCTION EVENT PERIOD CASE PERCENT
+expect_blamed() {
+	bareprof record --machine vpmu:skylake,core=modelled -e "$2:u" -c "$3" --start-paused -o profile \
+		-- ./causes "$4"
+	bareprof report profile >out
+	expect_between "$2 in $1" "$5" 100 "$(awk -v name="$1" '$NF == name { print $1 + 0 }' out)"
+}
+
+test_known_misses_and_mispredicts_are_counted_on_both_vendors() {
+	compile causes
+	for model in skylake zen4; do
+		mapfile -t counts < <(count $model L1-dcache-load-misses:u,cycles:u random)
+		expect_between "$model's misses" 49500 50100 "${counts[0]}"
+		expect_between "$model's mispredicts" 24000 26000 "$(count $model branch-misses:u branch)"
+	done
+}
+
+test_a_stream_is_fast_only_with_the_prefetcher() {
+	compile causes
+	expect_between "with it" 500000 700000 "$(count skylake cycles:u stream)"
+	expect_between "without it" 2000000 2300000 "$(count skylake,prefetch=off cycles:u stream)"
+}
+
+test_samples_point_at_the_instruction_to_blame() {
+	compile causes
+	expect_blamed the_load L1-dcache-load-misses 503 random 98
+	expect_blamed the_load cycles 20011 random 95
+	expect_blamed the_division cycles 20011 divide 85
+	expect_blamed the_branch branch-misses 251 branch 98
+	expect_blamed the_call branch-misses 251 call 98
+}
+
+test_top_down_shares_add_up_and_name_the_cause() {
+	compile causes
+	local events=slots:u,topdown-retiring:u,topdown-bad-spec:u,topdown-fe-bound:u,topdown-be-bound:u
+	mapfile -t slots < <(count skylake $events branch)
+	expect_between "bad speculation, %" 60 90 $((100 * slots[2] / slots[0]))
+	mapfile -t slots < <(count zen4 $events random)
+	expect_between "back end, %" 95 100 $((100 * slots[4] / slots[0]))
+	expect_between "sum, %" 99 100 $((100 * (slots[1] + slots[2] + slots[3] + slots[4]) / slots[0]))
+}
+
+test_instructions_are_those_of_the_ideal_core() {
+	compile causes
+	bareprof stat -r 1 --machine vpmu:skylake,core=ideal -e instructions:u --start-paused -- ./causes call >out 2>&1
+	expect_equal instructions "$(awk '$1 == "instructions:u" { gsub(",", ""); print $2 }' out)" \
+		"$(count skylake instructions:u call)"
+}
+
+test_false_sharing_costs_cycles_that_repeat() {
+	compile causes
+	local shared apart
+	shared=$(count skylake cycles:u shared --smp 2)
+	apart=$(count skylake cycles:u apart --smp 2)
+	expect_between "cycles of a shared line, %" 200 800 $((100 * shared / apart))
+	expect_equal "a second run" "$shared" "$(count skylake cycles:u shared --smp 2)"
+}
+
+run_tests "$@"
