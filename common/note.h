@@ -31,6 +31,7 @@ enum note_kind {
 	NOTE_COVERAGE,  /* counts of taken branches */
 	NOTE_TRACE,     /* taken branches in order */
 	NOTE_ARGUMENTS, /* struct note_arguments */
+	NOTE_ACCESS,    /* struct access, of the next CALLCHAIN */
 };
 
 struct note_header {

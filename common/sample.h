@@ -1,7 +1,7 @@
 /* A sample on its way from the NMI handler to the wire encoder. */
 #pragma once
 
-#include "common/pmclog.h"
+#include "common/access.h"
 
 /* Why a stack walk ended. The values are stored in profiles. */
 enum chain_end {
@@ -18,6 +18,7 @@ enum chain_end {
 /* What a sample may carry beside its call chain. It has at most one part of each kind. */
 enum sample_part_kind {
 	PART_BRANCHES, /* 1 to SAMPLE_MAX_BRANCHES of struct branch, newest first */
+	PART_ACCESS,   /* struct access */
 };
 
 struct sample_part {
@@ -72,8 +73,9 @@ static inline unsigned dither_choice(uint32_t dither)
 }
 
 /* The room for the largest part of every kind. */
-#define SAMPLE_MAX_PARTS_SIZE \
-	(sizeof(struct sample_part) + SAMPLE_MAX_BRANCHES * sizeof(struct branch))
+#define SAMPLE_MAX_PARTS_SIZE                                                           \
+	(2 * sizeof(struct sample_part) + SAMPLE_MAX_BRANCHES * sizeof(struct branch) + \
+	 sizeof(struct access))
 #define SAMPLE_MAX_SIZE \
 	(sizeof(struct sample) + PMCLOG_MAX_FRAMES * sizeof(uint64_t) + SAMPLE_MAX_PARTS_SIZE)
 

@@ -12,7 +12,8 @@
 #define MAX_FRESH       7U
 
 /* A sample's shape says why its chain ended, in the low byte, and which parts it has. */
-#define SHAPE_BRANCHES_SHIFT 8        /* the number of branches */
+#define SHAPE_BRANCHES_SHIFT 8 /* the number of branches */
+#define SHAPE_ACCESS         0x8000U
 #define SHAPE_NEW_DITHER     0x10000U /* its dither does not follow from the last sample's */
 
 /* A sample as the model sees it. The decoder's starts out empty. */
@@ -220,7 +221,8 @@ static uint32_t shape_of_parts(const struct sample *sample)
 {
 	size_t size = sample_part_size(sample_find_part(sample, PART_BRANCHES));
 
-	return (uint32_t)(size / sizeof(struct branch)) << SHAPE_BRANCHES_SHIFT;
+	return (uint32_t)(size / sizeof(struct branch)) << SHAPE_BRANCHES_SHIFT |
+	       (sample_find_part(sample, PART_ACCESS) ? SHAPE_ACCESS : 0);
 }
 
 /* Returns the payload to code. The encoder finds it in the sample, and the decoder adds it. */
@@ -235,8 +237,11 @@ static void *part_to_code(const struct model *model, struct sample *sample,
 /* Codes the parts that the shape announces. Returns false if the code is invalid. */
 static bool code_parts(struct model *model, struct sample *sample)
 {
-	size_t count = model->last->shape >> SHAPE_BRANCHES_SHIFT;
+	size_t count = (model->last->shape & ~SHAPE_ACCESS) >> SHAPE_BRANCHES_SHIFT;
 
+	if (model->last->shape & SHAPE_ACCESS)
+		code_access(model, sample->frames[0],
+			    part_to_code(model, sample, PART_ACCESS, sizeof(struct access)));
 	if (!count || count > SAMPLE_MAX_BRANCHES)
 		return !count;
 	return code_branches(

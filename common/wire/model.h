@@ -6,11 +6,12 @@
 
 #define MODEL_HISTORIES   1024
 #define MODEL_GUESS_BITS  13
+#define MODEL_ACCESS_BITS 10
 #define MODEL_MAX_STREAKS (2 * (size_t)SAMPLE_MAX_BRANCHES)
 
 /* No sample adds more nodes, or more bytes of code, than these. */
 #define MODEL_SAMPLE_NODES (3 * PMCLOG_MAX_FRAMES + 4 * MODEL_MAX_STREAKS + 16)
-#define MODEL_SAMPLE_BYTES (13 * (PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 9))
+#define MODEL_SAMPLE_BYTES (13 * (PMCLOG_MAX_FRAMES + 4 * SAMPLE_MAX_BRANCHES + 12))
 
 /* What is remembered of the last sample of one event on one CPU. */
 struct event_history {
@@ -35,6 +36,12 @@ struct branch_model {
 	struct guess guesses[1 << MODEL_GUESS_BITS][2];
 };
 
+struct access_model {
+	struct table details, address, latency[16]; /* the last by source */
+	uint32_t last_latency[16];
+	struct access last[1 << MODEL_ACCESS_BITS]; /* by a hash of the instruction's address */
+};
+
 struct model {
 	struct coder coder;
 	struct event_history *last; /* the history of `counter` */
@@ -45,6 +52,7 @@ struct model {
 		struct tree_choice counters, threads, call, leaf;
 		struct event_history histories[MODEL_HISTORIES];
 		struct branch_model branches;
+		struct access_model accesses;
 	} state;
 	struct tree tree;
 };
@@ -71,3 +79,6 @@ bool model_decode(struct model *model, struct sample *sample);
  * them, and it returns false if the code is invalid.
  */
 bool code_branches(struct model *model, uint64_t ip, struct branch *first, size_t count);
+
+/* For model.c: codes the access of the instruction at `ip`. Only the decoder writes to it. */
+void code_access(struct model *model, uint64_t ip, struct access *access);

@@ -54,7 +54,7 @@ struct wire_encoder *wire_encoder_start(void *memory, struct wire_options option
 
 void wire_put_record(struct wire_encoder *encoder, const struct pmclog_header *record);
 
-/* Decodes as a CALLCHAIN record, after a NOTE_SAMPLE if it needs one. */
+/* Decodes as a CALLCHAIN record, after a NOTE_ACCESS and a NOTE_SAMPLE if it needs them. */
 void wire_put_sample(struct wire_encoder *encoder, const struct sample *sample);
 
 /* A message of any size on the two output channels and WIRE_FILE_DATA; else up to 8 KiB. */

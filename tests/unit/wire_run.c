@@ -28,8 +28,12 @@ static void put_sample(struct wire_run *run, const struct sample *sample)
 	struct note_sample *note = (void *)room;
 	struct pmclog_callchain *chain = (void *)room;
 	const struct sample_part *part = sample_find_part(sample, PART_BRANCHES);
+	const struct sample_part *access = sample_find_part(sample, PART_ACCESS);
 	size_t branches = sample_part_size(part);
 
+	if (access)
+		note_write(expect_record, run, NOTE_ACCESS, sample->tsc, access->payload,
+			   sizeof(struct access));
 	*note = (struct note_sample){.end = sample->end,
 				     .branch_count = branches / sizeof(struct branch)};
 	if (part)
@@ -65,6 +69,15 @@ static struct branch make_branch(uint64_t *random, size_t i, bool wild)
 			       .flags = below(random, 50) ? BRANCH_PREDICTED : BRANCH_MISPREDICTED};
 }
 
+static void add_access(struct sample *sample, uint64_t *random)
+{
+	struct sample_part *part = sample_next_part(sample);
+
+	part->payload[0] = any_bits(random);
+	part->payload[1] = any_bits(random);
+	sample_add_part(sample, part, PART_ACCESS, sizeof(struct access));
+}
+
 /* Mostly from a small program; when `wild`, with any value in any field. */
 static void make_sample(struct wire_run *run, bool wild)
 {
@@ -96,6 +109,8 @@ static void make_sample(struct wire_run *run, bool wild)
 		((struct branch *)part->payload)[i] = make_branch(random, i, wild);
 	if (branches)
 		sample_add_part(sample, part, PART_BRANCHES, branches * sizeof(struct branch));
+	if (wild && sample->tsc % 2)
+		add_access(sample, random);
 	put_sample(run, sample);
 }
 

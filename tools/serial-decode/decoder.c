@@ -64,9 +64,13 @@ static void pass_sample_note(struct decoder *decoder, const struct sample *sampl
 static void pass_sample(struct decoder *decoder, const struct sample *sample)
 {
 	struct pmclog_callchain *chain = (void *)decoder->record;
+	const struct sample_part *access = sample_find_part(sample, PART_ACCESS);
 	size_t frames = sample->depth * sizeof(uint64_t);
 
-	if (sample->part_words || sample->end != CHAIN_COMPLETE)
+	if (access)
+		note_write(decoder->sinks.record, decoder->sinks.context, NOTE_ACCESS, sample->tsc,
+			   access->payload, sizeof(struct access));
+	if (sample_find_part(sample, PART_BRANCHES) || sample->end != CHAIN_COMPLETE)
 		pass_sample_note(decoder, sample);
 	*chain = (struct pmclog_callchain){
 		.header = pmclog_header(PMCLOG_CALLCHAIN, sizeof(*chain) + frames, sample->tsc),

@@ -41,6 +41,7 @@ static const uint8_t note_sizes[] = {
 	[NOTE_SCOPE] = sizeof(struct note_scope),
 	[NOTE_COUNT] = sizeof(struct note_count),
 	[NOTE_ARGUMENTS] = sizeof(struct note_arguments),
+	[NOTE_ACCESS] = sizeof(struct access),
 };
 
 bool record_is_sound(const struct pmclog_header *record)

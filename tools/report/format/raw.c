@@ -119,6 +119,9 @@ static const struct line note_lines[] = {
 	[NOTE_COVERAGE] = {"coverage", {{0}}},
 	[NOTE_TRACE] = {"trace", {{0}}},
 	[NOTE_ARGUMENTS] = {"arguments", {NUMBER(note_arguments, pid), REST(note_arguments, text)}},
+	[NOTE_ACCESS] = {"access",
+			 {BITS(access, address), NUMBER(access, latency), NUMBER(access, source),
+			  BITS(access, flags), NUMBER(access, size)}},
 };
 
 struct dump {
