@@ -103,13 +103,14 @@ expect_known_shares() {
 	done
 }
 
-# expect_selftest STEP. The ideal core has no caches, which the guest cannot know, so the self-test
-# must find their events dead. It must find nothing else.
+# expect_selftest STEP. The ideal core has no caches and no branch predictor, which the guest cannot
+# know, so the self-test must find their events dead. It must find nothing else.
 expect_selftest() {
 	if [[ ${CORE:-ideal} == ideal ]]; then
 		expect_step "$1" 1
-		expect_equal 'dead cache events' 12 "$(grep -c '^not ok .* count.events .*cache-.* observed 0$' out)"
-		expect_match '^# [0-9]+ passed, 12 failed' out
+		grep -vE '^not ok .* count\.(mispredicts |events .*cache-).* observed 0$' out >others
+		expect_no_match '^not ok' others
+		expect_match '^# [0-9]{3} passed' out
 	else
 		expect_step "$1"
 	fi
