@@ -108,7 +108,7 @@ expect_known_shares() {
 expect_selftest() {
 	if [[ ${CORE:-ideal} == ideal ]]; then
 		expect_step "$1" 1
-		grep -vE '^not ok .* count\.(mispredicts |events .*cache-).* observed 0$' out >others
+		grep -vE '^not ok .* count\.(mispredicts|cache) .* observed 0$' out >others
 		expect_no_match '^not ok' others
 		expect_match '^# [0-9]{3} passed' out
 	else
