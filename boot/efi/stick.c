@@ -12,6 +12,7 @@
 
 static struct {
 	bool exists;
+	bool is_done;         /* its last result is not empty, as a power cut may leave it */
 	uint16_t last_result; /* 0 if it has none */
 } runs[STICK_MAX_NUMBER + 1];
 
@@ -30,16 +31,19 @@ static uint16_t number_at(const CHAR16 *text)
 	return (uint16_t)number;
 }
 
-static void note_file(const CHAR16 *name)
+static void note_file(const EFI_FILE_INFO *file)
 {
+	const CHAR16 *name = file->FileName;
 	uint16_t run = number_at(name);
 	uint16_t result = run && name[STICK_DIGITS] == '-' ? number_at(name + STICK_DIGITS + 1) : 0;
 
 	if (run && !StriCmp(name + STICK_DIGITS, u"" STICK_PLAN))
 		runs[run].exists = true;
 	if (result > runs[run].last_result &&
-	    !StriCmp(name + 2 * STICK_DIGITS + 1, u"" STICK_RESULT))
+	    !StriCmp(name + 2 * STICK_DIGITS + 1, u"" STICK_RESULT)) {
 		runs[run].last_result = result;
+		runs[run].is_done = file->FileSize;
+	}
 }
 
 static bool read_part(unsigned run, const char *suffix, struct bytes *contents)
@@ -130,7 +134,7 @@ EFI_STATUS stick_run_all(void)
 
 	for (unsigned run = 1; run <= STICK_MAX_NUMBER; run++) {
 		newest = runs[run].exists ? run : newest;
-		any_is_new |= runs[run].exists && !runs[run].last_result;
+		any_is_new |= runs[run].exists && !runs[run].is_done;
 	}
 	if (EFI_ERROR(status) || !newest)
 		return EFI_ERROR(status) ? status : EFI_NOT_FOUND;
@@ -139,7 +143,7 @@ EFI_STATUS stick_run_all(void)
 	if (!any_is_new && ending.then == PLAN_THEN_REBOOT)
 		return EFI_ALREADY_STARTED;
 	for (unsigned run = 1; run <= newest; run++)
-		if (runs[run].exists && !(any_is_new && runs[run].last_result))
+		if (runs[run].exists && !(any_is_new && runs[run].is_done))
 			carry_out(run);
 	ending_carry_out(&ending);
 }

@@ -24,7 +24,7 @@ EFI_STATUS volume_open(EFI_HANDLE image)
 	return status;
 }
 
-EFI_STATUS volume_list(void (*visit)(const CHAR16 *name))
+EFI_STATUS volume_list(void (*visit)(const EFI_FILE_INFO *file))
 {
 	union {
 		EFI_FILE_INFO file;
@@ -38,7 +38,7 @@ EFI_STATUS volume_list(void (*visit)(const CHAR16 *name))
 		status = folder->Read(folder, &size, &entry);
 		if (EFI_ERROR(status) || !size)
 			break;
-		visit(entry.file.FileName);
+		visit(&entry.file);
 	}
 	return status;
 }

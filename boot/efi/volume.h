@@ -7,8 +7,8 @@
 
 EFI_STATUS volume_open(EFI_HANDLE image);
 
-/* Calls `visit` with the name of each file. */
-EFI_STATUS volume_list(void (*visit)(const CHAR16 *name));
+/* Calls `visit` for each file. */
+EFI_STATUS volume_list(void (*visit)(const EFI_FILE_INFO *file));
 
 /* Reads a whole file into memory from pages_allocate, which the caller frees even after an error.
  */

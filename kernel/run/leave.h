@@ -6,3 +6,6 @@ _Noreturn void leave_machine(void);
 
 /* For a CPU that panics after another has: waits for that one to call leave_machine. */
 _Noreturn void leave_when_told(void);
+
+/* Makes this_cpu work, even where a panic or an NMI struck while GS was the program's. */
+void find_own_cpu(void);

@@ -1,6 +1,5 @@
 /* Reports a panic with its backtrace, and stops the machine. */
 #include "kernel/run/panic.h"
-#include "arch/x86/apic.h"
 #include "arch/x86/tsc.h"
 #include "boot/firmware.h"
 #include "drivers/screen/screen.h"
@@ -45,17 +44,6 @@ void shut_down(void)
 		while (link_repeat());
 	}
 	leave_machine();
-}
-
-/* The panic may have struck where GS was the program's. */
-static void find_own_cpu(void)
-{
-	struct cpu *own = cpu_at(0);
-
-	FOR_EACH_CPU(cpu)
-		if (cpu_count() > 1 && cpu->apic_id == apic_id())
-			own = cpu;
-	wrmsr(MSR_GS_BASE, (uint64_t)own);
 }
 
 static void show_trace(void (*write)(const char *text), const struct note_backtrace *trace,

@@ -34,4 +34,48 @@ test_runs_follow_a_panic_and_a_time_out_with_no_uart() {
 	cmp booted mounted.pmclog
 }
 
+test_awkward_firmware_gets_its_machine_back() {
+	compile known_shares -DROUNDS=2000
+	expect_status 0 bareprof record --image stick.img --then poweroff -e cpu-clock -- ./known_shares
+	mcopy -o -i "$(volume)" "$BUILD/strict.efi" ::EFI/BOOT/BOOTX64.EFI
+	boot_uefi nvme -M max-ram-below-4g=128M -m 512 -smp 2 -serial file:serial
+	expect_match 'strict: a timer fired; 4.. MiB are no-execute' serial
+	expect_no_match 'strict: word' serial
+	expect_status 0 bareprof decode serial -o sent
+	expect_status 0 bareprof decode stick.img -o saved
+	cmp sent saved
+}
+
+test_a_folder_keeps_the_loader_of_another_system() {
+	mkdir -p system/EFI/BOOT empty
+	echo other >system/EFI/BOOT/BOOTX64.EFI
+	expect_status 0 bareprof selftest --image system
+	expect_match efibootmgr err
+	expect_equal 'default loader' other "$(<system/EFI/BOOT/BOOTX64.EFI)"
+	expect_status 0 bareprof selftest --image empty
+	touch empty/bareprof/0007-0001.capture
+	expect_status 0 bareprof selftest --image empty
+	expect_match 'added run 8 ' err
+	expect_no_match efibootmgr err
+	cmp "$BUILD/loader.efi" empty/EFI/BOOT/BOOTX64.EFI
+}
+
+test_decode_reads_the_newest_result_of_each_run() {
+	expect_status 0 bareprof selftest --image stick.img
+	expect_status 1 bareprof decode stick.img
+	expect_match 'holds no results' err
+	for name in 0001-0001 0001-0002 0002-0001; do
+		expect_status 0 bareprof record --machine tcg --capture $name.capture -- echo $name
+	done
+	mcopy -i "$(volume)" ./*.capture ::bareprof
+	expect_status 0 bareprof decode stick.img
+	expect_equal output $'0001-0002\n0002-0001' "$(<out)"
+	on_stick expect_status 0 bareprof selftest --image mounted
+	expect_status 1 bareprof decode stick.img
+	expect_match 'run 3 has no result' err
+	touch 0003-0001.capture
+	expect_status 1 bareprof decode .
+	expect_match 'run 3 has no result' err
+}
+
 run_tests

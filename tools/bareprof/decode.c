@@ -175,7 +175,9 @@ int decode_main(int argc, char **argv)
 	argp_parse(&syntax, argc, argv, 0, NULL, &decoding);
 	signal(SIGPIPE, SIG_IGN);
 	decoding.counts = counts_open();
-	decoding.source.name = stick_results(decoding.source.name);
+	struct stick_results stick = stick_results(decoding.source.name);
+
+	decoding.source.name = stick.path;
 	struct source *source = source_open(&decoding.source);
 	struct receiver *receiver = receiver_open(&(struct receiver_options){
 		.profile = decoding.output ? decoding.output : DEFAULT_PROFILE,
@@ -196,5 +198,7 @@ int decode_main(int argc, char **argv)
 		say("%s", status.advice);
 	else if (!status.started)
 		say("nothing from bareprof's kernel in %" PRIu64 " bytes of input", status.bytes);
-	return drained && status.started && !decoding.failed ? EXIT_SUCCESS : EXIT_FAILURE;
+	return drained && status.started && !decoding.failed && !stick.lacks_last_run
+		       ? EXIT_SUCCESS
+		       : EXIT_FAILURE;
 }

@@ -18,6 +18,8 @@
 #include "tools/lib/system.h"
 
 #define NUMBER         "[0-9][0-9][0-9][0-9]"
+#define RESULTS        NUMBER "-" NUMBER STICK_RESULT
+#define KERNELS        NUMBER STICK_KERNEL
 #define SECTOR         512
 #define BOOT_SIGNATURE 0xaa55
 #define PARTITION_GPT  0xee
@@ -31,53 +33,79 @@ struct boot_sector {
 	uint16_t signature;
 } __attribute__((packed));
 
-static int is_result(const struct dirent *entry)
+static bool matches(const char *pattern, const char *name)
 {
-	return fnmatch(NUMBER "-" NUMBER STICK_RESULT, entry->d_name, FNM_CASEFOLD) == 0;
+	return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
 
-/* The line end parts a result that was cut short from the next. */
-static void append_result(int stream, const char *folder, const char *name)
+/* A kernel shows that a run exists as well as its plan does, and is quicker to copy. */
+static int is_wanted(const struct dirent *entry)
+{
+	return matches(RESULTS, entry->d_name) || matches(KERNELS, entry->d_name);
+}
+
+/* Returns false if it is empty. The line end parts a result that was cut short from the next. */
+static bool append_result(int stream, const char *folder, const char *name)
 {
 	const char *path = intern_format("%s/%s", folder, name);
 	int file = open_or_fail(path, O_RDONLY);
 
 	claim_input(path);
 	say("reading %s", name);
-	copy_bytes(stream, file, 0, UINT64_MAX, path);
+	uint64_t size = copy_bytes(stream, file, 0, UINT64_MAX, path);
+
 	write_or_fail(stream, "\n", 1, path);
 	close(file);
+	return size;
 }
 
-static const char *join_results(const char *folder, const char *source)
+/* In the order of their bytes, a run's results come together, the newest last, before its kernel.
+ */
+static int compare_names(const struct dirent **one, const struct dirent **other)
 {
-	struct dirent **names;
-	int count = scandir(folder, &names, is_result, alphasort), stream = memory_file();
+	return strcasecmp((*one)->d_name, (*other)->d_name);
+}
 
-	if (count <= 0)
-		fatal("%s holds no results; they are saved only when it is booted by UEFI", source);
+static struct stick_results join_results(const char *folder, const char *source)
+{
+	struct dirent **names = NULL;
+	int count = scandir(folder, &names, is_wanted, compare_names), stream = memory_file();
+	struct stick_results results = {.path = intern_format("/proc/self/fd/%d", stream)};
+	const char *newest = NULL;
+
 	for (int i = 0; i < count; i++) {
-		if (i == count - 1 ||
-		    strncmp(names[i]->d_name, names[i + 1]->d_name, STICK_DIGITS) != 0)
-			append_result(stream, folder, names[i]->d_name);
-		free(names[i]);
+		const char *name = names[i]->d_name;
+
+		newest = matches(RESULTS, name) ? name : newest;
+		if (i + 1 < count && strncmp(name, names[i + 1]->d_name, STICK_DIGITS) == 0)
+			continue;
+		results.lacks_last_run = !newest || !append_result(stream, folder, newest);
+		if (results.lacks_last_run)
+			say("run %ld has no result", strtol(name, NULL, 10));
+		newest = NULL;
 	}
+	for (int i = 0; i < count; i++)
+		free(names[i]);
 	free(names);
-	return intern_format("/proc/self/fd/%d", stream);
+	if (lseek(stream, 0, SEEK_END) == 0)
+		fatal("%s holds no results; they are saved only when it is booted by UEFI", source);
+	return results;
 }
 
 /* The disk is standard input to mtools, which would read options into some file names. */
 static bool copy_results(int disk, uint64_t first_sector)
 {
 	const char *volume = intern_format("/dev/stdin@@%" PRIu64, first_sector * SECTOR);
-	const char *wanted = "::/" STICK_FOLDER "/" NUMBER "-" NUMBER STICK_RESULT;
+	const char *results = "::/" STICK_FOLDER "/" RESULTS,
+		   *kernels = "::/" STICK_FOLDER "/" KERNELS;
 
-	return scratch_try((const char *[]){"mcopy", "-n", "-i", volume, wanted, ".", NULL}, disk,
-			   "mtools");
+	return scratch_try(
+		(const char *[]){"mcopy", "-n", "-i", volume, results, kernels, ".", NULL}, disk,
+		"mtools");
 }
 
 /* What could be copied from a damaged volume is still read. */
-static const char *read_disk(int disk, const struct boot_sector *boot, const char *source)
+static struct stick_results read_disk(int disk, const struct boot_sector *boot, const char *source)
 {
 	bool is_found = copy_results(disk, 0);
 
@@ -90,26 +118,27 @@ static const char *read_disk(int disk, const struct boot_sector *boot, const cha
 	return join_results(scratch_path("."), source);
 }
 
-const char *stick_results(const char *source)
+struct stick_results stick_results(const char *source)
 {
 	const char *folder = intern_format("%s/" STICK_FOLDER, source);
+	struct stick_results results = {.path = source};
 	struct boot_sector boot;
 	struct stat status;
 
 	if (strcmp(source, "-") == 0 || stat(source, &status) != 0)
-		return source;
+		return results;
 	if (S_ISDIR(status.st_mode))
 		return join_results(stat(folder, &status) == 0 && S_ISDIR(status.st_mode) ? folder
 											  : source,
 				    source);
 	if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
-		return source;
+		return results;
 	int file = open_or_fail(source, O_RDONLY);
 
 	/* A capture may have the signature by chance, but not a run of zeros as well. */
 	if (read(file, &boot, sizeof(boot)) == sizeof(boot) && boot.signature == BOOT_SIGNATURE &&
 	    memmem(&boot, sizeof(boot), (char[8]){0}, 8))
-		source = read_disk(file, &boot, source);
+		results = read_disk(file, &boot, source);
 	close(file);
-	return source;
+	return results;
 }

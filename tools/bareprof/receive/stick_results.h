@@ -1,8 +1,15 @@
 /* Finds the results that the UEFI loader has saved (common/stick.h). */
 #pragma once
 
+#include "common/base.h"
+
+struct stick_results {
+	const char *path; /* of a stream that holds the newest result of each run, in order */
+	bool lacks_last_run;
+};
+
 /*
- * If `source` is a folder, or a disk or an image of one, returns the path of a stream that holds
- * the newest result of each run on it, in order. Otherwise returns `source`. Having none is fatal.
+ * `source` is a folder, a disk or an image of one, and having no results there is fatal. Any other
+ * source is taken to be a stream itself.
  */
-const char *stick_results(const char *source);
+struct stick_results stick_results(const char *source);
