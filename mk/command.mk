@@ -2,7 +2,7 @@
 HOST_SOURCES := $(call sources,common $(addprefix tools/,lib unwind serial-decode report bareprof))
 PACKAGES += libelf-dev libdw-dev libzydis-dev libpfm4-dev libserialport-dev libjansson-dev \
 	zlib1g-dev uthash-dev libiberty-dev libxxhash-dev libstb-dev
-PACKAGES += grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools
+PACKAGES += grub-common grub-pc-bin xorriso mtools
 HOST_LIBS += -Wl,--as-needed -ldw -lelf -lZydis -lpfm -lserialport -ljansson -lz -liberty -lm
 PORTABLE += $(filter-out tools/bareprof/main.c,$(HOST_SOURCES))
 

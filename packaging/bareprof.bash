@@ -20,7 +20,7 @@ _bareprof() {
 	done
 	case $previous in
 	--machine) _bareprof_words "kvm vpmu tcg" "$word" ;;
-	--then) _bareprof_words "poweroff halt" "$word" ;;
+	--then) _bareprof_words "poweroff halt reboot" "$word" ;;
 	--clock) _bareprof_words "max base firmware" "$word" ;;
 	--huge-pages) _bareprof_words "always madvise" "$word" ;;
 	--uart) _bareprof_words "com1 com2 com3 com4" "$word" ;;
