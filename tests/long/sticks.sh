@@ -1,5 +1,6 @@
 #!/bin/bash
-# The UEFI loader on each kind of disk, and on sticks that fail. Needs dosfstools.
+# The UEFI loader on each kind of disk, and on sticks that fail. Needs dosfstools and
+# grub-efi-amd64-bin.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/uefi.bash
@@ -81,7 +82,7 @@ test_a_stick_that_is_pulled_during_the_run() {
 	on_stick expect_status 0 bareprof record --image mounted --then poweroff -e cycles -- sh -c 'echo going; sleep 3'
 	touch serial
 	{
-		timeout 200 sh -c 'until [ "$(sed "1,/loading run/d" serial | wc -c)" -gt 0 ]; do sleep 0.1; done'
+		timeout 200 sh -c 'until sed "1,/loading run/d" serial | grep -aq .; do sleep 0.1; done'
 		echo 'device_del plug'
 	} | boot_uefi usb -serial file:serial -monitor stdio
 	expect_match 'run 2: .*the volume is gone' serial
@@ -125,6 +126,18 @@ test_a_cd_repeats_its_stream_for_a_late_listener() {
 	} | boot_uefi cd -serial file:serial -monitor stdio
 	sed '1,/switched off/d' serial >late
 	folded late >stacks
+	expect_match 'three_quarters (29|30)[0-9]$' stacks
+}
+
+test_a_users_own_grub_on_uefi() {
+	make_stick
+	printf 'search --set --file /kernel\nmultiboot2 /kernel\nmodule2 /bareprof/0001.plan\nboot\n' >grub.cfg
+	grub-mkstandalone -O x86_64-efi --modules='part_msdos fat' --fonts= --locales= --themes= \
+		--install-modules='multiboot2 normal search' -o grub.efi boot/grub/grub.cfg=grub.cfg
+	mcopy -o -i "$(volume)" grub.efi ::EFI/BOOT/BOOTX64.EFI
+	mcopy -i "$(volume)" "$BUILD/kernel.elf" ::kernel
+	boot_uefi nvme -smp 2 -serial file:serial
+	folded serial >stacks
 	expect_match 'three_quarters (29|30)[0-9]$' stacks
 }
 

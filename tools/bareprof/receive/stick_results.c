@@ -71,18 +71,19 @@ static struct stick_results join_results(const char *folder, const char *source)
 	struct dirent **names = NULL;
 	int count = scandir(folder, &names, is_wanted, compare_names), stream = memory_file();
 	struct stick_results results = {.path = intern_format("/proc/self/fd/%d", stream)};
-	const char *newest = NULL;
+	int newest = -1;
 
 	for (int i = 0; i < count; i++) {
 		const char *name = names[i]->d_name;
 
-		newest = matches(RESULTS, name) ? name : newest;
+		newest = matches(RESULTS, name) ? i : newest;
 		if (i + 1 < count && strncmp(name, names[i + 1]->d_name, STICK_DIGITS) == 0)
 			continue;
-		results.lacks_last_run = !newest || !append_result(stream, folder, newest);
+		results.lacks_last_run =
+			newest < 0 || !append_result(stream, folder, names[newest]->d_name);
 		if (results.lacks_last_run)
 			say("run %ld has no result", strtol(name, NULL, 10));
-		newest = NULL;
+		newest = -1;
 	}
 	for (int i = 0; i < count; i++)
 		free(names[i]);
