@@ -115,7 +115,7 @@ const char *plan_check(const struct plan *plan, size_t size)
 		return "it comes from another version of bareprof";
 	if (plan->size > size)
 		return "it is cut short";
-	if (plan->command > PLAN_LIST || plan->then > PLAN_THEN_HALT ||
+	if (plan->command > PLAN_LIST || plan->then > PLAN_THEN_REBOOT ||
 	    plan->input_kind > PLAN_INPUT_STREAM || plan->cpus > PLAN_MAX_CPUS ||
 	    plan->first_cpu >= PLAN_MAX_CPUS || !plan->runs || plan->clock > PLAN_CLOCK_FIRMWARE)
 		return "a setting is out of range";

@@ -45,7 +45,7 @@ pack_root() {
 }
 
 make_system_disk() {
-	printf 'search --set --file /vmlinuz\nlinux /vmlinuz console=ttyS0 quiet\ninitrd /initrd\nboot\n' >grub.cfg
+	printf 'search --set --file /vmlinuz\nlinux /vmlinuz console=ttyS0 quiet mitigations=off cryptomgr.notests\ninitrd /initrd\nboot\n' >grub.cfg
 	mkdir -p EFI/BOOT
 	grub-mkstandalone -O x86_64-efi --modules='part_msdos fat' --fonts= --locales= --themes= \
 		-o EFI/BOOT/BOOTX64.EFI boot/grub/grub.cfg=grub.cfg

@@ -30,7 +30,7 @@ test_grub_gives_the_same_profile() {
 test_counts_from_a_raw_disk() {
 	compile command/endings
 	bareprof stat -e instructions:u -r 2 --machine vpmu --json -o direct.json -- ./endings
-	bareprof stat -e instructions:u -r 2 --image disk.img --then poweroff -- ./endings
+	bareprof stat -e instructions:u -r 2 --image disk.img --then reboot -- ./endings
 	boot -drive file=disk.img,format=raw
 	expect_status 0 bareprof decode serial --json -o booted.json
 	expect_equal counts "$(jq -c '.events[0].runs' direct.json)" \
