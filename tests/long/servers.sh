@@ -34,10 +34,10 @@ redis_cost() {
 	local requests
 	for requests in 12000 2000; do
 		bareprof stat --machine vpmu,core=ideal "${FINDING[@]}" -r 1 -e instructions --json \
-			-o $requests -- sh -ec "ulimit -n 4096; $REDIS" sh "$1" $requests >out ||
+			-o $requests.json -- sh -ec "ulimit -n 4096; $REDIS" sh "$1" $requests >out ||
 			return
 	done
-	jq -s '.[0].events[0].runs[0] - .[1].events[0].runs[0]' 12000 2000
+	jq -s '.[0].events[0].runs[0] - .[1].events[0].runs[0]' 12000.json 2000.json
 }
 
 test_a_request_costs_the_same_among_many_connections() {

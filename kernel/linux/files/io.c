@@ -41,6 +41,8 @@ const struct file_operations regular_operations = {
 ALWAYS_INLINE long transfer_at(struct file *file, struct transfer *transfer, bool writing,
 			       long offset)
 {
+	if (file && offset != AT_POSITION && S_ISFIFO(file->node->mode))
+		return -ESPIPE;
 	if (!file || !(writing ? file_writes(file) : file_reads(file)))
 		return -EBADF;
 	long (*operation)(struct file *, struct transfer *) =
@@ -267,6 +269,13 @@ long file_check_stored(int number, long error)
 	if (!file || file->flags & O_PATH)
 		return -EBADF;
 	return S_ISREG(file->node->mode) || S_ISDIR(file->node->mode) ? 0 : error;
+}
+
+long sys_sync_file_range(int number, long offset, long size, unsigned flags)
+{
+	if (offset < 0 || size < 0 || flags & ~(unsigned)SYNC_FILE_RANGE_WRITE_AND_WAIT)
+		return -EINVAL;
+	return file_check_stored(number, -ESPIPE);
 }
 
 long sys_fadvise64(int number, long offset, long size, unsigned advice)

@@ -9,6 +9,12 @@
  */
 #define OVERCOMMIT (256 * GIB)
 
+/* MAP_SHARED_VALIDATE refuses any other flag, such as MAP_SYNC. */
+#define KNOWN_FLAGS                                                                            \
+	(uint32_t)(MAP_TYPE | MAP_FIXED | MAP_ANONYMOUS | MAP_32BIT | MAP_DENYWRITE |          \
+		   MAP_EXECUTABLE | MAP_LOCKED | MAP_NORESERVE | MAP_POPULATE | MAP_NONBLOCK | \
+		   MAP_STACK)
+
 static bool exceeds_overcommit(uint64_t size)
 {
 	return size > memory_total() + OVERCOMMIT;
@@ -106,6 +112,8 @@ long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
 
 	if (!(flags & MAP_ANONYMOUS) && !descriptor_file(descriptor))
 		return -EBADF;
+	if ((flags & MAP_TYPE) == MAP_SHARED_VALIDATE && flags & ~KNOWN_FLAGS)
+		return -EOPNOTSUPP;
 	if (!size || offset % PAGE_SIZE || !(flags & (MAP_SHARED | MAP_PRIVATE)) ||
 	    (flags & MAP_GROWSDOWN && (shared || !(flags & MAP_ANONYMOUS))))
 		return -EINVAL;

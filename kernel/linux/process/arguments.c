@@ -17,7 +17,7 @@ static void read_arguments(const struct vm *vm, char text[NOTE_MAX_ARGUMENTS])
 
 		if (!byte || (!*byte && at + 1 >= vm->environment))
 			break;
-		text[length++] = *byte ? *byte : ' ';
+		text[length++] = (char)(*byte ?: ' ');
 	}
 	while (length && text[length - 1] == ' ')
 		length--;

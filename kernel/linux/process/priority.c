@@ -46,17 +46,13 @@ long sys_sched_getscheduler(int id)
 long sys_sched_setscheduler(int id, int policy, uint64_t address)
 {
 	int priority;
-	long error = !address ? -EINVAL
-			      : copy_in(&priority, address, sizeof(priority))
-				       ?: sys_sched_getscheduler(id);
+	long error = address ? copy_in(&priority, address, sizeof(priority)) : -EINVAL;
 
 	policy &= ~SCHED_RESET_ON_FORK;
-	if (error)
-		return error;
-	return priority < 0 || priority < sys_sched_get_priority_min(policy) ||
-			       priority > sys_sched_get_priority_max(policy)
-		       ? -EINVAL
-		       : 0;
+	if (error || priority < 0 || priority < sys_sched_get_priority_min(policy) ||
+	    priority > sys_sched_get_priority_max(policy))
+		return error ?: -EINVAL;
+	return sys_sched_getscheduler(id);
 }
 
 long sys_sched_getparam(int id, uint64_t address)

@@ -110,7 +110,7 @@ long address_out(const struct address *address, int family, uint64_t to, uint32_
 	if ((int)room < 0)
 		return -EINVAL;
 	*size = address ? (uint32_t)convert(&result, address, family) : 0;
-	return copy_out(to, &result, min_u64(room, *size));
+	return room && *size ? copy_out(to, &result, min_u64(room, *size)) : 0;
 }
 
 long address_out_sized(const struct address *address, int family, uint64_t to, uint64_t size_at)
