@@ -48,6 +48,7 @@ bool linux_start(const struct plan *plan)
 	random_state = plan->seed;
 	clock_start(plan->wall_clock);
 	exec_set_plan(plan);
+	arguments_set_plan(plan);
 	process_start_first();
 	return true;
 }

@@ -45,6 +45,14 @@ test_processes_are_told_apart_by_arguments() {
 	expect_match ' perl  \[perl: a title\]$' top
 }
 
+test_arguments_hold_no_value_of_a_variable() {
+	bareprof record --machine tcg --env 'TOKEN=hush hush' --capture capture -- \
+		sh -c '/bin/true "key=$TOKEN" $TOKEN; /bin/true "$(printf %240s)$TOKEN"; true'
+	bareprof report --format raw >raw
+	expect_match 'true key=\$TOKEN \$TOKEN' raw
+	expect_equal 'leaks' 0 "$(cat bareprof.pmclog capture | grep -ac hush || true)"
+}
+
 # Each idle file is added and polled once. To poll it in each of 1,000 waits would cost far more.
 test_epoll_ignores_idle_files() {
 	local idle counts=()

@@ -220,7 +220,8 @@ siginfo_t child_siginfo(const struct process *child);
 void exec_set_plan(const struct plan *planned);
 void exec_first(void);
 
-/* arguments.c: tells the profiler the arguments, if they have changed. */
+/* arguments.c: process_log_arguments tells the profiler the arguments, if they have changed. */
+void arguments_set_plan(const struct plan *planned);
 void process_log_arguments(struct process *process);
 
 /* identity.c */

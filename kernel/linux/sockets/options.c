@@ -80,7 +80,9 @@ static long set_integer(struct socket *socket, long index, int value)
 	if (index == OPTION_SEND_BUFFER || index == OPTION_RECEIVE_BUFFER) {
 		value = (int)max_u64(min_u64(2 * (uint64_t)value, (uint64_t)option->highest),
 				     (uint64_t)option->lowest);
-		packets_shrank(index == OPTION_SEND_BUFFER && socket->peer ? socket->peer : socket);
+		packets_shrank(socket);
+		if (socket->peer)
+			packets_shrank(socket->peer);
 	}
 	if ((option->highest && (value < option->lowest || value > option->highest)) ||
 	    (index == OPTION_V6_ONLY && socket->local.port))

@@ -246,7 +246,7 @@ static int receive_file(int number, size_t room)
 
 static void passing_files(void)
 {
-	int pair[2], ends[2];
+	int pair[2], ends[2] = {-1, -1};
 	struct ucred peer;
 
 	SHOW(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) ?: pipe2(ends, O_NONBLOCK));

@@ -104,7 +104,8 @@ static void pipe_sizes(void)
 	SHOW(read(ends[0], buffer, PAGE) + write(ends[1], "wrapped", 7));
 	SHOW(fcntl(ends[0], F_SETPIPE_SZ, PAGE));
 	SHOW(fcntl(ends[0], F_SETPIPE_SZ, 200000) == fcntl(ends[1], F_GETPIPE_SZ));
-	SHOW(read(ends[0], buffer, sizeof(buffer)) + memcmp(buffer + PAGE, "wrapped", 7));
+	SHOW(read(ends[0], buffer, sizeof(buffer)));
+	SHOW(memcmp(buffer + PAGE, "wrapped", 7) == 0);
 	SHOW(write(ends[1], buffer, sizeof(buffer)));
 }
 
