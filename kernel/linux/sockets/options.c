@@ -93,9 +93,8 @@ static long set_integer(struct socket *socket, long index, int value)
 
 static uint64_t *timeout_of(struct socket *socket, int name)
 {
-	return name == SO_SNDTIMEO_OLD   ? &socket->options.send_timeout
-	       : name == SO_RCVTIMEO_OLD ? &socket->options.receive_timeout
-					 : NULL;
+	return name == SO_SNDTIMEO_OLD ? &socket->options.send_timeout
+				       : &socket->options.receive_timeout;
 }
 
 static long value_in(void *value, size_t size, uint64_t address, int given)
@@ -113,7 +112,7 @@ long sys_setsockopt(int number, int level, int name, uint64_t address, int size)
 		return error;
 	if (level == SOL_SOCKET && name == SO_LINGER)
 		return value_in(&socket->options.linger, sizeof(value.linger), address, size);
-	if (level == SOL_SOCKET && timeout_of(socket, name))
+	if (level == SOL_SOCKET && (name == SO_SNDTIMEO_OLD || name == SO_RCVTIMEO_OLD))
 		return value_in(&value, sizeof(value.time), address, size)
 			       ?: (timeval_to_ns(value.time, timeout_of(socket, name)) ? -EDOM : 0);
 	return value_in(&value, sizeof(value.integer), address, size)
