@@ -48,8 +48,8 @@ test_processes_are_told_apart_by_arguments() {
 test_arguments_hold_no_value_of_a_variable() {
 	bareprof record --machine tcg --env 'TOKEN=hush hush' --capture capture -- \
 		sh -c '/bin/true "key=$TOKEN" $TOKEN; /bin/true "$(printf %240s)$TOKEN"; true'
-	bareprof report --format raw >raw
-	expect_match 'true key=\$TOKEN \$TOKEN' raw
+	bareprof report --format raw >records
+	expect_match 'true key=\$TOKEN \$TOKEN' records
 	expect_equal 'leaks' 0 "$(cat bareprof.pmclog capture | grep -ac hush || true)"
 }
 
