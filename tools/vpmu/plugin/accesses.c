@@ -179,15 +179,28 @@ static void lock(struct cpu *cpu, const struct request *request)
 	link(pipeline, request, cpu->timing.access.place);
 }
 
-static void follow_string(struct pipeline *pipeline, const struct request *request, bool is_fast)
+ALWAYS_INLINE void follow_string(const struct request *request, bool is_fast)
 {
-	follow(request);
-	if (!is_fast) {
+	struct pipeline *pipeline = this_cpu->timing.pipeline;
+
+	if (!is_fast)
 		pipeline_stall(pipeline, pipeline->cycles[SLOW_STRING_CYCLES]);
-	} else if (request->kind == ACCESS_STORE &&
-		   request->address % STRING_BYTES_PER_CYCLE < INFO_SIZE(request->info)) {
+	else if (request->kind == ACCESS_STORE &&
+		 request->address % STRING_BYTES_PER_CYCLE < INFO_SIZE(request->info))
 		pipeline_stall(pipeline, pipeline->cycles[1]);
-	}
+	follow(request);
+}
+
+static void on_fast_string(unsigned cpu_index, uint32_t info, uint64_t address, void *data)
+{
+	(void)cpu_index;
+	follow_string(REQUEST(info & INFO_LOADS ? ACCESS_LOAD : ACCESS_STORE), true);
+}
+
+static void on_slow_string(unsigned cpu_index, uint32_t info, uint64_t address, void *data)
+{
+	(void)cpu_index;
+	follow_string(REQUEST(ACCESS_LOAD), false);
 }
 
 /* For the rarer kinds of instruction, and for any that is alone in its block. */
@@ -201,10 +214,6 @@ static void on_any_access(unsigned cpu_index, uint32_t info, uint64_t address, v
 	if (!is_in_block(cpu, request->index))
 		return;
 	enum memory_use use = cpu->block->steps[request->index].memory;
-	if (use >= MEMORY_FAST_STRING) {
-		follow_string(pipeline, request, use == MEMORY_FAST_STRING);
-		return;
-	}
 	if (use == MEMORY_UPDATE || use == MEMORY_LOCKED) {
 		if (request->kind == ACCESS_STORE) {
 			link(pipeline, request, 0);
@@ -225,15 +234,21 @@ static void on_any_access(unsigned cpu_index, uint32_t info, uint64_t address, v
 
 void accesses_instrument(struct qemu_plugin_insn *insn, const struct block *block, size_t index)
 {
+	static qemu_access_fn *const functions[] = {
+		[MEMORY_LOAD] = on_load,
+		[MEMORY_STORE] = on_store,
+		[MEMORY_UPDATE] = on_update,
+		[MEMORY_COPY] = on_any_access,
+		[MEMORY_LOCKED] = on_any_access,
+		[MEMORY_FAST_STRING] = on_fast_string,
+		[MEMORY_SLOW_STRING] = on_slow_string,
+	};
 	enum memory_use use = block->steps[index].memory;
-	qemu_access_fn *function = on_any_access;
+	bool is_alone = block->instructions == 1 && use != MEMORY_NONE && use < MEMORY_FAST_STRING;
+	qemu_access_fn *function = is_alone ? on_any_access : functions[use];
 
-	if (use == MEMORY_NONE || (use == MEMORY_STACK && block->instructions > 1))
+	if (!function)
 		return;
-	if (block->instructions > 1 && use <= MEMORY_UPDATE)
-		function = use == MEMORY_LOAD    ? on_load
-			   : use == MEMORY_STORE ? on_store
-						 : on_update;
 	/* QEMU 7.2 confuses the directions if only one is asked for. */
 	qemu_plugin_register_vcpu_mem_cb(insn, function, QEMU_PLUGIN_CB_NO_REGS, LOADS_AND_STORES,
 					 (void *)index);

@@ -247,6 +247,14 @@ enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
 	cpu->block = block;
 }
 
+/* QEMU enters a `rep` instruction's block for each round, and then there is nothing to charge. */
+static bool is_next_round(const struct cpu *cpu, const struct block *block)
+{
+	return block == cpu->block && block->ending & ENDS_OPEN && block->instructions == 1 &&
+	       cpu->state->rip == cpu->start &&
+	       pipeline_time(cpu->timing.pipeline) + block->longest < cpu->timing.attention;
+}
+
 __attribute__((flatten)) void timing_enter_block(unsigned cpu_index, void *data)
 {
 	struct cpu *cpu = this_cpu;
@@ -265,6 +273,8 @@ __attribute__((flatten)) void timing_enter_block(unsigned cpu_index, void *data)
 			return;
 		}
 		cpu_resume(cpu);
+	} else if (is_next_round(cpu, block)) {
+		return;
 	}
 	enter_with_care(cpu, block, __builtin_return_address(0));
 }
