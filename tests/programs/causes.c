@@ -54,6 +54,16 @@ static void link_lines(int shuffled)
 	}
 }
 
+/* The locked addition keeps one step's miss from overlapping the next one's. */
+static void visit_lines(int prefetches)
+{
+	for (uint64_t i = 0; i < ROUNDS / 10; i++) {
+		if (prefetches)
+			__builtin_prefetch(&lines[(i + 4) * 10125 % LINES]);
+		__atomic_fetch_add(lines[i * 10125 % LINES].counts, 1, __ATOMIC_RELAXED);
+	}
+}
+
 static void *count(void *counter)
 {
 	for (int i = 0; i < ROUNDS; i++)
@@ -78,6 +88,8 @@ int main(int argc, char **argv)
 	bareprof_resume();
 	if (!strcmp(name, "random") || !strcmp(name, "stream"))
 		chase(lines, ROUNDS);
+	if (!strcmp(name, "visit") || !strcmp(name, "prefetch"))
+		visit_lines(!strcmp(name, "prefetch"));
 	if (!strcmp(name, "divide"))
 		divide(3, ROUNDS);
 	if (!strcmp(name, "branch"))

@@ -29,8 +29,14 @@ test_known_misses_and_mispredicts_are_counted_on_both_vendors() {
 
 test_a_stream_is_fast_only_with_the_prefetcher() {
 	compile causes
-	expect_between "with it" 500000 700000 "$(count skylake cycles:u stream)"
+	expect_between "with it" 245000 300000 "$(count skylake cycles:u stream)"
 	expect_between "without it" 2000000 2300000 "$(count skylake,prefetch=off cycles:u stream)"
+}
+
+test_a_prefetch_instruction_hides_a_miss() {
+	compile causes
+	expect_between "cycles with it, %" 20 60 \
+		$((100 * $(count skylake cycles:u prefetch) / $(count skylake cycles:u visit)))
 }
 
 test_samples_point_at_the_instruction_to_blame() {

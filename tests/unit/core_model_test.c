@@ -111,6 +111,19 @@ static void test_only_independent_misses_overlap(void **state)
 	assert_in_range(loop_cycles("\x48\x8b\x03") / 2 / ROUNDS, 17, 20);   /* mov rax, [rbx] */
 }
 
+static void test_a_load_waits_for_a_recent_store_and_else_for_its_line(void **state)
+{
+	struct access access = {.kind = ACCESS_LOAD, .address = BASE};
+
+	pipeline_link_store(cpu, 0, BASE);
+	pipeline_link_load(cpu, 1, BASE, 0);
+	assert_int_equal(cpu->places[LOAD_OPERAND(1)], cpu->places[STORE_OPERAND(0)]);
+	pipeline_drain(cpu, 1000);
+	pipeline_access(cpu, &access, (uint8_t[]){OPERAND_NONE, OPERAND_NONE});
+	pipeline_link_load(cpu, 1, BASE, access.place);
+	assert_int_equal(cpu->places[LOAD_OPERAND(1)], READY_LINES + access.place);
+}
+
 static void test_l1_drops_its_least_recently_used_line(void **state)
 {
 	for (uint64_t way = 0; way < 8; way++)
@@ -227,6 +240,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_chains_cost_their_latency_and_the_rest_their_slots),
 		TEST(test_only_independent_misses_overlap),
+		TEST(test_a_load_waits_for_a_recent_store_and_else_for_its_line),
 		TEST(test_l1_drops_its_least_recently_used_line),
 		TEST(test_a_huge_page_needs_one_walk),
 		TEST(test_a_shortcut_goes_with_its_page),

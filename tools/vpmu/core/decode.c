@@ -159,6 +159,18 @@ static enum tlb_effect tlb_effect(const ZydisDecodedInstruction *instruction,
 	return first->reg.value == ZYDIS_REGISTER_CR3 ? TLB_FLUSH_LOCAL : TLB_KEPT;
 }
 
+/* One that is relative to RIP or RSP is ignored. */
+static void describe_prefetch(struct decoded *decoded, const ZydisDecodedOperandMem *address)
+{
+	if (address->base != ZYDIS_REGISTER_NONE && operand_of(address->base) == OPERAND_NONE)
+		return;
+	decoded->memory = MEMORY_PREFETCH;
+	decoded->address[0] = operand_of(address->base);
+	decoded->address[1] = operand_of(address->index);
+	decoded->scale = address->scale;
+	decoded->displacement = (int32_t)address->disp.value;
+}
+
 static struct operation *emit(struct decoded *decoded, const struct operands *inputs,
 			      const struct operands *results, unsigned latency)
 {
@@ -227,6 +239,8 @@ struct decoded decode(const struct uarch *uarch, const uint8_t *bytes, size_t si
 	};
 	if (decoded.tlb == TLB_FLUSH_PAGE)
 		decoded.decider = decoded.address[0];
+	if (instruction.meta.category == ZYDIS_CATEGORY_PREFETCH)
+		describe_prefetch(&decoded, &operands[0].mem);
 	if (instruction.attributes & REPEATED) {
 		decoded.slots = STRING_START_CYCLES * uarch->width;
 		return decoded;

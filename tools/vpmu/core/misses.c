@@ -75,6 +75,15 @@ static uint64_t translate(struct pipeline *pipeline, const struct access *access
 	return max_u64(asked + time, pipeline->walkers);
 }
 
+/* A store that is long done has left the store buffer, and no longer serves loads. */
+static void forget_old_store(struct pipeline *pipeline, uint64_t address)
+{
+	size_t store = store_index(address);
+
+	if (pipeline->ready[READY_STORES + store] + pipeline->window < pipeline->issued)
+		pipeline->store_addresses[store] = 0;
+}
+
 struct completion pipeline_access(struct pipeline *pipeline, struct access *access,
 				  const uint8_t address[2])
 {
@@ -84,6 +93,7 @@ struct completion pipeline_access(struct pipeline *pipeline, struct access *acce
 
 	access->cycle = pipeline_cycles(pipeline);
 	hierarchy_access(&pipeline->hierarchy, access);
+	forget_old_store(pipeline, access->address);
 
 	/* A load adds the latency of L1 to the time of its line. */
 	uint64_t *line = &pipeline->ready[READY_LINES + access->place];

@@ -35,6 +35,7 @@ struct operation {
 enum memory_use {
 	MEMORY_NONE,
 	MEMORY_STACK, /* push, pop, call and return, which are taken to hit L1 */
+	MEMORY_PREFETCH,
 	MEMORY_LOAD,
 	MEMORY_STORE,
 	MEMORY_UPDATE, /* it loads and then stores in one place */
@@ -59,6 +60,9 @@ struct decoded {
 	enum tlb_effect tlb;
 	uint8_t decider;    /* the operand on which a branch depends */
 	uint8_t address[2]; /* the operands of the address in memory */
+	/* The rest of a prefetch's address, which an emulator does not report. */
+	uint8_t scale;
+	int32_t displacement;
 };
 
 /* Decodes the `index`th instruction of a block as 64-bit code. What is not valid takes one slot. */

@@ -41,13 +41,14 @@ static struct cache_entry *look_up(struct cache *cache, uint64_t address)
 	return entry ? entry : cache_use(cache, key_of(address, true));
 }
 
-/* Returns the page's address with ENTRY_HUGE and ENTRY_GLOBAL, which is what a TLB holds. */
+/* Returns the page's address with its present, huge and global bits, which is what a TLB holds. */
 static uint64_t walk(struct tlb *tlb, uint64_t address, uint64_t *leaf_entry)
 {
 	struct paging paging = tlb->paging();
 
 	if (!paging.levels)
-		return align_down(address & ENTRY_ADDRESS, BIT(HUGE_SHIFT)) | ENTRY_HUGE;
+		return align_down(address & ENTRY_ADDRESS, BIT(HUGE_SHIFT)) | ENTRY_HUGE |
+		       ENTRY_PRESENT;
 
 	const struct cache_entry *known = cache_use(&tlb->directories, address >> HUGE_SHIFT);
 	uint64_t entry = known ? known->value : paging.root;
@@ -62,7 +63,8 @@ static uint64_t walk(struct tlb *tlb, uint64_t address, uint64_t *leaf_entry)
 		entry = paging.read(*leaf_entry);
 	} while (shift > PAGE_SHIFT && (entry & (ENTRY_PRESENT | ENTRY_HUGE)) == ENTRY_PRESENT);
 
-	uint64_t page = align_down(entry & ENTRY_ADDRESS, BIT(shift)) | (entry & ENTRY_GLOBAL);
+	uint64_t page = align_down(entry & ENTRY_ADDRESS, BIT(shift)) |
+			(entry & (ENTRY_PRESENT | ENTRY_GLOBAL));
 	if (shift == PAGE_SHIFT)
 		return page;
 	return page | align_down(address % BIT(shift), BIT(HUGE_SHIFT)) | ENTRY_HUGE;
@@ -85,6 +87,13 @@ struct translation tlb_translate(struct tlb *tlb, uint64_t address, bool is_code
 	result.physical =
 		(page & ENTRY_ADDRESS) | address % BIT(result.huge ? HUGE_SHIFT : PAGE_SHIFT);
 	return result;
+}
+
+bool tlb_is_mapped(struct tlb *tlb, uint64_t address)
+{
+	uint64_t leaf_entry;
+
+	return look_up(&tlb->second, address) || walk(tlb, address, &leaf_entry) & ENTRY_PRESENT;
 }
 
 static void flush(struct cache *cache, bool keep_global)

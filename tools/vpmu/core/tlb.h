@@ -30,6 +30,7 @@ struct translation {
 void tlb_init(struct tlb *tlb, const struct uarch *uarch, paging_fn *paging);
 void tlb_free(struct tlb *tlb);
 struct translation tlb_translate(struct tlb *tlb, uint64_t address, bool is_code);
+bool tlb_is_mapped(struct tlb *tlb, uint64_t address);
 void tlb_flush(struct tlb *tlb, bool keep_global);
 /* Returns true if the page was a huge one. */
 bool tlb_flush_page(struct tlb *tlb, uint64_t address);

@@ -5,6 +5,7 @@
 
 #define LINE_SHIFT       6
 #define LINE_SIZE        (1U << LINE_SHIFT)
+#define WIDTH_MAX        8
 #define L1_LINES_MAX     1024
 #define DTLB_ENTRIES_MAX 96
 #define FILL_BUFFERS_MAX 24

@@ -232,6 +232,35 @@ static void on_any_access(unsigned cpu_index, uint32_t info, uint64_t address, v
 		follow(request);
 }
 
+static uint64_t value_of(struct cpu *cpu, uint8_t operand)
+{
+	return operand == OPERAND_NONE
+		       ? 0
+		       : x86_registers(cpu->state)[(operand - OPERAND_GENERAL) % 16];
+}
+
+static void before_prefetch(unsigned cpu_index, void *data)
+{
+	struct cpu *cpu = this_cpu;
+	struct pipeline *pipeline = cpu->timing.pipeline;
+	const struct step *step = &cpu->block->steps[(size_t)data];
+	struct access access = {
+		.kind = ACCESS_LOAD,
+		.instruction = cpu->start + step->offset,
+		.address = value_of(cpu, step->address[0]) +
+			   value_of(cpu, step->address[1]) * step->scale +
+			   (uint64_t)step->displacement,
+	};
+
+	(void)cpu_index;
+	tcg_single_instructions(false);
+	if (shortcut_use(&pipeline->hierarchy.data, access.address, access.address) ||
+	    !tlb_is_mapped(&pipeline->hierarchy.tlb, access.address))
+		return;
+	timing_catch_up(cpu, (size_t)data);
+	pipeline_wait(pipeline, pipeline_access(pipeline, &access, step->address).started);
+}
+
 void accesses_instrument(struct qemu_plugin_insn *insn, const struct block *block, size_t index)
 {
 	static qemu_access_fn *const functions[] = {
@@ -247,6 +276,9 @@ void accesses_instrument(struct qemu_plugin_insn *insn, const struct block *bloc
 	bool is_alone = block->instructions == 1 && use != MEMORY_NONE && use < MEMORY_FAST_STRING;
 	qemu_access_fn *function = is_alone ? on_any_access : functions[use];
 
+	if (use == MEMORY_PREFETCH)
+		qemu_plugin_register_vcpu_insn_exec_cb(insn, before_prefetch, QEMU_PLUGIN_CB_R_REGS,
+						       (void *)index);
 	if (!function)
 		return;
 	/* QEMU 7.2 confuses the directions if only one is asked for. */

@@ -11,7 +11,12 @@ struct step {
 	uint32_t slots;
 	uint8_t memory; /* an enum memory_use */
 	uint8_t address[2];
+	uint8_t scale; /* this and the next are for a prefetch */
+	int32_t displacement;
 };
+
+/* In place of `longest`: the block must run one instruction at a time, as far as a prefetch. */
+#define MUST_BE_STEPPED UINT32_MAX
 
 /* Straight-line code: only the last instruction can be a branch, repeat or flush the TLB. */
 struct block {
@@ -28,13 +33,15 @@ struct block {
 	struct operation operations[];
 };
 
-/* A block while it is being described. Only `block` needs to start as zero. */
+/* A block while it is being described. Call block_begin() first. */
 struct draft {
 	struct step steps[INSTRUCTIONS_MAX];
 	struct operation operations[INSTRUCTIONS_MAX * OPERATIONS_MAX];
+	uint64_t unsaved, awaited; /* a bit for each operand; see hides_prefetch() */
 	struct block block;
 };
 
+void block_begin(struct draft *draft);
 /* Adds an instruction. `uarch` is NULL for the ideal core. */
 void block_add(struct draft *draft, const struct uarch *uarch, const uint8_t *bytes, size_t size);
 /* Returns a copy that lasts until block_free_all(). */

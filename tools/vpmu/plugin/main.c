@@ -103,7 +103,7 @@ static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 	(void)id;
 	if (!attached)
 		attach(tb);
-	draft.block = (struct block){0};
+	block_begin(&draft);
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
 		size_t size = qemu_instruction_bytes(insn, interface_version, bytes);

@@ -212,7 +212,8 @@ static void wait_for_overflow(struct cpu *cpu, const struct block *block)
 static void stop_at_overflow(struct cpu *cpu, const struct block *block, void *host_address)
 {
 	struct timing *timing = &cpu->timing;
-	bool is_near = pipeline_time(timing->pipeline) + block->longest >= timing->deadline;
+	bool is_near = pipeline_time(timing->pipeline) + block->longest >= timing->deadline ||
+		       block->longest == MUST_BE_STEPPED;
 
 	if (is_near && block->instructions == 1)
 		wait_for_overflow(cpu, block);
@@ -240,6 +241,8 @@ enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
 	if (pipeline_time(timing->pipeline) >= slice_end)
 		clock_end_slice();
 	timing->attention = timing->limited ? 0 : min_u64(timing->deadline, slice_end);
+	timing->attention =
+		min_u64(timing->attention, pipeline_time(timing->pipeline) + MUST_BE_STEPPED);
 	if (cpu->start == timing->stopped_at) {
 		timing->stopped_at = 0;
 		timing->spared = cpu_instructions(cpu);
