@@ -64,9 +64,6 @@ struct model {
 	const struct inert_register *inert; /* ends with MSR 0; may be NULL */
 };
 
-/* The clock rate of every modelled core. Latencies of memory are stated in its cycles. */
-#define MODELLED_MEGAHERTZ 3000
-
 /* Its place in VPMU_MODEL_NAMES. */
 unsigned model_number(const struct model *model);
 
