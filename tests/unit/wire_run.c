@@ -109,7 +109,7 @@ static void make_sample(struct wire_run *run, bool wild)
 		((struct branch *)part->payload)[i] = make_branch(random, i, wild);
 	if (branches)
 		sample_add_part(sample, part, PART_BRANCHES, branches * sizeof(struct branch));
-	if (wild && sample->tsc % 2)
+	if (run->has_accesses && below(random, 2))
 		add_access(sample, random);
 	put_sample(run, sample);
 }

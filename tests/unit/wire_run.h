@@ -23,6 +23,7 @@ struct sent {
 
 struct wire_run {
 	uint64_t random, tsc, samples;
+	bool has_accesses; /* which the first release lacks */
 	struct wire_encoder *encoder;
 	struct settings settings;
 	uint32_t pids[PROCESSES], dithers[CPUS];

@@ -177,6 +177,17 @@ static void any_values_come_back_exactly(void **state)
 	}
 }
 
+static void accesses_come_back_exactly(void **state)
+{
+	struct wire_run run;
+
+	wire_run_start(&run, (struct wire_options){0}, 1);
+	run.has_accesses = true;
+	wire_run_finish(&run, 500, 10, 3);
+	expect_all(&run, copy_without(&run, 0, 0));
+	wire_run_free(&run);
+}
+
 static void frames_hold_nothing_that_a_terminal_alters(void **state)
 {
 	for (int text = 0; text < 2; text++) {
@@ -362,6 +373,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_values_come_back_exactly),
+		cmocka_unit_test(accesses_come_back_exactly),
 		cmocka_unit_test(frames_hold_nothing_that_a_terminal_alters),
 		cmocka_unit_test(a_burst_in_each_window_loses_nothing),
 		cmocka_unit_test(worse_damage_is_counted_and_gives_no_wrong_sample),
