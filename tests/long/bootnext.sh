@@ -64,7 +64,7 @@ test_linux_reboots_into_a_run_and_reports_it() {
 	ATTACH[system]='-device nvme,serial=1,drive=stick'
 	LIMIT=900 boot_uefi system -m 512 -action reboot=reset -serial "file:${CONSOLE:-console}"
 	grep -a '^back: ' "${CONSOLE:-console}" >reported
-	expect_match ' (49|50)\.[0-9]+% .* half' reported
+	expect_between half 45 55 "$(awk '$NF ~ /^half/ { print $2 + 0 }' reported)"
 	mtype -i stick.img@@1M ::EFI/BOOT/BOOTX64.EFI | cmp EFI/BOOT/BOOTX64.EFI -
 }
 

@@ -43,7 +43,7 @@ static void fill_grub_tree(const char *plan)
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
 		mkdir(scratch_path(folders[i]), ACCESSPERMS);
-	stick_copy_part("kernel.elf", scratch_path("tree/boot/kernel"));
+	stick_copy_part("kernel.elf32", scratch_path("tree/boot/kernel"));
 	if (rename(plan, scratch_path("tree/boot/plan")) != 0)
 		fatal("cannot move %s: %s", plan, strerror(errno));
 	int script = open_or_fail(scratch_path("tree/boot/grub/grub.cfg"), O_WRONLY | O_CREAT);
