@@ -133,7 +133,7 @@ test_input_that_is_no_stream() {
 	expect_status 1 bareprof decode missing
 	expect_equal message 'bareprof: cannot open missing: No such file or directory' "$(<err)"
 	expect_status 1 bareprof decode .
-	expect_match 'Is a directory' err
+	expect_match 'holds no results' err
 	expect_status 2 bareprof decode
 	expect_equal "the earlier profile" earlier "$(<bareprof.pmclog)"
 }

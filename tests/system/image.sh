@@ -20,8 +20,8 @@ test_grub_gives_the_same_profile() {
 	expect_status 0 bareprof decode serial -o booted
 	cmp expected out
 	for format in folded branches; do
-		diff <(bareprof report direct --format "$format" | grep -v ^Machine:) \
-			<(bareprof report booted --format "$format" | grep -v ^Machine:)
+		diff <(bareprof report direct --format "$format" | grep -vE '^(Machine|Clock):') \
+			<(bareprof report booted --format "$format" | grep -vE '^(Machine|Clock):')
 	done
 	bareprof report booted --format folded >stacks
 	expect_match 'main;three_quarters (29|30)[0-9]$' stacks
