@@ -8,7 +8,7 @@
 
 #define THREADS    4
 #define SPINS      3000000
-#define HANDOVERS  200
+#define HANDOVERS  300
 #define LINE       64
 #define TABLE_SIZE (64 << 20)
 #define LOADS      20000
@@ -54,11 +54,11 @@ static void *hand_over(void *number)
 		pthread_mutex_lock(&lock);
 		check_order();
 		pthread_mutex_unlock(&lock);
-		if (i % 8 == 0)
+		if (i % 100 == 0)
 			nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 	}
 	pthread_mutex_lock(&lock);
-	for (long i = 0; i < HANDOVERS / 10; i++, turn++) {
+	for (long i = 0; i < HANDOVERS / 20; i++, turn++) {
 		while (turn % THREADS != (intptr_t)number)
 			pthread_cond_wait(&changed, &lock);
 		check_order();

@@ -14,6 +14,7 @@ struct pair {
 	const char *name;
 	struct tally tally[SIDES];
 	const struct path *counted; /* the last one added */
+	double importance;
 };
 
 struct pairing {
@@ -82,11 +83,13 @@ static uint64_t distance(const struct pair *pair)
 	return max_u64(now, before) - min_u64(now, before);
 }
 
-static int by_distance(const void *left, const void *right)
+static int by_importance(const void *left, const void *right)
 {
 	const struct pair *a = left, *b = right;
 
-	return compare_u64(distance(b), distance(a)) ?: strcmp(a->name, b->name);
+	if (a->importance != b->importance)
+		return a->importance < b->importance ? 1 : -1;
+	return strcmp(a->name, b->name);
 }
 
 static struct pairing pair_functions(const struct comparison *comparison, bool by_total)
@@ -169,7 +172,9 @@ void print_diff_table(FILE *out, const struct comparison *comparison)
 	fprintf(out, "\n%14s %14s %9s %9s  %-7s  Function (%s)\n", "Old", "New", "Change", "Of all",
 		"Verdict", comparison->by_total ? "total" : "self");
 	print_pair(out, &pairing, &pairing.all);
-	ARRAY_SORT(pairing.pairs, by_distance);
+	ARRAY_FOREACH(pair, pairing.pairs)
+		pair->importance = change_importance(pair->tally, pairing.all.tally);
+	ARRAY_SORT(pairing.pairs, by_importance);
 	ARRAY_FOREACH(pair, pairing.pairs) {
 		if (!pair->tally[SIDE_OLD].samples && !pair->tally[SIDE_NEW].samples)
 			continue;

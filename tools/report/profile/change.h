@@ -15,5 +15,8 @@ enum side {
  */
 bool change_is_real(const struct tally part[SIDES], const struct tally all[SIDES], size_t tests);
 
+/* The size of the change, scaled down as far as noise may explain it. It serves for sorting. */
+double change_importance(const struct tally part[SIDES], const struct tally all[SIDES]);
+
 /* Returns interned text such as "+12.5%", "new" or "gone". */
 const char *change_text(const struct tally part[SIDES]);
