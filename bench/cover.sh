@@ -2,7 +2,6 @@
 # The cost of `cover` follows the range and not the program: SQLite, with one function traced.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
-export BAREPROF_CORE=ideal # bench/core-speed.sh times the core model
 PROGRAM=$BUILD/bench/workloads/sqlite
 
 # spent COMMAND...: the instructions of the program's rounds, with all that was added to them.

@@ -10,6 +10,7 @@ own_time() {
 	[[ -e own_time ]] || compile own_time
 	expect_status 0 bareprof stat --machine vpmu --smp "$1" -e cycles,task-clock --json -o counts \
 		-- ./own_time "$2"
+	expect_no_match 'keep time' err # the kernel leaves out a CPU whose TSC goes back
 	mv out "$2.$1"
 }
 

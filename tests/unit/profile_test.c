@@ -325,6 +325,20 @@ TEST(noise_is_rarely_called_a_change)
 	assert_in_range(count_changes(90000, 9000), 395, 400);
 }
 
+static double importance(uint64_t before, uint64_t now)
+{
+	return change_importance((struct tally[]){{now, now}, {before, before}},
+				 (struct tally[]){{10000, 10000}, {10000, 10000}});
+}
+
+TEST(a_hot_functions_noise_sorts_below_a_small_functions_change)
+{
+	assert_true(importance(200, 250) > importance(3000, 2920));
+	assert_true(importance(200, 250) > importance(0, 8));
+	assert_true(importance(3000, 3600) > importance(0, 500));
+	assert_true(importance(3000, 3000) == 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -347,6 +361,7 @@ int main(void)
 		cmocka_unit_test(long_template_arguments_are_cut),
 		cmocka_unit_test(names_stay_text),
 		cmocka_unit_test(noise_is_rarely_called_a_change),
+		cmocka_unit_test(a_hot_functions_noise_sorts_below_a_small_functions_change),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

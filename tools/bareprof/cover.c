@@ -1,4 +1,5 @@
 /* bareprof cover: runs a program and counts every branch that it takes. */
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "tools/bareprof/commands.h"
@@ -81,6 +82,7 @@ int cover_main(int argc, char **argv)
 	struct arguments arguments = {0};
 	struct invocation run;
 
+	setenv("BAREPROF_CORE", "ideal", false); /* coverage has no use for the slower core model */
 	run_parse(&run, PLAN_COVER, &syntax, &arguments, argc, argv);
 	check_options(&run, &arguments);
 	run_prepare(&run);
