@@ -43,7 +43,7 @@ for model in ${MODELS-skylake zen2}; do
 	END
 	cp "$BUILD"/bench/core/*/{cache-l2,branch-indirect}.b .
 	printf '%s\n' ./*.b | cpio --quiet -o -H newc >>initrd
-	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=$model"
+	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=$model,core=modelled"
 	heading "Linux's perf on $model" known
 	near "L1 data misses" "$(perf_count misses)" 4000000
 	near "mispredicted branches" "$(perf_count mispredicts)" 1500000

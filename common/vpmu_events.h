@@ -74,6 +74,19 @@ enum {
 	X(ON_HYBRIDS, 0xa4, 0x04, BAD_SPECULATION_SLOTS)   \
 	X(ON_HYBRIDS, 0xa4, 0x02, BACK_END_SLOTS)          \
 	X(ON_HYBRIDS, 0x74, 0x00, BACK_END_SLOTS)          \
+	X(ON_HASWELL_UP, 0xd0, 0x81, LOADS)                \
+	X(ON_HASWELL_UP, 0xd0, 0x82, STORES)               \
+	X(ON_NEHALEM, 0x0b, 0x01, LOADS)                   \
+	X(ON_NEHALEM, 0x0b, 0x02, STORES)                  \
+	X(ON_NEHALEM, 0xcb, 0x10, L3_LOAD_MISSES)          \
+	X(ON_NEHALEM | ON_HYBRIDS, 0x80, 0x03, FETCHES)    \
+	X(ON_HYBRIDS, 0x24, 0xe4, L1I_MISSES)              \
+	X(ON_HASWELL_UP, 0x24, 0x22, L2_STORE_MISSES)      \
+	X(ON_ALDER_LAKE, 0xd1, 0x80, L3_LOAD_MISSES)       \
+	X(ON_LUNAR_LAKE, 0xd1, 0x80, L2_LOAD_MISSES)       \
+	X(ON_LAKES, 0x85, 0x60, SECOND_TLB_FETCHES)        \
+	X(ON_HASWELL_UP, 0x85, 0x20, SECOND_TLB_FETCHES)   \
+	X(ON_HYBRIDS, 0x11, 0x20, SECOND_TLB_FETCHES)      \
 	X(ON_AMD, 0xc3, VPMU_ANY_MASK, MISPREDICTS)        \
 	X(ON_AMD, 0xc1, VPMU_ANY_MASK, RETIRING_SLOTS)     \
 	X(ON_K10, 0x41, 0x01, L1D_MISSES)                  \
@@ -101,6 +114,19 @@ enum {
 	X(ON_ZEN, 0x45, 0xf0, DATA_WALKS)                  \
 	X(ON_ZEN, 0x85, 0xff, FETCH_WALKS)                 \
 	X(ON_ZEN, 0xa9, VPMU_ANY_MASK, FRONT_END_CYCLES)   \
+	X(ON_K10 | ON_ZEN2, 0x40, 0x00, DATA_ACCESSES)     \
+	X(ON_K10 | ON_ZEN2, 0x80, 0x00, FETCHES)           \
+	X(ON_ZEN2, 0x81, 0x00, L1I_MISSES)                 \
+	X(ON_AMD, 0x84, 0x00, SECOND_TLB_FETCHES)          \
+	X(ON_ZEN, 0x29, 0x05, LOADS)                       \
+	X(ON_ZEN, 0x29, 0x06, STORES)                      \
+	X(ON_ZEN, 0x45, 0xff, FIRST_DTLB_MISSES)           \
+	X(ON_ZEN2, 0x43, 0x5a, L2_DATA_MISSES)             \
+	X(ON_ZEN2, 0x43, 0x58, L3_DATA_MISSES)             \
+	X(ON_ZEN4_UP, 0x43, 0xde, L2_DATA_MISSES)          \
+	X(ON_ZEN4_UP, 0x43, 0xdc, L3_DATA_MISSES)          \
+	X(ON_ZEN4_UP, 0x18e, 0x1f, FETCHES)                \
+	X(ON_ZEN4_UP, 0x18e, 0x18, L1I_MISSES)             \
 	X(ON_ZEN4_UP, 0xaa, 0x07, ISSUED_SLOTS)            \
 	X(ON_ZEN4_UP, 0x1a0, 0x01, FRONT_END_SLOTS)        \
 	X(ON_ZEN4_UP, 0x1a0, 0x1e, BACK_END_SLOTS)

@@ -21,8 +21,9 @@ expect_blamed() {
 test_known_misses_and_mispredicts_are_counted_on_both_vendors() {
 	compile causes
 	for model in skylake zen4; do
-		mapfile -t counts < <(count $model L1-dcache-load-misses:u,cycles:u random)
+		mapfile -t counts < <(count $model L1-dcache-load-misses:u,L1-dcache-loads:u random)
 		expect_between "$model's misses" 49500 50100 "${counts[0]}"
+		expect_between "$model's loads" 50000 50200 "${counts[1]}"
 		expect_between "$model's mispredicts" 24000 26000 "$(count $model branch-misses:u branch)"
 	done
 }

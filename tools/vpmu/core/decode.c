@@ -16,7 +16,7 @@ struct operands {
 
 struct uses {
 	struct operands inputs, results, address;
-	bool loads, stores, updates, uses_stack;
+	bool loads, stores, updates, pops, pushes;
 };
 
 /* The stack pointer is left out: a core keeps track of it before it issues operations. */
@@ -71,7 +71,8 @@ static void use_memory(struct uses *uses, const ZydisDecodedOperand *operand)
 
 	if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
 	    operand->mem.segment == ZYDIS_REGISTER_SS) {
-		uses->uses_stack = true;
+		uses->pops = loads;
+		uses->pushes = stores;
 		return;
 	}
 	add(only_computed ? &uses->inputs : &uses->address, operand_of(operand->mem.base));
@@ -136,11 +137,11 @@ static enum memory_use memory_use(const ZydisDecodedInstruction *instruction,
 	if (instruction->attributes & ZYDIS_ATTRIB_HAS_LOCK ||
 	    (instruction->mnemonic == ZYDIS_MNEMONIC_XCHG && uses->updates))
 		return MEMORY_LOCKED;
-	if (uses->loads + uses->stores + uses->uses_stack > 1)
+	if (uses->loads + uses->stores + (uses->pops || uses->pushes) > 1)
 		return uses->updates ? MEMORY_UPDATE : MEMORY_COPY;
 	if (uses->loads || uses->stores)
 		return uses->loads ? MEMORY_LOAD : MEMORY_STORE;
-	return uses->uses_stack ? MEMORY_STACK : MEMORY_NONE;
+	return uses->pops || uses->pushes ? MEMORY_STACK : MEMORY_NONE;
 }
 
 static enum tlb_effect tlb_effect(const ZydisDecodedInstruction *instruction,
@@ -233,6 +234,8 @@ struct decoded decode(const struct uarch *uarch, const uint8_t *bytes, size_t si
 	struct decoded decoded = {
 		.slots = cost.slots + uses.updates,
 		.memory = memory_use(&instruction, &uses),
+		.loads = uses.loads || uses.pops,
+		.stores = uses.stores || uses.pushes,
 		.tlb = tlb_effect(&instruction, operands),
 		.decider = input(&uses.inputs, 0),
 		.address = {input(&uses.address, 0), input(&uses.address, 1)},

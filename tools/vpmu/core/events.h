@@ -32,12 +32,25 @@ enum event {
 	EVENT_LOAD_WALKS,
 	EVENT_STORE_WALKS,
 	EVENT_DATA_WALKS, /* of loads and stores */
+	EVENT_L2_STORE_MISSES,
+	EVENT_L2_DATA_MISSES,
+	EVENT_L3_DATA_MISSES,
+	EVENT_FIRST_DTLB_MISSES,
+	EVENT_SECOND_TLB_FETCHES, /* that missed the first level only */
+
+	/* These are so frequent that the plugin counts them only while a counter asks for them. */
+	EVENT_LOADS, /* instructions that load */
+	EVENT_STORES,
+	EVENT_DATA_ACCESSES, /* loads and stores together */
+	EVENT_FETCHES,       /* moves of the code to another line */
 	EVENT_NONE,
 };
 
 #define ARCHITECTURAL_EVENTS EVENT_CYCLES
 /* From here on, events happen one at a time and do not follow from the time that passes. */
 #define FIRST_DISCRETE_EVENT EVENT_MISPREDICTS
+
+#define FREQUENT_EVENTS (BIT(EVENT_NONE) - BIT(EVENT_LOADS))
 
 /* In the order of the bits that filter them. Interrupts and exceptions are far branches. */
 enum branch_kind {

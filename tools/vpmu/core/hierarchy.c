@@ -146,20 +146,23 @@ static void count(uint64_t *events, const struct access *access)
 		events[fetches ? EVENT_FETCH_WALKS : EVENT_DATA_WALKS]++;
 		events[loads ? EVENT_LOAD_WALKS : EVENT_STORE_WALKS] += !fetches;
 	}
+	events[EVENT_FIRST_DTLB_MISSES] += !fetches && access->tlb_missed;
+	events[EVENT_SECOND_TLB_FETCHES] += fetches && access->tlb_missed && !access->walked;
 	if (access->source == SOURCE_L1)
 		return;
 	events[fetches ? EVENT_L1I_MISSES : EVENT_L1D_MISSES]++;
 	events[EVENT_L2_REQUESTS]++;
 	events[EVENT_L2_MISSES] += access->source > SOURCE_L2;
 	events[EVENT_L3_MISSES] += access->source == SOURCE_MEMORY;
-	if (!loads)
+	events[EVENT_L1_LOAD_MISSES] += loads;
+	events[EVENT_MODIFIED_LOADS] += loads && access->source == SOURCE_OTHER_CPU;
+	/* A line that the prefetcher foresaw was already near when the instruction asked for it. */
+	if (fetches || access->foreseen || access->source == SOURCE_L2)
 		return;
-	events[EVENT_L1_LOAD_MISSES]++;
-	events[EVENT_MODIFIED_LOADS] += access->source == SOURCE_OTHER_CPU;
-	if (access->foreseen) /* the prefetcher has brought the line as far as L2 */
-		return;
-	events[EVENT_L2_LOAD_MISSES] += access->source > SOURCE_L2;
-	events[EVENT_L3_LOAD_MISSES] += access->source == SOURCE_MEMORY;
+	events[EVENT_L2_DATA_MISSES]++;
+	events[loads ? EVENT_L2_LOAD_MISSES : EVENT_L2_STORE_MISSES]++;
+	events[EVENT_L3_DATA_MISSES] += access->source == SOURCE_MEMORY;
+	events[EVENT_L3_LOAD_MISSES] += loads && access->source == SOURCE_MEMORY;
 }
 
 static struct claim claim_line(struct hierarchy *hierarchy, struct access *access)

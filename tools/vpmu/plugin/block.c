@@ -43,6 +43,8 @@ static void add_timing(struct draft *draft, struct step *step, const struct deco
 
 	step->memory = (uint8_t)decoded->memory;
 	memcpy(step->address, decoded->address, sizeof(step->address));
+	step->loads = decoded->loads;
+	step->stores = decoded->stores;
 	step->scale = decoded->scale;
 	step->displacement = decoded->displacement;
 	block->slots += decoded->slots;

@@ -10,6 +10,7 @@ struct step {
 	uint16_t operations;
 	uint32_t slots;
 	uint8_t memory; /* an enum memory_use */
+	bool loads, stores;
 	uint8_t address[2];
 	uint8_t scale; /* this and the next are for a prefetch */
 	int32_t displacement;

@@ -47,9 +47,8 @@ void cpu_allow(struct cpu *cpu, int64_t begun)
 	cpu->watched = pmu_watched_branches(&cpu->pmu) | ENDS_OPEN | ENDS_WITH_REPLY;
 	if (cpu->timing.pipeline) {
 		timing_allow(&cpu->timing, room);
-		/* A far branch may return to an instruction that was stopped for a PMI. */
-		cpu->watched |= cpu->timing.limited & BIT(EVENT_MISPREDICTS) ? ALL_BRANCHES
-									     : ENDING(BRANCH_FAR);
+		cpu->timing.counts_frequent = pmu_counted_events(&cpu->pmu) & FREQUENT_EVENTS;
+		cpu->watched |= timing_watched_endings(&cpu->timing);
 	}
 }
 

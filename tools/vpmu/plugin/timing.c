@@ -54,6 +54,13 @@ void timing_allow(struct timing *timing, const int64_t room[EVENT_NONE])
 	timing->attention = 0; /* the next block works it out */
 }
 
+unsigned timing_watched_endings(const struct timing *timing)
+{
+	if (timing->counts_frequent || timing->limited & BIT(EVENT_MISPREDICTS))
+		return ~0U;
+	return ENDING(BRANCH_FAR); /* it may return to an instruction that was stopped for a PMI */
+}
+
 bool timing_overflows(struct timing *timing, uint64_t time)
 {
 	if (timing->limited % BIT(FIRST_DISCRETE_EVENT))
@@ -75,8 +82,25 @@ void timing_catch_up(struct cpu *cpu, size_t instructions)
 	timing->operations_run = end;
 }
 
+static void count_frequent_events(struct cpu *cpu, size_t instructions)
+{
+	uint64_t *events = cpu->timing.pipeline->events;
+
+	for (size_t i = 0; cpu->timing.counts_frequent && i < instructions; i++) {
+		const struct step *step = &cpu->block->steps[i];
+		uint64_t line = (cpu->start + step->offset) >> LINE_SHIFT;
+
+		events[EVENT_LOADS] += step->loads;
+		events[EVENT_STORES] += step->stores;
+		events[EVENT_FETCHES] += line != cpu->timing.fetched_line;
+		cpu->timing.fetched_line = line;
+	}
+	events[EVENT_DATA_ACCESSES] = events[EVENT_LOADS] + events[EVENT_STORES];
+}
+
 void timing_cut_block(struct cpu *cpu, size_t instructions)
 {
+	count_frequent_events(cpu, instructions);
 	timing_catch_up(cpu, instructions);
 	cpu->timing.pipeline->pending += cpu->block->steps[instructions].slots;
 	cpu->timing.operations_run = 0;
@@ -154,6 +178,7 @@ bool timing_finish_block(struct cpu *cpu)
 	else
 		mispredicted = predict(cpu);
 	charge(cpu, mispredicted);
+	count_frequent_events(cpu, cpu->block->instructions);
 	if (cpu->block->ending & ENDING(BRANCH_FAR))
 		pipeline_drain(cpu->timing.pipeline, 0);
 	return mispredicted;
@@ -208,12 +233,20 @@ static void wait_for_overflow(struct cpu *cpu, const struct block *block)
 	timing->stopped_at = cpu->start;
 }
 
+static bool may_overflow_in(const struct timing *timing, const struct block *block)
+{
+	FOR_EACH_BIT(event, timing->limited & FREQUENT_EVENTS)
+		if (timing->pipeline->events[event] + UINT64_C(2) * block->instructions >=
+		    timing->limits[event])
+			return true;
+	return pipeline_time(timing->pipeline) + block->longest >= timing->deadline;
+}
+
 /* Abandons the block if a counter may overflow before its last instruction has retired. */
 static void stop_at_overflow(struct cpu *cpu, const struct block *block, void *host_address)
 {
 	struct timing *timing = &cpu->timing;
-	bool is_near = pipeline_time(timing->pipeline) + block->longest >= timing->deadline ||
-		       block->longest == MUST_BE_STEPPED;
+	bool is_near = may_overflow_in(timing, block) || block->longest == MUST_BE_STEPPED;
 
 	if (is_near && block->instructions == 1)
 		wait_for_overflow(cpu, block);

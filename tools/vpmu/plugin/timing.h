@@ -22,6 +22,8 @@ struct timing {
 	uint64_t attention;        /* a block that may reach this time is entered with care */
 	uint64_t deadline;         /* when a counter of cycles or slots overflows */
 	uint64_t limited;          /* a bit for each other event whose counter can overflow */
+	bool counts_frequent;      /* a counter asks for one of FREQUENT_EVENTS */
+	uint64_t fetched_line;     /* the latest one, while it does */
 	uint64_t limits[EVENT_NONE], reported[EVENT_NONE];
 
 	uint64_t stopped_at; /* the address of an instruction that was stopped for a PMI, or 0 */
@@ -48,6 +50,8 @@ void timing_catch_up(struct cpu *cpu, size_t instructions);
 /* Fills in the events that are not architectural, since the last call. */
 void timing_report(struct timing *timing, uint64_t events[EVENT_NONE]);
 void timing_allow(struct timing *timing, const int64_t room[EVENT_NONE]);
+/* The endings of blocks that timing_finish_block() must see. */
+unsigned timing_watched_endings(const struct timing *timing);
 /* Whether a counter has overflowed, or will have by `time`. */
 bool timing_overflows(struct timing *timing, uint64_t time);
 

@@ -287,15 +287,22 @@ bool pmu_take_pmi(struct pmu *pmu, uint32_t *lvt)
 	return true;
 }
 
+uint64_t pmu_counted_events(const struct pmu *pmu)
+{
+	uint64_t events = 0;
+
+	FOR_EACH_BIT(i, pmu->running)
+		events |= BIT(pmu->counters[i].event);
+	return events;
+}
+
 unsigned pmu_watched_branches(const struct pmu *pmu)
 {
 	const struct lbr *lbr = &pmu->lbr;
 
-	if (lbr->keeps_pair || pmu_steps_on_branches(pmu))
+	if (lbr->keeps_pair || pmu_steps_on_branches(pmu) ||
+	    pmu_counted_events(pmu) & BIT(EVENT_TAKEN_BRANCHES))
 		return ALL_BRANCHES;
-	FOR_EACH_BIT(i, pmu->running)
-		if (pmu->counters[i].event == EVENT_TAKEN_BRANCHES)
-			return ALL_BRANCHES;
 	return lbr->admitted[RING_KERNEL] | lbr->admitted[RING_USER];
 }
 

@@ -149,6 +149,8 @@ static inline bool pmu_pmi_due(const struct pmu *pmu)
 /* Takes the PMI that is due and updates `lvt`, the APIC's LVTPC. True if it is to be delivered. */
 bool pmu_take_pmi(struct pmu *pmu, uint32_t *lvt);
 
+/* A bit for each event that a counter is counting. */
+uint64_t pmu_counted_events(const struct pmu *pmu);
 /* The kinds of branch whose outcome matters now, as a mask. */
 unsigned pmu_watched_branches(const struct pmu *pmu);
 void pmu_branch_taken(struct pmu *pmu, const struct branch *branch);
