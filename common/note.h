@@ -32,6 +32,8 @@ enum note_kind {
 	NOTE_TRACE,     /* taken branches in order */
 	NOTE_ARGUMENTS, /* struct note_arguments */
 	NOTE_ACCESS,    /* struct access, of the next CALLCHAIN */
+	NOTE_MAPPING,   /* struct note_mapping */
+	NOTE_VARIABLES, /* like NOTE_SYMBOLS, for the variables that the profile touches */
 };
 
 struct note_header {

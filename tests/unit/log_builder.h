@@ -42,5 +42,5 @@ const char *log_messages(void);
 static inline bool log_suits(const struct format *format)
 {
 	return format->write == write_raw ||
-	       !(format->flags & (FORMAT_BRANCHES | FORMAT_READS_ITSELF));
+	       !(format->flags & (FORMAT_BRANCHES | FORMAT_ACCESSES | FORMAT_READS_ITSELF));
 }

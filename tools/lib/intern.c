@@ -49,24 +49,38 @@ static uint32_t append(struct intern *table, const void *key, size_t size)
 	return (uint32_t)arrlenu(table->entries);
 }
 
+/* Returns the key's slot, or the free one where it belongs. */
+ALWAYS_INLINE struct intern_slot *find_slot(const struct intern *table, uint32_t hash,
+					    const void *key, size_t size)
+{
+	for (uint32_t at = hash;; at++) {
+		struct intern_slot *slot = &table->slots[at & table->mask];
+		uint32_t index = slot->number - 1;
+
+		if (!slot->number || (slot->hash == hash && table->entries[index].size == size &&
+				      memcmp(intern_key(table, index), key, size) == 0))
+			return slot;
+	}
+}
+
 uint32_t intern(struct intern *table, const void *key, size_t size)
 {
 	uint32_t hash = (uint32_t)XXH3_64bits(key, size);
 
 	if (2 * arrlenu(table->entries) >= table->mask)
 		grow(table);
-	for (uint32_t at = hash;; at++) {
-		struct intern_slot *slot = &table->slots[at & table->mask];
-		uint32_t index = slot->number - 1;
+	struct intern_slot *slot = find_slot(table, hash, key, size);
 
-		if (!slot->number) {
-			*slot = (struct intern_slot){hash, append(table, key, size)};
-			return slot->number - 1;
-		}
-		if (slot->hash == hash && table->entries[index].size == size &&
-		    memcmp(intern_key(table, index), key, size) == 0)
-			return index;
-	}
+	if (!slot->number)
+		*slot = (struct intern_slot){hash, append(table, key, size)};
+	return slot->number - 1;
+}
+
+uint32_t intern_find(const struct intern *table, const void *key, size_t size)
+{
+	if (!table->slots)
+		return NO_INDEX;
+	return find_slot(table, (uint32_t)XXH3_64bits(key, size), key, size)->number - 1;
 }
 
 const void *intern_key(const struct intern *table, uint32_t index)

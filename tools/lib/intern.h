@@ -18,6 +18,9 @@ struct intern {
  */
 uint32_t intern(struct intern *table, const void *key, size_t size);
 
+/* Returns the number of `key`, or NO_INDEX if the table does not have it. */
+uint32_t intern_find(const struct intern *table, const void *key, size_t size);
+
 /* Returns the stored key, aligned to 8 bytes. It may move when another key is added. */
 const void *intern_key(const struct intern *table, uint32_t index);
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "common/mapping.h"
 #include "tools/lib/array.h"
 #include "tools/lib/intern.h"
 
@@ -41,6 +42,7 @@ static const uint8_t note_sizes[] = {
 	[NOTE_SCOPE] = sizeof(struct note_scope),
 	[NOTE_COUNT] = sizeof(struct note_count),
 	[NOTE_ARGUMENTS] = sizeof(struct note_arguments),
+	[NOTE_MAPPING] = sizeof(struct note_mapping),
 	[NOTE_ACCESS] = sizeof(struct access),
 };
 

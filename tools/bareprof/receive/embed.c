@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "tools/bareprof/receive/guest_files.h"
-#include "tools/report/profile/profile.h"
+#include "tools/report/profile/data.h"
 #include "tools/report/symbols/saved.h"
 
 #define SHOWN_FRAMES 32 /* a stack overflow has hundreds, all alike */
@@ -15,6 +15,12 @@ struct embed {
 	uint64_t tsc; /* of the last record */
 	size_t branch_count;
 	struct branch branches[SAMPLE_MAX_BRANCHES]; /* of the next sample */
+	uint64_t data_address;                       /* the same, or 0 */
+	struct intern variable_keys;
+	struct touched_variable {
+		uint32_t image;
+		struct symbol symbol;
+	} * variables;
 };
 
 static void print_frame(struct profile *profile, size_t number, uint32_t pid, uint64_t address)
@@ -58,6 +64,20 @@ struct embed *embed_open(void)
 	return embed;
 }
 
+static void touch_data(struct embed *embed, uint32_t pid)
+{
+	struct data_place place = profile_locate_data(embed->profile, pid, embed->data_address);
+
+	embed->data_address = 0;
+	if (!place.variable)
+		return;
+	uint64_t key[] = {place.mapping->image, place.variable->start};
+
+	if (intern(&embed->variable_keys, key, sizeof(key)) == arrlenu(embed->variables))
+		arrput(embed->variables,
+		       ((struct touched_variable){place.mapping->image, *place.variable}));
+}
+
 static void touch_sample(struct embed *embed, const struct pmclog_callchain *chain)
 {
 	size_t depth = (chain->header.length - sizeof(*chain)) / sizeof(uint64_t);
@@ -72,6 +92,8 @@ static void touch_sample(struct embed *embed, const struct pmclog_callchain *cha
 		profile_locate(profile, pid, embed->branches[i].to);
 	}
 	embed->branch_count = 0;
+	if (embed->data_address)
+		touch_data(embed, pid);
 }
 
 void embed_record(struct embed *embed, const struct pmclog_header *record)
@@ -85,6 +107,9 @@ void embed_record(struct embed *embed, const struct pmclog_header *record)
 	} else if (note && note->tag == (NOTE_TAG | NOTE_SAMPLE)) {
 		embed->branch_count = note_branches(
 			(const void *)(note + 1), record->length - sizeof(*note), embed->branches);
+	} else if (note && note->tag == (NOTE_TAG | NOTE_ACCESS) &&
+		   record->length >= sizeof(*note) + sizeof(struct access)) {
+		embed->data_address = ((const struct access *)(note + 1))->address;
 	} else {
 		profile_add(embed->profile, record);
 	}
@@ -119,14 +144,33 @@ static void save_names(const struct embed *embed, uint32_t index, record_sink *s
 	arrfree(functions);
 }
 
+static void save_variables(const struct embed *embed, uint32_t index, record_sink *sink,
+			   void *context)
+{
+	struct symbol *variables = NULL;
+
+	ARRAY_FOREACH(variable, embed->variables)
+		if (variable->image == index)
+			arrput(variables, variable->symbol);
+	symbols_sort(variables);
+	if (variables)
+		saved_write_variables(embed->profile->images[index], variables, embed->tsc, sink,
+				      context);
+	arrfree(variables);
+}
+
 void embed_finish(struct embed *embed, const struct guest_files *files, record_sink *sink,
 		  void *context)
 {
 	ARRAY_FOREACH(image, embed->profile->images)
 		if (files && !(*image)->path && (*image)->id.size)
 			read_map(*image, files);
-	for (uint32_t i = 0; sink && i < arrlenu(embed->profile->images); i++)
+	for (uint32_t i = 0; sink && i < arrlenu(embed->profile->images); i++) {
 		save_names(embed, i, sink, context);
+		save_variables(embed, i, sink, context);
+	}
+	intern_free(&embed->variable_keys);
+	arrfree(embed->variables);
 	profile_free(embed->profile);
 	free(embed);
 }

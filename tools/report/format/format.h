@@ -24,6 +24,7 @@ struct report {
 #define FORMAT_BARE         0x10U /* has no place for the summary */
 #define FORMAT_FULL_NAMES   0x20U /* its readers merge functions of one name */
 #define FORMAT_LEAVES_ONLY  0x40U /* shows no callers */
+#define FORMAT_ACCESSES     0x80U /* needs a profile of `record -d` */
 
 struct format {
 	const char *name;
@@ -44,6 +45,8 @@ void write_html(const struct report *report);
 void write_timeline(const struct report *report);
 void write_branches(const struct report *report);
 void write_blocks(const struct report *report);
+void write_memory(const struct report *report);
+void write_sharing(const struct report *report);
 void write_raw(const struct report *report);
 void write_json(const struct report *report);
 void write_pprof(const struct report *report);

@@ -1,7 +1,7 @@
 /* Writes a report as JSON. */
 #include <jansson.h>
 
-#include "tools/report/format/format.h"
+#include "tools/report/format/memory.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
 #include "tools/report/profile/timeline.h"
@@ -168,6 +168,7 @@ void print_report_json(const struct report *report)
 		"modelled", profile_is_modelled(profile), "complete", summary_is_complete(profile),
 		"lost", losses_json(profile), "counts", counts_json(profile), "events", events);
 
+	memory_add_json(report, all);
 	json_dump_callback(all, put_escaped, report->out, JSON_COMPACT);
 	json_decref(all);
 }

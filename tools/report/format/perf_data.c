@@ -11,8 +11,10 @@
 /* The bits of the optional sections, which follow the records in this order. */
 enum feature {
 	FEATURE_ARCH = 6,
+	FEATURE_CPU_COUNT = 7,
 	FEATURE_CPU_DESCRIPTION = 8,
 	FEATURE_EVENT_NAMES = 12,
+	FEATURE_NODES = 14,
 	FEATURE_BRANCH_STACK = 15,
 };
 
@@ -53,6 +55,31 @@ static void put_string(FILE *out, const char *text)
 }
 
 /* Writes only the fields that every perf since 2012 knows. Only its name identifies an event. */
+static uint32_t cpu_count(const struct profile *profile)
+{
+	uint32_t count = 1;
+
+	ARRAY_FOREACH(origin, profile->origins)
+		count = (uint32_t)max_u64(count, origin->cpu + 1);
+	return count;
+}
+
+/* Those that are present, and those that are online. */
+static void put_cpu_counts(const struct report *report)
+{
+	put_u32(report->out, cpu_count(report->profile));
+	put_u32(report->out, cpu_count(report->profile));
+}
+
+/* perf c2c needs a list of nodes. This one has node 0, of unknown size, with every CPU. */
+static void put_nodes(const struct report *report)
+{
+	put_u32(report->out, 1);
+	put_u32(report->out, 0);
+	fwrite((uint64_t[2]){0}, sizeof(uint64_t), 2, report->out);
+	put_string(report->out, intern_format("0-%u", cpu_count(report->profile) - 1));
+}
+
 static void put_attributes(const struct report *report, uint32_t index)
 {
 	const struct tally *total = &report->profile->events[index].total;
@@ -67,6 +94,7 @@ static void put_attributes(const struct report *report, uint32_t index)
 		.exclude_kernel = 1, /* or perf looks for Linux's symbols */
 		.mmap = 1,
 		.mmap2 = 1,
+		.mmap_data = report->profile->run.has_accesses,
 		.comm = 1,
 		.sample_id_all = 1,
 	};
@@ -109,7 +137,7 @@ static void put_at(FILE *out, uint64_t offset, const void *bytes, size_t size)
 
 static void put_features(const struct report *report, const uint32_t *events, uint64_t features)
 {
-	struct section sections[4] = {0}, *section = sections;
+	struct section sections[6] = {0}, *section = sections;
 	size_t table_size = (size_t)__builtin_popcountll(features) * sizeof(*section);
 	uint64_t table = position(report->out);
 
@@ -122,6 +150,10 @@ static void put_features(const struct report *report, const uint32_t *events, ui
 			put_string(report->out, summary_machine(report->profile));
 		else if (feature == FEATURE_EVENT_NAMES)
 			put_event_names(report, events);
+		else if (feature == FEATURE_CPU_COUNT)
+			put_cpu_counts(report);
+		else if (feature == FEATURE_NODES)
+			put_nodes(report);
 		section->size = position(report->out) - section->offset;
 		section++;
 	}
@@ -140,6 +172,8 @@ void write_perf_data(const struct report *report)
 	};
 	uint32_t *events = NULL;
 
+	if (report->profile->run.has_accesses)
+		header.features[0] |= BIT(FEATURE_CPU_COUNT) | BIT(FEATURE_NODES);
 	if (ftello(report->out) != 0)
 		fatal("perf-data cannot go into a pipe; name a file with -o");
 	for (uint32_t event = 0; event < arrlenu(report->profile->events); event++)

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "tools/report/format/perf_data.h"
+#include "tools/report/format/perf_memory.h"
 
 #define PERF_RECORD_FINISHED_ROUND 68 /* lets perf sort and free what it has read */
 #define ROUND_SAMPLES              4096
@@ -24,7 +25,14 @@ struct mmap_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	uint64_t start, size, offset;
-	uint8_t build_id_size, unused[3], build_id[PERF_MAX_BUILD_ID];
+	union {
+		struct {
+			uint8_t build_id_size, unused[3], build_id[PERF_MAX_BUILD_ID];
+		};
+		struct {
+			uint64_t device, inode;
+		};
+	};
 	uint32_t protection, flags;
 };
 
@@ -38,9 +46,7 @@ struct sample_record {
 	uint64_t id, address;
 	uint32_t pid, tid;
 	uint64_t time;
-	uint32_t cpu, unused;
-	uint64_t period;
-	uint64_t words[2 + PMCLOG_MAX_FRAMES + 1 + 3 * SAMPLE_MAX_BRANCHES];
+	uint64_t words[3 + 2 + PMCLOG_MAX_FRAMES + 1 + 3 * SAMPLE_MAX_BRANCHES + 2];
 };
 
 /* What has been written about a thread. A process uses the entry of its first thread. */
@@ -51,7 +57,8 @@ struct told {
 
 struct record_writer {
 	const struct report *report;
-	struct intern keys;
+	struct intern keys, data_keys;
+	uint32_t data_count;
 	struct told *told;
 	bool emulated; /* so nothing is known of predictions and cycles */
 	uint64_t fields, time, samples;
@@ -154,6 +161,33 @@ static void tell_mappings(struct record_writer *writer, const struct origin *ori
 		put_mapping(writer, origin, mapping);
 }
 
+/* Each mapping of data is written just before its first sample. */
+static void tell_data(struct record_writer *writer, const struct origin *origin, uint64_t address)
+{
+	struct perf_data_mapping data;
+
+	if (!perf_data_mapping(writer->report->profile, origin->pid, address, &data))
+		return;
+	uint64_t key[] = {origin->pid, data.start, data.serial};
+	struct mmap_record record = {
+		.header = {PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA,
+			   0},
+		.pid = origin->pid,
+		.tid = origin->pid,
+		.start = data.start,
+		.size = data.end - data.start,
+		.offset = data.offset,
+		.inode = data.inode,
+		.protection = PROT_READ | PROT_WRITE,
+		.flags = data.inode ? MAP_SHARED : MAP_PRIVATE,
+	};
+
+	if (intern(&writer->data_keys, key, sizeof(key)) < writer->data_count)
+		return;
+	writer->data_count++;
+	put_record(writer, origin, &record.header, sizeof(record), intern_safe(data.name));
+}
+
 /* From bit 0, perf's flags are: mispredicted, predicted, two transaction bits, and cycles. */
 static uint64_t branch_flags(const struct branch *branch)
 {
@@ -167,6 +201,10 @@ static void put_sample(struct record_writer *writer, const struct visit *visit)
 	struct sample_record record;
 	uint64_t *word = record.words;
 
+	if (writer->fields & PERF_SAMPLE_ADDR)
+		*word++ = visit->access ? visit->access->address : 0;
+	*word++ = origin->cpu;
+	*word++ = visit->period;
 	if (writer->fields & PERF_SAMPLE_CALLCHAIN) {
 		*word++ = visit->stack->depth + 1U;
 		*word++ = (uint64_t)PERF_CONTEXT_USER;
@@ -179,6 +217,10 @@ static void put_sample(struct record_writer *writer, const struct visit *visit)
 		*word++ = visit->branches[i].to;
 		*word++ = writer->emulated ? 0 : branch_flags(&visit->branches[i]);
 	}
+	if (writer->fields & PERF_SAMPLE_DATA_SRC) {
+		*word++ = visit->access ? visit->access->latency : 0;
+		*word++ = perf_data_source(visit->access);
+	}
 	record.header = (struct perf_event_header){PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
 						   (uint16_t)((char *)word - (char *)&record)};
 	record.id = perf_event_id(origin->event);
@@ -186,9 +228,6 @@ static void put_sample(struct record_writer *writer, const struct visit *visit)
 	record.pid = origin->pid;
 	record.tid = origin->tid;
 	record.time = writer->time;
-	record.cpu = origin->cpu;
-	record.unused = 0;
-	record.period = visit->period;
 	fwrite_unlocked(&record, record.header.size, 1, writer->report->out);
 }
 
@@ -207,6 +246,8 @@ static void visit_sample(void *context, const struct visit *visit)
 		  origin->tid == origin->pid ? origin->thread_name : origin->process_name);
 	tell_name(writer, origin, origin->tid, origin->thread_name);
 	tell_mappings(writer, origin);
+	if (visit->access)
+		tell_data(writer, origin, visit->access->address);
 	put_sample(writer, visit);
 	if (++writer->samples % ROUND_SAMPLES == 0)
 		fwrite(&round, sizeof(round), 1, writer->report->out);
@@ -219,6 +260,8 @@ uint64_t perf_sample_fields(const struct profile *profile)
 
 	ARRAY_FOREACH(event, profile->events)
 		fields |= event->has_callers ? PERF_SAMPLE_CALLCHAIN : 0;
+	if (profile->run.has_accesses)
+		fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
 	return fields | (profile->run.has_branches ? PERF_SAMPLE_BRANCH_STACK : 0);
 }
 
@@ -230,5 +273,6 @@ void put_perf_records(const struct report *report)
 
 	profile_replay(report->profile, visit_sample, &writer);
 	intern_free(&writer.keys);
+	intern_free(&writer.data_keys);
 	arrfree(writer.told);
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/mapping.h"
 #include "tools/report/format/format.h"
 #include "tools/report/log/reader.h"
 #include "tools/report/symbols/saved.h"
@@ -119,6 +120,12 @@ static const struct line note_lines[] = {
 	[NOTE_COVERAGE] = {"coverage", {{0}}},
 	[NOTE_TRACE] = {"trace", {{0}}},
 	[NOTE_ARGUMENTS] = {"arguments", {NUMBER(note_arguments, pid), REST(note_arguments, text)}},
+	[NOTE_MAPPING] = {"mapping",
+			  {NUMBER(note_mapping, pid), BITS(note_mapping, start),
+			   BITS(note_mapping, end), NUMBER(note_mapping, kind),
+			   BITS(note_mapping, offset), NUMBER(note_mapping, inode),
+			   REST(note_mapping, path)}},
+	[NOTE_VARIABLES] = {"variables", {NUMBER(note_symbols, count)}},
 	[NOTE_ACCESS] = {"access",
 			 {BITS(access, address), NUMBER(access, latency), NUMBER(access, source),
 			  BITS(access, flags), NUMBER(access, size)}},

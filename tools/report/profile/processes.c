@@ -49,47 +49,68 @@ static size_t first_after(const struct mapping *mappings, uint64_t address)
 	return COUNT_UP_TO(mappings, end, address);
 }
 
-static void insert(struct logged_process *process, size_t at, struct mapping mapping)
+static void insert(struct mapping **mappings, size_t at, struct mapping mapping)
 {
-	size_t after = arrlenu(process->mappings) - at;
+	size_t after = arrlenu(*mappings) - at;
 
-	arrput(process->mappings, mapping);
-	memmove(&process->mappings[at + 1], &process->mappings[at], after * sizeof(mapping));
-	process->mappings[at] = mapping;
+	arrput(*mappings, mapping);
+	memmove(*mappings + at + 1, *mappings + at, after * sizeof(mapping));
+	(*mappings)[at] = mapping;
+}
+
+/* Returns whether anything was mapped there. */
+static bool mappings_remove(struct mapping **mappings, uint64_t start, uint64_t end)
+{
+	size_t at = first_after(*mappings, start);
+	bool changed = false;
+
+	while (start < end && at < arrlenu(*mappings) && (*mappings)[at].start < end) {
+		struct mapping below = (*mappings)[at], above = below;
+
+		arrdel(*mappings, at);
+		below.end = start;
+		above.start = end;
+		if (above.start < above.end)
+			insert(mappings, at, above);
+		if (below.start < below.end)
+			insert(mappings, at++, below);
+		changed = true;
+	}
+	return changed;
+}
+
+void mappings_add(struct mapping **mappings, struct mapping mapping)
+{
+	mappings_remove(mappings, mapping.start, mapping.end);
+	if (mapping.start < mapping.end)
+		insert(mappings, first_after(*mappings, mapping.start), mapping);
+}
+
+const struct mapping *mappings_find(const struct mapping *mappings, uint64_t address)
+{
+	size_t at = first_after(mappings, address);
+
+	return at < arrlenu(mappings) && mappings[at].start <= address ? &mappings[at] : NULL;
 }
 
 static void unmap(struct profile *profile, uint32_t pid, uint64_t start, uint64_t end)
 {
 	struct logged_process *process = profile_process(profile, pid);
-	size_t at = first_after(process->mappings, start);
 
-	while (start < end && at < arrlenu(process->mappings) &&
-	       process->mappings[at].start < end) {
-		struct mapping below = process->mappings[at], above = below;
-
-		arrdel(process->mappings, at);
-		below.end = start;
-		above.start = end;
-		if (above.start < above.end)
-			insert(process, at, above);
-		if (below.start < below.end)
-			insert(process, at++, below);
+	if (mappings_remove(&process->mappings, start, end))
 		note_change(profile, process);
-	}
 }
 
 void process_map(struct profile *profile, uint32_t pid, struct mapping mapping)
 {
 	if (mapping.start >= mapping.end)
 		return;
-	unmap(profile, pid, mapping.start, mapping.end);
 	struct logged_process *process = profile_process(profile, pid);
-	size_t at = first_after(process->mappings, mapping.start);
 
 	if (!profile->run.program && pid != PMCLOG_KERNEL_PID)
 		profile->run.program = mapping.image;
 	mapping.serial = profile->state->serial;
-	insert(process, at, mapping);
+	mappings_add(&process->mappings, mapping);
 	note_change(profile, process);
 }
 
@@ -130,6 +151,9 @@ static void copy_process(struct profile *profile, const struct pmclog_fork *reco
 	arrfree(child->mappings);
 	ARRAY_FOREACH(mapping, parent.mappings)
 		arrput(child->mappings, *mapping);
+	arrfree(child->data);
+	ARRAY_FOREACH(mapping, parent.data)
+		arrput(child->data, *mapping);
 	child->name = parent.name;
 	child->arguments = parent.arguments;
 	note_change(profile, child);
@@ -181,21 +205,19 @@ void processes_forget(struct profile *profile)
 
 	ARRAY_FOREACH(process, state->processes) {
 		arrfree(process->mappings);
+		arrfree(process->data);
 		*process = (struct logged_process){0};
 	}
 	ARRAY_FOREACH(thread, state->threads)
 		*thread = (struct logged_thread){0};
 	note_joiner_free(&state->joiner);
-	state->end = state->branch_count = 0;
+	state->end = state->branch_count = state->access.flags = 0;
 	profile->generation++;
 }
 
 static const struct mapping *find_mapping(struct profile *profile, uint32_t pid, uint64_t address)
 {
-	const struct mapping *mappings = profile_process(profile, pid)->mappings;
-	size_t at = first_after(mappings, address);
-
-	return at < arrlenu(mappings) && mappings[at].start <= address ? &mappings[at] : NULL;
+	return mappings_find(profile_process(profile, pid)->mappings, address);
 }
 
 static uint32_t unmapped_image(struct profile *profile, uint32_t pid)

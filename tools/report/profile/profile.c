@@ -89,6 +89,13 @@ static void add_persistent_note(struct profile *profile, const struct note *note
 		ARRAY_FOREACH(image, profile->images)
 			saved_read(*image, note->payload, note->size);
 		break;
+	case NOTE_VARIABLES:
+		ARRAY_FOREACH(image, profile->images)
+			saved_read_variables(*image, note->payload, note->size);
+		break;
+	case NOTE_ACCESS:
+		run->has_accesses = true;
+		break;
 	default:
 		break;
 	}
@@ -122,6 +129,10 @@ static void add_note(struct profile *profile, const struct note *note)
 	profile->run.is_ours = true;
 	if (note->kind == NOTE_SAMPLE)
 		sample_add_note(profile->state, note);
+	else if (note->kind == NOTE_ACCESS)
+		memcpy(&profile->state->access, note->payload, sizeof(struct access));
+	else if (note->kind == NOTE_MAPPING)
+		process_add_data(profile, note->payload);
 	else if (note->kind == NOTE_IMAGE)
 		process_add_image(profile, note->payload);
 	else if (note->kind == NOTE_ARGUMENTS)
@@ -263,7 +274,7 @@ static void free_state(struct profile_state *state)
 		&state->location_keys, &state->stack_keys,  &state->branch_keys,
 		&state->block_keys,    &state->origin_keys, &state->counter_keys,
 		&state->process_keys,  &state->thread_keys, &state->symbol_keys,
-		&state->path_keys,
+		&state->path_keys,     &state->data_keys,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)

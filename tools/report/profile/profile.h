@@ -116,7 +116,7 @@ struct count {
 
 struct mapping {
 	uint64_t start, end, bias;
-	uint32_t image;
+	uint32_t image;  /* in a mapping of data, the number of its struct mapped_data */
 	uint64_t serial; /* of the record that made it */
 };
 
@@ -125,6 +125,7 @@ struct logged_process {
 	const char *arguments;    /* the last that were logged, or NULL */
 	struct mapping *mappings; /* sorted and disjoint */
 	uint64_t serial;          /* of the record that last changed them */
+	struct mapping *data;     /* the same for data, in a profile of `record -d` */
 };
 
 struct fact {
@@ -137,7 +138,7 @@ struct run_facts {
 	uint64_t tsc_hz, start_tsc, first_sample_tsc, last_sample_tsc;
 	const char *cpu_id;
 	bool is_ours; /* not FreeBSD's own */
-	bool has_branches;
+	bool has_branches, has_accesses;
 	uint32_t program; /* the first image of a process */
 	struct fact *about;
 	bool has_trailer;
@@ -181,6 +182,7 @@ struct visit {
 	const unaligned_u64 *addresses; /* stack->depth of them, as logged */
 	const struct branch *branches;
 	size_t branch_count;
+	const struct access *access; /* NULL if it has none */
 };
 
 typedef void visitor(void *context, const struct visit *visit);

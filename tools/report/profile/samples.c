@@ -75,6 +75,7 @@ ALWAYS_INLINE void visit_sample(struct profile *profile, struct cached_chain cac
 					 : &nowhere,
 		.branches = state->branches,
 		.branch_count = state->branch_count,
+		.access = state->access.flags ? &state->access : NULL,
 	};
 
 	assert(profile->stacks && profile->origins);
@@ -117,7 +118,7 @@ ALWAYS_INLINE void add_sample(struct profile *profile, struct streak *streak,
 		if (unlikely(state->branch_count || record->flags & PMCLOG_CHAIN_MULTIPART))
 			add_branches(profile, cached.origin, record);
 	}
-	state->end = state->branch_count = 0;
+	state->end = state->branch_count = state->access.flags = 0;
 }
 
 size_t samples_add(struct profile *profile, const struct pmclog_header *const *records,

@@ -1,6 +1,7 @@
 /* What the files of this folder share while they read records. */
 #pragma once
 
+#include "common/mapping.h"
 #include "tools/report/profile/chain_cache.h"
 #include "tools/report/profile/profile.h"
 
@@ -19,7 +20,7 @@ struct profile_state {
 	struct reader *reader;
 	struct intern event_keys, image_keys, function_keys, location_keys, stack_keys, path_keys;
 	struct intern branch_keys, block_keys, origin_keys;
-	struct intern counter_keys, process_keys, thread_keys, symbol_keys;
+	struct intern counter_keys, process_keys, thread_keys, symbol_keys, data_keys;
 	struct function *described;
 	struct logged_counter *counters;
 	struct logged_process *processes;
@@ -35,6 +36,7 @@ struct profile_state {
 	uint16_t end;
 	uint16_t branch_count;
 	struct branch branches[SAMPLE_MAX_BRANCHES];
+	struct access access; /* from its NOTE_ACCESS; without one, the flags are 0 */
 
 	/* The origin last looked up, which is mostly the next one too. */
 	struct {
@@ -55,7 +57,12 @@ void counter_set_period(struct profile *profile, const struct note_period *note)
 void counter_add_count(struct profile *profile, uint32_t id, uint32_t pid, uint64_t value);
 uint32_t counter_find(struct profile *profile, uint32_t id, uint32_t cpu);
 
-/* processes.c */
+/* data.c */
+void process_add_data(struct profile *profile, const struct note_mapping *note);
+
+/* processes.c. A new mapping replaces what it overlaps. */
+void mappings_add(struct mapping **mappings, struct mapping mapping);
+const struct mapping *mappings_find(const struct mapping *mappings, uint64_t address);
 uint32_t thread_find(struct profile *profile, uint32_t tid);
 uint32_t image_find(struct profile *profile, const char *path, struct build_id id);
 void process_map(struct profile *profile, uint32_t pid, struct mapping mapping);

@@ -31,6 +31,8 @@ void image_free(struct image *image)
 	binary_close(image->debug);
 	binary_close(image->elf);
 	arrfree(image->saved);
+	arrfree(image->saved_variables);
+	arrfree(image->variables.symbols);
 	arrfree(image->pieces);
 	arrfree(image->tables.symbols);
 	arrfree(image->stubs.symbols);

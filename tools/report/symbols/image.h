@@ -28,7 +28,8 @@ struct image {
 	struct lines *lines;
 	struct symbol *saved;  /* from the profile itself */
 	struct symbol *pieces; /* functions that symbols_add_pieces has found so far */
-	struct lazy_symbols tables, stubs, frames;
+	struct lazy_symbols tables, stubs, frames, variables;
+	struct symbol *saved_variables;
 };
 
 /* A process's JIT-compiled code is an image that has no path, and the pid as its build ID. */

@@ -14,8 +14,9 @@ static void append(uint8_t **bytes, const void *data, size_t size)
 	memcpy(arraddnptr(*bytes, size), data, size);
 }
 
-void saved_write(const struct image *image, const struct symbol *functions, uint64_t tsc,
-		 record_sink *sink, void *context)
+static void write_list(enum note_kind kind, const struct image *image,
+		       const struct symbol *functions, uint64_t tsc, record_sink *sink,
+		       void *context)
 {
 	struct note_symbols header = {.id = image->id};
 	uint8_t *payload = NULL, *names = NULL;
@@ -41,9 +42,21 @@ void saved_write(const struct image *image, const struct symbol *functions, uint
 	}
 	memcpy(payload, &header, sizeof(header));
 	append(&payload, names, arrlenu(names));
-	note_write(sink, context, NOTE_SYMBOLS, tsc, payload, arrlenu(payload));
+	note_write(sink, context, kind, tsc, payload, arrlenu(payload));
 	arrfree(names);
 	arrfree(payload);
+}
+
+void saved_write(const struct image *image, const struct symbol *functions, uint64_t tsc,
+		 record_sink *sink, void *context)
+{
+	write_list(NOTE_SYMBOLS, image, functions, tsc, sink, context);
+}
+
+void saved_write_variables(const struct image *image, const struct symbol *variables, uint64_t tsc,
+			   record_sink *sink, void *context)
+{
+	write_list(NOTE_VARIABLES, image, variables, tsc, sink, context);
 }
 
 static void read_names(struct symbol *function, const char *name, const char *end)
@@ -55,14 +68,16 @@ static void read_names(struct symbol *function, const char *name, const char *en
 		function->file = intern_text(next + 1);
 }
 
-void saved_read(struct image *image, const void *payload, size_t size)
+/* Returns whether the payload is meant for the image. */
+static bool read_list(struct symbol **list, const struct image *image, const void *payload,
+		      size_t size)
 {
 	const struct note_symbols *header = payload;
 	const struct saved_function *saved = (const void *)(header + 1);
 
 	if (size < sizeof(*header) || header->count > (size - sizeof(*header)) / sizeof(*saved) ||
 	    !image->id.size || memcmp(&header->id, &image->id, sizeof(image->id)) != 0)
-		return;
+		return false;
 	const char *names = (const char *)(saved + header->count);
 	size_t names_size = (size_t)((const char *)payload + size - names);
 
@@ -72,9 +87,19 @@ void saved_read(struct image *image, const void *payload, size_t size)
 
 		if (saved[i].name && saved[i].name < names_size)
 			read_names(&function, names + saved[i].name, names + names_size);
-		arrput(image->saved, function);
+		arrput(*list, function);
 	}
-	symbols_sort(image->saved);
-	if (!image->path)
+	symbols_sort(*list);
+	return true;
+}
+
+void saved_read_variables(struct image *image, const void *payload, size_t size)
+{
+	read_list(&image->saved_variables, image, payload, size);
+}
+
+void saved_read(struct image *image, const void *payload, size_t size)
+{
+	if (read_list(&image->saved, image, payload, size) && !image->path)
 		image->label = image->name = intern_text("[generated]");
 }

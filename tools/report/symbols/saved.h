@@ -23,3 +23,8 @@ void saved_write(const struct image *image, const struct symbol *functions, uint
 
 /* Gives `image` the names in a payload that is followed by a NUL, if they are meant for it. */
 void saved_read(struct image *image, const void *payload, size_t size);
+
+/* The same two for NOTE_VARIABLES. */
+void saved_write_variables(const struct image *image, const struct symbol *variables, uint64_t tsc,
+			   record_sink *sink, void *context);
+void saved_read_variables(struct image *image, const void *payload, size_t size);

@@ -32,6 +32,9 @@ void symbols_narrow(const struct symbol *symbols, uint64_t address, struct symbo
 /* From the symbol tables, one name for each function. `debug` may be NULL. */
 struct symbol *symbols_from_tables(Elf *elf, Elf *debug);
 
+/* The same for variables that have a size. */
+struct symbol *symbols_of_data(Elf *elf, Elf *debug);
+
 /* The stubs of the procedure linkage table, each as NAME@plt. */
 struct symbol *symbols_from_plt(Elf *elf);
 

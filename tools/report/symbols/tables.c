@@ -1,4 +1,4 @@
-/* Functions from .symtab and .dynsym. */
+/* Functions and variables from .symtab and .dynsym. */
 #include <string.h>
 
 #include "tools/lib/array.h"
@@ -9,16 +9,30 @@ struct table_symbol {
 	uint8_t info;
 };
 
+typedef bool symbol_test(const GElf_Sym *entry, const GElf_Shdr *home);
+
 /* Assembly often leaves its functions without a type or a size. */
-static void add_symbol(struct table_symbol **all, Elf *elf, const GElf_Sym *entry, size_t strings,
-		       const char *file)
+static bool is_function(const GElf_Sym *entry, const GElf_Shdr *home)
 {
 	int type = GELF_ST_TYPE(entry->st_info);
+
+	return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
+	       home->sh_flags & SHF_EXECINSTR;
+}
+
+static bool is_variable(const GElf_Sym *entry, const GElf_Shdr *home)
+{
+	return GELF_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_size &&
+	       home->sh_flags & SHF_ALLOC;
+}
+
+static void add_symbol(struct table_symbol **all, Elf *elf, const GElf_Sym *entry, size_t strings,
+		       const char *file, symbol_test *is_wanted)
+{
 	GElf_Shdr home;
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    !gelf_getshdr(elf_getscn(elf, entry->st_shndx), &home) ||
-	    !(home.sh_flags & SHF_EXECINSTR) || entry->st_value - home.sh_addr >= home.sh_size)
+	if (!gelf_getshdr(elf_getscn(elf, entry->st_shndx), &home) || !is_wanted(entry, &home) ||
+	    entry->st_value - home.sh_addr >= home.sh_size)
 		return;
 	struct table_symbol candidate = {
 		.symbol.start = entry->st_value,
@@ -40,7 +54,7 @@ static const char *source_file(const char *name)
 }
 
 /* The local symbols of each source file follow an entry that names it. */
-static void add_tables(struct table_symbol **all, Elf *elf, uint32_t type)
+static void add_tables(struct table_symbol **all, Elf *elf, uint32_t type, symbol_test *is_wanted)
 {
 	GElf_Shdr header;
 	GElf_Sym entry;
@@ -54,7 +68,7 @@ static void add_tables(struct table_symbol **all, Elf *elf, uint32_t type)
 		for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
 			if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
 				file = source_file(elf_strptr(elf, header.sh_link, entry.st_name));
-			add_symbol(all, elf, &entry, header.sh_link, file);
+			add_symbol(all, elf, &entry, header.sh_link, file, is_wanted);
 		}
 	}
 }
@@ -96,16 +110,26 @@ static struct symbol *keep_functions(const struct table_symbol *all)
 	return symbols;
 }
 
-struct symbol *symbols_from_tables(Elf *elf, Elf *debug)
+static struct symbol *read_tables(Elf *elf, Elf *debug, symbol_test *is_wanted)
 {
 	struct table_symbol *all = NULL;
 
-	add_tables(&all, debug, SHT_SYMTAB);
+	add_tables(&all, debug, SHT_SYMTAB, is_wanted);
 	if (!all)
-		add_tables(&all, elf, SHT_SYMTAB);
-	add_tables(&all, elf, SHT_DYNSYM);
+		add_tables(&all, elf, SHT_SYMTAB, is_wanted);
+	add_tables(&all, elf, SHT_DYNSYM, is_wanted);
 	ARRAY_SORT(all, by_start_and_rank);
 	struct symbol *symbols = keep_functions(all);
 	arrfree(all);
 	return symbols;
+}
+
+struct symbol *symbols_from_tables(Elf *elf, Elf *debug)
+{
+	return read_tables(elf, debug, is_function);
+}
+
+struct symbol *symbols_of_data(Elf *elf, Elf *debug)
+{
+	return read_tables(elf, debug, is_variable);
 }

@@ -1,0 +1,140 @@
+/* Sums loads and stores by the variable or region that they touch, and by function. */
+#include "tools/report/profile/memory.h"
+
+const struct fact level_names[LEVELS] = {
+	[LEVEL_L1] = {"l1", "L1"},          [LEVEL_FILL_BUFFER] = {"fill_buffer", "Fill"},
+	[LEVEL_L2] = {"l2", "L2"},          [LEVEL_L3] = {"l3", "L3"},
+	[LEVEL_PEER] = {"peer", "Peer"},    [LEVEL_DRAM] = {"dram", "DRAM"},
+	[LEVEL_OTHER] = {"other", "Other"},
+};
+
+static enum level level_of(const struct access *access)
+{
+	switch (access->source) {
+	case SOURCE_L1:
+		return LEVEL_L1;
+	case SOURCE_FILL_BUFFER:
+		return LEVEL_FILL_BUFFER;
+	case SOURCE_L2:
+		return LEVEL_L2;
+	case SOURCE_L3:
+		return LEVEL_L3;
+	case SOURCE_PEER:
+		return LEVEL_PEER;
+	case SOURCE_DRAM:
+		return LEVEL_DRAM;
+	default:
+		return LEVEL_OTHER;
+	}
+}
+
+void access_tally_count(struct access_tally *tally, const struct visit *visit)
+{
+	const struct access *access = visit->access;
+
+	tally->cycles += (max_u64(access->latency, L1_LATENCY) - L1_LATENCY) * visit->period;
+	tally->samples++;
+	tally->stores += !!(access->flags & ACCESS_STORE);
+	tally->store_misses += access_is_store_miss(access);
+	tally->tlb_misses += !!(access->flags & ACCESS_TLB_MISS);
+	tally->contended += access_is_contended(access);
+	if (access->flags & ACCESS_LOAD) {
+		tally->loads++;
+		tally->latency += access->latency;
+		tally->levels[level_of(access)]++;
+	}
+}
+
+void access_tally_add(struct access_tally *sum, const struct access_tally *more)
+{
+	sum->cycles += more->cycles;
+	sum->samples += more->samples;
+	sum->loads += more->loads;
+	sum->stores += more->stores;
+	sum->latency += more->latency;
+	sum->store_misses += more->store_misses;
+	sum->tlb_misses += more->tlb_misses;
+	sum->contended += more->contended;
+	for (size_t level = 0; level < LEVELS; level++)
+		sum->levels[level] += more->levels[level];
+}
+
+int access_tally_compare(const struct access_tally *a, const struct access_tally *b)
+{
+	return compare_u64(b->cycles, a->cycles)
+		       ?: compare_u64(b->store_misses, a->store_misses)
+				  ?: compare_u64(b->samples, a->samples);
+}
+
+struct summing {
+	struct data_rows rows;
+	uint32_t event;
+	struct intern code_keys;
+	uint32_t *code_indices; /* for each key, its index in its row's `code` */
+};
+
+static void add_visit(void *context, const struct visit *visit)
+{
+	struct summing *summing = context;
+	struct profile *profile = summing->rows.profile;
+
+	if (!visit_has_access(visit, summing->event))
+		return;
+	uint64_t address = visit->access->address;
+	struct data_place place = profile_locate_data(profile, visit->origin->pid, address);
+	struct code_row code = {.function = visit_function(profile, visit)};
+	uintptr_t key[] = {data_rows_find(&summing->rows, place, address),
+			   (uintptr_t)code.function};
+	uint32_t known = intern(&summing->code_keys, key, sizeof(key));
+	struct data_row *row = &summing->rows.rows[key[0]];
+
+	if (known == arrlenu(summing->code_indices)) {
+		arrput(summing->code_indices, (uint32_t)arrlenu(row->code));
+		arrput(row->code, code);
+	}
+	if (place.data && (place.data->depth || place.data->kind == MAPPING_FILE))
+		row->size = max_u64(row->size, place.mapping->end - place.mapping->start);
+	access_tally_count(&row->code[summing->code_indices[known]].tally, visit);
+}
+
+static int by_cost_of_code(const void *left, const void *right)
+{
+	const struct code_row *a = left, *b = right;
+
+	return access_tally_compare(&a->tally, &b->tally)
+		       ?: strcmp(a->function->name, b->function->name);
+}
+
+static int by_cost_of_data(const void *left, const void *right)
+{
+	const struct data_row *a = left, *b = right;
+
+	return access_tally_compare(&a->tally, &b->tally) ?: strcmp(a->name, b->name);
+}
+
+struct memory_table profile_memory(struct profile *profile, uint32_t event)
+{
+	struct summing summing = {.rows.profile = profile, .event = event};
+
+	profile_replay(profile, add_visit, &summing);
+	data_rows_finish(&summing.rows);
+	struct memory_table table = {.rows = summing.rows.rows};
+
+	ARRAY_FOREACH(row, table.rows) {
+		ARRAY_FOREACH(code, row->code)
+			access_tally_add(&row->tally, &code->tally);
+		ARRAY_SORT(row->code, by_cost_of_code);
+		access_tally_add(&table.total, &row->tally);
+	}
+	ARRAY_SORT(table.rows, by_cost_of_data);
+	intern_free(&summing.code_keys);
+	arrfree(summing.code_indices);
+	return table;
+}
+
+void memory_table_free(struct memory_table *table)
+{
+	ARRAY_FOREACH(row, table->rows)
+		arrfree(row->code);
+	arrfree(table->rows);
+}

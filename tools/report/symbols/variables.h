@@ -1,0 +1,23 @@
+/* The variables of an image: its data symbols, and the fields that DWARF gives them. */
+#pragma once
+
+#include "tools/report/symbols/image.h"
+
+/*
+ * Returns the variable at a link address, or NULL if the address is outside the image's sections.
+ * Bytes that have no symbol are named after their section, which begins with a dot.
+ */
+const struct symbol *image_variable(struct image *image, uint64_t address);
+
+/* An index of the variables that DWARF describes. All zeros is an empty one. */
+struct typed_variables {
+	struct typed_image *images;
+};
+
+/*
+ * Returns interned text such as ".slots[2].count" for the byte at `offset` in the variable that
+ * starts at a link address. It is empty for a scalar, and NULL if DWARF does not say.
+ */
+const char *variable_field(struct typed_variables *index, struct image *image, uint64_t start,
+			   uint64_t offset);
+void typed_variables_free(struct typed_variables *index);
