@@ -50,7 +50,7 @@ test_cache_names_count_on_the_core_model_or_are_refused() {
 		bareprof stat --machine vpmu:$model,core=modelled -e $names --json -o counts.json -- ./known
 		expect_between "$model: the least count" 1 100000 "$(jq '[.events[].runs[]] | min' counts.json)"
 	done
-	expect_status 125 bareprof stat --machine vpmu,core=modelled -e L1-dcache-loads -- ./known
+	expect_status 125 bareprof stat --machine vpmu,core=modelled -e r01a3 -- ./known
 	expect_match 'does not count this event' err
 }
 

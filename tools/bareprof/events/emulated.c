@@ -19,11 +19,6 @@ static const struct code {
 		   {ON_INTEL, 0, 3}},
   modelled_codes[] = {VPMU_MODELLED_EVENTS(ROW)};
 
-/* The core model counts misses, but not these accesses. */
-#define UNCOUNTED_ACCESSES                                                           \
-	(BIT(GENERIC_L1D_LOADS) | BIT(GENERIC_L1D_STORES) | BIT(GENERIC_L1I_LOADS) | \
-	 BIT(GENERIC_LLC_STORES) | BIT(GENERIC_DTLB_LOADS) | BIT(GENERIC_ITLB_LOADS))
-
 struct emulated {
 	unsigned model; /* its bit in the lists of codes */
 	bool has_core_model;
@@ -88,8 +83,7 @@ const char *events_unmodelled(const struct event *event, const char *model)
 
 	if (event->source == EVENT_GENERIC)
 		modelled =
-			!((pmu.has_core_model ? UNCOUNTED_ACCESSES : events_unmodelled_generics()) &
-			  BIT(event->config));
+			pmu.has_core_model || !(events_unmodelled_generics() & BIT(event->config));
 	else if (event->source == EVENT_RAW)
 		modelled = raw_modelled(event, pmu);
 	else if (event->source == EVENT_UNCORE)

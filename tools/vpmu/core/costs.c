@@ -46,7 +46,8 @@ static const struct row *row_of(ZydisMnemonic mnemonic)
 	const char *name = ZydisMnemonicGetString(mnemonic);
 	for (row = rows; fnmatch(row->pattern, name + (name[0] == 'v'), FNM_EXTMATCH) != 0;)
 		row++;
-	return known[mnemonic] = row;
+	known[mnemonic] = row;
+	return row;
 }
 
 struct cost instruction_cost(const struct uarch *uarch, const ZydisDecodedInstruction *instruction)

@@ -239,8 +239,10 @@ void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
 
 void hierarchy_flush_line(struct hierarchy *hierarchy, uint64_t address)
 {
-	uint64_t line = tlb_translate(&hierarchy->tlb, address, false).physical >> LINE_SHIFT;
+	if (!tlb_is_mapped(&hierarchy->tlb, address))
+		return;
 
+	uint64_t line = tlb_translate(&hierarchy->tlb, address, false).physical >> LINE_SHIFT;
 	sharing_evict(hierarchy->package, &(struct cache_entry){~line, .value = UINT64_MAX});
 	cache_remove(&hierarchy->package->l3, line);
 }
