@@ -12,6 +12,7 @@
 #include "kernel/link/print.h"
 #include "kernel/mm/memory.h"
 #include "kernel/mm/stack.h"
+#include "kernel/profile/backlog.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
@@ -174,6 +175,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 	start_cpus(plan->cpus ? plan->cpus : PLAN_MAX_CPUS);
 	FOR_EACH_CPU(cpu)
 		cpu_call(cpu, probe_cpu, NULL);
+	backlog_start(plan);
 	log_start(plan);
 	conditions_start(plan);
 	link_listen();

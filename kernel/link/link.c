@@ -15,6 +15,7 @@
 #include "kernel/sched/run.h"
 
 #define MAX_REQUEST_BYTES 4096 /* read at a time, so that a noisy line cannot hold the CPU */
+#define BEST_RANK         3
 
 static struct cpu *_Atomic owner, *_Atomic seized_by;
 
@@ -68,20 +69,42 @@ struct wire_encoder *link_open(void)
 	return encoder;
 }
 
-/* Prefer the highest-numbered idle CPU, because threads are placed there last. */
-static struct cpu *choose_sender(void)
+/* Work disturbs the program least on a CPU that has no thread, and that shares no core with one. */
+static unsigned rank_as_spare(const struct cpu *cpu, const struct cpu *busy)
 {
-	for (unsigned i = cpu_count(); this_cpu()->task && i--;)
-		if (!cpu_at(i)->task)
-			return cpu_at(i);
-	return this_cpu();
+	bool shares_core =
+		cpu->is_second_thread || (cpu->topology.core == busy->topology.core &&
+					  cpu->topology.package == busy->topology.package);
+
+	if (cpu->task)
+		return 0;
+	if (cpu->task_count)
+		return 1;
+	return shares_core ? 2 : BEST_RANK;
+}
+
+/* Among equals, prefer the highest-numbered CPU, because threads are placed there last. */
+struct cpu *link_choose_cpu(struct cpu *self)
+{
+	struct cpu *chosen = self;
+	unsigned best = 0;
+
+	for (unsigned i = cpu_count(); self->task && best < BEST_RANK && i--;) {
+		unsigned rank = rank_as_spare(cpu_at(i), self);
+
+		if (rank > best) {
+			best = rank;
+			chosen = cpu_at(i);
+		}
+	}
+	return chosen;
 }
 
 static void pump(void)
 {
 	uint64_t wait_ns = queue_pump(&queue);
 
-	sender = wait_ns ? choose_sender() : NULL;
+	sender = wait_ns ? link_choose_cpu(this_cpu()) : NULL;
 	if (sender == this_cpu())
 		alarm_set(ALARM_LINK, tsc_deadline(wait_ns));
 	else if (sender)

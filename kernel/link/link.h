@@ -1,8 +1,11 @@
-/* The link to the host. None of this is safe in NMI. The time that it takes is not measured. */
+/* The link to the host. It is not for NMI, unless stated. The time that it takes is not measured.
+ */
 #pragma once
 
 #include "common/plan.h"
 #include "common/wire/wire.h"
+
+struct cpu;
 
 /* Boot only. Returns NULL, or why there is no link; what is sent then reaches only the screen. */
 const char *link_start(const struct plan *plan);
@@ -31,6 +34,9 @@ void link_keep_fresh(void);
 
 /* While open: returns 0 until the queue is half full, plus 1 each time its free room halves. */
 unsigned link_pressure(void);
+
+/* The CPU that should encode or send for `self`: an idle one if there is any. Safe in NMI. */
+struct cpu *link_choose_cpu(struct cpu *self);
 
 /* For an interrupt handler: feeds the transport, and reads the host's requests. */
 void link_service(void);

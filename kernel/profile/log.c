@@ -1,84 +1,55 @@
-/* Drains the CPUs' ring buffers into the link, and writes the log's first and last records. */
+/* The log's entry points, the worker, and the log's first and last records. */
 #include <string.h>
 
+#include "arch/x86/apic.h"
 #include "arch/x86/tsc.h"
 #include "kernel/core/assert.h"
 #include "kernel/core/cpu.h"
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
+#include "kernel/profile/backlog.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/meter.h"
 
-#define MAX_HALVINGS 24
-#define CPUID_BRAND  0x80000002
-#define BRAND_LEAVES 3
-
-/* Where samples go between link_open and link_close, which lock and unlock the link. */
-struct sample_sink {
-	struct wire_encoder *encoder;
-	struct meter *meter;
-	unsigned halvings; /* one sample in 2^halvings is kept */
-};
-
-static void put_record(void *encoder, const struct pmclog_header *record)
-{
-	wire_put_record(encoder, record);
-}
-
-/* When the link's queue is filling, fewer samples are kept, and each of them weighs more. */
-static void put_sample(void *context, struct sample *sample)
-{
-	const struct sample_sink *sink = context;
-	struct sampler *sampler = &sink->meter->samplers[(uint8_t)sample->id];
-	uint64_t period = sample->period << sink->halvings;
-
-	if (unlikely(sink->halvings) && ++sampler->thinning % BIT(sink->halvings)) {
-		sink->meter->totals.lost[LOSS_THINNED]++;
-		return;
-	}
-	if (unlikely(period != sampler->logged_period)) {
-		struct note_period note = {sample->id, sample->flags >> PMCLOG_CHAIN_CPU_SHIFT,
-					   period};
-
-		sampler->logged_period = period;
-		note_write(put_record, sink->encoder, NOTE_PERIOD, sample->tsc, &note,
-			   sizeof(note));
-	}
-	if (unlikely(sink->halvings))
-		sample->dither = 0; /* it no longer predicts the time between samples */
-	wire_put_sample(sink->encoder, sample);
-}
-
-static struct sample_sink sink_for(struct wire_encoder *encoder, struct cpu *cpu)
-{
-	return (struct sample_sink){encoder, meter_of(cpu),
-				    (unsigned)min_u64(link_pressure(), MAX_HALVINGS)};
-}
-
-static void drain(struct wire_encoder *encoder, struct cpu *cpu)
-{
-	struct sample_sink sink = sink_for(encoder, cpu);
-
-	ring_drain(&meter_of(cpu)->ring, put_sample, &sink);
-}
+#define OVERDUE_BYTES (4 * RING_BATCH)
+#define CPUID_BRAND   0x80000002
+#define BRAND_LEAVES  3
 
 static struct wire_encoder *open_after_samples(void)
 {
 	struct wire_encoder *encoder = link_open();
 
-	FOR_EACH_CPU(cpu)
-		if (ring_used(&meter_of(cpu)->ring))
-			drain(encoder, cpu);
+	backlog_add_rings(encoder);
 	return encoder;
+}
+
+/* A spare CPU may be slow to answer, or have many rings to serve. Then the CPU helps itself. */
+void log_wake_worker(struct cpu *cpu)
+{
+	struct meter *meter = meter_of(cpu);
+	struct cpu *woken = meter->worker;
+	bool is_overdue = ring_used(&meter->ring) >= meter->ring.watermark + OVERDUE_BYTES;
+
+	if (woken == cpu || (woken && !is_overdue))
+		return;
+	woken = is_overdue ? cpu : link_choose_cpu(cpu);
+	meter->worker = woken;
+	apic_send(woken->apic_id, VECTOR_WORKER);
 }
 
 void log_work(void)
 {
-	struct cpu *cpu = this_cpu();
+	struct wire_encoder *encoder = link_open();
 
-	drain(link_open(), cpu);
-	meter_of(cpu)->worker_is_woken = false;
+	FOR_EACH_CPU(cpu) {
+		struct cpu *worker = this_cpu();
+
+		if (meter_of(cpu)->worker != worker)
+			continue;
+		backlog_make_room(encoder, cpu);
+		atomic_compare_exchange_strong(&meter_of(cpu)->worker, &worker, NULL);
+	}
 	link_keep_fresh();
 	link_close();
 }
@@ -86,11 +57,7 @@ void log_work(void)
 void log_sample(struct sample *sample)
 {
 	DEBUG_ASSERT(sample->depth >= 1 && sample_size(sample) <= SAMPLE_MAX_SIZE);
-
-	struct sample_sink sink =
-		sink_for(open_after_samples(), cpu_at(sample->flags >> PMCLOG_CHAIN_CPU_SHIFT));
-
-	put_sample(&sink, sample);
+	backlog_add_sample(open_after_samples(), sample);
 	link_close();
 }
 
@@ -101,7 +68,7 @@ void log_record(struct pmclog_header *header, enum pmclog_type type, size_t leng
 	struct wire_encoder *encoder = open_after_samples();
 
 	*header = pmclog_header(type, length, rdtsc());
-	wire_put_record(encoder, header);
+	backlog_add_record(encoder, header);
 	link_close();
 }
 
@@ -111,7 +78,7 @@ void log_note(enum note_kind kind, const void *payload, size_t size)
 
 	struct wire_encoder *encoder = open_after_samples();
 
-	note_write(put_record, encoder, kind, rdtsc(), payload, size);
+	note_write(backlog_add_record, encoder, kind, rdtsc(), payload, size);
 	link_close();
 }
 
@@ -195,7 +162,7 @@ void log_finish(struct note_trailer trailer)
 	struct pmclog_header record;
 	uint64_t lost = 0;
 
-	open_after_samples();
+	backlog_finish(link_open());
 	FOR_EACH_CPU(cpu)
 		lost += add_totals(&trailer, &meter_of(cpu)->totals);
 	link_close();

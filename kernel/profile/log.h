@@ -3,6 +3,7 @@
 
 #include "common/note.h"
 #include "common/plan.h"
+#include "kernel/core/cpu.h"
 
 /* Opens the log with INITIALIZE and what is known of the machine. Later calls do nothing. */
 void log_start(const struct plan *plan);
@@ -18,7 +19,10 @@ void log_note(enum note_kind kind, const void *payload, size_t size);
 /* Logs a sample that was finished outside NMI. */
 void log_sample(struct sample *sample);
 
-/* The worker, which an NMI wakes by an IPI. It drains this CPU's ring buffer. */
+/* For the NMI handler alone, when its ring needs a reader: has some CPU run the worker. */
+void log_wake_worker(struct cpu *cpu);
+
+/* The worker, which an NMI wakes by an IPI. It makes room in the rings that asked this CPU. */
 void log_work(void);
 
 /* Writes the trailer, with every CPU's totals added to `trailer`, and closes the log. */

@@ -251,7 +251,7 @@ bool meter_calibrate_call(void)
 }
 
 /*
- * The interrupt makes each other CPU empty its ring. It pauses its counters to do that, and
+ * The interrupt makes each other CPU run the worker. It pauses its counters to do that, and
  * counters_resume then starts them only if measuring is not suspended.
  */
 void meter_suspend(bool suspended)

@@ -37,16 +37,21 @@ struct totals {
  * link guards. Between runs, the boot CPU sets up the samplers of every CPU.
  */
 struct meter {
+	/* What the usual sample needs comes first, so that it takes few cache lines. */
+	_Alignas(CACHE_LINE) struct ring ring;
 	struct thread_profile *thread; /* whom the counters run for, unless they are paused */
+	bool has_branches;
+	bool is_usual; /* slot 0 samples event 0, in ring 3 too, with chains and no branches */
+	struct totals totals;
+	_Alignas(CACHE_LINE) struct sampler samplers[PLAN_MAX_EVENTS];
+
 	uint32_t counting_slots, sampling_slots;
 	uint32_t events; /* a bit for each event of the plan that is set up here */
 	uint8_t slot_events[PMC_MAX_SLOTS];
 	struct sampler *slot_samplers[PMC_MAX_SLOTS];
-	bool has_branches;
-	bool is_usual; /* slot 0 samples event 0, in ring 3 too, with chains and no branches */
-	_Atomic bool worker_is_woken; /* set in NMI, and cleared by the worker */
-	struct totals totals;
-	struct sampler samplers[PLAN_MAX_EVENTS];
+	struct cpu
+		*_Atomic worker; /* was woken for this ring: set in NMI, and cleared by that CPU */
+	uint64_t backlog_end;    /* the ring's head at the last record; guarded by the link */
 
 	/* Since the last meter_collect. */
 	uint64_t fired[SOFTWARE_EVENT_COUNT][2]; /* in the kernel, in the program */
@@ -57,7 +62,6 @@ struct meter {
 	uint64_t calibrated_at;           /* `collections` then */
 	uint64_t counts[PLAN_MAX_EVENTS]; /* in this run */
 
-	struct ring ring;
 	struct unwinder kernel_unwinder;
 };
 

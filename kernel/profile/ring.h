@@ -9,15 +9,26 @@
 
 #include "common/sample.h"
 
-#define RING_SIZE      (256 * KIB)
-#define RING_WATERMARK (16 * KIB)
-#define CACHE_LINE     64
+#define RING_MIN_SIZE (256 * KIB)
+#define RING_BATCH    (16 * KIB) /* the worker leaves this much room below the watermark */
+#define CACHE_LINE    64
 
+/* The reader moves the tail once for a whole batch, so both ends can share a cache line. */
 struct ring {
-	_Alignas(CACHE_LINE) _Atomic uint64_t head; /* bytes written; advanced only by the writer */
-	_Alignas(CACHE_LINE) _Atomic uint64_t tail; /* bytes read; advanced only by the reader */
-	_Alignas(CACHE_LINE) uint8_t bytes[RING_SIZE + SAMPLE_MAX_SIZE];
+	_Atomic uint64_t head; /* bytes written; advanced only by the writer */
+	_Atomic uint64_t tail; /* bytes read; advanced only by the reader */
+	uint8_t *bytes;
+	uint32_t mask;      /* the size, less 1 */
+	uint32_t watermark; /* the writer calls for a reader once the ring holds this much */
 };
+
+/* `size` is a power of two from RING_MIN_SIZE up. `bytes` has SAMPLE_MAX_SIZE more than that. */
+static inline void ring_start(struct ring *ring, uint8_t *bytes, uint32_t size)
+{
+	ring->bytes = bytes;
+	ring->mask = size - 1;
+	ring->watermark = (uint32_t)(size - RING_MIN_SIZE + RING_BATCH);
+}
 
 static inline uint64_t ring_used(const struct ring *ring)
 {
@@ -25,16 +36,21 @@ static inline uint64_t ring_used(const struct ring *ring)
 	       atomic_load_explicit(&ring->tail, memory_order_acquire);
 }
 
+static inline bool ring_needs_reader(const struct ring *ring)
+{
+	return ring_used(ring) >= ring->watermark;
+}
+
 static inline bool ring_is_full(const struct ring *ring)
 {
-	return ring_used(ring) > RING_SIZE - SAMPLE_MAX_SIZE;
+	return ring_used(ring) + SAMPLE_MAX_SIZE > ring->mask;
 }
 
 /* Where the writer puts its next sample. The room is free only if the ring is not full. */
 static inline struct sample *ring_reserve(struct ring *ring)
 {
 	return (struct sample *)&ring
-		->bytes[atomic_load_explicit(&ring->head, memory_order_relaxed) % RING_SIZE];
+		->bytes[atomic_load_explicit(&ring->head, memory_order_relaxed) & ring->mask];
 }
 
 static inline void ring_commit(struct ring *ring, size_t size)
@@ -44,15 +60,15 @@ static inline void ring_commit(struct ring *ring, size_t size)
 			      memory_order_release);
 }
 
-/* Passes on the samples that are in the ring now, oldest first, and frees their room. */
-ALWAYS_INLINE void ring_drain(struct ring *ring, void (*take)(void *context, struct sample *sample),
-			      void *context)
+/* Passes on the samples that start before `end`, oldest first, and frees their room. */
+ALWAYS_INLINE void ring_drain(struct ring *ring, uint64_t end,
+			      void (*take)(void *context, struct sample *sample), void *context)
 {
-	uint64_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
-	uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
+	uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed), mask = ring->mask;
+	uint8_t *bytes = ring->bytes;
 
-	while (tail != head) {
-		struct sample *sample = (struct sample *)&ring->bytes[tail % RING_SIZE];
+	while (tail < end) {
+		struct sample *sample = (struct sample *)&bytes[tail & mask];
 
 		tail += sample_size(sample);
 		take(context, sample);

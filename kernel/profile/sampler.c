@@ -45,10 +45,7 @@ static void take_chain(struct sample *sample, struct cpu *cpu, const struct thre
 /* A freestanding program may have interrupts off and miss the IPI, so its NMI is diverted too. */
 static bool wake_worker(struct cpu *cpu, const struct trap_frame *frame)
 {
-	if (!meter_of(cpu)->worker_is_woken) {
-		meter_of(cpu)->worker_is_woken = true;
-		apic_send(cpu->apic_id, VECTOR_WORKER);
-	}
+	log_wake_worker(cpu);
 	return current_run.in_ring0 && program_owns(frame);
 }
 
@@ -134,7 +131,7 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 		is_handler_event(meter, slot, frame) || !cpu->counters.are_running ? NULL
 										   : meter->thread;
 	struct sample *sample = ring_reserve(&meter->ring);
-	bool divert = ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
+	bool divert = ring_needs_reader(&meter->ring) && wake_worker(cpu, frame);
 
 	if (!cpu->counters.are_running && pmc_is_counter(&cpu->pmc, slot)) {
 		pmc_postpone(&cpu->pmc, slot);
@@ -180,7 +177,7 @@ static __attribute__((noinline)) bool take_buffered_samples(struct cpu *cpu,
 		sample_copy_parts(sample, buffered);
 		ring_commit(&meter->ring, sample_size(sample));
 	}
-	return ring_used(&meter->ring) >= RING_WATERMARK && wake_worker(cpu, frame);
+	return ring_needs_reader(&meter->ring) && wake_worker(cpu, frame);
 }
 
 static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t claimed,
@@ -236,7 +233,7 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 	uint32_t claimed = pmc_claim(&cpu->pmc, frame);
 
 	if (likely(claimed == BIT(0) && meter_of(cpu)->is_usual && cpu->counters.are_running &&
-		   trap_from_user(frame) && ring_used(&meter_of(cpu)->ring) < RING_WATERMARK))
+		   trap_from_user(frame) && !ring_needs_reader(&meter_of(cpu)->ring)))
 		return take_usual_sample(cpu, frame);
 	return take_samples(cpu, claimed, frame);
 }

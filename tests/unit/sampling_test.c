@@ -21,12 +21,14 @@ static void check_sample(void *context, struct sample *sample)
 /* The writer scribbles over all of its room, as a walk may. */
 static void test_ring_keeps_samples_whole_and_in_order(void **state)
 {
-	static struct ring ring;
+	static uint64_t room[(RING_MIN_SIZE + SAMPLE_MAX_SIZE) / sizeof(uint64_t)];
+	struct ring ring = {0};
 	uint64_t seed = 1, written = 0, read = 0, refused = 0;
 
+	ring_start(&ring, (uint8_t *)room, RING_MIN_SIZE);
 	for (unsigned step = 0; step < 20000; step++) {
 		if (random_next(&seed) % 150 == 0)
-			ring_drain(&ring, check_sample, &read);
+			ring_drain(&ring, ring.head, check_sample, &read);
 		if (ring_is_full(&ring)) {
 			refused++;
 			continue;
@@ -40,9 +42,9 @@ static void test_ring_keeps_samples_whole_and_in_order(void **state)
 			sample->frames[i] = sample->tsc + i;
 		ring_commit(&ring, sample_size(sample));
 	}
-	ring_drain(&ring, check_sample, &read);
+	ring_drain(&ring, ring.head, check_sample, &read);
 	assert_int_equal(read, written);
-	assert_true(refused > 0 && ring.head > 20 * RING_SIZE);
+	assert_true(refused > 0 && ring.head > 20 * RING_MIN_SIZE);
 }
 
 static void test_periods_average_their_mean_and_keep_their_limits(void **state)

@@ -47,5 +47,8 @@ int record_main(int argc, char **argv)
 		usage_error("--image runs nothing here; give -o to 'bareprof decode' instead");
 	if (!run.output)
 		run.output = DEFAULT_PROFILE;
+	/* A serial capture stays live. So does a program in ring 0, which may reset the machine. */
+	if (run.plan.flags & (PLAN_UNPACED | PLAN_HOLD) && !(run.plan.flags & PLAN_RING0))
+		run.plan.flags |= PLAN_POSTPONE;
 	return run_execute(&run);
 }
