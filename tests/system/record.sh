@@ -312,7 +312,7 @@ test_progress_only_on_a_terminal() {
 	compile command/endings
 	TERM=xterm script -qec "'$BUILD/bareprof-sanitized' record --machine vpmu --timeout 2 \
 		-- ./endings loop" screen >/dev/null || true
-	expect_match 'running on vpmu:skylake, [0-9]+ s, [0-9]+ samples' screen
+	expect_match 'running on vpmu:skylake, [0-9]+ s' screen
 }
 
 run_tests

@@ -36,6 +36,12 @@ static const struct argp syntax = {
 	.children = (const struct argp_child[]){{.argp = &sampling_argp}, {0}},
 };
 
+/* A serial capture stays live. So does a program in ring 0, which may reset the machine. */
+static bool samples_can_wait(uint64_t flags)
+{
+	return flags & PLAN_HOLD || (flags & PLAN_UNPACED && !(flags & PLAN_RING0));
+}
+
 int record_main(int argc, char **argv)
 {
 	struct invocation run;
@@ -47,8 +53,7 @@ int record_main(int argc, char **argv)
 		usage_error("--image runs nothing here; give -o to 'bareprof decode' instead");
 	if (!run.output)
 		run.output = DEFAULT_PROFILE;
-	/* A serial capture stays live. So does a program in ring 0, which may reset the machine. */
-	if (run.plan.flags & (PLAN_UNPACED | PLAN_HOLD) && !(run.plan.flags & PLAN_RING0))
+	if (samples_can_wait(run.plan.flags))
 		run.plan.flags |= PLAN_POSTPONE;
 	return run_execute(&run);
 }

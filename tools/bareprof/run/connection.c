@@ -114,7 +114,7 @@ static void tick(const struct connection *connection, struct boot *boot)
 	boot->ticked = seconds_now();
 	if (connection->stop) /* repeated, because a UART drops its input while it is set up */
 		request_stop(boot);
-	if (run->plan.command == PLAN_RECORD)
+	if (status->samples)
 		snprintf(samples, sizeof(samples), ", %" PRIu64 " samples", status->samples);
 	if (run->hooks.tick)
 		run->hooks.tick(run->hooks.context);

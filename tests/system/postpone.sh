@@ -1,0 +1,65 @@
+#!/bin/bash
+# Encoding after the program's end, or on a spare CPU: the log is whole and in order either way.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+# sample COMMAND OPTION...: leaves the log's text in ./raw. Each sample has about 1,650 bytes.
+sample() {
+	expect_status 0 bareprof "$1" -o bareprof.pmclog --machine vpmu:skylake,core=ideal \
+		-e instructions:u -c 1000 "${@:2}"
+	bareprof report --format raw >raw
+}
+
+# No sample is lost, and each lies between the start and the exit of its process.
+expect_whole_and_in_order() {
+	expect_match "^trailer .* taken=$(grep -c ^callchain raw) .* lost=[0,]+$" raw
+	expect_equal "samples outside their process's life" 0 "$(awk -F '[ =]+' '
+		$1 == "create" { alive[$5] = 1 } $1 == "fork" { alive[$7] = 1 } $1 == "exit" { alive[$5] = 0 }
+		$1 == "callchain" && !alive[$7] { wrong++ } END { print wrong + 0 }' raw)"
+}
+
+# The instructions that pass between two samples of one process, on average.
+mean_interval() {
+	awk -F '[ =]+' '$1 == "callchain" { if ($7 == pid) { sum += $3 - last; count++ } pid = $7; last = $3 }
+		END { printf "%.0f\n", sum / count }' raw
+}
+
+test_record_leaves_encoding_to_the_end_and_top_does_not() {
+	local live
+	compile postponed
+	sample top -- ./postponed 2
+	live=$(mean_interval)
+	sample record -- ./postponed 2
+	expect_whole_and_in_order
+	expect_between "instructions saved on each sample" 500 10000 $((live - $(mean_interval)))
+}
+
+# With this memory a ring has 2 MiB or less, and the samples need more than four.
+test_full_rings_lose_nothing() {
+	compile postponed
+	for cpus in 1 2 3; do
+		sample record --memory 64M --smp $cpus -- ./postponed 15
+		expect_between samples 2600 10000 "$(grep -c ^callchain raw)"
+		expect_whole_and_in_order
+	done
+}
+
+# The samples of a software event wait in the backlog, which they fill many times.
+test_a_full_backlog_loses_nothing() {
+	compile postponed
+	expect_status 0 bareprof record --machine tcg --memory 64M -e page-faults -c 1 -- ./postponed 300
+	bareprof report --format raw >raw
+	expect_between "words of frames" 65536 10000000 "$(grep ^callchain raw | wc -w)"
+	expect_whole_and_in_order
+}
+
+test_a_panic_sends_the_samples_that_waited() {
+	compile postponed -nostdlib -no-pie -e spin_and_panic \
+		-DPANIC="0x$(nm "$BUILD/kernel.elf" | awk '$3 == "panic" { print $1 }')"
+	expect_status 125 bareprof record --machine vpmu:skylake,core=ideal -e instructions -c 10000 \
+		--ring0 --hold -- ./postponed
+	expect_match 'panic.*on purpose' err
+	expect_between samples 95 105 "$(bareprof report --format raw | grep -c ^callchain)"
+}
+
+run_tests
