@@ -104,7 +104,7 @@ test_libraries_bring_their_unwind_tables() {
 }
 
 test_counts_equal_those_with_everything_packed() {
-	local count=(stat --machine 'vpmu,core=modelled' --smp 2 -r 2 -e 'instructions:k,instructions:u,cycles' --csv)
+	local count=(stat --machine 'vpmu,core=ideal' --smp 2 -r 2 -e 'instructions:k,instructions:u,cycles' --csv)
 	local program=(busybox sh -c 'cat tree/* & md5sum tree/*; wait')
 	mkdir tree
 	seq 20000 | split -l 5000 - tree/
@@ -112,6 +112,14 @@ test_counts_equal_those_with_everything_packed() {
 	expect_status 0 bareprof "${count[@]}" -o packed.csv --packed-only --file tree -- "${program[@]}"
 	expect_match 'instructions:k.*,[0-9]{6}' served.csv
 	diff served.csv packed.csv
+
+	# The two plans differ, and so do the cache lines that the profiler touches.
+	count=(stat --machine 'vpmu,core=modelled' -r 1 -e 'instructions:u,cycles' --json)
+	expect_status 0 bareprof "${count[@]}" -o served.json -- "${program[@]}"
+	expect_status 0 bareprof "${count[@]}" -o packed.json --packed-only --file tree -- "${program[@]}"
+	expect_equal instructions "$(jq '.events[0].runs[0]' packed.json)" "$(jq '.events[0].runs[0]' served.json)"
+	expect_between 'ratio of cycles' 0.995 1.005 \
+		"$(jq -s '.[0].events[1].runs[0] / .[1].events[1].runs[0]' served.json packed.json)"
 }
 
 test_input_from_a_file() {
