@@ -37,7 +37,7 @@ static long argument(void)
 					    "/proc/self/maps",
 					    "/dev/zero"};
 	static const long edges[] = {-1,        AT_FDCWD, UINT16_MAX, INT32_MIN,      INT64_MAX,
-				     INT64_MIN, PAGE,     3 * PAGE,   0x7ffffffff000, -0x7ff00000};
+				     INT64_MIN, PAGE,     3 * PAGE,   0x7ffffffff000, -0x7fe00000};
 
 	switch (below(8)) {
 	case 0:
