@@ -19,7 +19,7 @@ _bareprof() {
 		return
 	done
 	case $previous in
-	--machine) _bareprof_words "kvm vpmu tcg" "$word" ;;
+	--machine) _bareprof_words "kvm vpmu tcg net: serial:" "$word" ;;
 	--then) _bareprof_words "poweroff halt reboot" "$word" ;;
 	--clock) _bareprof_words "max base firmware" "$word" ;;
 	--huge-pages) _bareprof_words "always madvise" "$word" ;;

@@ -3,6 +3,7 @@
 #include <efilib.h>
 
 #include "boot/efi/stick.h"
+#include "boot/efi/target.h"
 #include "boot/efi/volume.h"
 #include "common/stick.h"
 
@@ -18,8 +19,10 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
 
 	EFI_STATUS status = volume_open(image);
 
-	if (!EFI_ERROR(status))
+	if (!EFI_ERROR(status)) {
+		target_serve(image);
 		status = stick_run_all();
+	}
 	if (status == EFI_ALREADY_STARTED) {
 		Print(u"bareprof: every run has its results already\n");
 	} else {

@@ -6,11 +6,11 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 seconds=${1:?how many seconds for each harness?}
 corpus=$(realpath -m "${2:?which folder for the corpus?}")
 harnesses=("${@:3}")
-((${#harnesses[@]})) || harnesses=(wire pmclog plan)
+((${#harnesses[@]})) || harnesses=(wire pmclog plan target)
 
 "$root/scripts/install-packages" clang libclang-rt-dev
 make -s -C "$root" build/bareprof build/wire/send "${harnesses[@]/#/build/fuzz/}"
-mkdir -p "$corpus"/{wire,pmclog,plan,scratch}
+mkdir -p "$corpus"/{wire,pmclog,plan,target,scratch}
 cd "$corpus/scratch"
 printf '%s\n' sampling '10 401000 402000' '20 401004 402000' 'out text' 'end 0 0' |
 	"$root/build/wire/send" >capture

@@ -6,6 +6,7 @@ int stat_main(int argc, char **argv);
 int cover_main(int argc, char **argv);
 int selftest_main(int argc, char **argv);
 int list_main(int argc, char **argv);
+int target_main(int argc, char **argv);
 int decode_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);

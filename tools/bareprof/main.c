@@ -18,6 +18,7 @@ static const struct command {
 	{"cover", cover_main, true, "Run a program and count every branch that it takes"},
 	{"selftest", selftest_main, false, "Check whether a machine's PMU can be trusted"},
 	{"list", list_main, false, "Show the events that a machine can count"},
+	{"target", target_main, false, "Make a stick that waits for runs on a real machine"},
 	{"decode", decode_main, false, "Read a run from a serial port, or from a capture of one"},
 	{"report", report_main, false, "Show a profile, or export it to another tool"},
 	{"annotate", annotate_main, false, "Show the samples in a function, line by line"},

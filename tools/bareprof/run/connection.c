@@ -81,7 +81,7 @@ void connection_open(struct connection *connection)
 	});
 }
 
-static void connection_feed(struct connection *connection, const void *bytes, size_t size)
+void connection_feed(struct connection *connection, const void *bytes, size_t size)
 {
 	if (connection->copy)
 		fwrite(bytes, 1, size, connection->copy);

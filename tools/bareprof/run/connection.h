@@ -30,5 +30,8 @@ struct connection {
 /* The caller has set the first group of fields, and zeroed the rest. */
 void connection_open(struct connection *connection);
 
+/* Decodes the next bytes of the stream. */
+void connection_feed(struct connection *connection, const void *bytes, size_t size);
+
 /* Writes the plan and runs QEMU to its end. */
 void connection_boot(struct connection *connection);

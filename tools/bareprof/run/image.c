@@ -53,7 +53,7 @@ static void fill_grub_tree(const char *plan)
 }
 
 /* The sixteenth part more is for FAT's own tables. */
-static void make_partition(uint64_t contents)
+uint64_t image_make_partition(uint64_t contents)
 {
 	uint64_t size = align_up(contents + contents / 16 + FREE_ROOM, MIB);
 	const char *sectors = intern_format("%" PRIu64, size / SECTOR);
@@ -63,6 +63,7 @@ static void make_partition(uint64_t contents)
 		    -1, PACKAGES);
 	scratch_run((const char *[]){"mcopy", "-i", "fat", "-s", "EFI", STICK_FOLDER, "::", NULL},
 		    -1, PACKAGES);
+	return size;
 }
 
 /*
@@ -81,13 +82,13 @@ static void make_disk(void)
 	scratch_run((const char *[]){"sh", "-c", command, NULL}, -1, PACKAGES);
 }
 
-static struct input gather_input(const struct invocation *run)
+struct input image_gather_input(const struct invocation *run)
 {
 	if (!plan_runs_program(&run->plan))
 		return (struct input){.kind = PLAN_INPUT_NULL};
 	struct input input = input_gather(false);
 	if (!input_gather_rest(&input, seconds_now() + SILENT_INPUT_SECONDS) && !input.size) {
-		say("standard input is open but silent, so the image has none");
+		say("standard input is open but silent, so the program gets none");
 		return (struct input){.kind = PLAN_INPUT_NULL};
 	}
 	input_gather_rest(&input, INFINITY);
@@ -125,7 +126,7 @@ static void write_disk(const struct invocation *run, const struct input *input)
 	const char *plan = stick_run_path(top, stick_add_run(top, run, input), STICK_PLAN);
 
 	stat(plan, &status);
-	make_partition((uint64_t)status.st_size);
+	image_make_partition((uint64_t)status.st_size);
 	fill_grub_tree(plan);
 	make_disk();
 	int disk = open_or_fail(scratch_path("image"), O_RDONLY);
@@ -160,20 +161,26 @@ static void add_to_folder(const struct invocation *run, const struct input *inpu
 		    "\\" STICK_LOADER " with efibootmgr");
 }
 
-void image_write(const struct invocation *run)
+bool image_is_folder(const char *path)
 {
 	struct stat status = {.st_mode = S_IFREG};
-	uint32_t baud = run->plan.uart.baud;
 
-	stat(run->image, &status);
-	if (!strcmp(run->image, "-") || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+	stat(path, &status);
+	if (!strcmp(path, "-") || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		fatal("%s is not a regular file or a folder; write the image to a file, and copy "
 		      "that with dd",
-		      run->image);
-	struct input input = gather_input(run);
+		      path);
+	return S_ISDIR(status.st_mode);
+}
+
+void image_write(const struct invocation *run)
+{
+	uint32_t baud = run->plan.uart.baud;
+	bool is_folder = image_is_folder(run->image);
+	struct input input = image_gather_input(run);
 
 	interrupt_catch();
-	(S_ISDIR(status.st_mode) ? add_to_folder : write_disk)(run, &input);
+	(is_folder ? add_to_folder : write_disk)(run, &input);
 	say("Secure Boot must be off. Turning it off can make BitLocker ask for its recovery key, "
 	    "so have that key at hand.");
 	say("after a boot by UEFI, the results are on the stick: bareprof decode STICK");

@@ -7,8 +7,10 @@
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/run/machine.h"
+#include "tools/bareprof/run/remote.h"
 #include "tools/bareprof/run/run.h"
 #include "tools/bareprof/run/user.h"
+#include "tools/bareprof/target/line.h"
 #include "tools/lib/host.h"
 #include "tools/lib/system.h"
 #include "tools/lib/values.h"
@@ -64,8 +66,8 @@ static const struct argp_option program_options[] = {
 static const struct argp_option machine_options[] = {
 	{.doc = "The machine:", .group = 11},
 	{"machine", KEY_MACHINE, "NAME",
-	 .doc = "kvm, vpmu[:MODEL][,core=ideal], tcg or tcg:parallel (default: kvm where it works, "
-		"else vpmu)"},
+	 .doc = "kvm, vpmu[:MODEL][,core=ideal], tcg, tcg:parallel, or a target at net:HOST[:PORT] "
+		"or serial:DEVICE (default: kvm where it works, else vpmu)"},
 	{"smp", KEY_SMP, "N", .doc = "Use N CPUs (default: 1; in an image, all)"},
 	{"cpu", KEY_CPU, "N", .doc = "Start on CPU N, which chooses the core type"},
 	{"memory", KEY_MEMORY, "SIZE", .doc = "Memory besides the host's files (default: 2G)"},
@@ -188,7 +190,6 @@ static error_t parse_image_option(int key, const char *value, struct parse *pars
 		plan->uart.address = parse_uart(value);
 		return 0;
 	case KEY_BAUD:
-		parse->image_option = "--baud";
 		plan->uart.baud = parse_baud(value);
 		return 0;
 	case KEY_HOLD:
@@ -210,7 +211,12 @@ static error_t parse_machine_option(int key, char *value, struct argp_state *sta
 	switch (key) {
 	case KEY_MACHINE:
 		parse->qemu_option = "--machine";
-		machine_choose(&run->machine, value);
+		if (names_target(value)) {
+			run->machine.kind = MACHINE_TARGET;
+			run->machine.name = value;
+		} else {
+			machine_choose(&run->machine, value);
+		}
 		return 0;
 	case KEY_SMP:
 		run->plan.cpus = (uint32_t)parse_number("--smp", value, 1, MAX_QEMU_CPUS);
@@ -263,8 +269,20 @@ static void settle_image(struct invocation *run)
 	run->plan.timeout_ns = (uint64_t)(run->timeout * (double)NS_PER_SECOND);
 }
 
+static void settle_target(struct invocation *run)
+{
+	if (run->machine.memory)
+		usage_error("a target uses all its memory, so --memory does not go with it");
+	if (run->timeout <= 0)
+		run->timeout = REMOTE_DEFAULT_TIMEOUT;
+	run->machine = (struct machine){.kind = MACHINE_TARGET, .name = run->machine.name};
+	run->plan.timeout_ns = (uint64_t)(run->timeout * (double)NS_PER_SECOND);
+}
+
 static void settle_qemu(struct invocation *run)
 {
+	if (run->plan.uart.baud)
+		usage_error("--baud needs --image or a target");
 	if (!run->machine.name)
 		machine_choose(&run->machine, kvm_is_default(run) ? "kvm" : "vpmu");
 	if (!run->machine.memory)
@@ -331,7 +349,10 @@ void run_parse(struct invocation *run, enum plan_command command, const struct a
 		usage_error("--auto-files does not go with --packed-only");
 	if (!run->image && parse.image_option)
 		usage_error("%s needs --image", parse.image_option);
-	(run->image ? settle_image : settle_qemu)(run);
+	if (run->machine.kind == MACHINE_TARGET)
+		settle_target(run);
+	else
+		(run->image ? settle_image : settle_qemu)(run);
 	settle_conditions(run, &parse);
 	settle_cpus(&run->plan);
 }

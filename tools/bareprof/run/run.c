@@ -10,6 +10,7 @@
 #include "tools/bareprof/run/kvm.h"
 #include "tools/bareprof/run/machine.h"
 #include "tools/bareprof/run/rehearsal.h"
+#include "tools/bareprof/run/remote.h"
 #include "tools/lib/claims.h"
 #include "tools/lib/host.h"
 #include "tools/lib/intern.h"
@@ -40,7 +41,7 @@ static int finish(struct connection *connection)
 	run->complete = status.has_trailer;
 	run->trailer = status.trailer;
 	run->saved = status.saved;
-	if (run->packed_only)
+	if (run->packed_only || run->machine.kind == MACHINE_TARGET)
 		missed_report_paths(&connection->outcome.missed);
 	if (stopped && connection->stop == STOP_TIMEOUT)
 		say("the run was stopped by the time-out of %g s", run->timeout);
@@ -107,6 +108,19 @@ static int run_in_qemu(struct invocation *run)
 	return status;
 }
 
+static int run_on_target(struct invocation *run)
+{
+	rehearse(run);
+	struct input input = image_gather_input(run);
+	struct connection connection = {.run = run, .input = &input};
+
+	interrupt_catch();
+	connection.copy = run->capture ? output_open(run->capture) : NULL;
+	connection_open(&connection);
+	remote_run(&connection);
+	return finish(&connection);
+}
+
 int run_execute(struct invocation *run)
 {
 	run_prepare(run);
@@ -117,7 +131,7 @@ int run_execute(struct invocation *run)
 		image_write(run);
 		return 0;
 	}
-	int status = run_in_qemu(run);
+	int status = run->machine.kind == MACHINE_TARGET ? run_on_target(run) : run_in_qemu(run);
 	return plan_runs_program(&run->plan) ? status : status != 0;
 }
 

@@ -22,6 +22,7 @@ enum machine_kind {
 	MACHINE_VPMU,
 	MACHINE_TCG,
 	MACHINE_IMAGE,
+	MACHINE_TARGET,
 };
 
 struct machine {

@@ -1,0 +1,227 @@
+/* Listens with the firmware's TCP on every interface, and serves one connection at a time. */
+#include <efi.h>
+#include <efilib.h>
+
+#include "boot/efi/deadline.h"
+#include "boot/efi/listener.h"
+
+#define MAX_INTERFACES 8
+#define BUFFER_SIZE    (256 * KIB)
+#define TIME_TO_LIVE   64
+#define BACKLOG        8
+
+static struct interface {
+	EFI_SERVICE_BINDING *binding;
+	EFI_SIMPLE_NETWORK *card; /* NULL for a VLAN */
+	uint32_t filters;         /* the card's, while it is quiet */
+	EFI_TCP4 *tcp;
+	EFI_TCP4_CONFIG_DATA configuration;
+	EFI_TCP4_LISTEN_TOKEN token;
+	bool is_listening, is_accepting;
+	volatile bool has_caller;
+} interfaces[MAX_INTERFACES];
+
+static size_t interface_count;
+
+static struct {
+	const struct interface *interface;
+	EFI_HANDLE handle;
+	EFI_TCP4 *tcp;
+	EFI_TCP4_IO_TOKEN token;
+	volatile bool is_done;
+} caller;
+
+static void EFIAPI set_flag(EFI_EVENT event, void *flag)
+{
+	(void)event;
+	*(volatile bool *)flag = true;
+}
+
+static bool create_event(EFI_TCP4_COMPLETION_TOKEN *token, volatile bool *flag)
+{
+	return !EFI_ERROR(BS->CreateEvent(EVT_NOTIFY_SIGNAL, TPL_CALLBACK, set_flag, (void *)flag,
+					  &token->Event));
+}
+
+static bool find_tcp(EFI_HANDLE handle, EFI_TCP4 **tcp)
+{
+	return !EFI_ERROR(BS->HandleProtocol(handle, &(EFI_GUID)EFI_TCP4_PROTOCOL, (void **)tcp));
+}
+
+/* Firmware starts only the drivers that it needs for booting. */
+static void connect_all_drivers(void)
+{
+	EFI_HANDLE *handles;
+	UINTN count;
+
+	if (EFI_ERROR(BS->LocateHandleBuffer(AllHandles, NULL, NULL, &count, &handles)))
+		return;
+	for (size_t i = 0; i < count; i++)
+		BS->ConnectController(handles[i], NULL, NULL, TRUE);
+	FreePool(handles);
+}
+
+static bool open_interface(struct interface *interface, EFI_HANDLE handle, EFI_GUID *service)
+{
+	EFI_HANDLE child = NULL;
+
+	if (EFI_ERROR(
+		    BS->HandleProtocol(handle, &SimpleNetworkProtocol, (void **)&interface->card)))
+		interface->card = NULL;
+	return !EFI_ERROR(BS->HandleProtocol(handle, service, (void **)&interface->binding)) &&
+	       !EFI_ERROR(interface->binding->CreateChild(interface->binding, &child)) &&
+	       find_tcp(child, &interface->tcp) &&
+	       create_event(&interface->token.CompletionToken, &interface->has_caller);
+}
+
+size_t network_start(uint16_t port)
+{
+	static EFI_TCP4_OPTION options = {.ReceiveBufferSize = BUFFER_SIZE,
+					  .SendBufferSize = BUFFER_SIZE,
+					  .MaxSynBackLog = BACKLOG,
+					  .EnableWindowScaling = TRUE};
+	EFI_GUID service = EFI_TCP4_SERVICE_BINDING_PROTOCOL;
+	EFI_HANDLE *handles;
+	UINTN count;
+
+	connect_all_drivers();
+	if (!create_event(&caller.token.CompletionToken, &caller.is_done) ||
+	    EFI_ERROR(BS->LocateHandleBuffer(ByProtocol, &service, NULL, &count, &handles)))
+		return 0;
+	for (size_t i = 0; i < count && interface_count < MAX_INTERFACES; i++) {
+		interfaces[interface_count].configuration = (EFI_TCP4_CONFIG_DATA){
+			.TimeToLive = TIME_TO_LIVE,
+			.AccessPoint = {.UseDefaultAddress = TRUE, .StationPort = port},
+			.ControlOption = &options};
+		interface_count +=
+			open_interface(&interfaces[interface_count], handles[i], &service);
+	}
+	FreePool(handles);
+	return interface_count;
+}
+
+/* Unless the firmware has a fixed address, the first try starts DHCP, and fails until that ends. */
+const EFI_IPv4_ADDRESS *network_listen(void)
+{
+	static EFI_TCP4_CONFIG_DATA found;
+	bool has_found = false;
+
+	for (struct interface *each = interfaces; each < interfaces + interface_count; each++) {
+		if (!each->is_listening)
+			each->is_listening =
+				!EFI_ERROR(each->tcp->Configure(each->tcp, &each->configuration));
+		if (each->is_listening && !has_found)
+			has_found = !EFI_ERROR(
+				each->tcp->GetModeData(each->tcp, NULL, &found, NULL, NULL, NULL));
+	}
+	return has_found ? &found.AccessPoint.StationAddress : NULL;
+}
+
+/*
+ * Shutting a card down would be quieter still, but its link would take seconds to come back. The
+ * filter for chosen multicast groups stays, because turning it on again needs their list.
+ */
+void network_set_quiet(bool is_quiet)
+{
+	EFI_TPL level = BS->RaiseTPL(TPL_CALLBACK);
+
+	for (struct interface *each = interfaces; each < interfaces + interface_count; each++) {
+		EFI_SIMPLE_NETWORK *card = each->card;
+
+		if (card && is_quiet)
+			each->filters = card->Mode->ReceiveFilterSetting &
+					~(uint32_t)EFI_SIMPLE_NETWORK_RECEIVE_MULTICAST;
+		if (card)
+			card->ReceiveFilters(card, is_quiet ? 0 : each->filters,
+					     is_quiet ? each->filters : 0, FALSE, 0, NULL);
+	}
+	BS->RestoreTPL(level);
+}
+
+/* After a failure, network_listen sets the interface up afresh. */
+static void start_accepting(struct interface *interface)
+{
+	interface->is_accepting =
+		!EFI_ERROR(interface->tcp->Accept(interface->tcp, &interface->token));
+	interface->is_listening = interface->is_accepting;
+	if (!interface->is_listening)
+		interface->tcp->Configure(interface->tcp, NULL);
+}
+
+static bool accept_on(struct interface *interface)
+{
+	if (interface->is_listening && !interface->is_accepting)
+		start_accepting(interface);
+	if (interface->is_accepting)
+		interface->tcp->Poll(interface->tcp);
+	if (!interface->has_caller)
+		return false;
+	interface->has_caller = interface->is_accepting = false;
+	caller.interface = interface;
+	caller.handle = interface->token.NewChildHandle;
+	return !EFI_ERROR(interface->token.CompletionToken.Status) &&
+	       find_tcp(caller.handle, &caller.tcp);
+}
+
+static bool network_accept(void)
+{
+	for (size_t i = 0; i < interface_count; i++)
+		if (accept_on(&interfaces[i]))
+			return true;
+	return false;
+}
+
+static void network_hang_up(void)
+{
+	caller.tcp->Configure(caller.tcp, NULL);
+	caller.interface->binding->DestroyChild(caller.interface->binding, caller.handle);
+}
+
+/* Resetting the connection makes the firmware let go of the token and its buffer. */
+static bool complete(EFI_TCP4_RECEIVE start)
+{
+	caller.is_done = false;
+	if (EFI_ERROR(start(caller.tcp, &caller.token)))
+		return false;
+	while (!caller.is_done) {
+		caller.tcp->Poll(caller.tcp);
+		if (deadline_has_passed()) {
+			caller.tcp->Configure(caller.tcp, NULL);
+			return false;
+		}
+	}
+	return !EFI_ERROR(caller.token.CompletionToken.Status);
+}
+
+static bool network_read(struct carrier *self, void *bytes, size_t size)
+{
+	static EFI_TCP4_RECEIVE_DATA data;
+
+	(void)self;
+	deadline_set(PATIENCE_MS);
+	caller.token.Packet.RxData = &data;
+	for (size_t done = 0; done < size; done += data.DataLength) {
+		uint32_t rest = (uint32_t)(size - done);
+
+		data = (EFI_TCP4_RECEIVE_DATA){FALSE, rest, 1, {{rest, (char *)bytes + done}}};
+		if (!complete(caller.tcp->Receive))
+			return false;
+	}
+	return true;
+}
+
+static bool network_write(struct carrier *self, const void *bytes, size_t size)
+{
+	static EFI_TCP4_TRANSMIT_DATA data;
+
+	(void)self;
+	deadline_set(PATIENCE_MS);
+	data = (EFI_TCP4_TRANSMIT_DATA){.Push = TRUE,
+					.DataLength = (uint32_t)size,
+					.FragmentCount = 1,
+					.FragmentTable = {{(uint32_t)size, (void *)bytes}}};
+	caller.token.Packet.TxData = &data;
+	return complete(caller.tcp->Transmit);
+}
+
+struct listener network_listener = {{network_read, network_write}, network_accept, network_hang_up};
