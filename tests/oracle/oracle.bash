@@ -63,6 +63,9 @@ in_functions() {
 expect_true_chains() {
 	local equal total
 	: >wrong
+	# On its first way into the program, the kernel has the entry point as its return address. The
+	# oracle learns of return addresses only from calls and traps, so that frame is not compared.
+	sed -i "/^chain ffff/s/ $(printf %x $((0x$(address_of "$1" _start) + 1)))\$//" oracle samples
 	read -r equal total < <("$ROOT/tests/oracle/compare" -v wrong=wrong oracle samples)
 	expect_between 'true chains' 300 "$total" "$equal"
 	sed -n 's/^seen chain //p' wrong | in_functions "$1" >wrong-functions

@@ -125,7 +125,7 @@ test_clocks_need_no_system_call() {
 test_crashes_say_which() {
 	scene 139 -- SCENE thread_recurse
 	expect_match 'stack overflow' err
-	scene 139 -- SCENE wild_write -2146435072
+	scene 139 -- SCENE wild_write $((0xffffffff80200000))
 	expect_match 'segmentation fault: write to 0xffffffff80200000' err
 	scene 134 -- SCENE abort
 	expect_match 'aborted' err

@@ -147,9 +147,6 @@ test_kernel_chains_go_on_into_the_program() {
 	compile chains
 	record -- -e instructions -c 1999 -- ./chains kernel
 	expect_match '^chain ffff.* 4[0-9a-f]{5}$' samples
-	# On its first way into the program, the kernel has the entry point as its return address. The
-	# oracle learns of return addresses only from calls and traps, so that frame is not compared.
-	sed -i "/^chain ffff/s/ $(printf %x $((0x$(address_of chains _start) + 1)))\$//" oracle samples
 	expect_true_chains chains
 }
 
