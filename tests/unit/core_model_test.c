@@ -76,9 +76,9 @@ static uint64_t loop_cycles(const char *code)
 	uint64_t before = pipeline_cycles(cpu);
 	static unsigned lines;
 
-	for (unsigned i = 0; i < 2 * ROUNDS; i++) {
+	for (unsigned i = 0; i < 2 * ROUNDS; i++, lines++) {
 		struct access access = {.kind = ACCESS_LOAD,
-					.address = scattered_line(++lines),
+					.address = scattered_line(lines),
 					.instruction = lines};
 
 		if (decoded.memory == MEMORY_LOAD) {
