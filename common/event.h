@@ -11,6 +11,7 @@ enum event_source {
 	EVENT_TIMER,    /* counts nanoseconds */
 	EVENT_SOFTWARE, /* config: its index in SOFTWARE_EVENTS, or SOFTWARE_BY_NAME */
 	EVENT_UNCORE,   /* config: an uncore event-select value, or UNCORE_CYCLES */
+	EVENT_MEMORY,   /* config: ACCESS_LOAD or ACCESS_STORE; config1: a load's least latency */
 };
 
 #define UNCORE_CYCLES 0xffU
@@ -66,10 +67,13 @@ enum generic_event {
 #define SOFTWARE_USER_PREFIX "user."
 #define SOFTWARE_BY_NAME     UINT32_MAX /* the name, up to any colon, is "user.NAME" */
 
-#define EVENT_USER     0x1U /* counts in ring 3 */
-#define EVENT_KERNEL   0x2U /* counts in ring 0 */
-#define EVENT_SAMPLED  0x4U
-#define EVENT_OPTIONAL 0x8U /* left out without an error where the machine lacks it */
+#define EVENT_USER            0x1U /* counts in ring 3 */
+#define EVENT_KERNEL          0x2U /* counts in ring 0 */
+#define EVENT_SAMPLED         0x4U
+#define EVENT_OPTIONAL        0x8U  /* left out without an error where the machine lacks it */
+#define EVENT_PRECISE         0x10U /* sampled by PEBS or IBS */
+#define EVENT_PRECISE_IF_ABLE 0x20U
+#define EVENT_DATA            0x40U /* a precise sample keeps its load or store */
 
 #define EVENT_MAX_CODES     192
 #define EVENT_LAST_STEPPING 7 /* stands for later steppings too */

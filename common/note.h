@@ -87,6 +87,7 @@ enum loss {
 	LOSS_RING_FULL,
 	LOSS_THINNED, /* dropped evenly because the send queue was filling; periods allow for it */
 	LOSS_OUTSIDE, /* the overflow's NMI came when nothing was being measured */
+	LOSS_IMPRECISE, /* a precise record did not say which instruction or event it was for */
 	LOSS_CAUSES = 8
 };
 

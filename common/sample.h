@@ -19,6 +19,7 @@ enum chain_end {
 enum sample_part_kind {
 	PART_BRANCHES, /* 1 to SAMPLE_MAX_BRANCHES of struct branch, newest first */
 	PART_ACCESS,   /* struct access */
+	PART_REWIND,   /* only while the kernel defers a sample; see kernel/profile/rewind.h */
 };
 
 struct sample_part {
@@ -74,8 +75,8 @@ static inline unsigned dither_choice(uint32_t dither)
 
 /* The room for the largest part of every kind. */
 #define SAMPLE_MAX_PARTS_SIZE                                                           \
-	(2 * sizeof(struct sample_part) + SAMPLE_MAX_BRANCHES * sizeof(struct branch) + \
-	 sizeof(struct access))
+	(3 * sizeof(struct sample_part) + SAMPLE_MAX_BRANCHES * sizeof(struct branch) + \
+	 sizeof(struct access) + (2 + SAMPLE_MAX_BRANCHES) * sizeof(uint64_t))
 #define SAMPLE_MAX_SIZE \
 	(sizeof(struct sample) + PMCLOG_MAX_FRAMES * sizeof(uint64_t) + SAMPLE_MAX_PARTS_SIZE)
 

@@ -31,6 +31,8 @@
 	X(pmi_masked, "pmi.masked")                     \
 	X(pmi_auto_mask, "pmi.auto-mask")               \
 	X(pmi_skid, "pmi.skid")                         \
+	X(precise_instruction, "precise.instruction")   \
+	X(precise_data, "precise.data")                 \
 	X(lbr_addresses, "lbr.addresses")               \
 	X(lbr_order, "lbr.order")                       \
 	X(lbr_depth, "lbr.depth")                       \

@@ -31,6 +31,7 @@ enum {
 	X(ON_INTEL, 0xc0, 0x00, INSTRUCTIONS)          \
 	X(ON_INTEL, 0xc0, 0x01, INSTRUCTIONS)          \
 	X(ON_INTEL, 0xc4, 0x00, BRANCHES)              \
+	X(ON_LAKES, 0xc4, 0x04, BRANCHES)              \
 	X(ON_INTEL, 0x3c, 0x00, CYCLES)                \
 	X(ON_INTEL, 0x3c, 0x01, CYCLES)                \
 	X(ON_INTEL, 0xa4, 0x01, SLOTS)                 \
@@ -54,6 +55,10 @@ enum {
 	X(ON_HASWELL_UP, 0xd1, 0x10, L2_LOAD_MISSES)       \
 	X(ON_HASWELL_UP, 0xd1, 0x20, L3_LOAD_MISSES)       \
 	X(ON_HASWELL_UP, 0xd2, 0x04, MODIFIED_LOADS)       \
+	X(ON_HASWELL_UP, 0xcd, 0x01, SLOW_LOADS)           \
+	X(ON_HYBRIDS, 0xcd, 0x02, STORES)                  \
+	X(ON_HYBRIDS, 0xd0, 0x05, SLOW_LOADS)              \
+	X(ON_HYBRIDS, 0xd0, 0x06, STORES)                  \
 	X(ON_NEHALEM_UP, 0x80, 0x02, L1I_MISSES)           \
 	X(ON_LAKES, 0x83, 0x02, L1I_MISSES)                \
 	X(ON_NEHALEM, 0x08, 0x02, LOAD_WALKS)              \

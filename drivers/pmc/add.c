@@ -26,6 +26,8 @@ static uint64_t handler_margin(const struct event *event)
 {
 	if (!(event->flags & EVENT_KERNEL))
 		return 0;
+	if (event->source == EVENT_MEMORY)
+		return 100;
 	if (event->source != EVENT_GENERIC || event->config >= GENERIC_SLOTS)
 		return 10000;
 	switch (event->config) {
@@ -66,6 +68,16 @@ static void describe_slot(const struct pmc *pmc, struct pmc_slot *slot, const st
 	info->events_per_second = likely_rate(event);
 }
 
+/* The record raises the PMI, and not the overflow. */
+static void make_precise(const struct pmc *pmc, struct pmc_counter *counter)
+{
+	counter->is_precise = true;
+	counter->allowed &= pebs_counters(&pmc->caps, pmc->pebs.format, counter->code);
+	counter->select &= ~SELECT_INT;
+	if (pmc->pebs.format >= PEBS_FIRST_ADAPTIVE)
+		counter->select |= SELECT_ADAPTIVE;
+}
+
 /* Writes the terms after the last counter in `list`. The caller raises `count` if they fit. */
 static const char *encode_terms(struct pmc *pmc, const struct pmc_slot *slot,
 				const struct derived_event *derived, uint32_t extra_msr)
@@ -84,6 +96,8 @@ static const char *encode_terms(struct pmc *pmc, const struct pmc_slot *slot,
 		if (why)
 			return why;
 		counter->allowed &= pmc->counters.usable;
+		if (i == 0 && slot->flags & EVENT_PRECISE)
+			make_precise(pmc, counter);
 		if (derived->counters)
 			counter->allowed &= derived->counters | ~GENERAL_COUNTERS;
 	}
@@ -139,7 +153,7 @@ static bool takes_value(uint32_t msr, uint64_t value)
 /* Writes the event's second register, if any, and changes its code to the one that reads that
  * register. */
 static enum pmc_result take_extra_register(const struct pmc *pmc, struct derived_event *derived,
-					   uint32_t *msr, const char **why)
+					   bool is_precise, uint32_t *msr, const char **why)
 {
 	struct extra_choice choices[EXTRA_MAX_CHOICES];
 	unsigned count = extra_choices(&pmc->caps, derived->terms[0].code, choices);
@@ -148,8 +162,9 @@ static enum pmc_result take_extra_register(const struct pmc *pmc, struct derived
 		return PMC_ADDED;
 	if (!count)
 		return pmc_refuse(why, "its code has no second register on this core");
-	if (choices[0].msr == MSR_PEBS_LD_LAT)
-		return pmc_refuse(why, "load latency events work only with precise sampling");
+	if (choices[0].msr == MSR_PEBS_LD_LAT && !is_precise)
+		return pmc_refuse(why,
+				  "load latency events work only with precise sampling; add :p");
 	for (unsigned i = 0; i < count; i++) {
 		if (holds_another_value(pmc, choices[i].msr, derived->config1))
 			continue;
@@ -170,14 +185,16 @@ enum pmc_result counters_add(struct pmc *pmc, struct pmc_slot *slot, const struc
 	struct pmc_counters *counters = &pmc->counters;
 	struct derived_event derived;
 	uint32_t extra_msr = 0;
+	bool is_precise = event->flags & EVENT_PRECISE;
 
-	*why = derived_find(&pmc->caps, event, &derived);
-	if (!*why && event->flags & EVENT_SAMPLED)
+	*why = is_precise ? pebs_event(&pmc->caps, pmc->pebs.format, event, &derived)
+			  : derived_find(&pmc->caps, event, &derived);
+	if (!*why && event->flags & EVENT_SAMPLED && !is_precise)
 		*why = check_sampling(pmc, &derived);
 	if (*why)
 		return PMC_UNAVAILABLE;
 
-	enum pmc_result result = take_extra_register(pmc, &derived, &extra_msr, why);
+	enum pmc_result result = take_extra_register(pmc, &derived, is_precise, &extra_msr, why);
 
 	if (result != PMC_ADDED)
 		return result;

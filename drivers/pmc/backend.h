@@ -14,7 +14,6 @@ struct pmc_backend {
 	void (*start)(struct pmc *pmc);
 	void (*stop)(struct pmc *pmc);
 	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
-	bool (*next_sample)(struct pmc *pmc, unsigned *slot, struct sample *sample);
 	void (*release)(struct pmc *pmc);
 	uint64_t (*take)(struct pmc *pmc, struct pmc_slot *slot);
 	int64_t (*remaining)(struct pmc *pmc, struct pmc_slot *slot);
@@ -31,6 +30,7 @@ struct pmc_backend {
 };
 
 extern const struct pmc_backend intel_backend, amd_backend, polled_backend, netburst_backend;
+extern const struct pmc_backend pebs_backend, ibs_backend;
 extern const struct pmc_backend legacy_lbr_backend, architectural_lbr_backend, amd_lbr_backend;
 extern const struct pmc_backend timer_backend, shared_timer_backend, tsc_backend, uncore_backend;
 

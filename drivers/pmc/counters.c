@@ -12,7 +12,8 @@ static uint64_t fixed_nibble(const struct pmc_counter *counter)
 	uint64_t nibble = (select & SELECT_OS ? FIXED_OS : 0) |
 			  (select & SELECT_USR ? FIXED_USR : 0) |
 			  (select & SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) |
-			  (select & SELECT_INT ? FIXED_PMI : 0);
+			  (select & SELECT_INT ? FIXED_PMI : 0) |
+			  (select & SELECT_ADAPTIVE ? FIXED_ADAPTIVE : 0);
 
 	return nibble << 4 * (counter->number - FIRST_FIXED);
 }
@@ -26,22 +27,25 @@ static void note_sampled(struct pmc *pmc, const struct pmc_counter *counter)
 	constraint_period(&pmc->caps, counter->code, &step);
 	slot->arm_msr = counter->count_msr;
 	slot->arm_mask = align_down(caps_count_mask(&pmc->caps, counter->number), step);
-	if (!counters->sampled && counter->number != REFERENCE_COUNTER) {
+	if (!counters->sampled && counter->number != REFERENCE_COUNTER && !counter->is_precise) {
 		counters->first_sampled = BIT(counter->number);
 		counters->first_sampled_slot = pmc_slot_bit(pmc, slot);
 	}
 	counters->sampled |= BIT(counter->number);
+	counters->precise |= counter->is_precise ? BIT(counter->number) : 0;
+	counters->pmi_status |= counter->is_precise ? STATUS_PEBS_BUFFER : BIT(counter->number);
 	slot->arm(pmc, slot, INT32_MAX);
 }
 
 static void program_one(struct pmc *pmc, struct pmc_counter *counter)
 {
 	const struct pmu_registers *registers = &pmc->caps.registers;
+	const struct pmc_slot *slot = &pmc->slots[counter->slot];
 
 	counter->count_msr = caps_count_msr(&pmc->caps, counter->number);
 	counter->last = counter->wraps = 0;
 	pmc->counters.in_use |= BIT(counter->number);
-	if (pmc->slots[counter->slot].flags & EVENT_SAMPLED)
+	if (slot->flags & EVENT_SAMPLED && counter == &pmc->counters.list[slot->first])
 		note_sampled(pmc, counter);
 	else
 		wrmsr(counter->count_msr, 0);
@@ -56,7 +60,8 @@ void counters_program(struct pmc *pmc)
 	struct pmc_counters *counters = &pmc->counters;
 	uint64_t before = counters->in_use, fixed_control = counters->firmware_fixed_control;
 
-	counters->in_use = counters->sampled = 0;
+	pebs_program(pmc, false);
+	counters->in_use = counters->sampled = counters->precise = counters->pmi_status = 0;
 	counters->first_sampled = UINT64_MAX;
 	if (pmc->working[UNIT_COUNTERS]->prepare)
 		pmc->working[UNIT_COUNTERS]->prepare(pmc);
@@ -71,7 +76,9 @@ void counters_program(struct pmc *pmc)
 	if (pmc->caps.registers.clear)
 		wrmsr(pmc->caps.registers.clear,
 		      rdmsr(pmc->caps.registers.status) &
-			      (before | counters->in_use | STATUS_LBR_FROZEN));
+			      (before | counters->in_use | STATUS_LBR_FROZEN |
+			       (pmc->pebs.format ? STATUS_PEBS_BUFFER : 0)));
+	pebs_program(pmc, true);
 	pmc_unmask();
 }
 
@@ -166,6 +173,8 @@ int64_t counters_remaining(struct pmc *pmc, struct pmc_slot *slot)
 	int64_t left = (int64_t)((-rdmsr(slot->arm_msr) & mask) - slot->postponed);
 
 	slot->postponed = 0;
+	if (slot->flags & EVENT_PRECISE) /* only its own record can say where a sample belongs */
+		left = left > 0 ? left : 1;
 	return left > 0 ? (int64_t)max_u64((uint64_t)left, slot->min_period) : left;
 }
 
@@ -190,7 +199,7 @@ void counters_stop(struct pmc *pmc)
 
 uint32_t counters_claim_status(struct pmc *pmc)
 {
-	uint64_t overflowed = pmc->counters.status & pmc->counters.in_use;
+	uint64_t overflowed = pmc->counters.status & pmc->counters.in_use & ~pmc->counters.precise;
 	uint32_t slots = 0;
 
 	if (!overflowed)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drivers/pmc/backend.h"
+#include "drivers/pmc/extra.h"
 #include "drivers/pmc/registers.h"
 
 #define FOR_EACH_COUNTER(counter, pmc)                              \
@@ -30,6 +31,9 @@ void counters_arm(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period)
 
 /* Writes `list` to the hardware, and turns off the counters that are no longer in it. */
 void counters_program(struct pmc *pmc);
+
+/* Turns PEBS on for the precise counters in `list`, or off for all. */
+void pebs_program(struct pmc *pmc, bool on);
 
 /* Rearms counters that have overflowed: KVM can drop a PMI that races with a stop. */
 void counters_recover(struct pmc *pmc);

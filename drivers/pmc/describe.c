@@ -70,6 +70,8 @@ void pmc_write_description(struct pmc *pmc)
 		add_text(&text, pmc->caps.lbr.freezes ? " branch records"
 						      : " branch records (user mode only)");
 	}
+	if (pmc->working[UNIT_PRECISE])
+		add_text(&text, caps_amd(&pmc->caps) ? ", IBS" : ", PEBS");
 	if (pmc->working[UNIT_UNCORE])
 		add_text(&text, ", uncore");
 	add_text(&text, "; timer: ");

@@ -43,7 +43,7 @@ static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 /* A counter can overflow before a late unmask. Its PMI is then lost, and no other would follow. */
 static void recover_lost_interrupt(struct pmc *pmc)
 {
-	if (rdmsr(IA32_PERF_GLOBAL_STATUS) & pmc->counters.sampled) {
+	if (rdmsr(IA32_PERF_GLOBAL_STATUS) & pmc->counters.pmi_status) {
 		pmc_expect_spurious_nmi(pmc);
 		apic_send(apic_id(), APIC_NMI);
 	}

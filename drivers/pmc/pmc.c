@@ -18,14 +18,14 @@ void pmc_expect_spurious_nmi(struct pmc *pmc)
 static void start_all(struct pmc *pmc)
 {
 	FOR_EACH_UNIT(unit)
-		if (pmc->active[unit])
+		if (pmc->active[unit] && pmc->active[unit]->start)
 			pmc->active[unit]->start(pmc);
 }
 
 static void stop_all(struct pmc *pmc)
 {
 	FOR_EACH_UNIT_BACKWARD(unit)
-		if (pmc->active[unit])
+		if (pmc->active[unit] && pmc->active[unit]->stop)
 			pmc->active[unit]->stop(pmc);
 }
 
@@ -37,6 +37,7 @@ static uint32_t claim_all(struct pmc *pmc, const struct trap_frame *frame)
 {
 	uint32_t claimed = 0;
 
+#pragma GCC unroll 8
 	FOR_EACH_UNIT_BACKWARD(unit)
 		if (pmc->active[unit] && pmc->active[unit]->claim)
 			claimed |= pmc->active[unit]->claim(pmc, frame);
@@ -85,8 +86,10 @@ static void choose_dispatch(struct pmc *pmc)
 	pmc->release = backend->release ? backend->release : release_all;
 }
 
-static enum pmc_unit unit_of(const struct event *event)
+static enum pmc_unit unit_of(const struct pmc *pmc, const struct event *event)
 {
+	if (event->flags & EVENT_PRECISE && caps_amd(&pmc->caps))
+		return UNIT_PRECISE;
 	if (event->source == EVENT_TIMER && event->flags & EVENT_SAMPLED)
 		return UNIT_TIMER;
 	if (event->source == EVENT_TIMER || event->source == EVENT_TSC)
@@ -103,13 +106,30 @@ static const char *why_absent(const struct pmc *pmc, enum pmc_unit unit)
 	return pmc->no_counters;
 }
 
+static const char *why_imprecise(const struct pmc *pmc, const struct event *event)
+{
+	if (event->source != EVENT_GENERIC && event->source != EVENT_RAW &&
+	    event->source != EVENT_MEMORY)
+		return "only the events of a core's counters can be precise";
+	if (!(event->flags & EVENT_SAMPLED))
+		return "it can only be sampled";
+	if (pmc->working[UNIT_PRECISE])
+		return NULL;
+	return pmc->caps.hypervisor ? "the hypervisor offers no precise sampling; try --machine "
+				      "vpmu, or --image on real hardware"
+				    : "precise sampling needs working PEBS, from Haswell on, or "
+				      "the IBS of a Zen";
+}
+
 static enum pmc_result add_to_unit(struct pmc *pmc, const struct event *event,
 				   struct pmc_slot_info *info, const char **why)
 {
-	enum pmc_unit unit = unit_of(event);
+	enum pmc_unit unit = unit_of(pmc, event);
 	const struct pmc_backend *backend = pmc->working[unit];
 	struct pmc_slot *slot = &pmc->slots[pmc->slot_count];
 
+	if (event->flags & EVENT_PRECISE && why_imprecise(pmc, event))
+		return pmc_refuse(why, why_imprecise(pmc, event));
 	if (!backend)
 		return pmc_refuse(why, why_absent(pmc, unit));
 	*slot = (struct pmc_slot){
@@ -121,24 +141,37 @@ static enum pmc_result add_to_unit(struct pmc *pmc, const struct event *event,
 	if (result == PMC_ADDED) {
 		pmc->slot_count++;
 		pmc->active[unit] = backend;
+		if (event->flags & EVENT_PRECISE)
+			pmc->active[UNIT_PRECISE] = pmc->working[UNIT_PRECISE];
 		choose_dispatch(pmc);
 	}
 	return result;
 }
 
-static enum pmc_result add_default(struct pmc *pmc, struct event event, struct pmc_slot_info *info,
+/* A precise sample keeps its callers only with an LBR, so without one it is not the better kind. */
+static enum pmc_result add_best(struct pmc *pmc, struct event *event, struct pmc_slot_info *info,
+				const char **why)
+{
+	event->flags |= EVENT_PRECISE;
+	if (pmc->working[UNIT_LBR] && add_to_unit(pmc, event, info, why) == PMC_ADDED)
+		return PMC_ADDED;
+	event->flags &= ~EVENT_PRECISE;
+	return add_to_unit(pmc, event, info, why);
+}
+
+static enum pmc_result add_default(struct pmc *pmc, struct event *event, struct pmc_slot_info *info,
 				   const char **why)
 {
-	event.source = EVENT_GENERIC;
-	event.config = GENERIC_CYCLES;
+	event->source = EVENT_GENERIC;
+	event->config = GENERIC_CYCLES;
 
-	enum pmc_result result = add_to_unit(pmc, &event, info, why);
+	enum pmc_result result = add_best(pmc, event, info, why);
 
 	if (result == PMC_UNAVAILABLE) {
-		event.source = EVENT_TIMER;
-		result = add_to_unit(pmc, &event, info, why);
+		event->source = EVENT_TIMER;
+		result = add_to_unit(pmc, event, info, why);
 	}
-	info->name = event.source == EVENT_TIMER ? "timer" : "cycles";
+	info->name = event->source == EVENT_TIMER ? "timer" : "cycles";
 	return result;
 }
 
@@ -149,14 +182,18 @@ enum pmc_result pmc_add(struct pmc *pmc, const struct event *event, struct pmc_s
 		*why = "there are too many events at once";
 		return PMC_FULL;
 	}
-	return event->source == EVENT_DEFAULT ? add_default(pmc, *event, info, why)
-					      : add_to_unit(pmc, event, info, why);
+	if (event->source != EVENT_DEFAULT && !(event->flags & EVENT_PRECISE_IF_ABLE))
+		return add_to_unit(pmc, event, info, why);
+
+	struct event copy = *event;
+
+	return (copy.source == EVENT_DEFAULT ? add_default : add_best)(pmc, &copy, info, why);
 }
 
 const char *pmc_add_branches(struct pmc *pmc, uint32_t filter)
 {
 	const struct pmc_backend *backend = pmc->working[UNIT_LBR];
-	bool frozen = pmc->caps.lbr.freezes && !pmc->active[UNIT_TIMER];
+	bool frozen = pmc->caps.lbr.freezes && !pmc->active[UNIT_TIMER] && !pmc->ibs.slots;
 	const char *why = backend ? lbr_fit_filter(&pmc->caps, frozen, &filter) : pmc->no_lbr;
 
 	if (!backend || why)
@@ -191,16 +228,6 @@ uint64_t pmc_take(struct pmc *pmc, unsigned slot)
 int64_t pmc_remaining(struct pmc *pmc, unsigned slot)
 {
 	return pmc->active[pmc->slots[slot].unit]->remaining(pmc, &pmc->slots[slot]);
-}
-
-bool pmc_next_sample(struct pmc *pmc, unsigned *slot, struct sample *sample)
-{
-	*sample = (struct sample){.depth = 1};
-	FOR_EACH_UNIT(unit)
-		if (pmc->active[unit] && pmc->active[unit]->next_sample &&
-		    pmc->active[unit]->next_sample(pmc, slot, sample))
-			return true;
-	return false;
 }
 
 void pmc_forget_branches(struct pmc *pmc)

@@ -2,8 +2,8 @@
  * The counters of one CPU, whatever its maker. Every call runs on that CPU. Events are added while
  * the counters are stopped, on one CPU at a time, and each takes the next slot from 0. Then the LBR
  * is added, and last the sampling slots are armed. All slots start and stop together. The NMI
- * handler calls pmc_claim; then pmc_skid, pmc_arm and pmc_branches for each claimed slot, and
- * pmc_next_sample for buffered samples; and last pmc_release.
+ * handler calls pmc_claim; then pmc_skid, pmc_arm, pmc_record and pmc_branches for each claimed
+ * slot; and last pmc_release.
  */
 #pragma once
 
@@ -38,8 +38,8 @@ enum pmc_result {
 };
 
 /*
- * Adds any but a software event; EVENT_SAMPLED asks for NMIs. Unless it was added,
- * `why` says what is wrong and what to try.
+ * Adds any but a software event; EVENT_SAMPLED asks for NMIs, and only then can it be precise.
+ * Unless it was added, `why` says what is wrong and what to try.
  */
 enum pmc_result pmc_add(struct pmc *pmc, const struct event *event, struct pmc_slot_info *info,
 			const char **why);
@@ -75,7 +75,7 @@ uint64_t pmc_take(struct pmc *pmc, unsigned slot);
  */
 int64_t pmc_remaining(struct pmc *pmc, unsigned slot);
 
-/* Whether a sampling slot is a counter. The other kind is the timer, which keeps its own pace. */
+/* Whether a sampling slot is a counter. The other kinds are the timer and IBS. */
 static inline bool pmc_is_counter(const struct pmc *pmc, unsigned slot)
 {
 	return pmc->slots[slot].unit == UNIT_COUNTERS;
@@ -122,21 +122,24 @@ void pmc_forget_branches(struct pmc *pmc);
 /*
  * NMI: freezes the counters, and returns a bit for each slot that has overflowed, also if it has
  * been stopped since. PMC_EXPECTED alone means a PMU or timer NMI that has no sample; it never
- * comes with other bits. PMC_BUFFERED means that samples wait for pmc_next_sample.
+ * comes with other bits.
  */
 #define PMC_EXPECTED 0x80000000U
-#define PMC_BUFFERED 0x40000000U
 static inline uint32_t pmc_claim(struct pmc *pmc, const struct trap_frame *frame)
 {
 	return pmc->claim(pmc, frame);
 }
 
-/*
- * NMI, after a claim with PMC_BUFFERED: delivers the oldest sample that the hardware has recorded
- * by itself, or returns false if none is left. It fills in `tsc`, one frame and the parts of
- * `sample`, which has SAMPLE_MAX_SIZE bytes. The back end starts the slot's next period.
- */
-bool pmc_next_sample(struct pmc *pmc, unsigned *slot, struct sample *sample);
+static inline bool pmc_is_precise(const struct pmc *pmc, unsigned slot)
+{
+	return pmc->slots[slot].flags & EVENT_PRECISE;
+}
+
+/* NMI: the record of a precise slot that has been claimed. If its `ip` is 0, it is of no use. */
+static inline const struct precise_record *pmc_record(const struct pmc *pmc, unsigned slot)
+{
+	return &pmc->slots[slot].record;
+}
 
 /* NMI: stores up to SAMPLE_MAX_BRANCHES, newest first, and returns how many. */
 unsigned pmc_branches(struct pmc *pmc, struct branch *branches);

@@ -186,6 +186,23 @@ static const char *probe_lbr(struct pmc *pmc)
 	return NULL;
 }
 
+/* Only a record can make the slot fire. */
+static void probe_precise(struct pmc *pmc)
+{
+	const struct pmc_backend *backend = caps_amd(&pmc->caps) ? &ibs_backend : &pebs_backend;
+	struct event event = {.source = EVENT_GENERIC,
+			      .config = GENERIC_CYCLES,
+			      .flags = BOTH_RINGS | EVENT_SAMPLED | EVENT_PRECISE};
+	struct pmc_slot_info info;
+	const char *why;
+
+	if (!pmc->counters.interrupts_work || !backend->probe(pmc))
+		return;
+	pmc->working[UNIT_PRECISE] = backend;
+	if (pmc_add(pmc, &event, &info, &why) != PMC_ADDED || !fires(pmc, &info, 0))
+		pmc->working[UNIT_PRECISE] = NULL;
+}
+
 static void probe_timer(struct pmc *pmc)
 {
 	struct event event = {.source = EVENT_TIMER, .flags = BOTH_RINGS | EVENT_SAMPLED};
@@ -228,6 +245,7 @@ void pmc_probe(struct pmc *pmc, unsigned cpu_index)
 	read_caps(pmc);
 	pmc->no_counters = probe_counters(pmc);
 	pmc->no_lbr = probe_lbr(pmc);
+	probe_precise(pmc);
 	pmc->working[UNIT_TSC] = &tsc_backend;
 	pmc->working[UNIT_UNCORE] = uncore_backend.probe(pmc) ? &uncore_backend : NULL;
 	if (!cpu_index) {

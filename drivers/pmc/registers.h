@@ -43,6 +43,7 @@
 #define SELECT_INV        BIT(23)
 #define SELECT_CMASK(n)   ((uint64_t)(n) << 24)
 #define SELECT_AMD_EVENT  (UINT64_C(0xf) << 32)
+#define SELECT_ADAPTIVE   BIT(34)
 #define SELECT_EQ         BIT(36)
 #define SELECT_UMASK2     (UINT64_C(0xff) << 40)
 
@@ -59,6 +60,7 @@
 #define FIXED_USR        0x2U
 #define FIXED_ANY_THREAD 0x4U
 #define FIXED_PMI        0x8U
+#define FIXED_ADAPTIVE   BIT(32)
 #define FIXED_NIBBLE     UINT64_C(0xf)
 
 /* Counters are numbered as in the global registers: general ones from 0, fixed ones from here. */
@@ -66,7 +68,8 @@
 #define FIXED(number)    BIT(FIRST_FIXED + (number))
 #define GENERAL_COUNTERS UINT64_C(0xffffffff)
 
-#define STATUS_LBR_FROZEN BIT(58)
+#define STATUS_LBR_FROZEN  BIT(58)
+#define STATUS_PEBS_BUFFER BIT(62)
 
 #define CAPABILITY_LBR_FORMAT UINT64_C(0x3f)
 #define CAPABILITY_FW_WRITE   BIT(13)

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "arch/x86/trap.h"
-#include "drivers/pmc/caps.h"
+#include "drivers/pmc/precise_format.h"
 
 #define PMC_MAX_SLOTS    24
 #define PMC_MAX_COUNTERS 24
@@ -21,6 +21,7 @@ enum pmc_unit {
 	UNIT_TSC,
 	UNIT_UNCORE,
 	UNIT_LBR,
+	UNIT_PRECISE, /* PEBS, whose slots belong to the counters, or IBS */
 	UNIT_COUNTERS,
 	UNITS
 };
@@ -37,6 +38,7 @@ struct pmc_slot {
 	uint64_t min_period;
 	uint64_t handler_cost; /* see pmc_measure_handler; NMI */
 	uint64_t postponed;    /* how far the counter's overflow lies past the period's end; NMI */
+	struct precise_record record; /* of a precise slot that has been claimed; NMI */
 };
 
 /* A hardware counter, which counts one term of a slot's derived event. */
@@ -49,6 +51,7 @@ struct pmc_counter {
 	uint32_t select_msr, count_msr, extra_msr;
 	int32_t factor;
 	uint8_t number, slot;
+	bool is_precise;
 };
 
 struct pmc_counters {
@@ -56,6 +59,8 @@ struct pmc_counters {
 	uint64_t idle_control;       /* its value while stopped: the firmware's bits */
 	uint64_t status;             /* from pmc_claim to pmc_release; NMI */
 	uint64_t in_use, sampled;    /* by counter number */
+	uint64_t precise;            /* those of them that PEBS samples */
+	uint64_t pmi_status;         /* the status bits that raise a PMI for a sample */
 	uint64_t first_sampled;      /* the lowest bit of `sampled`, or all ones */
 	uint32_t first_sampled_slot; /* as a bit */
 	bool late_unmask;
@@ -77,6 +82,33 @@ struct pmc_lbr {
 	uint64_t select;      /* for MSR_LBR_SELECT */
 	uint32_t control_msr; /* the register that turns the LBR on */
 	uint64_t control, idle_control;
+};
+
+#define PEBS_RECORDS 16 /* more than there are counters to make them */
+
+struct pmc_pebs {
+	/* The debug store area, as the CPU reads it. */
+	struct {
+		uint64_t branch_trace[4];
+		uint64_t *base;
+		uint64_t *volatile index; /* the CPU advances it; NMI */
+		uint64_t *maximum, *threshold;
+		uint64_t resets[48]; /* what each counter holds after its record: 0 */
+	} __attribute__((aligned(64))) store;
+	uint64_t records[PEBS_RECORDS * PEBS_RECORD_WORDS];
+	uint64_t enable; /* what IA32_PEBS_ENABLE holds */
+	unsigned format;
+};
+
+struct pmc_ibs {
+	uint64_t mode;         /* the control bit that says what it counts */
+	uint64_t asked_period; /* of its events, which must agree */
+	uint64_t left;         /* of this period, as of the last start; NMI */
+	uint32_t slots;
+	uint8_t accesses[PMC_MAX_SLOTS]; /* ACCESS_LOAD or ACCESS_STORE, or 0 for any op */
+	bool wants_data;
+	volatile bool started;
+	bool has_ended; /* from pmc_claim to pmc_release; NMI */
 };
 
 /* Times are TSC values or ticks; TIMER_NEVER stands for none. */
@@ -118,4 +150,6 @@ struct pmc {
 	bool has_aperf, has_smi_count;
 	const char *no_counters, *no_lbr; /* why not, or NULL */
 	char description[256];
+	struct pmc_ibs ibs;
+	struct pmc_pebs pebs;
 };

@@ -142,7 +142,7 @@ void meter_attach(struct thread_profile *thread)
 		set_thread(cpu, thread);
 		load_periods(cpu, thread);
 	}
-	if (meter->has_branches)
+	if (meter->has_branches || meter->has_history)
 		pmc_forget_branches(&cpu->pmc);
 	cpu->counters.pauses = 1;
 	counters_resume();
@@ -209,7 +209,8 @@ void meter_reset(void)
 	cpu->counters.pauses = 1;
 	set_thread(cpu, &idle_thread);
 	meter->is_usual = meter->sampling_slots & 1 && meter->slot_events[0] == 0 &&
-			  session.events[0].flags & EVENT_USER && session.takes_chains;
+			  session.events[0].flags & EVENT_USER && session.takes_chains &&
+			  !pmc_is_precise(&cpu->pmc, 0);
 	meter->call_calibrations = 0;
 	memset(meter->costs, 0, sizeof(meter->costs));
 	if (meter->counting_slots && !session.sampled_events)

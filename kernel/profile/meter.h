@@ -41,7 +41,8 @@ struct meter {
 	_Alignas(CACHE_LINE) struct ring ring;
 	struct thread_profile *thread; /* whom the counters run for, unless they are paused */
 	bool has_branches;
-	bool is_usual; /* slot 0 samples event 0, in ring 3 too, with chains and no branches */
+	bool has_history; /* the LBR keeps all of the program's branches, for precise samples */
+	bool is_usual;    /* slot 0 samples event 0, in ring 3 too, with chains and not precisely */
 	struct totals totals;
 	_Alignas(CACHE_LINE) struct sampler samplers[PLAN_MAX_EVENTS];
 

@@ -12,6 +12,7 @@
 #include "kernel/profile/branches.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
+#include "kernel/profile/rewind.h"
 #include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/walk.h"
@@ -114,22 +115,75 @@ ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler
 		period_credit(period, period_next(period, sample->tsc), skid, &sample->period));
 }
 
+static void skip_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
+{
+	struct sample skipped = {.tsc = rdtsc()};
+
+	rearm(&cpu->pmc, slot, meter_of(cpu)->slot_samplers[slot], &skipped, frame);
+}
+
 static void lose_sample(struct cpu *cpu, unsigned slot, enum loss cause,
 			const struct trap_frame *frame)
 {
-	struct sample lost = {.tsc = rdtsc()};
-
 	meter_of(cpu)->totals.lost[cause]++;
-	rearm(&cpu->pmc, slot, meter_of(cpu)->slot_samplers[slot], &lost, frame);
+	skip_sample(cpu, slot, frame);
+}
+
+ALWAYS_INLINE void add_part(struct sample *sample, enum sample_part_kind kind, const void *payload,
+			    size_t size)
+{
+	struct sample_part *part = sample_next_part(sample);
+
+	memcpy(part->payload, payload, size);
+	sample_add_part(sample, part, kind, size);
+}
+
+ALWAYS_INLINE void add_hardware_parts(struct cpu *cpu, struct sample *sample,
+				      const struct precise_record *record)
+{
+	if (record->access.flags)
+		add_part(sample, PART_ACCESS, &record->access, sizeof(record->access));
+	if (meter_of(cpu)->has_branches)
+		branches_add(&cpu->pmc, sample);
+}
+
+/* Moves the sample from the NMI's place to that of its record, or defers it with what that takes.
+ */
+static bool commit_precise(struct cpu *cpu, struct sample *sample,
+			   const struct precise_record *record, const struct trap_frame *frame)
+{
+	struct meter *meter = meter_of(cpu);
+	struct rewind rewind;
+
+	sample->flags =
+		(sample->flags & ~PMCLOG_CHAIN_USER) | (record->ip >> 63 ? 0 : PMCLOG_CHAIN_USER);
+	if (session.takes_chains)
+		rewind_find(&rewind, cpu, record, sample);
+	else
+		sample->frames[0] = record->ip;
+	if (sample->end == CHAIN_NO_STACK) {
+		add_part(sample, PART_REWIND, &rewind, rewind_size(&rewind));
+		add_hardware_parts(cpu, sample, record);
+		if (thread_defer(meter->thread, sample))
+			return request_capture(cpu, frame);
+		sample->part_words = 0;
+	}
+	if (session.takes_chains)
+		rewind_apply(&rewind, sample);
+	add_hardware_parts(cpu, sample, record);
+	ring_commit(&meter->ring, sample_size(sample));
+	return false;
 }
 
 static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
 {
 	struct meter *meter = meter_of(cpu);
 	struct sampler *sampler = meter->slot_samplers[slot];
-	const struct thread_profile *thread =
-		is_handler_event(meter, slot, frame) || !cpu->counters.are_running ? NULL
-										   : meter->thread;
+	const struct precise_record *record =
+		pmc_is_precise(&cpu->pmc, slot) ? pmc_record(&cpu->pmc, slot) : NULL;
+	bool is_outside =
+		!cpu->counters.are_running || (!record && is_handler_event(meter, slot, frame));
+	const struct thread_profile *thread = is_outside ? NULL : meter->thread;
 	struct sample *sample = ring_reserve(&meter->ring);
 	bool divert = ring_needs_reader(&meter->ring) && wake_worker(cpu, frame);
 
@@ -137,47 +191,25 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 		pmc_postpone(&cpu->pmc, slot);
 		return divert;
 	}
+	if (record && record->is_unwanted) {
+		skip_sample(cpu, slot, frame);
+		return divert;
+	}
 	meter->totals.taken++;
 	if (!thread || ring_is_full(&meter->ring)) {
 		lose_sample(cpu, slot, thread ? LOSS_RING_FULL : LOSS_OUTSIDE, frame);
 		return divert;
 	}
+	if (record && !record->ip) {
+		lose_sample(cpu, slot, LOSS_IMPRECISE, frame);
+		return divert;
+	}
 	fill_header(sample, thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, thread, frame);
 	rearm(&cpu->pmc, slot, sampler, sample, frame);
+	if (record)
+		return commit_precise(cpu, sample, record, frame) || divert;
 	return commit_or_defer(cpu, sample, frame) || divert;
-}
-
-/*
- * Takes the samples that a back end has buffered. The stack has changed since each was recorded, so
- * its chain is the sampled instruction alone.
- */
-static __attribute__((noinline)) bool take_buffered_samples(struct cpu *cpu,
-							    const struct trap_frame *frame)
-{
-	struct meter *meter = meter_of(cpu);
-	unsigned slot;
-
-	SAMPLE_BUFFER(buffered);
-	while (pmc_next_sample(&cpu->pmc, &slot, buffered)) {
-		struct sample *sample = ring_reserve(&meter->ring);
-
-		meter->totals.taken++;
-		if (!meter->thread || ring_is_full(&meter->ring)) {
-			meter->totals.lost[meter->thread ? LOSS_RING_FULL : LOSS_OUTSIDE]++;
-			continue;
-		}
-		fill_header(sample, meter->thread, meter->slot_samplers[slot],
-			    (int64_t)buffered->frames[0] >= 0);
-		sample->tsc = buffered->tsc;
-		sample->frames[0] = buffered->frames[0];
-		chain_finish(sample, (struct unwind_result){sample->frames + 1,
-							    session.takes_chains ? CHAIN_LATE
-										 : CHAIN_COMPLETE});
-		sample_copy_parts(sample, buffered);
-		ring_commit(&meter->ring, sample_size(sample));
-	}
-	return ring_needs_reader(&meter->ring) && wake_worker(cpu, frame);
 }
 
 static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t claimed,
@@ -186,9 +218,7 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	uint32_t slots = claimed & meter_of(cpu)->sampling_slots;
 	bool divert = false;
 
-	if (unlikely(claimed & PMC_BUFFERED))
-		divert = take_buffered_samples(cpu, frame);
-	else if (!slots && claimed)
+	if (!slots && claimed)
 		meter_of(cpu)->totals.other_nmis++;
 	else if (!slots)
 		meter_of(cpu)->totals.unclaimed_nmis++;

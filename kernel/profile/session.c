@@ -74,6 +74,22 @@ static enum pmc_result add_event(struct cpu *cpu, unsigned index, struct attempt
 	return PMC_ADDED;
 }
 
+/* The chains of precise samples need every branch of the program. See rewind.h. */
+static bool keep_history(struct cpu *cpu)
+{
+	const uint32_t all = BRANCHES_USER | BRANCHES_ANY_TYPE;
+	const struct plan *plan = session.plan;
+	bool is_needed = false;
+
+	FOR_EACH_BIT(slot, meter_of(cpu)->sampling_slots)
+		is_needed |= pmc_is_precise(&cpu->pmc, (unsigned)slot);
+	if (!is_needed || plan->flags & PLAN_NO_CHAINS)
+		return false;
+	if (plan->branches)
+		return meter_of(cpu)->has_branches && (plan->branches & all) == all;
+	return !pmc_add_branches(&cpu->pmc, all);
+}
+
 static void try_events(void *argument)
 {
 	struct attempt *attempt = argument;
@@ -95,6 +111,7 @@ static void try_events(void *argument)
 	attempt->why_no_branches =
 		session.plan->branches ? pmc_add_branches(&cpu->pmc, session.plan->branches) : NULL;
 	meter_of(cpu)->has_branches = session.plan->branches && !attempt->why_no_branches;
+	meter_of(cpu)->has_history = keep_history(cpu);
 	meter_of(cpu)->events = attempt->placed;
 }
 

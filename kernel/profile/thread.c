@@ -6,6 +6,7 @@
 #include "kernel/mm/memory.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
+#include "kernel/profile/rewind.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
 
@@ -303,6 +304,7 @@ static void finish(const struct thread_profile *thread, const struct sample *def
 {
 	SAMPLE_BUFFER(sample);
 	uint64_t *last = &sample->frames[deferred->depth - 1];
+	const struct sample_part *rewind = sample_find_part(deferred, PART_REWIND);
 
 	memcpy(sample, deferred, sizeof(*sample) + deferred->depth * sizeof(uint64_t));
 	sample->end = CHAIN_LATE;
@@ -313,6 +315,8 @@ static void finish(const struct thread_profile *thread, const struct sample *def
 						    sample->frames + PMCLOG_MAX_FRAMES));
 		*last -= is_leaf;
 	}
+	if (rewind)
+		rewind_apply((const struct rewind *)rewind->payload, sample);
 	sample_copy_parts(sample, deferred);
 	meter_of(this_cpu())->totals.deferred++;
 	log_sample(sample);

@@ -90,7 +90,7 @@ static void mistakes_are_named(void **state)
 	assert_refused("", "empty");
 	assert_refused("cycles,", "empty");
 	assert_refused("cylces", "unknown event 'cylces'");
-	assert_refused("cycles:pp", "modifier");
+	assert_refused("cycles:G", "modifier");
 	assert_refused("r10000000000000000", "unknown event");
 	assert_refused("cpu/umask=1/", "event=");
 	assert_refused("cpu/event=0x1000/", "too large");

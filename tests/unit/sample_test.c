@@ -1,12 +1,11 @@
-/* A sample's tagged parts, and back ends that deliver several samples for one NMI. */
+/* A sample's tagged parts. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 
 #include <cmocka.h>
 
-#include "arch/x86/tsc.h"
-#include "drivers/pmc/backend.h"
+#include "common/sample.h"
 
 #define PART_OTHER ((enum sample_part_kind)7)
 
@@ -39,45 +38,10 @@ static void test_parts_are_found_by_kind_after_the_chain_has_grown(void **state)
 	assert_int_equal(sample_find_part(second, PART_BRANCHES)->payload[5], 205);
 }
 
-/* pmc.c links to this, but nothing here calls it. */
-uint64_t tsc_from_ns(uint64_t ns)
-{
-	return ns;
-}
-
-static unsigned buffered;
-
-static bool next_sample(struct pmc *pmc, unsigned *slot, struct sample *sample)
-{
-	if (!buffered)
-		return false;
-	*slot = buffered--;
-	add_part(sample, PART_OTHER, 1, *slot);
-	return true;
-}
-
-static void test_a_back_end_delivers_each_buffered_sample_once(void **state)
-{
-	static const struct pmc_backend plain, buffering = {.next_sample = next_sample};
-	static struct pmc pmc = {.active = {[UNIT_TIMER] = &plain, [UNIT_COUNTERS] = &buffering}};
-	uint64_t room[SAMPLE_MAX_SIZE / 8];
-	struct sample *sample = (void *)room;
-	unsigned slot;
-
-	for (unsigned expected = buffered = 3; expected; expected--) {
-		assert_true(pmc_next_sample(&pmc, &slot, sample));
-		assert_int_equal(slot, expected);
-		assert_int_equal(sample_size(sample), 40 + 8 + 16);
-		assert_int_equal(sample_find_part(sample, PART_OTHER)->payload[0], expected);
-	}
-	assert_false(pmc_next_sample(&pmc, &slot, sample));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_parts_are_found_by_kind_after_the_chain_has_grown),
-		cmocka_unit_test(test_a_back_end_delivers_each_buffered_sample_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -86,6 +86,8 @@ const char *events_unmodelled(const struct event *event, const char *model)
 			pmu.has_core_model || !(events_unmodelled_generics() & BIT(event->config));
 	else if (event->source == EVENT_RAW)
 		modelled = raw_modelled(event, pmu);
+	else if (event->source == EVENT_MEMORY)
+		modelled = pmu.has_core_model;
 	else if (event->source == EVENT_UNCORE)
 		modelled = (event->codes[0].cpu ? event->codes[0].config : event->config) ==
 			   UNCORE_CYCLES;

@@ -7,9 +7,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/access.h"
 #include "tools/bareprof/events/parts.h"
 
 #define MAX_SPELLING 4096
+#define LOAD_LATENCY 8 /* the default of ldlat, between the latencies of L1 and L2 */
 #define BOTH_RINGS   (EVENT_USER | EVENT_KERNEL)
 
 /* The fields of an event select, by perf's names. */
@@ -67,6 +69,11 @@ static bool is_config1(const char *name)
 	       !strcasecmp(name, "ldlat") || !strcasecmp(name, "frontend");
 }
 
+static bool is_loads(const struct event *event)
+{
+	return event->source == EVENT_MEMORY && event->config == ACCESS_LOAD;
+}
+
 /* `raw` says whether the terms may spell out an event select. */
 static bool parse_terms(char *terms, bool raw, struct event *event, struct events_error *error)
 {
@@ -83,6 +90,8 @@ static bool parse_terms(char *terms, bool raw, struct event *event, struct event
 			event->period = value;
 		else if (!strcasecmp(name, "period"))
 			return events_fail(error, "period= needs a number above 0");
+		else if (!strcasecmp(name, "ldlat") && is_loads(event))
+			event->config1 = value;
 		else if (!raw)
 			return events_fail(error, "a named event takes no term '%.64s'", name);
 		else if (is_config1(name) && event->source == EVENT_RAW)
@@ -93,18 +102,25 @@ static bool parse_terms(char *terms, bool raw, struct event *event, struct event
 	return true;
 }
 
-/* Takes "u", "k" or both off the end of `text`, after a colon or a slash. */
-static uint32_t cut_rings(char *text)
+static uint32_t modifier_flag(char letter)
+{
+	if (letter == 'p' || letter == 'P')
+		return letter == 'p' ? EVENT_PRECISE : EVENT_PRECISE_IF_ABLE;
+	return tolower((unsigned char)letter) == 'u' ? EVENT_USER : EVENT_KERNEL;
+}
+
+/* Takes the letters u, k, p and P off the end of `text`, after a colon or a slash. */
+static uint32_t cut_modifiers(char *text)
 {
 	char *start = text + strlen(text);
-	uint32_t rings = 0;
+	uint32_t flags = 0;
 
-	for (; start > text && strchr("ukUK", start[-1]); start--)
-		rings |= tolower((unsigned char)start[-1]) == 'u' ? EVENT_USER : EVENT_KERNEL;
-	if (!rings || start == text || !strchr(":/", start[-1]))
+	for (; start > text && strchr("ukUKpP", start[-1]); start--)
+		flags |= modifier_flag(start[-1]);
+	if (!flags || start == text || !strchr(":/", start[-1]))
 		return BOTH_RINGS;
 	start[start[-1] == ':' ? -1 : 0] = '\0';
-	return rings;
+	return flags & BOTH_RINGS ? flags : flags | BOTH_RINGS;
 }
 
 /* The program's own event. Its name is matched exactly, so only the prefix may be in any case. */
@@ -118,15 +134,15 @@ static bool parse_user_event(const char *name, struct event *event, struct event
 				   "'%.80s' needs a name of 1 to %zu characters, with no colon",
 				   name, sizeof(event->name) - sizeof(":uk") - prefix - 1);
 	snprintf(event->name, sizeof(event->name), SOFTWARE_USER_PREFIX "%.54s%s", name + prefix,
-		 event->flags == BOTH_RINGS   ? ""
-		 : event->flags == EVENT_USER ? ":u"
-					      : ":k");
+		 (event->flags & BOTH_RINGS) == BOTH_RINGS ? ""
+		 : event->flags & EVENT_USER               ? ":u"
+							   : ":k");
 	event->source = EVENT_SOFTWARE;
 	event->config = SOFTWARE_BY_NAME;
 	return true;
 }
 
-/* Whether this is a known name, followed by a modifier that cut_rings did not take. */
+/* Whether this is a known name, followed by a modifier that cut_modifiers did not take. */
 static bool has_strange_modifier(const char *text)
 {
 	char name[sizeof((struct event){0}.name)];
@@ -142,8 +158,9 @@ static bool parse_name(const char *name, struct event *event, struct events_erro
 	if (events_find_portable(name, event))
 		return true;
 	if (has_strange_modifier(name))
-		return events_fail(error, "'%.100s' has an unknown modifier; there are :u and :k",
-				   name);
+		return events_fail(
+			error, "'%.100s' has an unknown modifier; there are :u, :k, :p, :pp and :P",
+			name);
 	if (!strncasecmp(name, SOFTWARE_USER_PREFIX, strlen(SOFTWARE_USER_PREFIX)))
 		return parse_user_event(name, event, error);
 	event->source = EVENT_RAW;
@@ -173,7 +190,7 @@ static bool parse_event(char *text, struct event *event, struct events_error *er
 
 	*event = (struct event){0};
 	snprintf(event->name, sizeof(event->name), "%.*s", (int)sizeof(event->name) - 1, spelling);
-	event->flags = cut_rings(text);
+	event->flags = cut_modifiers(text);
 	if (events_find_portable(text, event))
 		return true;
 
@@ -208,6 +225,15 @@ static bool add_event(char *text, struct event *events, size_t *count, struct ev
 		return events_fail(error, "more than %d events", PLAN_MAX_EVENTS);
 	if (!parse_event(text, &events[*count], error))
 		return false;
+	if (events[*count].source == EVENT_MEMORY)
+		events[*count].flags =
+			(events[*count].flags & BOTH_RINGS) | EVENT_PRECISE | EVENT_DATA;
+	if (events[*count].source == EVENT_SOFTWARE && events[*count].flags & EVENT_PRECISE)
+		return events_fail(error,
+				   "'%s' is a software event, which is always exact; leave out :p",
+				   events[*count].name);
+	if (is_loads(&events[*count]) && !events[*count].config1)
+		events[*count].config1 = LOAD_LATENCY;
 	++*count;
 	return true;
 }

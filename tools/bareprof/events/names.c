@@ -1,6 +1,7 @@
 /* The names that mean the same on every CPU: perf's, and hwpmc's. */
 #include <strings.h>
 
+#include "common/access.h"
 #include "tools/bareprof/events/parts.h"
 #include "tools/report/profile/timer_names.h"
 
@@ -18,6 +19,8 @@ static const struct {
 	enum event_source source;
 	uint32_t config;
 } names[] = {{"tsc", EVENT_TSC, 0},
+	     {"mem-loads", EVENT_MEMORY, ACCESS_LOAD},
+	     {"mem-stores", EVENT_MEMORY, ACCESS_STORE},
 	     {"uncore-cycles", EVENT_UNCORE, UNCORE_CYCLES},
 
 	     /* perf's other spellings */

@@ -13,6 +13,8 @@
 #include "tools/lib/system.h"
 #include "tools/lib/values.h"
 
+#define MAX_SKID 1000000
+
 /*
  * The emulated CPU. Libraries choose their code by its features, so counts would change with QEMU's
  * version if this were QEMU's "max". It is what "max" means in QEMU 7.2, less PCOMMIT, which no
@@ -43,6 +45,20 @@ static const char *take_choice(const char **text, const char *key, const char *c
 	return choices[parse_choice(key, value, (size_t)(*text - value), choices, count)];
 }
 
+/* Takes ",skid=N" from the front of `*text`, and returns it or NULL. */
+static const char *take_skid(const char **text)
+{
+	const char *value = after(*text, ",skid=");
+
+	if (!value)
+		return NULL;
+	*text = value + strcspn(value, ",");
+	return intern_format(
+		",skid=%" PRIu64,
+		parse_number("skid=", intern_format("%.*s", (int)(*text - value), value), 0,
+			     MAX_SKID));
+}
+
 static const char *const cores[] = {"ideal", "modelled"};
 
 static const char *default_core(void)
@@ -59,7 +75,7 @@ static void choose_options(struct machine *machine, const char *model, const cha
 {
 	static const char *const faults[] = {VPMU_FAULT_NAMES};
 	static const char *const switches[] = {"on", "off"};
-	const char *fault = NULL, *core = NULL, *prefetch = "on";
+	const char *fault = NULL, *core = NULL, *prefetch = "on", *skid = "";
 
 	for (const char *before = NULL; text != before;) {
 		before = text;
@@ -67,14 +83,15 @@ static void choose_options(struct machine *machine, const char *model, const cha
 		core = take_choice(&text, "core=", cores, COUNT_OF(cores)) ?: core;
 		prefetch =
 			take_choice(&text, "prefetch=", switches, COUNT_OF(switches)) ?: prefetch;
+		skid = take_skid(&text) ?: skid;
 	}
 	machine->stats = after(text, ",stats=");
 	if (*text && !machine->stats)
-		usage_error("after vpmu's model come only ,core=NAME ,prefetch=off ,fault=NAME and "
-			    "last ,stats=FILE; not '%s'",
+		usage_error("after vpmu's model come only ,core=NAME ,prefetch=off ,skid=N "
+			    ",fault=NAME and last ,stats=FILE; not '%s'",
 			    text);
-	machine->name = intern_format("vpmu:%s%s%s%s", model, fault ? ",fault=" : "", fault ?: "",
-				      after(prefetch, "off") ? ",prefetch=off" : "");
+	machine->name = intern_format("vpmu:%s%s%s%s%s", model, fault ? ",fault=" : "", fault ?: "",
+				      after(prefetch, "off") ? ",prefetch=off" : "", skid);
 	machine->model =
 		intern_format("%s,core=%s", after(machine->name, "vpmu:"), core ?: default_core());
 }

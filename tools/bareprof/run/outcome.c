@@ -106,6 +106,7 @@ static void report_losses(const struct note_trailer *trailer)
 		[LOSS_RING_FULL] = "a CPU's ring was full; sample less often",
 		[LOSS_THINNED] = "the link was too slow, so the profile was thinned evenly",
 		[LOSS_OUTSIDE] = "their NMIs came outside the code that was being measured",
+		[LOSS_IMPRECISE] = "the CPU did not say which instruction or event they were for",
 	};
 
 	for (size_t i = 0; i < LOSS_CAUSES; i++)

@@ -21,6 +21,7 @@ static const struct argp_option options[] = {
 	{"period", 'c', "N", .doc = "Sample every N events on average"},
 	{"freq", 'F', "HZ",
 	 .doc = "Sample about HZ times a second (default: 4000; modelled cycles, 100000)"},
+	{"data", 'd', .doc = "Sample loads and stores, with their address, source and latency"},
 	{"branch-any", 'b', .doc = "Keep the last taken branches with each sample"},
 	{"branch-filter", 'j', "FILTER", .doc = "The same for some branches, such as any_call,u"},
 	{"no-chains", KEY_NO_CHAINS, .doc = "Keep only the interrupted address, no call chain"},
@@ -66,6 +67,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case 'F':
 		sampling->frequency = parse_number("-F", value, 1, MAX_FREQUENCY);
 		return 0;
+	case 'd':
+		sampling->wants_data = true;
+		return 0;
 	case 'b':
 	case 'j':
 		if (!events_parse_branches(value ? value : "any", &plan->branches, &error))
@@ -98,8 +102,9 @@ static uint64_t default_frequency(const struct invocation *run, const struct eve
 {
 	bool is_cycles = event->source == EVENT_GENERIC && event->config == GENERIC_CYCLES;
 
-	return is_cycles && machine_is_modelled(&run->machine) ? MODELLED_FREQUENCY
-							       : DEFAULT_FREQUENCY;
+	return (is_cycles || event->source == EVENT_MEMORY) && machine_is_modelled(&run->machine)
+		       ? MODELLED_FREQUENCY
+		       : DEFAULT_FREQUENCY;
 }
 
 void sampling_finish(const struct sampling *sampling)
@@ -110,14 +115,17 @@ void sampling_finish(const struct sampling *sampling)
 		usage_error("give a period with -c or a frequency with -F, not both");
 	if (run->plan.flags & (PLAN_LOG_EXITS | PLAN_LOG_SWITCHES) && !sampling->counted)
 		usage_error("-E and -W log counted events; add one, as in -p instructions");
-	if (sampling->counted == BIT(run->event_count) - 1)
+	if (sampling->counted == BIT(run->event_count) - 1 && sampling->wants_data)
+		run_add_events(run, "mem-loads,mem-stores");
+	else if (sampling->counted == BIT(run->event_count) - 1)
 		add_default_event(run);
 	for (size_t i = 0; i < run->event_count; i++) {
 		struct event *event = &run->events[i];
 
 		if (sampling->counted & BIT(i))
 			continue;
-		event->flags |= EVENT_SAMPLED;
+		event->flags |=
+			EVENT_SAMPLED | (sampling->wants_data ? EVENT_PRECISE | EVENT_DATA : 0);
 		if (!event->period)
 			event->period = sampling->period;
 		if (!event->period)

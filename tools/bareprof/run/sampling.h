@@ -7,6 +7,7 @@
 struct sampling {
 	struct invocation *run;
 	uint64_t period, frequency;
+	bool wants_data;
 	uint32_t counted; /* a mask of the events that are only counted */
 };
 

@@ -22,6 +22,7 @@ static const struct loss_count causes[LOSS_CAUSES] = {
 	[LOSS_RING_FULL] = {"ring_full", "to a full ring", 0},
 	[LOSS_THINNED] = {"thinned", "thinned evenly for a slow link", 0},
 	[LOSS_OUTSIDE] = {"outside", "outside the measured program", 0},
+	[LOSS_IMPRECISE] = {"imprecise", "with an unusable precise record", 0},
 };
 
 static const char *join(const char *list, const char *separator, const char *item)

@@ -36,6 +36,7 @@ enum event {
 	EVENT_L2_DATA_MISSES,
 	EVENT_L3_DATA_MISSES,
 	EVENT_FIRST_DTLB_MISSES,
+	EVENT_SLOW_LOADS,         /* that take longer than the threshold of PEBS */
 	EVENT_SECOND_TLB_FETCHES, /* that missed the first level only */
 
 	/* These are so frequent that the plugin counts them only while a counter asks for them. */

@@ -52,6 +52,7 @@ static void stop_if_due(struct cpu *cpu, const struct request *request, uint64_t
 {
 	if (likely(!timing_overflows(&cpu->timing, time)))
 		return;
+	tracing_blame(cpu);
 	if (!can_stop(cpu, request))
 		return;
 	pipeline_wait(cpu->timing.pipeline, time);
@@ -81,6 +82,8 @@ static size_t access_line(struct cpu *cpu, const struct request *request, uint64
 
 	struct completion completion = pipeline_access(pipeline, access, step->address);
 	bool awaits_data = request->kind != ACCESS_STORE && step->memory < MEMORY_FAST_STRING;
+	if (unlikely(cpu->tracing.is_on))
+		tracing_miss(cpu);
 	if (!awaits_data)
 		pipeline_wait(pipeline, completion.started);
 	stop_if_due(cpu, request, awaits_data ? completion.arrived : completion.started);
@@ -226,6 +229,7 @@ static void on_any_access(unsigned cpu_index, uint32_t info, uint64_t address, v
 		.address = address,
 		.instruction = cpu->start + cpu->block->steps[request->index].offset,
 		.latency = pipeline->uarch->latency[SOURCE_L1]};
+	cpu->tracing.access_size = (unsigned)INFO_SIZE(info);
 	if (use == MEMORY_LOCKED)
 		lock(cpu, request);
 	else if (use != MEMORY_STACK)

@@ -50,6 +50,7 @@ void cpu_allow(struct cpu *cpu, int64_t begun)
 		cpu->timing.counts_frequent = pmu_counted_events(&cpu->pmu) & FREQUENT_EVENTS;
 		cpu->watched |= timing_watched_endings(&cpu->timing);
 	}
+	tracing_allow(cpu);
 }
 
 uint64_t cpu_instructions(const struct cpu *cpu)
@@ -87,6 +88,8 @@ static bool follow_branch(struct cpu *cpu, const struct block *block, bool mispr
 static void charge_part(struct cpu *cpu, size_t instructions)
 {
 	cpu->left[EVENT_INSTRUCTIONS] -= (int64_t)instructions;
+	if (unlikely(cpu->tracing.is_on))
+		tracing_retire(cpu, instructions);
 	if (cpu->timing.pipeline)
 		timing_cut_block(cpu, instructions);
 }
@@ -104,6 +107,8 @@ bool cpu_finish_block(struct cpu *cpu)
 
 		cpu->left[EVENT_INSTRUCTIONS] -= block->instructions;
 		cpu->left[EVENT_BRANCHES] -= block->branches;
+		if (unlikely(cpu->tracing.is_on))
+			tracing_retire(cpu, block->instructions);
 		taken = (ending & ALL_BRANCHES) && follow_branch(cpu, block, mispredicted);
 	}
 	cpu_resume(cpu);
@@ -153,11 +158,12 @@ bool cpu_may_run(const struct cpu *cpu, const struct block *block)
 __attribute__((noinline)) void cpu_renew_allowance(struct cpu *cpu, const struct block *block,
 						   void *host_address)
 {
+	cpu->pmu.precise.is_stopped = cpu->timing.predicted;
 	cpu_report(cpu, 0);
 	cpu->ring = x86_ring(cpu->state);
 	cpu_allow(cpu, 0);
 
-	bool due = pmu_pmi_due(&cpu->pmu), fits = cpu_may_run(cpu, block);
+	bool due = pmu_pmi_due(&cpu->pmu) || cpu->pmu.precise.due, fits = cpu_may_run(cpu, block);
 	tcg_single_instructions(!fits && !due);
 	if (!fits)
 		tcg_raise(cpu->state, VECTOR_PLUGIN, host_address);

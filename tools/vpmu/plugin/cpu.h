@@ -10,6 +10,7 @@
 #include "tools/vpmu/plugin/classify.h"
 #include "tools/vpmu/plugin/tcg.h"
 #include "tools/vpmu/plugin/timing.h"
+#include "tools/vpmu/plugin/tracing.h"
 
 #define CPUS_MAX 255
 
@@ -32,6 +33,7 @@ struct cpu {
 	unsigned reply_registers;
 
 	uint64_t totals[RING_COUNT][ARCHITECTURAL_EVENTS], pmis, masked_pmis;
+	struct tracing tracing;
 	struct pmu pmu;
 } __attribute__((aligned(64)));
 

@@ -6,6 +6,7 @@
 
 #include "tools/vpmu/plugin/clock.h"
 #include "tools/vpmu/plugin/cpu.h"
+#include "tools/vpmu/plugin/extended_lvt.h"
 #include "tools/vpmu/plugin/flush.h"
 #include "tools/vpmu/plugin/options.h"
 #include "tools/vpmu/plugin/qemu.h"
@@ -23,6 +24,8 @@ static bool attached;
 static void reset_cpus(void *unused)
 {
 	(void)unused;
+	if (options.processor.model.traits & TRAIT_IBS)
+		extended_lvt_attach();
 	for (unsigned i = 0; attached && i < options.processor.cpus; i++) {
 		cpu_report(&cpus[i], 0);
 		pmu_reset(&cpus[i].pmu, &options.processor, i);

@@ -24,6 +24,8 @@ IMPORT void cpu_x86_cpuid(void *env, uint32_t leaf, uint32_t subleaf, uint32_t *
 			  uint32_t *ecx, uint32_t *edx);
 IMPORT uint32_t x86_ldl_phys(void *cpu, uint64_t address);
 IMPORT void x86_stl_phys(void *cpu, uint64_t address, uint32_t value);
+IMPORT int cpu_memory_rw_debug(void *cpu, uint64_t address, void *bytes, size_t size, bool write);
+IMPORT uint64_t cpu_get_tsc(void *env);
 IMPORT uint32_t curr_cflags(void *cpu);
 /* The switch behind the monitor's "one-insn-per-tb", by its old name and its new one. */
 IMPORT int singlestep;
@@ -71,6 +73,7 @@ static const char *missing_export(void)
 		EXPORT(breakpoint_handler),   EXPORT(raise_exception_err_ra),
 		EXPORT(cpu_x86_cpuid),        EXPORT(x86_ldl_phys),
 		EXPORT(x86_stl_phys),         EXPORT(curr_cflags),
+		EXPORT(cpu_memory_rw_debug),  EXPORT(cpu_get_tsc),
 	};
 
 	for (size_t i = 0; i < COUNT_OF(exports); i++)
@@ -299,4 +302,15 @@ uint32_t tcg_read32(struct x86_state *state, uint64_t address)
 void tcg_write32(struct x86_state *state, uint64_t address, uint32_t value)
 {
 	x86_stl_phys(cpu_of(state), address, value);
+}
+
+bool tcg_access_linear(struct x86_state *state, uint64_t address, void *bytes, size_t size,
+		       bool write)
+{
+	return cpu_memory_rw_debug(cpu_of(state), address, bytes, size, write) == 0;
+}
+
+uint64_t tcg_tsc(struct x86_state *state)
+{
+	return cpu_get_tsc(x86_registers(state));
 }

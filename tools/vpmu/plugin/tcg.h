@@ -101,3 +101,8 @@ struct cpuid tcg_cpuid(struct x86_state *state, uint32_t leaf, uint32_t subleaf)
 /* A CPU's view of physical memory and devices. For use in hooks. */
 uint32_t tcg_read32(struct x86_state *state, uint64_t address);
 void tcg_write32(struct x86_state *state, uint64_t address, uint32_t value);
+
+/* These two are for hooks as well. The first returns false if the address is not mapped. */
+bool tcg_access_linear(struct x86_state *state, uint64_t address, void *bytes, size_t size,
+		       bool write);
+uint64_t tcg_tsc(struct x86_state *state);

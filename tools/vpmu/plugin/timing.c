@@ -252,7 +252,8 @@ static void stop_at_overflow(struct cpu *cpu, const struct block *block, void *h
 		wait_for_overflow(cpu, block);
 	if (timing_overflows(timing, pipeline_time(timing->pipeline))) {
 		cpu_renew_allowance(cpu, block, host_address);
-	} else if (is_near && block->instructions > 1) {
+	} else if (block->instructions > 1 &&
+		   (is_near || (timing->counts_frequent && tracing_is_near(cpu, block)))) {
 		tcg_single_instructions(true);
 		tcg_raise(cpu->state, VECTOR_PLUGIN, host_address);
 	}

@@ -15,16 +15,24 @@ static void on_enter(struct x86_state *state)
 }
 
 /* QEMU's APIC stores LVTPC but never raises it, so the PMI is sent to this CPU as an MSI. */
-static void raise_pmi(struct cpu *cpu)
+static void send(struct cpu *cpu, uint32_t lvt)
 {
-	uint32_t lvt = tcg_read32(cpu->state, APIC_LVTPC);
 	uint32_t apic_id = tcg_cpuid(cpu->state, 1, 0).ebx >> 24;
 
-	if (pmu_take_pmi(&cpu->pmu, &lvt)) {
+	tcg_write32(cpu->state, APIC_BASE | apic_id << MSI_TARGET_AT, lvt & LVT_MESSAGE);
+	cpu->pmis++;
+}
+
+static void raise_pmi(struct cpu *cpu)
+{
+	uint32_t lvt = tcg_read32(cpu->state, APIC_LVTPC), ibs = pmu_take_ibs_interrupt(&cpu->pmu);
+
+	if (ibs)
+		send(cpu, ibs);
+	if (pmu_pmi_due(&cpu->pmu) && pmu_take_pmi(&cpu->pmu, &lvt)) {
 		tcg_write32(cpu->state, APIC_LVTPC, lvt);
-		tcg_write32(cpu->state, APIC_BASE | apic_id << MSI_TARGET_AT, lvt & LVT_MESSAGE);
-		cpu->pmis++;
-	} else {
+		send(cpu, lvt);
+	} else if (!ibs) {
 		cpu->masked_pmis++;
 	}
 	cpu_allow(cpu, 0);
@@ -91,6 +99,8 @@ static void on_exception(int vector)
 	struct cpu *cpu = this_cpu;
 
 	if (vector == VECTOR_PLUGIN) {
+		if (cpu->pmu.precise.due)
+			tracing_record(cpu);
 		if (pmu_pmi_due(&cpu->pmu))
 			raise_pmi(cpu);
 	} else if (vector == VECTOR_INVALID_OPCODE && stopped_at(cpu, CLASS_RDPMC)) {

@@ -22,7 +22,7 @@ static uint64_t configure(struct pmu *pmu)
 {
 	FOR_EACH_BIT(i, pmu->core->general)
 		counter_configure(&pmu->counters[i], selected_event(pmu, pmu->counters[i].select));
-	return pmu->global_control;
+	return pmu->global_control | (has_trait(pmu, TRAIT_IBS) ? ibs_configure(pmu) : 0);
 }
 
 static enum outcome access_global(struct pmu *pmu, struct msr_access *access)
@@ -63,6 +63,8 @@ static enum outcome access_register(struct pmu *pmu, struct msr_access *access)
 	if (in_bank(access, MSR_AMD_LEGACY_COUNTER, 1, LEGACY_COUNTERS, &i) ||
 	    in_bank(access, MSR_AMD_COUNTER, 2, extended, &i))
 		return access_lenient(access, &pmu->counters[i].value, pmu->value_mask);
+	if (has_trait(pmu, TRAIT_IBS) && access->msr >= MSR_AMD_IBS)
+		return ibs_access(pmu, access);
 	return pmu->model->version >= 2 ? access_global(pmu, access) : ACCESS_UNCLAIMED;
 }
 

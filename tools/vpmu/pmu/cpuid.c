@@ -7,12 +7,16 @@
 #define LEAF_HYPERVISOR 0x40000000U
 #define LEAF_EXTENDED   0x80000000U
 #define LEAF_BRAND      0x80000002U
+#define LEAF_IBS        0x8000001bU
 #define LEAF_SVM        0x8000000aU
 
 /* Later leaves of the underlying CPU describe nothing that the models have. */
 #define LAST_KEPT_LEAF          0xdU
 #define LAST_KEPT_EXTENDED_LEAF 0x80000008U
 
+#define FEATURE_DTES64         (1U << 2)
+#define FEATURE_DEBUG_STORE    (1U << 21)
+#define FEATURE_IBS            (1U << 10)
 #define FEATURE_PDCM           (1U << 15)
 #define FEATURE_X2APIC         (1U << 21)
 #define FEATURE_HYPERVISOR     (1U << 31)
@@ -23,7 +27,6 @@
 #define FEATURE_CORE_EXTENSION (1U << 23)
 
 #define ANY_THREAD_DEPRECATED (1U << 15)
-#define CORE_TYPE_EFFICIENT   0x20
 
 /* Architectural events, by their bits: cycles, instructions, reference cycles and branches. */
 #define COUNTED_EVENTS 0x27U
@@ -53,7 +56,9 @@ static uint32_t last_extended_leaf(const struct model *model)
 {
 	if (model->family != FAMILY_AMD)
 		return LAST_KEPT_EXTENDED_LEAF;
-	return model->version >= 2 ? 0x80000022 : LEAF_SVM;
+	if (model->version >= 2)
+		return 0x80000022;
+	return model->traits & TRAIT_IBS ? LEAF_IBS : LEAF_SVM;
 }
 
 static bool offers_svm(const struct pmu *pmu)
@@ -131,11 +136,6 @@ static struct cpuid describe_counters(const struct pmu *pmu)
 	};
 }
 
-static bool is_efficient(const struct core *core)
-{
-	return core->type >> 24 == CORE_TYPE_EFFICIENT;
-}
-
 static struct cpuid describe_core_counters(const struct pmu *pmu, uint32_t subleaf)
 {
 	const struct core *core = pmu->core;
@@ -147,7 +147,7 @@ static struct cpuid describe_core_counters(const struct pmu *pmu, uint32_t suble
 		return (struct cpuid){.eax = core->general, .ebx = core->fixed};
 	case 3:
 		return (struct cpuid){.eax = counted_events(pmu->processor) |
-					     (is_efficient(core) ? 0 : SLOTS_EVENT)};
+					     (core_is_efficient(core) ? 0 : SLOTS_EVENT)};
 	default:
 		return (struct cpuid){0};
 	}
@@ -160,6 +160,10 @@ static void describe_intel(const struct pmu *pmu, uint32_t leaf, uint32_t sublea
 
 	if (leaf == 1 && model->family == FAMILY_INTEL)
 		answer->ecx |= FEATURE_PDCM;
+	if (leaf == 1 && model->pebs_format) {
+		answer->ecx |= FEATURE_DTES64;
+		answer->edx |= FEATURE_DEBUG_STORE;
+	}
 	if (leaf == 2) /* "ask leaf 4" */
 		*answer = (struct cpuid){.eax = 0xff01};
 	if (leaf == 4)
@@ -175,8 +179,8 @@ static void describe_intel(const struct pmu *pmu, uint32_t leaf, uint32_t sublea
 	if (leaf == 0x1a)
 		answer->eax = pmu->core->type;
 	if (leaf == 0x1c) /* depths 8, 16 and 32; every filter; mispredicts, cycles and types */
-		*answer =
-			(struct cpuid){is_efficient(pmu->core) ? 0xc000000b : 0x4000000b, 7, 7, 0};
+		*answer = (struct cpuid){core_is_efficient(pmu->core) ? 0xc000000b : 0x4000000b, 7,
+					 7, 0};
 	if (leaf == 0x23)
 		*answer = describe_core_counters(pmu, subleaf);
 }
@@ -205,7 +209,10 @@ static void describe_amd(const struct pmu *pmu, uint32_t leaf, uint32_t subleaf,
 	if (leaf == 0x80000001) {
 		answer->eax = model->signature;
 		answer->ecx |= has_trait(pmu, TRAIT_CORE_EXTENSION) ? FEATURE_CORE_EXTENSION : 0;
+		answer->ecx |= has_trait(pmu, TRAIT_IBS) ? FEATURE_IBS : 0;
 	}
+	if (leaf == LEAF_IBS && has_trait(pmu, TRAIT_IBS))
+		answer->eax = ibs_features(pmu);
 	if (leaf == 0x80000005 && pmu->processor->modelled) {
 		answer->ecx = amd_l1(model->uarch->l1d);
 		answer->edx = amd_l1(model->uarch->l1i);

@@ -15,7 +15,6 @@
 
 #define STATUS_ENCLAVE           BIT(60)
 #define STATUS_UNCORE            BIT(61)
-#define STATUS_BUFFER            BIT(62)
 #define STATUS_CONDITION_CHANGED BIT(63)
 
 #define CAPABILITY_FULL_WIDTH BIT(13)
@@ -77,10 +76,12 @@ static void configure_fixed(struct counter *counter, uint64_t index, uint64_t co
 static uint64_t configure(struct pmu *pmu)
 {
 	FOR_EACH_BIT(i, pmu->core->general)
-		counter_configure(&pmu->counters[i], event_of_select(pmu, pmu->counters[i].select));
+		counter_configure(&pmu->counters[i],
+				  event_of_select(pmu, pmu->counters[i].select & ~SELECT_ADAPTIVE));
 	FOR_EACH_BIT(i, pmu->core->fixed)
 		configure_fixed(&pmu->counters[FIRST_FIXED + i], i,
 				pmu->fixed_control >> (i * FIXED_FIELD_BITS));
+	pebs_configure(pmu);
 	return pmu->global_control & all_counters(pmu);
 }
 
@@ -88,7 +89,8 @@ static uint64_t select_bits(const struct pmu *pmu)
 {
 	if (pmu->model->version < 3)
 		return UINT32_MAX & ~SELECT_ANY_THREAD;
-	return UINT32_MAX | (pmu->model->version >= 6 ? SELECT_EQUAL | SELECT_UMASK_2 : 0);
+	return UINT32_MAX | (pmu->model->version >= 5 ? SELECT_ADAPTIVE : 0) |
+	       (pmu->model->version >= 6 ? SELECT_EQUAL | SELECT_UMASK_2 : 0);
 }
 
 static uint64_t fixed_control_bits(const struct pmu *pmu)
@@ -97,6 +99,8 @@ static uint64_t fixed_control_bits(const struct pmu *pmu)
 
 	if (pmu->model->version >= 3)
 		field |= FIXED_ANY_THREAD;
+	if (pmu->model->version >= 5)
+		field |= FIXED_ADAPTIVE;
 	FOR_EACH_BIT(i, pmu->core->fixed)
 		bits |= field << (i * FIXED_FIELD_BITS);
 	return bits;
@@ -148,7 +152,8 @@ static enum outcome access_control(struct pmu *pmu, struct msr_access *access)
 
 	switch (access->msr) {
 	case MSR_PERF_CAPABILITIES:
-		return access_read_only(access, model->stack.format | full_width);
+		return access_read_only(access,
+					model->stack.format | full_width | pebs_capabilities(pmu));
 	case MSR_FIXED_CTR_CTRL:
 		return access_strict(access, &pmu->fixed_control, fixed_control_bits(pmu));
 	case MSR_GLOBAL_CTRL:
@@ -169,7 +174,7 @@ static enum outcome access_control(struct pmu *pmu, struct msr_access *access)
 		return access_metrics(pmu, access);
 	if (has_trait(pmu, TRAIT_UNCORE))
 		return uncore_access(&pmu->processor->uncore, access);
-	return ACCESS_UNCLAIMED;
+	return model->pebs_format ? pebs_access(pmu, access) : ACCESS_UNCLAIMED;
 }
 
 static enum outcome access_fixed(struct pmu *pmu, struct msr_access *access, unsigned index)

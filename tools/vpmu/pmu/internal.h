@@ -18,6 +18,28 @@ enum outcome lbr_access(struct pmu *pmu, struct msr_access *access);
 void lbr_configure(struct pmu *pmu);
 void lbr_debug_exception(struct pmu *pmu);
 
+/* Leaves a PMI pending, and sets `*cause`. */
+void pmu_request_interrupt(struct pmu *pmu, bool *cause);
+
+void precise_overflow(struct pmu *pmu, uint64_t counter);
+void precise_disarm(struct pmu *pmu, uint64_t counters);
+/* The armed counters whose record is due after the next instruction in this ring. */
+uint64_t precise_waiting(const struct pmu *pmu, enum ring ring);
+/* Where the access found its line, which the prefetcher may have brought nearer. */
+enum source precise_source(const struct access *access);
+
+uint64_t pebs_capabilities(const struct pmu *pmu);
+enum outcome pebs_access(struct pmu *pmu, struct msr_access *access);
+void pebs_configure(struct pmu *pmu);
+void pebs_record(struct pmu *pmu, unsigned counter, const struct retirement *retirement,
+		 linear_memory_fn *memory);
+
+uint32_t ibs_features(const struct pmu *pmu);
+enum outcome ibs_access(struct pmu *pmu, struct msr_access *access);
+/* Returns the bit of IBS_COUNTER if it counts. */
+uint64_t ibs_configure(struct pmu *pmu);
+void ibs_record(struct pmu *pmu, const struct retirement *retirement);
+
 void power_reset(struct pmu *pmu);
 enum outcome power_access(struct pmu *pmu, struct msr_access *access);
 void power_count(struct power *power, uint64_t cycles);

@@ -17,13 +17,16 @@ enum stack_kind {
 };
 
 enum trait {
-	TRAIT_KVM = 1 << 0,             /* a guest of KVM, with the PMU that KVM emulates */
-	TRAIT_FULL_WIDTH = 1 << 1,      /* the counter aliases at 4C1h */
-	TRAIT_UNCORE = 1 << 2,          /* Nehalem's uncore */
-	TRAIT_JUMP_FILTER = 1 << 3,     /* Nehalem's erratum: filtering jumps also filters calls */
-	TRAIT_CORE_EXTENSION = 1 << 4,  /* AMD's six counters at C0010200h */
-	TRAIT_AMD_STACK_FREEZE = 1 << 5 /* AMD's freeze on PMI */
+	TRAIT_KVM = 1 << 0,              /* a guest of KVM, with the PMU that KVM emulates */
+	TRAIT_FULL_WIDTH = 1 << 1,       /* the counter aliases at 4C1h */
+	TRAIT_UNCORE = 1 << 2,           /* Nehalem's uncore */
+	TRAIT_JUMP_FILTER = 1 << 3,      /* Nehalem's erratum: filtering jumps also filters calls */
+	TRAIT_CORE_EXTENSION = 1 << 4,   /* AMD's six counters at C0010200h */
+	TRAIT_AMD_STACK_FREEZE = 1 << 5, /* AMD's freeze on PMI */
+	TRAIT_IBS = 1 << 6,
 };
+
+#define CORE_TYPE_EFFICIENT 0x20
 
 /* One type of core. */
 struct core {
@@ -32,6 +35,11 @@ struct core {
 	uint32_t fixed;
 	unsigned issue_width; /* if it is not that of the model's `uarch` */
 };
+
+static inline bool core_is_efficient(const struct core *core)
+{
+	return core->type >> 24 == CORE_TYPE_EFFICIENT;
+}
 
 struct stack_model {
 	enum stack_kind kind;
@@ -57,6 +65,7 @@ struct model {
 	unsigned version;   /* Intel's architectural version; on AMD, 2 for PerfMonV2 */
 	unsigned width;
 	unsigned traits;
+	unsigned pebs_format; /* 0 if PEBS is not emulated */
 	struct core cores[2];
 	unsigned listed_general, listed_fixed; /* the counts that CPUID 0Ah reports */
 	uint64_t debug_controls;               /* the writable bits of DEBUGCTL */

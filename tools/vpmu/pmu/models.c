@@ -27,21 +27,18 @@ static const struct inert_register nehalem_inert[] = {{MSR_PEBS_ENABLE, 0xf00000
 						      {MSR_OFFCORE_RESPONSE_0, 0xffff},
 						      {0}};
 
-static const struct inert_register haswell_inert[] = {{MSR_PEBS_ENABLE, 0xf0000000f},
-						      {MSR_PEBS_LOAD_LATENCY, 0xffff},
+static const struct inert_register haswell_inert[] = {
+	{MSR_OFFCORE_RESPONSE_0, 0x3fffff8fff}, {MSR_OFFCORE_RESPONSE_1, 0x3fffff8fff}, {0}};
+
+static const struct inert_register skylake_inert[] = {{MSR_PEBS_FRONTEND, 0x7fff17},
 						      {MSR_OFFCORE_RESPONSE_0, 0x3fffff8fff},
 						      {MSR_OFFCORE_RESPONSE_1, 0x3fffff8fff},
 						      {0}};
 
-static const struct inert_register skylake_inert[] = {
-	{MSR_PEBS_ENABLE, 0xf0000000f},         {MSR_PEBS_LOAD_LATENCY, 0xffff},
-	{MSR_PEBS_FRONTEND, 0x7fff17},          {MSR_OFFCORE_RESPONSE_0, 0x3fffff8fff},
-	{MSR_OFFCORE_RESPONSE_1, 0x3fffff8fff}, {0}};
-
-static const struct inert_register hybrid_inert[] = {
-	{MSR_PEBS_ENABLE, 0x7f000003ff},      {MSR_PEBS_LOAD_LATENCY, 0xffff},
-	{MSR_PEBS_FRONTEND, 0x7fff1f},        {MSR_OFFCORE_RESPONSE_0, UINT64_MAX},
-	{MSR_OFFCORE_RESPONSE_1, UINT64_MAX}, {0}};
+static const struct inert_register hybrid_inert[] = {{MSR_PEBS_FRONTEND, 0x7fff1f},
+						     {MSR_OFFCORE_RESPONSE_0, UINT64_MAX},
+						     {MSR_OFFCORE_RESPONSE_1, UINT64_MAX},
+						     {0}};
 
 static const struct model models[] = {
 	{
@@ -99,6 +96,7 @@ static const struct model models[] = {
 		.version = 3,
 		.width = 48,
 		.traits = TRAIT_FULL_WIDTH,
+		.pebs_format = 2,
 		.cores = {{.general = 0xf, .fixed = 0x7}},
 		.listed_general = 4,
 		.listed_fixed = 3,
@@ -113,6 +111,7 @@ static const struct model models[] = {
 		.version = 4,
 		.width = 48,
 		.traits = TRAIT_FULL_WIDTH,
+		.pebs_format = 3,
 		.cores = {{.general = 0xf, .fixed = 0x7}},
 		.listed_general = 4,
 		.listed_fixed = 3,
@@ -127,6 +126,7 @@ static const struct model models[] = {
 		.version = 5,
 		.width = 48,
 		.traits = TRAIT_FULL_WIDTH,
+		.pebs_format = 4,
 		.cores = {{.type = 0x40000001, .general = 0xff, .fixed = 0xf},
 			  {.type = 0x20000001, .general = 0x3f, .fixed = 0x7, .issue_width = 5}},
 		.listed_general = 6,
@@ -142,6 +142,7 @@ static const struct model models[] = {
 		.version = 6,
 		.width = 48,
 		.traits = TRAIT_FULL_WIDTH,
+		.pebs_format = 5,
 		.cores = {{.type = 0x40000003, .general = 0x3ff, .fixed = 0xf, .issue_width = 8},
 			  {.type = 0x20000003, .general = 0xff, .fixed = 0x77, .issue_width = 8}},
 		.listed_general = 8,
@@ -165,7 +166,7 @@ static const struct model models[] = {
 		.family = FAMILY_AMD,
 		.signature = 0x870f10,
 		.width = 48,
-		.traits = TRAIT_CORE_EXTENSION,
+		.traits = TRAIT_CORE_EXTENSION | TRAIT_IBS,
 		.cores = {{.general = 0x3f}},
 		.debug_controls = DEBUG_AMD,
 	},
@@ -176,7 +177,7 @@ static const struct model models[] = {
 		.signature = 0xa60f12,
 		.version = 2,
 		.width = 48,
-		.traits = TRAIT_CORE_EXTENSION,
+		.traits = TRAIT_CORE_EXTENSION | TRAIT_IBS,
 		.cores = {{.general = 0x3f}},
 		.debug_controls = DEBUG_AMD,
 		.stack = {.kind = STACK_AMD, .depth = 16, .filters = FILTER_ALL},
@@ -188,7 +189,7 @@ static const struct model models[] = {
 		.signature = 0xb40f40,
 		.version = 2,
 		.width = 48,
-		.traits = TRAIT_CORE_EXTENSION | TRAIT_AMD_STACK_FREEZE,
+		.traits = TRAIT_CORE_EXTENSION | TRAIT_AMD_STACK_FREEZE | TRAIT_IBS,
 		.cores = {{.general = 0x3f}},
 		.debug_controls = DEBUG_AMD | DEBUGCTL_FREEZE_LBRS | DEBUGCTL_FREEZE_PERFMON,
 		.stack = {.kind = STACK_AMD, .depth = 16, .filters = FILTER_ALL},

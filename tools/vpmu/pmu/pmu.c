@@ -56,6 +56,8 @@ void pmu_reset(struct pmu *pmu, struct processor *processor, unsigned cpu_index)
 		.misc_enable = BIT(0), /* fast strings */
 		.lbr.depth = model->stack.depth,
 	};
+	for (size_t i = 0; i < EXTENDED_LVTS; i++)
+		pmu->precise.extended_lvts[i] = LVT_MASKED;
 	power_reset(pmu);
 	configure(pmu);
 }
@@ -101,6 +103,7 @@ static bool is_pmu_register(uint32_t msr)
 		{0x1d7, 0x1e0},
 		{0x300, 0x3f7},
 		{0x4c1, 0x4ca},
+		{0x600, 0x600},
 		{0x680, 0x69f},
 		{0x6c0, 0x6df},
 		{0xdc0, 0xddf},
@@ -115,6 +118,7 @@ static bool is_pmu_register(uint32_t msr)
 		{0xc0010200, 0xc001020b},
 		{0xc0010230, 0xc001025f},
 		{0xc0010300, 0xc001031f},
+		{0xc0011030, 0xc001103d},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(ranges); i++)
@@ -123,13 +127,13 @@ static bool is_pmu_register(uint32_t msr)
 	return false;
 }
 
-/* Says that there are counters, and neither the branch trace store nor PEBS. */
+/* Says that there are counters, no branch trace store, and whether there is PEBS. */
 static enum outcome access_misc_enable(struct pmu *pmu, struct msr_access *access)
 {
 	const uint64_t read_only = BIT(7) | BIT(11) | BIT(12);
 
 	access_lenient(access, &pmu->misc_enable, ~read_only);
-	access->value |= read_only;
+	access->value |= read_only & ~(pmu->model->pebs_format ? BIT(12) : 0);
 	return ACCESS_DONE;
 }
 
@@ -157,16 +161,24 @@ static uint64_t skid(const struct pmu *pmu)
 	return processor->fault == FAULT_LATE_PMI ? LATE_PMI_SKID : processor->skid;
 }
 
+void pmu_request_interrupt(struct pmu *pmu, bool *cause)
+{
+	pmu->overflows++;
+	if (pmu->processor->fault == FAULT_LOST_PMI)
+		return;
+	if (!pmu->pmi_pending)
+		pmu->pmi_delay = skid(pmu);
+	pmu->pmi_pending = *cause = true;
+}
+
 static void overflow(struct pmu *pmu, uint64_t index)
 {
-	pmu->status |= BIT(index);
-	if (!pmu->counters[index].interrupts)
-		return;
-	pmu->overflows++;
-	if (pmu->pmi_pending || pmu->processor->fault == FAULT_LOST_PMI)
-		return;
-	pmu->pmi_pending = true;
-	pmu->pmi_delay = skid(pmu);
+	if (index != IBS_COUNTER)
+		pmu->status |= BIT(index);
+	if (pmu->precise.counters & BIT(index))
+		precise_overflow(pmu, index);
+	else if (pmu->counters[index].interrupts)
+		pmu_request_interrupt(pmu, &pmu->precise.counter_interrupts);
 }
 
 static void advance(struct pmu *pmu, uint64_t index, uint64_t events)
@@ -229,6 +241,8 @@ void pmu_count(struct pmu *pmu, enum ring ring, const uint64_t events[EVENT_NONE
 
 	if (modelled)
 		count_top_down(pmu, ring, events);
+	if (pmu->precise.armed && events[EVENT_INSTRUCTIONS])
+		pmu->precise.due |= precise_waiting(pmu, ring);
 	pmu->pmi_delay -= min_u64(pmu->pmi_delay, events[EVENT_INSTRUCTIONS]);
 	FOR_EACH_BIT(i, pmu->running)
 		if (pmu->counters[i].rings[ring])
@@ -249,10 +263,12 @@ void pmu_room(const struct pmu *pmu, enum ring ring, int64_t room[EVENT_NONE])
 		const struct counter *counter = &pmu->counters[i];
 		int64_t until_overflow = (int64_t)(pmu->value_mask - counter->value + 1);
 
-		if (counter->interrupts && counter->rings[ring] &&
-		    until_overflow < room[counter->event])
+		if ((counter->interrupts || pmu->precise.counters & BIT(i)) &&
+		    counter->rings[ring] && until_overflow < room[counter->event])
 			room[counter->event] = until_overflow;
 	}
+	if (pmu->precise.due || (room[EVENT_INSTRUCTIONS] && precise_waiting(pmu, ring)))
+		room[EVENT_INSTRUCTIONS] = !pmu->precise.due;
 }
 
 /* Before Intel's version 4, freezing clears the enable bits instead of setting status bits. */
@@ -275,9 +291,19 @@ static void freeze(struct pmu *pmu)
 	configure(pmu);
 }
 
+uint32_t pmu_take_ibs_interrupt(struct pmu *pmu)
+{
+	struct precise *precise = &pmu->precise;
+	uint32_t lvt = precise->ibs_interrupts ? precise->extended_lvts[IBS_LVT_OFFSET] : 0;
+
+	precise->ibs_interrupts = false;
+	pmu->pmi_pending = precise->counter_interrupts;
+	return lvt & LVT_MASKED ? 0 : lvt;
+}
+
 bool pmu_take_pmi(struct pmu *pmu, uint32_t *lvt)
 {
-	pmu->pmi_pending = false;
+	pmu->pmi_pending = pmu->precise.counter_interrupts = false;
 	pmu->awaits_restart = true;
 	freeze(pmu);
 	if (*lvt & LVT_MASKED)

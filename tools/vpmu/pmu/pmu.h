@@ -7,6 +7,7 @@
 #include "tools/vpmu/core/events.h"
 #include "tools/vpmu/pmu/model.h"
 #include "tools/vpmu/pmu/power.h"
+#include "tools/vpmu/pmu/precise.h"
 
 #define FIRST_FIXED     32 /* counters are numbered by their bits in the global control register */
 #define COUNTER_SLOTS   39
@@ -36,6 +37,8 @@ enum fault {
 	FAULT_MASKED_OVERFLOW,
 	FAULT_COSTLY_NMI,
 	FAULT_NO_DEBUGCTL,
+	FAULT_IMPRECISE_IP,
+	FAULT_WRONG_ADDRESS,
 	FAULT_NONE,
 };
 
@@ -99,6 +102,7 @@ struct pmu {
 	uint64_t inert[INERT_REGISTERS_MAX];
 	struct lbr lbr;
 	struct power power;
+	struct precise precise;
 	bool in_guest; /* between a VMRUN and its #VMEXIT */
 
 	bool pmi_pending;
@@ -151,6 +155,10 @@ bool pmu_take_pmi(struct pmu *pmu, uint32_t *lvt);
 
 /* A bit for each event that a counter is counting. */
 uint64_t pmu_counted_events(const struct pmu *pmu);
+
+/* Call before pmu_take_pmi: the LVT entry by which IBS interrupts now, or 0 if it does not. */
+uint32_t pmu_take_ibs_interrupt(struct pmu *pmu);
+
 /* The kinds of branch whose outcome matters now, as a mask. */
 unsigned pmu_watched_branches(const struct pmu *pmu);
 void pmu_branch_taken(struct pmu *pmu, const struct branch *branch);

@@ -43,6 +43,7 @@
 #define MSR_PEBS_LOAD_LATENCY    0x3f6
 #define MSR_PEBS_FRONTEND        0x3f7
 #define MSR_FULL_WIDTH_PMC       0x4c1
+#define MSR_DS_AREA              0x600
 #define MSR_LBR_FROM             0x680
 #define MSR_LBR_TO               0x6c0
 #define MSR_LBR_INFO             0xdc0
@@ -66,6 +67,7 @@
 #define MSR_AMD_SELECT              0xc0010200
 #define MSR_AMD_COUNTER             0xc0010201
 #define MSR_AMD_LBR_FROM            0xc0010300
+#define MSR_AMD_IBS                 0xc0011030
 #define MSR_AMD_LBR_TO              0xc0010301
 
 #define DEBUGCTL_LBR            BIT(0)
@@ -83,8 +85,12 @@
 #define SELECT_INTERRUPT  BIT(20)
 #define SELECT_ANY_THREAD BIT(21)
 #define SELECT_ENABLE     BIT(22)
+#define SELECT_ADAPTIVE   BIT(34)
 #define SELECT_INVERT     BIT(23)
 
+#define FIXED_ADAPTIVE BIT(32) /* for fixed counter 0 */
+
+#define STATUS_BUFFER          BIT(62)
 #define STATUS_LBRS_FROZEN     BIT(58)
 #define STATUS_COUNTERS_FROZEN BIT(59)
 

@@ -1,0 +1,60 @@
+/*
+ * Work whose precise samples are known. It prints the addresses that the tests look for.
+ *
+ * miss: a long loop in which one load misses the caches, and one store hits.
+ * calls: two pairs of functions with equal frames, so short that a late NMI finds the other pair.
+ */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define APART __attribute__((noipa))
+
+extern const char the_load[], the_store[];
+
+static _Alignas(4096) uint64_t loaded = 1, stored = 1;
+
+static APART void miss(long rounds)
+{
+	while (rounds--)
+		__asm__ volatile("clflush %1; mfence\n"
+				 ".rept 150; nop; .endr\n"
+				 "the_load: addq %1, %%rax\n"
+				 ".rept 150; nop; .endr\n"
+				 "the_store: movq %%rax, %0"
+				 : "=m"(stored)
+				 : "m"(loaded)
+				 : "rax");
+}
+
+#define PAIR(name)                                        \
+	static APART void name##_leaf(void)               \
+	{                                                 \
+		__asm__ volatile(".rept 60; nop; .endr"); \
+	}                                                 \
+	static APART void name(void)                      \
+	{                                                 \
+		name##_leaf();                            \
+		__asm__ volatile(".rept 50; nop; .endr"); \
+	}
+
+PAIR(left)
+PAIR(right)
+
+static APART void calls(long rounds)
+{
+	while (rounds--) {
+		left();
+		right();
+	}
+}
+
+int main(int argc, char **argv)
+{
+	printf("load %p\nstore %p\nloaded %p\nstored %p\n", the_load, the_store, (void *)&loaded,
+	       (void *)&stored);
+	if (argc == 3)
+		(strcmp(argv[1], "miss") == 0 ? miss : calls)(strtol(argv[2], NULL, 10));
+	return argc != 3;
+}
