@@ -14,7 +14,7 @@ for machine in vpmu tcg; do
 	alone=$(spent record --machine $machine -c 1000000000 -- "$PROGRAM")
 	for range in sqlite3RunParser sqlite3BtreeInsert sqlite3VdbeExec; do
 		total=$(spent cover --machine $machine --range $range -- "$PROGRAM")
-		traced=$(awk '$1 == "Traced" { print $2 }' err)
+		traced=$(awk '$1 == "Traced" { print $2 }' err | tr -d ,)
 		figure "Instructions, $traced of them in the range" "$total" "$alone"
 		figure '  added for each in the range' $(((total - alone) / traced)) -
 		figure '  seconds' "$(RUNS=1 seconds bareprof cover --machine $machine --range $range -- "$PROGRAM")" \

@@ -1,6 +1,6 @@
 # What the report formats need beyond their C sources. Included after command.mk.
 PACKAGES += libprotobuf-c-dev protobuf-c-compiler
-TEST_PACKAGES += libxml2-utils linux-perf valgrind
+TEST_PACKAGES += libxml2-utils nodejs linux-perf valgrind
 HOST_LIBS += -lprotobuf-c
 FORMATS := tools/report/format
 
@@ -14,4 +14,4 @@ $(B)/bareprof-sanitized: $(call objects,sanitized,$(PPROF).c)
 $(call objects,host,$(PPROF).c): WARNINGS :=
 
 $(call products,$(FORMATS)/pprof.c): $(PPROF).h
-$(call products,$(FORMATS)/html.c): $(FORMATS)/page.html $(FORMATS)/page.js
+$(call products,$(FORMATS)/html.c $(FORMATS)/svg.c): $(wildcard $(FORMATS)/page/*)

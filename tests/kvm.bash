@@ -95,7 +95,7 @@ expect_known_shares() {
 	expect_step "$1"
 	bareprof report "$RESULTS/$1.pmclog" >top
 	expect_match '^Lost: +none' top
-	expect_match '^Samples: [0-9]+ of cycles' top
+	expect_match '^Samples: [0-9,]+ of cycles' top
 	expect_match '^Chains: +100.00% complete' top
 	for share in half:50 third:30 fifth:20; do
 		expect_between "$share" $((${share#*:} - 2)) $((${share#*:} + 2)) \

@@ -7,9 +7,14 @@ record_shapes() {
 	bareprof record -e instructions:u -c 5000 "$@" -- ./shapes
 }
 
+# plain COMMAND...: runs bareprof, and takes the separators out of the numbers that it prints.
+plain() {
+	bareprof "$@" | sed -E ':again; s/([0-9]),([0-9]{3})/\1\2/; t again'
+}
+
 # column NUMBER FUNCTION [OPTION...]: Self (1), Total (2) or Samples (3) in the default report.
 column() {
-	bareprof report "${@:3}" | NAME=$2 awk -v n="$1" '$5 == ENVIRON["NAME"] && $2 ~ /%$/ { print $n + 0 }'
+	plain report "${@:3}" | NAME=$2 awk -v n="$1" '$5 == ENVIRON["NAME"] && $2 ~ /%$/ { print $n + 0 }'
 }
 
 total_samples() {
@@ -18,12 +23,4 @@ total_samples() {
 
 need() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
-}
-
-# render PAGE: prints the page's elements once its scripts have run.
-render() {
-	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update --user-data-dir="$PWD/browser")
-	((EUID)) || options+=(--no-sandbox)
-	timeout 120 chromium "${options[@]}" --dump-dom "file://$PWD/$1" 2>/dev/null
 }

@@ -70,7 +70,7 @@ test_host_without_a_pmu() {
 	expect_step record
 	bareprof report record.pmclog >top
 	expect_match '^Machine: kvm' top
-	expect_match '^Samples: [1-9][0-9]* of timer' top
+	expect_match '^Samples: [1-9][0-9,]* of timer' top
 }
 
 test_host_without_svm() {

@@ -12,7 +12,7 @@ cover() {
 
 # row_of FUNCTION: the instructions that it ran, and its calls.
 row_of() {
-	bareprof report --format coverage | awk -v name="$1" '$NF == name { print $1, $2 }'
+	bareprof report --format coverage | awk -v name="$1" '$NF == name { print $1, $2 }' | tr -d ,
 }
 
 # expect_true_edges ORACLE_OPTION PROGRAM [ARG...]: for a static program, traced whole.
@@ -30,7 +30,7 @@ expect_true_edges() {
 		bareprof report --format edges | cut -d' ' -f-3 | sort | diff true - | head >&2
 		expect_equal 'instructions run' \
 			"$(awk '$1 == "count" && length($2) < 8 { sum += $3 } END { print sum - faults }' faults="${FAULTS:-0}" oracle)" \
-			"$(awk '$1 == "Traced" { print $2 }' err)"
+			"$(awk '$1 == "Traced" { print $2 }' err | tr -d ,)"
 	done
 }
 

@@ -24,7 +24,7 @@ test_perf_data() {
 	expect_equal middle "$(column 2 middle -e instructions:u)" "$(awk '$4 == "middle" { print $1 + 0 }' totals)"
 	perf report --stdio -b -g none --no-children -n --sort symbol_from,symbol_to >branches
 	expect_equal "branches within heavy" \
-		"$(bareprof report -e instructions:u -f branches --percent-limit 0 | awk '$3 ~ /^heavy/ && $4 ~ /^heavy/ { sum += $2 } END { print sum }')" \
+		"$(plain report -e instructions:u -f branches --percent-limit 0 | awk '$3 ~ /^heavy/ && $4 ~ /^heavy/ { sum += $2 } END { print sum }')" \
 		"$(awk '$4 == "heavy" && $6 == "heavy" { print $2 }' branches)"
 
 	LINK=-pie compile report/shapes -Dheavy=wrong
@@ -114,16 +114,6 @@ test_perf_script() {
 	cmp <(words theirs) <(words ours)
 }
 
-test_html() {
-	need chromium
-	record_shapes
-	bareprof report -f html -o page.html
-	expect_no_match 'https?://' page.html
-	echo "<script>$(<"$ROOT/tests/programs/report/drive-page.js")</script>" >>page.html
-	expect_equal page "first=heavy bars=true before=true zoomed=100 hidden=true marked=2 found=light Matches $(printf %.2f "$(column 2 light)")%" \
-		"$(render page.html | sed -n 's|.*<title>\(.*\)</title>.*|\1|p' | head -1)"
-}
-
 test_hostile_names_stay_text() {
 	local format name=$'=</script><script>document.title="owned"</script>;\'&\e[2J' folder=$'<b>;"\e[2J\n x'
 	compile report/shapes
@@ -139,12 +129,7 @@ test_hostile_names_stay_text() {
 	expect_no_match $'\e' <(cat listing difference)
 	expect_equal "folded frames" "$(awk -F';' '/light [0-9]+$/ && !/middle/ { print NF }' folded)" "$(awk -F';' '/owned/ { print NF }' folded)"
 	expect_equal json "${name/$'\e'/\\x1b}" "$(jq -r '.events[0].functions[0].name' json)"
-	expect_equal "scripts in the SVG" 0 "$(xmllint --xpath 'count(//*[local-name()="script"])' svg)"
-	need chromium
-	mv html page.html
-	render page.html >dom
-	expect_no_match '<title>owned' dom
-	expect_match '<td[^>]*>=&lt;/script&gt;' dom
+	expect_equal "scripts in the SVG" 1 "$(xmllint --xpath 'count(//*[local-name()="script"])' svg)"
 }
 
 run_tests

@@ -88,7 +88,7 @@ test_pmu_disabled() {
 	expect_match 'because of kvm.enable_pmu=0' "$RESULTS/disabled.err"
 	bareprof report "$RESULTS/timer.pmclog" >top
 	expect_match '^Machine: kvm$' top
-	expect_match '^Samples: [1-9][0-9]* of timer' top
+	expect_match '^Samples: [1-9][0-9,]* of timer' top
 }
 
 test_guest_has_a_core_to_itself() {

@@ -2,6 +2,8 @@
 # Functions that share a name stay apart, and coverage that was cut short says so.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/report.bash
+source "$ROOT/tests/report.bash"
 
 SOURCES=$ROOT/tests/programs/report
 
@@ -68,7 +70,7 @@ test_diff_pairs_namesakes_across_a_rebuild() {
 	record_namesakes -o old
 	build_namesakes 90 -falign-functions=256
 	record_namesakes -o new
-	bareprof diff --percent-limit 0 old new >table
+	plain diff --percent-limit 0 old new >table
 	sed -nE 's/^ *([0-9]+)0000 +([0-9]+)0000 .*% +[a-z]+ +(.*)/\3\t\1\t\2/p' table >rows
 	for name in "${!WORK[@]}"; do
 		expect_work old "$name" "${WORK[$name]}" <rows

@@ -82,7 +82,7 @@ test_records_hold_each_branch_once_and_none_of_the_handler() {
 	compile_known
 	bareprof record --machine vpmu:skylake -b -e instructions:u -c 100 -- ./known
 	bareprof report --format branches --percent-limit 0 >pairs
-	expect_between 'returns from heavy' $((ROUNDS - 10)) $ROUNDS "$(awk '$3 ~ /^heavy/ && $4 ~ /^_start/ { print $2 }' pairs)"
+	expect_between 'returns from heavy' $((ROUNDS - 10)) $ROUNDS "$(awk '$3 ~ /^heavy/ && $4 ~ /^_start/ { print $2 }' pairs | tr -d ,)"
 	expect_no_match 'nmi_entry|release' pairs
 }
 

@@ -11,7 +11,7 @@ line_of() {
 
 test_formats_agree() {
 	record_shapes -b
-	bareprof report >top
+	plain report >top
 	expect_match '^Machine: vpmu.*emulated' top
 	expect_match '^Lost: +none$' top
 	expect_match '^Chains: +100.00% complete$' top
@@ -23,18 +23,18 @@ test_formats_agree() {
 	expect_match "^Samples: $samples of instructions:u" top
 	expect_equal raw "$samples" "$(bareprof report -f raw | grep -c ^callchain)"
 	expect_equal json "$samples" "$(bareprof report -f json | jq '[.events[0].stacks[].samples] | add')"
-	expect_equal timeline "$samples" "$(bareprof report -f timeline | awk '$1 ~ /^[0-9.]+$/ { sum += $2 } END { print sum }')"
+	expect_equal timeline "$samples" "$(plain report -f timeline | awk '$1 ~ /^[0-9.]+$/ { sum += $2 } END { print sum }')"
 	expect_equal pipe "$samples" "$(total_samples - < <(cat bareprof.pmclog))"
 	bareprof report -f svg -o flame.svg
-	expect_equal svg "all ($samples samples, 100.00%)" "$(xmllint --xpath 'string(//*[local-name()="title"])' flame.svg)"
+	expect_equal svg "all ($samples samples, 100.00%)" "$(xmllint --xpath 'string(//*[local-name()="title"])' flame.svg | sed 's/,//')"
 
 	bareprof report -f callgraph >graph
 	expect_equal callee light "$(grep -A1 ' middle$' graph | awk 'END { print $NF }')"
 	bareprof report -f folded --invert >inverted
 	expect_match '^light;middle;main;' inverted
-	bareprof report -f branches >taken
+	plain report -f branches >taken
 	expect_match '^ (5[89]|6[01])\.[0-9]+% +[0-9]+  heavy\+0x[0-9a-f]+ +heavy\+0x' taken
-	bareprof report --function light >callers
+	plain report --function light >callers
 	expect_match '^ 6[4-9]\.[0-9]+% +[0-9]+  middle$' callers
 }
 
@@ -62,7 +62,7 @@ test_processes_and_counts() {
 	compile report/shapes
 	bareprof record -e instructions:u -c 20000 -p branches:u -E --file shapes -- sh -c './shapes & ./shapes; wait'
 	bareprof report -f raw | awk -f "$ROOT/tests/programs/report/freebsd-order.awk"
-	bareprof report >top
+	plain report >top
 	expect_equal "rows of threads" 2 "$(grep -cE '^ (49|50)\.[0-9]+% .* shapes$' top)"
 	expect_equal "rows of counts" 2 "$(grep -cE '^ +40[0-9]{5} +[0-9]+  shapes +branches:u$' top)"
 	expect_match "^Counted: $(bareprof report -f json | jq '[.counts[] | select(.pid).count] | add') branches:u" top
@@ -139,7 +139,7 @@ test_deep_chains_are_marked() {
 	bareprof record -e instructions:u -c 20000 -- ./shapes deep
 	bareprof report -f folded >chains
 	expect_equal frames 513 "$(awk -F';' '/^\[cut\];recurse/ { print NF }' chains)"
-	bareprof report >top
+	plain report >top
 	expect_match "complete; $(awk '/^\[cut\]/ { print $2 }' chains) cut at 512" top
 }
 
@@ -223,12 +223,21 @@ test_diff_tells_change_from_noise() {
 	record_shapes
 	record_shapes --seed 7 -c 7000
 	bareprof diff --percent-limit 0 >out
-	expect_no_match ' (more|less) ' out
+	expect_no_match '%  (more|less) ' out
+	bareprof diff >out
+	expect_match 'No function changed by more than the noise' <(head -1 out)
+	expect_match 'record -c' out
+	expect_no_match ' heavy$' out
 	compile report/shapes -DHEAVY=9
 	record_shapes
 	bareprof diff --percent-limit 0 >out
 	expect_between heavy 47 53 "$(awk '$5 == "more" && $6 == "heavy" { print $3 + 0 }' out)"
 	expect_match 'noise +light$' out
+	bareprof diff >out
+	expect_match '^instructions:u: \+[23][0-9.]+% in all. The main change is in heavy ' <(head -1 out)
+	expect_match '^ +[0-9],[0-9]{3},[0-9]{3} +1[0-9],[0-9]{3},[0-9]{3} .* more +heavy$' out
+	expect_match '^[0-9]+ functions are within the noise' out
+	expect_no_match ' light$' out
 	bareprof diff --format svg -o diff.svg
 	xmllint --noout diff.svg
 	expect_match '>heavy \(.*fill="#ff' diff.svg

@@ -112,7 +112,7 @@ TEST(shares_follow_the_period_of_each_cpu)
 		log_chain(LOG_ID, LOG_PID, 0, (uint64_t[]){MAIN}, 1);
 		log_chain(LOG_ID, LOG_PID, 1, (uint64_t[]){WORK}, 1);
 	}
-	expect_text("top", "8 of cycles, one in 200, 1600 in all");
+	expect_text("top", "8 of cycles, one in 200, 1,600 in all");
 	expect_text("top", " 75.00%  75.00%         4  app    work");
 	expect_folded("main 2\nwork 6\n");
 }

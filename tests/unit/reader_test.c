@@ -87,7 +87,7 @@ TEST(freebsd_12_execs_and_its_kernel_s_event_names)
 	log_record(PMCLOG_PMCALLOCATEDYN, &named, offsetof(typeof(named), period), NULL);
 	log_record(PMCLOG_PROCEXEC, &exec, offsetof(typeof(exec), bias), "/absent/program");
 	LOG_SAMPLE(42, 0x400000);
-	expect_line("top", "1 of PAGE_FAULT.ALL, one in 65536");
+	expect_line("top", "1 of PAGE_FAULT.ALL, one in 65,536");
 	expect_line("folded", "program+0x400000 1\n");
 }
 

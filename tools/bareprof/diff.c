@@ -1,6 +1,7 @@
 /* bareprof diff: compares two profiles, function by function. */
 #include "tools/report/format/diff.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "tools/bareprof/commands.h"
@@ -8,8 +9,15 @@
 #include "tools/lib/values.h"
 #include "tools/report/format/summary.h"
 
-#define TABLE_PERCENT_LIMIT 0.1
-#define SVG_PERCENT_LIMIT   0.05
+static const struct diff_format {
+	const char *name;
+	void (*print)(FILE *out, const struct comparison *comparison);
+	double percent_limit; /* unless the user gives one; 0 if it takes none */
+} diff_formats[] = {
+	{"top", print_diff_table, INFINITY},
+	{"svg", print_diff_svg, 0.05},
+	{"html", print_diff_html, 0},
+};
 
 enum {
 	KEY_TOTAL = 512,
@@ -19,11 +27,13 @@ enum {
 struct arguments {
 	struct reading reading;
 	struct comparison comparison;
-	bool svg;
+	const struct diff_format *format;
 };
 
 static const struct argp_option options[] = {
-	{"format", 'f', "FORMAT", 0, "top (default), or svg for a flame graph coloured by change",
+	{"format", 'f', "FORMAT", 0,
+	 "top (default), svg for a flame graph coloured by change, or html for a page with both "
+	 "profiles",
 	 0},
 	{"inline", KEY_INLINE, 0, 0, "Show inlined functions (needs both binaries)", 0},
 	{"total", KEY_TOTAL, 0, 0, "Compare functions with all that they call", 0},
@@ -37,16 +47,22 @@ static const char manual[] =
 	"  bareprof record -- ./app && make && bareprof record -- ./app && bareprof diff\n"
 	"  bareprof diff before.pmclog after.pmclog --format svg -o diff.svg";
 
+static const struct diff_format *find_format(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(diff_formats); i++)
+		if (strcmp(diff_formats[i].name, name) == 0)
+			return &diff_formats[i];
+	usage_error("there is no format '%s'; choose top, svg or html", name);
+}
+
 static error_t parse(int key, char *text, struct argp_state *state)
 {
 	struct arguments *arguments = state->input;
 
 	if (key == ARGP_KEY_INIT)
 		state->child_inputs[0] = &arguments->reading;
-	else if (key == 'f' && strcmp(text, "top") != 0 && strcmp(text, "svg") != 0)
-		usage_error("there is no format '%s'; choose top or svg", text);
 	else if (key == 'f')
-		arguments->svg = strcmp(text, "svg") == 0;
+		arguments->format = find_format(text);
 	else if (key == KEY_INLINE)
 		arguments->reading.options.inlines = true;
 	else if (key == KEY_TOTAL)
@@ -94,17 +110,22 @@ int diff_main(int argc, char **argv)
 					 reading_children, NULL,  NULL};
 	struct arguments arguments = {
 		.reading = READING_DEFAULTS,
+		.format = diff_formats,
 		.comparison.paths =
 			{[SIDE_OLD] = DEFAULT_PROFILE ".old", [SIDE_NEW] = DEFAULT_PROFILE},
 	};
 	struct comparison *comparison = &arguments.comparison;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
-	comparison->percent_limit = reading_limit(
-		&arguments.reading, arguments.svg ? SVG_PERCENT_LIMIT : TABLE_PERCENT_LIMIT);
+	if (arguments.reading.percent_limit >= 0 && arguments.format->percent_limit == 0)
+		fatal_with(STATUS_USAGE, "the format %s takes no --percent-limit",
+			   arguments.format->name);
+	comparison->percent_limit =
+		reading_limit(&arguments.reading, arguments.format->percent_limit);
+	arguments.reading.options.sources = arguments.format->print == print_diff_html;
 	load(comparison, &arguments.reading);
 	FILE *out = reading_open(&arguments.reading);
-	(arguments.svg ? print_diff_svg : print_diff_table)(out, comparison);
+	arguments.format->print(out, comparison);
 	reading_finish(&arguments.reading, out);
 	for (int side = 0; side < SIDES; side++)
 		profile_free(comparison->profiles[side]);

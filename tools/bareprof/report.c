@@ -83,6 +83,33 @@ static char *list_formats(int key, const char *text, void *input)
 	return format_text("%s\n%s", list, text);
 }
 
+static void refuse_unused_options(const struct arguments *arguments)
+{
+	const struct format *format = arguments->format;
+	const struct reading *reading = &arguments->reading;
+	bool has_frames = !(format->flags & (FORMAT_READS_ITSELF | FORMAT_NO_FUNCTIONS));
+	bool is_tree = format->flags & FORMAT_TREE;
+	const struct {
+		const char *name;
+		bool is_given, is_used;
+	} uses[] = {
+		{"invert", arguments->invert, is_tree},
+		{"percent-limit", reading->percent_limit >= 0,
+		 is_tree || format->percent_limit > 0},
+		{"inline", reading->options.inlines, has_frames},
+		{"lines", reading->options.name_by_line, has_frames},
+		{"full-names", reading->options.full_names, !(format->flags & FORMAT_NO_FUNCTIONS)},
+		{"root", reading->options.root != NULL, !(format->flags & FORMAT_NO_FILES)},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(uses); i++)
+		if (uses[i].is_given && !uses[i].is_used)
+			fatal_with(STATUS_USAGE, "the format %s takes no --%s", format->name,
+				   uses[i].name);
+	if (format->flags & FORMAT_READS_ITSELF)
+		reading_refuse_filters(reading, format->name);
+}
+
 /* Returns the format to write, which by default depends on what the profile holds. */
 static const struct format *load(struct report *report, const struct arguments *arguments)
 {
@@ -109,6 +136,7 @@ int report_main(int argc, char **argv)
 	struct reading *reading = &arguments.reading;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	refuse_unused_options(&arguments);
 	struct report report = {
 		.path = arguments.path,
 		.options = reading->options,
@@ -124,8 +152,7 @@ int report_main(int argc, char **argv)
 		report.row_limit = SCREEN_ROWS;
 	if (!(arguments.format->flags & FORMAT_READS_ITSELF))
 		arguments.format = load(&report, &arguments);
-	if (arguments.format->flags & FORMAT_READS_ITSELF)
-		reading_refuse_filters(reading, arguments.format->name);
+	refuse_unused_options(&arguments); /* the profile may have chosen another format */
 	arguments.format->write(&report);
 	reading_finish(reading, report.out);
 	if (report.profile)

@@ -1,7 +1,7 @@
 /* bareprof top: shows the hottest functions of a program while it runs. */
 #include "tools/report/format/top.h"
+#include "tools/lib/grouped.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
@@ -109,7 +109,7 @@ static char *make_view(struct live *live)
 
 	if (!page)
 		fatal("out of memory");
-	fprintf(page, "%" PRIu64 " samples of %s on %s\n", event->total.samples, event->name,
+	fprintf(page, "%s samples of %s on %s\n", grouped(event->total.samples).text, event->name,
 		summary_machine(live->profile));
 	print_function_table(page, rows, whole, (struct table_limits){.rows = LIVE_ROWS});
 	fclose(page);

@@ -3,15 +3,14 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "tools/lib/claims.h"
+#include "tools/lib/grouped.h"
+#include "tools/report/format/source.h"
 #include "tools/report/profile/rows.h"
 #include "tools/report/symbols/disassemble.h"
 
 #define CONTEXT_ROWS 4 /* shown on each side of a row that matters */
 #define HOT_PERCENT  5 /* in red on a terminal */
-#define TAB_WIDTH    8
 #define MARK_WIDTH   15
 
 /* A line of source, or an instruction. */
@@ -51,53 +50,20 @@ static struct listing_row *list_instructions(const struct annotation *annotation
 	return entries;
 }
 
-static const char *number_line(size_t number, const char *line)
-{
-	char *spaced = NULL;
-
-	for (; *line && *line != '\n' && *line != '\r'; line++)
-		do
-			arrput(spaced, *line == '\t' ? ' ' : *line);
-		while (*line == '\t' && arrlenu(spaced) % TAB_WIDTH);
-	arrput(spaced, '\0');
-	const char *text = intern_format("%8zu  %s", number, intern_safe(spaced));
-	arrfree(spaced);
-	return text;
-}
-
-static FILE *open_source(const struct image *image, const char *path)
-{
-	const char *rooted = image->root ? intern_format("%s/%s", image->root, path) : path;
-	struct stat source, binary;
-
-	if (stat(rooted, &source) == 0)
-		path = rooted;
-	if (stat(path, &source) != 0 || !S_ISREG(source.st_mode)) {
-		say("the source file %s is missing", path);
-		return NULL;
-	}
-	if (stat(image->found, &binary) == 0 && source.st_mtime > binary.st_mtime)
-		say("%s is newer than %s, so its lines may have moved", path, image->found);
-	claim_input(path);
-	return fopen(path, "re");
-}
-
 /* The lines from `first` to `last`, as far as the file has them. */
 static struct listing_row *read_source(const struct image *image, const char *path, size_t first,
 				       size_t last)
 {
-	FILE *file = open_source(image, path);
+	const char *found = source_find(image, path);
+	const char **texts = found ? source_read(image, found, first, last) : NULL;
 	struct listing_row *lines = NULL;
-	char *line = NULL;
-	size_t room;
 
-	for (size_t number = 1; file && number <= last && getline(&line, &room, file) >= 0;
-	     number++)
-		if (number >= first)
-			arrput(lines, (struct listing_row){.text = number_line(number, line)});
-	if (file)
-		fclose(file);
-	free(line);
+	if (!found)
+		say("the source file %s is missing", path);
+	for (size_t i = 0; i < arrlenu(texts); i++)
+		arrput(lines, (struct listing_row){
+				      .text = intern_format("%8zu  %s", first + i, texts[i])});
+	arrfree(texts);
 	return lines;
 }
 
@@ -160,7 +126,7 @@ static void print_entry(FILE *out, const struct annotation *annotation,
 		print_share(out, mark.self, annotation->whole);
 		print_share(out, mark.total, annotation->whole);
 	} else if (entry->has_code) {
-		fprintf(out, "%*" PRIu64 " ", MARK_WIDTH, mark.self);
+		fprintf(out, "%*s ", MARK_WIDTH, grouped(mark.self).text);
 	} else {
 		fprintf(out, "%*s ", MARK_WIDTH, "");
 	}

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "tools/lib/grouped.h"
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
@@ -81,7 +82,8 @@ static void print_row(const struct report *report, const struct span_table *tabl
 {
 	FILE *out = report->out;
 
-	fprintf(out, "%6.2f%% %10" PRIu64, percent(span->count, table->sum.count), span->count);
+	fprintf(out, "%6.2f%% %10s", percent(span->count, table->sum.count),
+		grouped(span->count).text);
 	if (table->sum.mispredicted && span->judged)
 		fprintf(out, " %9.2f%%", percent(span->mispredicted, span->judged));
 	else if (table->sum.timed && span->timed)

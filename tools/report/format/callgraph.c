@@ -1,6 +1,6 @@
 /* The tree of calls, as text. */
-#include <inttypes.h>
 
+#include "tools/lib/grouped.h"
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/call_tree.h"
@@ -15,9 +15,9 @@ static void print_children(FILE *out, const struct call_tree *tree, const struct
 		const struct call_node *node = call_tree_child(tree, parent, i);
 		struct tally total = node->total;
 
-		fprintf(out, "%6.2f%% %6.2f%% %9" PRIu64 "  %*s%s%s\n",
-			percent(total.weight, whole), percent(node->self.weight, whole),
-			total.samples, 2 * depth, "", node->name,
+		fprintf(out, "%6.2f%% %6.2f%% %9s  %*s%s%s\n", percent(total.weight, whole),
+			percent(node->self.weight, whole), grouped(total.samples).text, 2 * depth,
+			"", node->name,
 			node->function && node->function->inlined ? " (inlined)" : "");
 		print_children(out, tree, node, depth + 1);
 	}

@@ -1,8 +1,8 @@
 /* Writes the `coverage` format, which shows how much of each function was executed. */
-#include <inttypes.h>
 
-#include "tools/report/cover/walk.h"
 #include "tools/report/format/coverage.h"
+#include "tools/lib/grouped.h"
+#include "tools/report/cover/walk.h"
 
 struct fraction {
 	uint64_t hit, all;
@@ -54,8 +54,8 @@ static double share(struct fraction part)
 
 static void print_total(FILE *out, const char *name, struct fraction part)
 {
-	fprintf(out, "%-13s %" PRIu64 " of %" PRIu64 " (%.1f%%)\n", name, part.hit, part.all,
-		share(part));
+	fprintf(out, "%-13s %s of %s (%.1f%%)\n", name, grouped(part.hit).text,
+		grouped(part.all).text, share(part));
 }
 
 static struct function_row *print_totals(FILE *out, const struct coverage *coverage)
@@ -65,8 +65,8 @@ static struct function_row *print_totals(FILE *out, const struct coverage *cover
 	coverage_walk(coverage, add_function, &table);
 	ARRAY_FOREACH(file, coverage->files)
 		fprintf(out, "%-13s %s\n", "File", file->image->label);
-	fprintf(out, "%-13s %" PRIu64 " instructions, by a trap at each %s\n", "Traced",
-		table.total.executed,
+	fprintf(out, "%-13s %s instructions, by a trap at each %s\n", "Traced",
+		grouped(table.total.executed).text,
 		coverage->method == COVER_BY_BRANCH ? "taken branch" : "instruction");
 	if (coverage->trouble)
 		fprintf(out, "%-13s %s\n", "Incomplete", coverage->trouble);
@@ -93,7 +93,7 @@ static int compare_rows(const void *left, const void *right)
 static void print_part(FILE *out, struct fraction part)
 {
 	if (part.all)
-		fprintf(out, " %6" PRIu64 "/%-6" PRIu64 " %5.1f%%", part.hit, part.all,
+		fprintf(out, " %6s/%-6s %5.1f%%", grouped(part.hit).text, grouped(part.all).text,
 			share(part));
 	else
 		fprintf(out, " %20s", "-");
@@ -112,7 +112,8 @@ void write_coverage(const struct report *report)
 	fprintf(report->out, "\n%12s %10s %20s %20s  %s\n", "Executed", "Calls", "Instructions",
 		"Branches", "Function");
 	ARRAY_FOREACH(row, rows) {
-		fprintf(report->out, "%12" PRIu64 " %10" PRIu64, row->executed, row->calls);
+		fprintf(report->out, "%12s %10s", grouped(row->executed).text,
+			grouped(row->calls).text);
 		print_part(report->out, row->instructions);
 		print_part(report->out, row->branches);
 		fprintf(report->out, "  %s\n", row->name);

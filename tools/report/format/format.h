@@ -26,11 +26,16 @@ struct report {
 #define FORMAT_LEAVES_ONLY  0x40U /* shows no callers */
 #define FORMAT_ACCESSES     0x80U /* needs a profile of `record -d` */
 
+/* These tell which options a format has a use for. */
+#define FORMAT_TREE         0x100U /* shows chains from either end, and can leave out small ones */
+#define FORMAT_NO_FUNCTIONS 0x200U /* has no names, or names that its readers dictate */
+#define FORMAT_NO_FILES     0x400U /* opens no binary */
+
 struct format {
 	const char *name;
 	void (*write)(const struct report *report);
 	uint32_t flags;
-	double percent_limit; /* unless the user gives one */
+	double percent_limit; /* unless the user gives one; 0 if it is no table */
 	const char *description;
 };
 
@@ -53,9 +58,6 @@ void write_pprof(const struct report *report);
 void write_callgrind(const struct report *report);
 void write_perf_script(const struct report *report);
 void write_perf_data(const struct report *report);
-
-/* The JSON that the HTML page holds too. It escapes '<', so it is safe in a <script> element. */
-void print_report_json(const struct report *report);
 
 /* Whether a format that can show several events shows this one. */
 bool report_shows(const struct report *report, uint32_t event);

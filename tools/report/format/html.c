@@ -1,18 +1,44 @@
-/* One page that needs nothing else: page.html, then the report as JSON, then page.js. */
-#include "tools/report/format/format.h"
+/* Writes one page that needs nothing else: the files of page/, with the data among them. */
+#include "tools/report/format/html.h"
 
-#define INCLUDE_TEXT(name, file)                             \
-	extern const char(name)[];                           \
-	__asm__(".pushsection .rodata\n" #name ":\n"         \
-		".incbin \"tools/report/format/" file "\"\n" \
-		".byte 0\n.popsection")
+#include "tools/report/format/embedded.h"
 
-INCLUDE_TEXT(page_html, "page.html");
-INCLUDE_TEXT(page_script, "page.js");
+EMBED_TEXT(page_markup, "page.html");
+EMBED_TEXT(page_style, "page.css");
+EMBED_TEXT(page_elements, "elements.js");
+EMBED_TEXT(page_data, "data.js");
+EMBED_TEXT(page_view, "view.js");
+EMBED_TEXT(page_sums, "sums.js");
+EMBED_TEXT(page_search, "search.js");
+EMBED_TEXT(page_timeline, "timeline.js");
+EMBED_TEXT(page_threads, "threads.js");
+EMBED_TEXT(page_colours, "colours.js");
+EMBED_TEXT(page_frames, "frames.js");
+EMBED_TEXT(page_flame, "flame.js");
+EMBED_TEXT(page_functions, "functions.js");
+EMBED_TEXT(page_detail, "detail.js");
+EMBED_TEXT(page_changes, "changes.js");
+EMBED_TEXT(page_memory, "memory.js");
+EMBED_TEXT(page_main, "main.js");
+
+void print_page(FILE *out, json_t *data)
+{
+	static const char *const scripts[] = {
+		page_elements,  page_data,    page_view,    page_sums,   page_search,
+		page_timeline,  page_threads, page_colours, page_frames, page_flame,
+		page_functions, page_detail,  page_changes, page_memory, page_main,
+	};
+
+	fprintf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"application/json\">",
+		page_markup, page_style);
+	print_json(out, data);
+	fputs("</script>\n<script>\n'use strict';\n", out);
+	for (size_t i = 0; i < COUNT_OF(scripts); i++)
+		fputs(scripts[i], out);
+	fputs("</script>\n", out);
+}
 
 void write_html(const struct report *report)
 {
-	fprintf(report->out, "%s<script id=\"report\" type=\"application/json\">", page_html);
-	print_report_json(report);
-	fprintf(report->out, "</script>\n<script>\n%s</script>\n", page_script);
+	print_page(report->out, json_pack("{s[o]}", "profiles", page_profile_json(report, NULL)));
 }

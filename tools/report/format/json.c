@@ -1,5 +1,5 @@
 /* Writes a report as JSON. */
-#include <jansson.h>
+#include "tools/report/format/json.h"
 
 #include "tools/report/format/memory.h"
 #include "tools/report/format/summary.h"
@@ -29,7 +29,7 @@ static json_t *pairs_json(const struct fact *facts)
 	return list;
 }
 
-static json_t *summary_json(struct fact *lines)
+json_t *summary_json(struct fact *lines)
 {
 	json_t *list = pairs_json(lines);
 
@@ -152,29 +152,36 @@ static void *allocate_bytes(size_t size)
 	return reallocate(NULL, size, 1);
 }
 
-void print_report_json(const struct report *report)
+json_t *run_json(const struct report *report)
 {
 	struct profile *profile = report->profile;
 
 	json_set_alloc_funcs(allocate_bytes, free);
-	json_t *events = json_array();
-	for (uint32_t event = 0; event < arrlenu(profile->events); event++)
-		if (report_shows(report, event))
-			json_array_append_new(events, event_json(profile, event));
 	json_t *all = json_pack(
-		"{si so so sb sb sb so so so}", "version", JSON_VERSION, "summary",
+		"{si so so sb sb sb so so}", "version", JSON_VERSION, "summary",
 		summary_json(summary_of_run(profile)), "about", pairs_json(profile->run.about),
 		"emulated", profile_is_emulated(profile) || profile_is_modelled(profile),
 		"modelled", profile_is_modelled(profile), "complete", summary_is_complete(profile),
-		"lost", losses_json(profile), "counts", counts_json(profile), "events", events);
+		"lost", losses_json(profile), "counts", counts_json(profile));
 
 	memory_add_json(report, all);
-	json_dump_callback(all, put_escaped, report->out, JSON_COMPACT);
-	json_decref(all);
+	return all;
+}
+
+void print_json(FILE *out, json_t *value)
+{
+	json_dump_callback(value, put_escaped, out, JSON_COMPACT);
+	json_decref(value);
 }
 
 void write_json(const struct report *report)
 {
-	print_report_json(report);
+	json_t *all = run_json(report), *events = json_array();
+
+	for (uint32_t event = 0; event < arrlenu(report->profile->events); event++)
+		if (report_shows(report, event))
+			json_array_append_new(events, event_json(report->profile, event));
+	json_object_set_new(all, "events", events);
+	print_json(report->out, all);
 	fputc('\n', report->out);
 }

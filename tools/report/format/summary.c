@@ -1,9 +1,9 @@
 /* Builds the lines that describe a run, its samples and its losses. */
 #include "tools/report/format/summary.h"
 
-#include <inttypes.h>
 #include <string.h>
 
+#include "tools/lib/grouped.h"
 #include "tools/report/profile/rows.h"
 
 #define MAX_COMMAND 200 /* bytes of it that are shown */
@@ -110,8 +110,9 @@ static const char *describe_losses(const struct profile *profile)
 
 	ARRAY_FOREACH(loss, losses)
 		if (loss->samples)
-			text = join(text, "; ",
-				    intern_format("%" PRIu64 " %s", loss->samples, loss->phrase));
+			text = join(
+				text, "; ",
+				intern_format("%s %s", grouped(loss->samples).text, loss->phrase));
 	arrfree(losses);
 	if (run->link.gaps)
 		text = join(text, "; ",
@@ -119,8 +120,8 @@ static const char *describe_losses(const struct profile *profile)
 					  run->link.gaps > 1 ? "s" : ""));
 	else if (run->drop_notices && !run->has_trailer)
 		text = join(text, "; ",
-			    intern_format("an unknown number, at %" PRIu64 " places",
-					  run->drop_notices));
+			    intern_format("an unknown number, at %s places",
+					  grouped(run->drop_notices).text));
 	return text;
 }
 
@@ -146,26 +147,27 @@ struct fact *summary_of_run(const struct profile *profile)
 	ARRAY_FOREACH(count, profile->counts)
 		if (count->pid == NOTE_ALL)
 			add(&lines, "Counted",
-			    intern_format("%" PRIu64 " %s in the whole run", count->value,
+			    intern_format("%s %s in the whole run", grouped(count->value).text,
 					  count->event));
 	if (run->trailer.unclaimed_nmis)
 		add(&lines, "NMIs",
-		    intern_format("%" PRIu64 " that no counter claimed",
-				  run->trailer.unclaimed_nmis));
+		    intern_format("%s that no counter claimed",
+				  grouped(run->trailer.unclaimed_nmis).text));
 	return lines;
 }
 
 static const char *describe_samples(const struct sampled_event *event)
 {
-	const char *text = intern_format("%" PRIu64 " of %s", event->total.samples, event->name);
+	const char *text =
+		intern_format("%s of %s", grouped(event->total.samples).text, event->name);
 
 	if (event->has_period && event->total.samples)
-		text = intern_format("%s, one in %" PRIu64 ", %" PRIu64 " in all", text,
-				     event->total.weight / event->total.samples,
-				     event->total.weight);
+		text = intern_format("%s, one in %s, %s in all", text,
+				     grouped(event->total.weight / event->total.samples).text,
+				     grouped(event->total.weight).text);
 	if (event->unfiltered > event->total.samples)
-		text = intern_format("%s; the filter left out %" PRIu64, text,
-				     event->unfiltered - event->total.samples);
+		text = intern_format("%s; the filter left out %s", text,
+				     grouped(event->unfiltered - event->total.samples).text);
 	return text;
 }
 
@@ -177,7 +179,7 @@ static const char *describe_chains(const struct sampled_event *event)
 
 	for (size_t end = CHAIN_COMPLETE + 1; end < CHAIN_ENDS; end++)
 		if (event->ends[end])
-			text = intern_format("%s; %" PRIu64 " %s", text, event->ends[end],
+			text = intern_format("%s; %s %s", text, grouped(event->ends[end]).text,
 					     chain_end_names[end].value);
 	return text;
 }

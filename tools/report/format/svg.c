@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/lib/grouped.h"
+#include "tools/report/format/embedded.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
 
@@ -14,6 +16,8 @@
 #define ROW        17
 #define CHAR_WIDTH 7.25 /* of a monospaced font of 12 pixels */
 #define PADDING    3
+
+EMBED_TEXT(svg_script, "svg.js");
 
 struct canvas {
 	FILE *out;
@@ -65,16 +69,20 @@ static struct frame_style paint_by_name(void *context, const struct call_node *n
 	return (struct frame_style){.color = color_by_name(node)};
 }
 
-static void draw_frame(const struct canvas *canvas, const struct call_node *node, double x, int y)
+/* `left` is the weight of all that lies to the left of the frame. */
+static void draw_frame(const struct canvas *canvas, const struct call_node *node, uint64_t left,
+		       int y)
 {
 	struct frame_style style = canvas->paint(canvas->context, node);
+	double x = MARGIN + (double)left * canvas->scale;
 	double width = (double)node->total.weight * canvas->scale;
 	size_t room = (size_t)(fmax(width - 2 * PADDING, 0) / CHAR_WIDTH);
 	FILE *out = canvas->out;
 
-	fputs("<g><title>", out);
+	fprintf(out, "<g data-weight=\"%" PRIu64 "\" data-left=\"%" PRIu64 "\"><title>",
+		node->total.weight, left);
 	put_text(out, node->name, SIZE_MAX);
-	fprintf(out, " (%" PRIu64 " samples, %.2f%%", node->total.samples,
+	fprintf(out, " (%s samples, %.2f%%", grouped(node->total.samples).text,
 		percent(node->total.weight, canvas->tree->nodes->total.weight));
 	if (style.remark)
 		fprintf(out, ", %s", style.remark);
@@ -89,14 +97,15 @@ static void draw_frame(const struct canvas *canvas, const struct call_node *node
 	fputs("</g>\n", out);
 }
 
-static void draw_subtree(const struct canvas *canvas, const struct call_node *node, double x, int y)
+static void draw_subtree(const struct canvas *canvas, const struct call_node *node, uint64_t left,
+			 int y)
 {
-	draw_frame(canvas, node, x, y);
+	draw_frame(canvas, node, left, y);
 	for (uint32_t i = 0; i < node->count; i++) {
 		const struct call_node *child = call_tree_child(canvas->tree, node, i);
 
-		draw_subtree(canvas, child, x, y + ROW);
-		x += (double)child->total.weight * canvas->scale;
+		draw_subtree(canvas, child, left, y + ROW);
+		left += child->total.weight;
 	}
 }
 
@@ -113,7 +122,8 @@ static void draw_page(struct canvas canvas, const struct fact *summary)
 {
 	const struct call_tree *tree = canvas.tree;
 	FILE *out = canvas.out;
-	int height = 3 * MARGIN + ROW * (int)(arrlenu(summary) + count_levels(tree, tree->nodes));
+	int height =
+		3 * MARGIN + ROW * (int)(arrlenu(summary) + 1 + count_levels(tree, tree->nodes));
 	int y = MARGIN - 4;
 
 	fprintf(out,
@@ -121,7 +131,8 @@ static void draw_page(struct canvas canvas, const struct fact *summary)
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
 		"viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"12\">\n"
 		"<style>g rect { stroke: white; stroke-width: 0.3 } g:hover rect { stroke: black; "
-		"stroke-width: 1 }</style>\n"
+		"stroke-width: 1 } g, .control { cursor: pointer } .control { fill: #05b; "
+		"text-decoration: underline } .match rect { fill: #d9a0f5 }</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
 		WIDTH, height, WIDTH, height);
 	ARRAY_FOREACH(line, summary) {
@@ -133,9 +144,11 @@ static void draw_page(struct canvas canvas, const struct fact *summary)
 		put_text(out, line->value, (size_t)((WIDTH - 9 * MARGIN) / CHAR_WIDTH));
 		fputs("</text>\n", out);
 	}
+	y += ROW;
+	fprintf(out, "<text id=\"controls\" x=\"%d\" y=\"%d\"/>\n", MARGIN, y);
 	if (tree->nodes->total.weight)
-		draw_subtree(&canvas, tree->nodes, MARGIN, y + MARGIN);
-	fputs("</svg>\n", out);
+		draw_subtree(&canvas, tree->nodes, 0, y + MARGIN);
+	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script);
 }
 
 void draw_flame_graph(const struct report *report, struct fact *summary, frame_painter *paint,

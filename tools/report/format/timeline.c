@@ -1,8 +1,7 @@
 /* Counts over time, as text. */
 #include "tools/report/profile/timeline.h"
 
-#include <inttypes.h>
-
+#include "tools/lib/grouped.h"
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
@@ -28,8 +27,8 @@ void write_timeline(const struct report *report)
 		const struct slice *slice = &timeline.slices[i];
 		double start = (double)(timeline.start + i * timeline.step) / NS_PER_SECOND;
 
-		fprintf(report->out, "%11.*f %9" PRIu64 " %14" PRIu64, decimals, start,
-			slice->tally.samples, slice->tally.weight);
+		fprintf(report->out, "%11.*f %9s %14s", decimals, start,
+			grouped(slice->tally.samples).text, grouped(slice->tally.weight).text);
 		if (slice->hottest)
 			fprintf(report->out, "  %-*.*s  %3.0f%% %s", width,
 				(int)(percent(slice->tally.weight, highest) * width / 100 + 0.99),

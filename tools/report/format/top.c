@@ -1,9 +1,9 @@
 /* Functions by self and total share; processes and threads if there are several. */
 #include "tools/report/format/top.h"
 
-#include <inttypes.h>
 #include <string.h>
 
+#include "tools/lib/grouped.h"
 #include "tools/report/format/format.h"
 #include "tools/report/format/summary.h"
 
@@ -31,9 +31,9 @@ size_t print_function_table(FILE *out, const struct row *rows, uint64_t whole,
 
 		if (!is_listed(row, whole, limits) || shown == limits.rows)
 			continue;
-		fprintf(out, "%6.2f%% %6.2f%% %9" PRIu64 "  %-*s  %s%s\n",
-			percent(row->self.weight, whole), percent(row->total.weight, whole),
-			row->self.samples, (int)width, function->image->name, function->name,
+		fprintf(out, "%6.2f%% %6.2f%% %9s  %-*s  %s%s\n", percent(row->self.weight, whole),
+			percent(row->total.weight, whole), grouped(row->self.samples).text,
+			(int)width, function->image->name, function->name,
 			function->inlined ? " (inlined)" : "");
 		shown++;
 	}
@@ -49,8 +49,8 @@ static void print_neighbours(const struct report *report, uint32_t event, bool c
 	fprintf(report->out, "%7s %9s  %s %s\n", "Total", "Samples",
 		callers ? "Callers of" : "Called by", intern_safe(name));
 	ARRAY_FOREACH(row, rows)
-		fprintf(report->out, "%6.2f%% %9" PRIu64 "  %s\n",
-			percent(row->total.weight, whole), row->total.samples, row->function->name);
+		fprintf(report->out, "%6.2f%% %9s  %s\n", percent(row->total.weight, whole),
+			grouped(row->total.samples).text, row->function->name);
 	fputs(rows ? "\n" : "                   (none)\n\n", report->out);
 	arrfree(rows);
 }
@@ -119,8 +119,8 @@ static void print_threads(const struct report *report, uint32_t event)
 			"Command");
 	for (const struct origin *thread = threads; thread < threads + min_u64(count, MAX_THREADS);
 	     thread++) {
-		fprintf(report->out, "%6.2f%% %9" PRIu64 " %7d %7d  %s",
-			percent(thread->tally.weight, whole), thread->tally.samples,
+		fprintf(report->out, "%6.2f%% %9s %7d %7d  %s",
+			percent(thread->tally.weight, whole), grouped(thread->tally.samples).text,
 			(int)thread->pid, (int)thread->tid, thread->process_name);
 		if (thread->thread_name != thread->process_name)
 			fprintf(report->out, " (%s)", thread->thread_name);
@@ -162,8 +162,8 @@ static void print_exit_counts(const struct report *report)
 			fprintf(report->out, "\n%17s %7s  %-16s  Event\n", "Count at exit", "PID",
 				"Command");
 		first = false;
-		fprintf(report->out, "%17" PRIu64 " %7u  %-16s  %s\n", count->value, count->pid,
-			count->process_name, count->event);
+		fprintf(report->out, "%17s %7u  %-16s  %s\n", grouped(count->value).text,
+			count->pid, count->process_name, count->event);
 	}
 }
 

@@ -36,20 +36,29 @@ static void add_sample(void *context, const struct visit *visit)
 	}
 }
 
-struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most)
+struct timeline timeline_steps(const struct profile *profile, uint32_t event, size_t most)
 {
 	uint64_t first = profile_nanoseconds(profile, profile->run.first_sample_tsc);
 	uint64_t last = profile_nanoseconds(profile, profile->run.last_sample_tsc);
 	uint64_t samples = profile->events[event].total.samples;
-	struct slicer slicer = {profile, event, {.step = 1}, NULL};
-	struct timeline *timeline = &slicer.timeline;
+	struct timeline timeline = {.step = 1};
 
 	if (!samples)
-		return *timeline;
+		return timeline;
 	/* With only a few samples in each, slices would show nothing but noise. */
-	timeline->step = round_step((last - first) / min_u64(most, samples / 8 + 1) + 1);
-	timeline->start = first - first % timeline->step;
-	timeline->count = (last - timeline->start) / timeline->step + 1;
+	timeline.step = round_step((last - first) / min_u64(most, samples / 8 + 1) + 1);
+	timeline.start = first - first % timeline.step;
+	timeline.count = (last - timeline.start) / timeline.step + 1;
+	return timeline;
+}
+
+struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most)
+{
+	struct slicer slicer = {profile, event, timeline_steps(profile, event, most), NULL};
+	struct timeline *timeline = &slicer.timeline;
+
+	if (!timeline->count)
+		return *timeline;
 	timeline->slices = allocate(timeline->count, sizeof(struct slice));
 	slicer.weights = allocate(timeline->count * arrlenu(profile->functions), sizeof(uint64_t));
 	profile_replay(profile, add_sample, &slicer);

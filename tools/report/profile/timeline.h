@@ -15,5 +15,8 @@ struct timeline {
 	struct slice *slices; /* the caller frees them */
 };
 
-/* Reads the file again. The step is a round number, and there are at most `most` + 1 steps. */
+/* Has no slices yet. The step is a round number, and there are at most `most` + 1 steps. */
+struct timeline timeline_steps(const struct profile *profile, uint32_t event, size_t most);
+
+/* Reads the file again, to fill the slices of those steps. */
 struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most);
