@@ -43,3 +43,11 @@ seconds() {
 		echo "$start $EPOCHREALTIME"
 	done | awk 'NR == 1 || $2 - $1 < least { least = $2 - $1 } END { printf "%.3f\n", least }'
 }
+
+# cpu_seconds RUNS COMMAND...: the least user plus system time, children included.
+cpu_seconds() {
+	local run TIMEFORMAT='%U %S'
+	for ((run = 0; run < $1; run++)); do
+		{ time "${@:2}" >/dev/null 2>errors; } 2>&1 || { cat errors >&2 && exit 1; }
+	done | awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { printf "%.3f\n", least }'
+}

@@ -5,14 +5,6 @@ source "$(dirname "$0")/lib.sh"
 export HOME=$WORK # perf's cache and settings
 PATIENCE=60
 
-# cpu_seconds RUNS COMMAND...: the least user plus system time, children included.
-cpu_seconds() {
-	local run TIMEFORMAT='%U %S'
-	for ((run = 0; run < $1; run++)); do
-		{ time "${@:2}" >/dev/null 2>errors; } 2>&1 || { cat errors >&2 && exit 1; }
-	done | awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { printf "%.3f\n", least }'
-}
-
 ours() {
 	cpu_seconds 5 bareprof report "$@"
 }

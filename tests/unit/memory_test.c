@@ -176,6 +176,17 @@ TEST(overlapping_bytes_are_true_sharing)
 	expect_lines("table=mixed;");
 }
 
+TEST(a_constant_that_is_read_on_the_way_to_a_lock_is_true_sharing)
+{
+	start_program();
+	for (uint32_t tid = 2; tid <= 3; tid++) {
+		log_reads(tid, TABLE + 16, 0, 20);
+		log_access(LOG_PID, tid, WORK,
+			   (struct access){TABLE, 0, SOURCE_L1, ACCESS_STORE, 0}, 20);
+	}
+	expect_lines("table=true;");
+}
+
 TEST(stores_alone_show_a_line_only_if_two_cpus_miss_it)
 {
 	start_program();
@@ -239,6 +250,7 @@ int main(void)
 		cmocka_unit_test(neighbours_that_different_threads_write_are_false_sharing),
 		cmocka_unit_test(a_constant_beside_a_counter_is_false_sharing),
 		cmocka_unit_test(overlapping_bytes_are_true_sharing),
+		cmocka_unit_test(a_constant_that_is_read_on_the_way_to_a_lock_is_true_sharing),
 		cmocka_unit_test(stores_alone_show_a_line_only_if_two_cpus_miss_it),
 		cmocka_unit_test(a_few_samples_get_no_verdict),
 		cmocka_unit_test(processes_share_lines_only_through_shared_mappings),

@@ -16,7 +16,8 @@ struct candidate {
 /* Where a user's bytes lie, until they are named. */
 struct user_place {
 	uint32_t line, user, row;
-	uint64_t offset; /* in the variable */
+	uint32_t location; /* of the first instruction that was seen */
+	uint64_t offset;   /* in the variable */
 };
 
 struct search {
@@ -88,6 +89,7 @@ static struct line_user *find_user(struct search *search, uint32_t line, struct 
 		struct user_place where = {
 			line, (uint32_t)arrlenu(*users),
 			data_rows_find(&search->rows, place, address),
+			stack_locations(search->rows.profile, visit->stack)[0],
 			place.variable ? address - place.mapping->bias - place.variable->start : 0};
 
 		arrput(search->places, where);
@@ -119,15 +121,19 @@ static void add_use(void *context, const struct visit *visit)
 	user->missed += access_is_contended(access) ? visit->period : 0;
 }
 
-static const char *field_name(struct typed_variables *types, const struct data_row *row,
-			      uint64_t offset)
+static const char *field_name(struct typed_variables *types, const struct profile *profile,
+			      const struct data_row *row, const struct user_place *place)
 {
-	const char *field =
-		row->start ? variable_field(types, row->image, row->start, offset) : NULL;
+	const struct location *code = &profile->locations[place->location];
+
+	if (!row->start)
+		return instruction_field(types, profile->images[code->image], code->address)
+			       ?: row->name;
+	const char *field = variable_field(types, row->image, row->start, place->offset);
 
 	if (field && *field)
 		return intern_format("%s%s", row->name, field);
-	return row->start && offset ? intern_format("%s+%#" PRIx64, row->name, offset) : row->name;
+	return place->offset ? intern_format("%s+%#" PRIx64, row->name, place->offset) : row->name;
 }
 
 static void name_users(struct search *search)
@@ -140,7 +146,7 @@ static void name_users(struct search *search)
 		struct line_user *user = &search->lines[place->line].users[place->user];
 
 		user->data = row->name;
-		user->field = field_name(&types, row, place->offset);
+		user->field = field_name(&types, search->rows.profile, row, place);
 	}
 	typed_variables_free(&types);
 }

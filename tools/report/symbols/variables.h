@@ -1,6 +1,7 @@
 /* The variables of an image: its data symbols, and the fields that DWARF gives them. */
 #pragma once
 
+#include "tools/lib/intern.h"
 #include "tools/report/symbols/image.h"
 
 /*
@@ -12,6 +13,8 @@ const struct symbol *image_variable(struct image *image, uint64_t address);
 /* An index of the variables that DWARF describes. All zeros is an empty one. */
 struct typed_variables {
 	struct typed_image *images;
+	struct intern instruction_keys;
+	const char **instruction_fields;
 };
 
 /*
@@ -20,4 +23,8 @@ struct typed_variables {
  */
 const char *variable_field(struct typed_variables *index, struct image *image, uint64_t start,
 			   uint64_t offset);
+
+/* The field that the instruction at a link address reaches through a pointer; see pointers.h. */
+const char *instruction_field(struct typed_variables *index, struct image *image, uint64_t address);
+
 void typed_variables_free(struct typed_variables *index);
