@@ -133,8 +133,8 @@ long sys_mmap(uint64_t hint, uint64_t size, uint32_t protection, uint32_t flags,
 		area.offset = 0;
 		contents_resize(unnamed, size);
 	}
-	if (!area.node && !(flags & MAP_STACK))
-		area.flags |= anonymous_area_flags();
+	if (!area.node)
+		area.flags |= flags & MAP_STACK ? AREA_THREAD_STACK : anonymous_area_flags();
 	vm_map(vm, &area);
 	node_put(unnamed);
 	if (flags & (MAP_POPULATE | MAP_LOCKED))

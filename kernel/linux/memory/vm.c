@@ -55,6 +55,7 @@ void vm_map(struct vm *vm, const struct area *model)
 	area_add(vm, model);
 	if (model->protection & PROT_EXEC)
 		area_announce(model);
+	area_announce_data(vm, model);
 	areas_join(vm, model->start, model->end);
 }
 

@@ -19,6 +19,7 @@
 #define AREA_DROP_ON_FORK 0x10U
 #define AREA_WIPE_ON_FORK 0x20U
 #define AREA_SEGMENT      0x40U /* made by shmat */
+#define AREA_THREAD_STACK 0x80U /* made with MAP_STACK */
 
 struct node;
 struct code;
@@ -165,6 +166,9 @@ struct code area_code(const struct area *area);
 
 /* Tells the profiler of an area of the current task that has become executable. */
 void area_announce(const struct area *area);
+
+/* data.c: tells the profiler of a new area of the current task, if it samples data addresses. */
+void area_announce_data(const struct vm *vm, const struct area *area);
 
 /* The flags that new private anonymous memory gets, unless it is a stack. */
 uint32_t anonymous_area_flags(void);
