@@ -4,7 +4,9 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=bench/linux.bash
 . "$ROOT/bench/linux.bash"
+shopt -s inherit_errexit
 export HOME=$WORK # perf's cache and settings
+PERIOD=200 NEVER=1000000000
 
 record() {
 	bareprof record -d "$@" >out 2>errors || { cat errors >&2 && exit 1; }
@@ -31,50 +33,70 @@ known_problems() {
 	first_row xz 'lz_encoder_init'
 }
 
-# our_cost OPTION...: how much later the log closes, for each sample. It includes encoding and sending.
+# added_instructions SAMPLES: for each, between the boots that wrote ./$NEVER and ./$PERIOD.
+added_instructions() {
+	awk -v samples="$1" '$1 ~ /^instructions:/ { count += NR == FNR ? -$2 : $2 }
+		END { printf "%.0f\n", count / samples; exit samples < 1000 }' $NEVER $PERIOD
+}
+
+# our_cost OPTION...: it includes encoding and sending.
 our_cost() {
-	local period ticks=0
-	for period in 1000000000 "$PERIOD"; do
-		record --machine vpmu,core=ideal -e mem-stores:u -c "$period" "$@" -- "$BUILD/bench/workloads/sqlite"
-		bareprof report --format raw >raw
-		ticks=$(($(sed -n 's/^closelog *tsc=//p' raw) - ticks))
+	local period
+	for period in $NEVER $PERIOD; do
+		record --machine "vpmu,stats=$period" -e mem-stores:u -c "$period" "$@" -- \
+			"$BUILD/bench/workloads/sqlite"
 	done
-	echo $((ticks / $(grep -c ^access raw)))
+	added_instructions "$(bareprof report --format json | jq .memory.samples)"
 }
 
-perf_cost() {
-	awk '$1 == "ticks" { ticks = $2 - ticks } $1 == "SAMPLE" { samples = $3 }
-		END { printf "%.0f\n", ticks / samples }' alone "$1"
-}
-
-# Both clocks count instructions. perf's buffer never fills, so its writer's work is not counted.
-sample_cost() {
-	PERIOD=2000
+# boot_perf PERIOD
+boot_perf() {
+	mkdir "linux.$1"
+	cd "linux.$1"
 	linux_pack <<-END
 		echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
-		run() {
-			perf mem -t store record -U -q --no-bpf-event -B -N -m 4096 -o /tmp/data "\$@" /tmp/sqlite
-			perf report -i /tmp/data --stats
-		}
-		/tmp/sqlite >alone
-		run -c $PERIOD >flat
-		run -c $PERIOD -g >chains
+		perf mem -t store record -U -q --no-bpf-event -B -N -o /tmp/data -c $1 /tmp/sqlite
+		stat -c %s /tmp/data >size
 	END
-	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=skylake"
-	heading 'Instructions per memory sample' 'perf mem'
-	ratio 'without call chains' "$(our_cost --no-chains)" "$(perf_cost flat)" 5
-	ratio 'with call chains' "$(our_cost)" "$(perf_cost chains)" 5
+	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=skylake,core=modelled,stats=../$1"
 }
 
-report_speed() {
-	build sqlite
-	record --smp 2 --no-chains -c "${REPORT_PERIOD:-20}" -- ./sqlite
+# It includes writing to a file in memory. Samples are counted from that file's size, since reading
+# it would add instructions. Each has a header and six words: IP, TID, TIME, ADDR, WEIGHT, DATA_SRC.
+perf_cost() {
+	local first
+	(boot_perf $NEVER) &
+	first=$!
+	(boot_perf $PERIOD)
+	wait $first
+	added_instructions $((($(<linux.$PERIOD/size) - $(<linux.$NEVER/size)) / 56))
+}
+
+sample_cost() {
+	local flat chains theirs
+	flat=$(our_cost --no-chains)
+	chains=$(our_cost)
+	theirs=$(perf_cost)
+	heading 'Instructions per memory sample' 'perf mem'
+	ratio 'without call chains, like perf' "$flat" "$theirs" 5
+	ratio 'with call chains' "$chains" "$theirs"
+}
+
+# time_reports LABEL [OPTION]
+time_reports() {
+	record --smp 2 -c 150 "${@:2}" -- ./sqlite
 	bareprof report --format perf-data -o perf.data
-	heading "Report of $(bareprof report --format json | jq .memory.samples) samples of SQLite, CPU seconds"
+	heading "$(bareprof report --format json | jq .memory.samples) samples $1, CPU seconds"
 	ratio 'memory, beside mem report' "$(cpu_seconds 5 bareprof report --format memory)" \
 		"$(cpu_seconds 2 perf mem report --stdio)" 10
 	ratio 'sharing, beside c2c report' "$(cpu_seconds 5 bareprof report --format sharing)" \
 		"$(cpu_seconds 2 perf c2c report --stdio)" 10
+}
+
+report_speed() {
+	build sqlite
+	time_reports 'of SQLite'
+	time_reports 'without call chains' --no-chains
 }
 
 for part in ${MEMORY_PARTS:-known_problems sample_cost report_speed}; do

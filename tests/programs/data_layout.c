@@ -97,7 +97,7 @@ APART static void *consume(void *argument)
 
 	pthread_barrier_wait(&start);
 	for (int i = 0; i < ROUNDS; i++)
-		__atomic_fetch_add(&queue->tail, 1, __ATOMIC_RELAXED);
+		queue->tail++;
 	return NULL;
 }
 
@@ -109,7 +109,7 @@ APART static void produce(struct queue *queue)
 	pthread_create(&thread, NULL, consume, queue);
 	pthread_barrier_wait(&start);
 	for (int i = 0; i < ROUNDS; i++)
-		__atomic_fetch_add(&queue->head, 1, __ATOMIC_RELAXED);
+		queue->head++;
 	pthread_join(thread, NULL);
 	free(queue);
 }

@@ -17,6 +17,7 @@ void process_add_data(struct profile *profile, const struct note_mapping *note)
 
 	for (uint32_t i = 0; i < data.depth; i++)
 		data.callers[i] = profile_locate(profile, note->pid, note->callers[i] - (i > 0));
+	profile->data_generation++;
 	mappings_add(
 		&profile_process(profile, note->pid)->data,
 		(struct mapping){.start = note->start,

@@ -10,22 +10,17 @@ const struct fact level_names[LEVELS] = {
 
 static enum level level_of(const struct access *access)
 {
-	switch (access->source) {
-	case SOURCE_L1:
-		return LEVEL_L1;
-	case SOURCE_FILL_BUFFER:
-		return LEVEL_FILL_BUFFER;
-	case SOURCE_L2:
-		return LEVEL_L2;
-	case SOURCE_L3:
-		return LEVEL_L3;
-	case SOURCE_PEER:
-		return LEVEL_PEER;
-	case SOURCE_DRAM:
-		return LEVEL_DRAM;
-	default:
-		return LEVEL_OTHER;
-	}
+	static const enum level levels[ACCESS_SOURCES] = {[SOURCE_UNKNOWN] = LEVEL_OTHER,
+							  [SOURCE_L1] = LEVEL_L1,
+							  [SOURCE_FILL_BUFFER] = LEVEL_FILL_BUFFER,
+							  [SOURCE_L2] = LEVEL_L2,
+							  [SOURCE_L3] = LEVEL_L3,
+							  [SOURCE_PEER] = LEVEL_PEER,
+							  [SOURCE_DRAM] = LEVEL_DRAM,
+							  [SOURCE_UNCACHED] = LEVEL_OTHER,
+							  [SOURCE_L1_MISS] = LEVEL_OTHER};
+
+	return access->source < ACCESS_SOURCES ? levels[access->source] : LEVEL_OTHER;
 }
 
 void access_tally_count(struct access_tally *tally, const struct visit *visit)
@@ -70,16 +65,14 @@ struct summing {
 	struct data_rows rows;
 	uint32_t event;
 	struct intern code_keys;
-	uint32_t *code_indices; /* for each key, its index in its row's `code` */
+	uint32_t *code_indices;   /* for each key, its index in its row's `code` */
+	struct visit_cache cache; /* a row, and an index in its `code` */
 };
 
-static void add_visit(void *context, const struct visit *visit)
+static void find_code(struct summing *summing, const struct visit *visit,
+		      struct cached_visit *entry)
 {
-	struct summing *summing = context;
 	struct profile *profile = summing->rows.profile;
-
-	if (!visit_has_access(visit, summing->event))
-		return;
 	uint64_t address = visit->access->address;
 	struct data_place place = profile_locate_data(profile, visit->origin->pid, address);
 	struct code_row code = {.function = visit_function(profile, visit)};
@@ -94,7 +87,20 @@ static void add_visit(void *context, const struct visit *visit)
 	}
 	if (place.data && (place.data->depth || place.data->kind == MAPPING_FILE))
 		row->size = max_u64(row->size, place.mapping->end - place.mapping->start);
-	access_tally_count(&row->code[summing->code_indices[known]].tally, visit);
+	entry->outer = (uint32_t)key[0];
+	entry->inner = summing->code_indices[known];
+}
+
+static void add_visit(void *context, const struct visit *visit)
+{
+	struct summing *summing = context;
+	struct cached_visit *entry;
+
+	if (!visit_has_access(visit, summing->event))
+		return;
+	if (!visit_cache_find(&summing->cache, summing->rows.profile, visit, &entry))
+		find_code(summing, visit, entry);
+	access_tally_count(&summing->rows.rows[entry->outer].code[entry->inner].tally, visit);
 }
 
 static int by_cost_of_code(const void *left, const void *right)

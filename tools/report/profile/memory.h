@@ -133,6 +133,40 @@ static inline const struct function *visit_function(const struct profile *profil
 	return location_function(profile, stack_locations(profile, visit->stack)[0]);
 }
 
+#define VISIT_CACHE_BITS 12
+
+/* Remembers where the samples of one origin, stack and data address are summed. */
+struct visit_cache {
+	struct cached_visit {
+		uint64_t address;
+		const struct origin *origin;
+		const struct stack *stack;
+		uint32_t generation;
+		uint32_t outer, inner; /* the caller's indices */
+	} entries[BIT(VISIT_CACHE_BITS)];
+};
+
+/* Returns whether the entry was there. If not, the caller fills in its indices. */
+static inline bool visit_cache_find(struct visit_cache *cache, const struct profile *profile,
+				    const struct visit *visit, struct cached_visit **found)
+{
+	struct cached_visit key = {visit->access->address,
+				   visit->origin,
+				   visit->stack,
+				   profile->generation + profile->data_generation,
+				   0,
+				   0};
+	uint64_t mixed = key.address + (uintptr_t)key.origin * 8191 + (uintptr_t)key.stack * 524287;
+	struct cached_visit *entry = *found =
+		&cache->entries[mixed * GOLDEN_RATIO >> (64 - VISIT_CACHE_BITS)];
+
+	if (entry->address == key.address && entry->origin == key.origin &&
+	    entry->stack == key.stack && entry->generation == key.generation)
+		return true;
+	*entry = key;
+	return false;
+}
+
 void access_tally_count(struct access_tally *tally, const struct visit *visit);
 void access_tally_add(struct access_tally *sum, const struct access_tally *more);
 

@@ -93,9 +93,6 @@ static void add_persistent_note(struct profile *profile, const struct note *note
 		ARRAY_FOREACH(image, profile->images)
 			saved_read_variables(*image, note->payload, note->size);
 		break;
-	case NOTE_ACCESS:
-		run->has_accesses = true;
-		break;
 	default:
 		break;
 	}
@@ -129,8 +126,6 @@ static void add_note(struct profile *profile, const struct note *note)
 	profile->run.is_ours = true;
 	if (note->kind == NOTE_SAMPLE)
 		sample_add_note(profile->state, note);
-	else if (note->kind == NOTE_ACCESS)
-		memcpy(&profile->state->access, note->payload, sizeof(struct access));
 	else if (note->kind == NOTE_MAPPING)
 		process_add_data(profile, note->payload);
 	else if (note->kind == NOTE_IMAGE)
@@ -185,11 +180,11 @@ static void add_batch(void *profile, const struct pmclog_header *const *records,
 	uint64_t hashes[READER_BATCH];
 
 	samples_prepare(profile, records, count, hashes);
-	for (size_t i = 0; i < count;)
-		if (records[i]->type == PMCLOG_CALLCHAIN)
-			i += samples_add(profile, records + i, hashes + i, count - i);
-		else
-			add_other(profile, records[i++]);
+	for (size_t i = 0; i < count; i++) {
+		i += samples_add(profile, records + i, hashes + i, count - i);
+		if (i < count)
+			add_other(profile, records[i]);
+	}
 }
 
 void profile_add(struct profile *profile, const struct pmclog_header *record)
@@ -264,6 +259,8 @@ uint64_t profile_nanoseconds(const struct profile *profile, uint64_t tsc)
 {
 	unsigned __int128 ticks = tsc - min_u64(tsc, profile->run.start_tsc);
 
+	if (profile->run.tsc_hz == NS_PER_SECOND) /* as on emulated machines; dividing is slow */
+		return (uint64_t)ticks;
 	return (uint64_t)(ticks * NS_PER_SECOND / profile->run.tsc_hz);
 }
 

@@ -165,6 +165,7 @@ struct profile {
 	/* The rest is private. A cache entry is valid only while its generation equals this one. */
 	struct profile_state *state;
 	uint32_t generation;
+	uint32_t data_generation; /* grows with each mapping of data */
 	struct recent_address {
 		uint64_t address;
 		uint32_t pid, generation, location;

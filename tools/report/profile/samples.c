@@ -121,14 +121,30 @@ ALWAYS_INLINE void add_sample(struct profile *profile, struct streak *streak,
 	state->end = state->branch_count = state->access.flags = 0;
 }
 
+/* An access lies between every two samples of `record -d`, so it must not end their streak. */
+ALWAYS_INLINE bool take_access(struct profile *profile, const struct pmclog_header *record)
+{
+	const struct note_header *note = note_of(record);
+
+	if (!note || note->tag != (NOTE_TAG | NOTE_ACCESS) || note->version != NOTE_VERSION ||
+	    record->length < sizeof(*note) + sizeof(struct access))
+		return false;
+	memcpy(&profile->state->access, note + 1, sizeof(struct access));
+	profile->run.has_accesses = true;
+	return true;
+}
+
 size_t samples_add(struct profile *profile, const struct pmclog_header *const *records,
 		   const uint64_t *hashes, size_t count)
 {
 	struct streak streak = {.origin = NO_INDEX};
 	size_t done = 0;
 
-	for (; done < count && records[done]->type == PMCLOG_CALLCHAIN; done++)
-		add_sample(profile, &streak, (const void *)records[done], hashes[done]);
+	for (; done < count; done++)
+		if (likely(records[done]->type == PMCLOG_CALLCHAIN))
+			add_sample(profile, &streak, (const void *)records[done], hashes[done]);
+		else if (!take_access(profile, records[done]))
+			break;
 	end_streak(profile, &streak);
 	return done;
 }

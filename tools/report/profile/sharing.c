@@ -28,6 +28,7 @@ struct search {
 	struct access_tally total;
 	struct shared_line *lines;
 	struct user_place *places;
+	struct visit_cache cache; /* first a candidate; then a line or NO_INDEX, and its user */
 };
 
 struct line_key {
@@ -44,37 +45,45 @@ static struct line_key key_of(struct data_place place, uint32_t pid, uint64_t ad
 				 address / CACHE_LINE_SIZE};
 }
 
+static uint32_t find_candidate(struct search *search, const struct visit *visit)
+{
+	uint64_t address = visit->access->address;
+	uint32_t pid = visit->origin->pid;
+	struct line_key key =
+		key_of(profile_locate_data(search->rows.profile, pid, address), pid, address);
+	uint32_t index = intern(&search->line_keys, &key, sizeof(key));
+
+	if (index == arrlenu(search->candidates))
+		arrput(search->candidates, ((struct candidate){visit->origin->cpu, NO_INDEX}));
+	return index;
+}
+
 /* Intel's cores do not say where a store found its line, so misses on two CPUs count as well. */
 static void find_line(void *context, const struct visit *visit)
 {
 	struct search *search = context;
 	const struct access *access = visit->access;
-	const struct origin *origin = visit->origin;
+	struct cached_visit *entry;
 
 	if (!visit_has_access(visit, search->event))
 		return;
 	access_tally_count(&search->total, visit);
 	if (!access->address || !access_is_contended(access))
 		return;
-	struct line_key key =
-		key_of(profile_locate_data(search->rows.profile, origin->pid, access->address),
-		       origin->pid, access->address);
-	uint32_t index = intern(&search->line_keys, &key, sizeof(key));
-
-	if (index == arrlenu(search->candidates))
-		arrput(search->candidates, ((struct candidate){origin->cpu, NO_INDEX}));
-	struct candidate *candidate = &search->candidates[index];
+	if (!visit_cache_find(&search->cache, search->rows.profile, visit, &entry))
+		entry->outer = find_candidate(search, visit);
+	struct candidate *candidate = &search->candidates[entry->outer];
 
 	if (candidate->line != NO_INDEX ||
-	    !(access->flags & ACCESS_MODIFIED || candidate->cpu != origin->cpu))
+	    !(access->flags & ACCESS_MODIFIED || candidate->cpu != visit->origin->cpu))
 		return;
 	candidate->line = (uint32_t)arrlenu(search->lines);
 	arrput(search->lines,
 	       (struct shared_line){.address = align_down(access->address, CACHE_LINE_SIZE)});
 }
 
-static struct line_user *find_user(struct search *search, uint32_t line, struct data_place place,
-				   const struct visit *visit)
+static uint32_t find_user(struct search *search, uint32_t line, struct data_place place,
+			  const struct visit *visit)
 {
 	uint64_t address = visit->access->address;
 	struct line_user user = {.offset = address % CACHE_LINE_SIZE,
@@ -95,24 +104,36 @@ static struct line_user *find_user(struct search *search, uint32_t line, struct 
 		arrput(search->places, where);
 		arrput(*users, user);
 	}
-	return &(*users)[search->places[index].user];
+	return search->places[index].user;
 }
 
+static void find_use(struct search *search, const struct visit *visit, struct cached_visit *entry)
+{
+	uint64_t address = visit->access->address;
+	struct data_place place =
+		profile_locate_data(search->rows.profile, visit->origin->pid, address);
+	struct line_key key = key_of(place, visit->origin->pid, address);
+	uint32_t index = intern_find(&search->line_keys, &key, sizeof(key));
+
+	entry->outer = index == NO_INDEX ? NO_INDEX : search->candidates[index].line;
+	if (entry->outer != NO_INDEX)
+		entry->inner = find_user(search, entry->outer, place, visit);
+}
+
+/* A replay starts a new generation, so the cache has nothing left from the first pass. */
 static void add_use(void *context, const struct visit *visit)
 {
 	struct search *search = context;
 	const struct access *access = visit->access;
-	uint32_t pid = visit->origin->pid;
+	struct cached_visit *entry;
 
 	if (!visit_has_access(visit, search->event))
 		return;
-	struct data_place place = profile_locate_data(search->rows.profile, pid, access->address);
-	struct line_key key = key_of(place, pid, access->address);
-	uint32_t index = intern_find(&search->line_keys, &key, sizeof(key));
-
-	if (index == NO_INDEX || search->candidates[index].line == NO_INDEX)
+	if (!visit_cache_find(&search->cache, search->rows.profile, visit, &entry))
+		find_use(search, visit, entry);
+	if (entry->outer == NO_INDEX)
 		return;
-	struct line_user *user = find_user(search, search->candidates[index].line, place, visit);
+	struct line_user *user = &search->lines[entry->outer].users[entry->inner];
 
 	access_tally_count(&user->tally, visit);
 	user->size = (uint32_t)max_u64(user->size, access->size);

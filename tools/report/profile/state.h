@@ -90,7 +90,7 @@ struct cached_chain stack_learn(struct profile *profile, struct chain chain, uin
 /* samples.c */
 void sample_add_note(struct profile_state *state, const struct note *note);
 
-/* Adds records as long as they are samples, and returns how many were. */
+/* Adds records as long as they are samples or their accesses, and returns how many were. */
 size_t samples_add(struct profile *profile, const struct pmclog_header *const *records,
 		   const uint64_t *hashes, size_t count);
 
