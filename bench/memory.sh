@@ -33,53 +33,40 @@ known_problems() {
 	first_row xz 'lz_encoder_init'
 }
 
-# added_instructions SAMPLES: for each, between the boots that wrote ./$NEVER and ./$PERIOD.
-added_instructions() {
-	awk -v samples="$1" '$1 ~ /^instructions:/ { count += NR == FNR ? -$2 : $2 }
-		END { printf "%.0f\n", count / samples; exit samples < 1000 }' $NEVER $PERIOD
+# added_cycles ALONE SAMPLED SAMPLES: how much longer the program's own clock ran, for each sample.
+added_cycles() {
+	awk -v samples="$3" '$1 == "ticks" { ticks = $2 - ticks }
+		END { printf "%.0f\n", ticks / samples; exit samples < 1000 }' "$1" "$2"
 }
 
-# our_cost OPTION...: it includes encoding and sending.
 our_cost() {
 	local period
 	for period in $NEVER $PERIOD; do
-		record --machine "vpmu,stats=$period" -e mem-stores:u -c "$period" "$@" -- \
-			"$BUILD/bench/workloads/sqlite"
+		record --no-chains -e mem-stores:u -c "$period" -- "$BUILD/bench/workloads/sqlite"
+		mv out "ours.$period"
 	done
-	added_instructions "$(bareprof report --format json | jq .memory.samples)"
+	added_cycles ours.$NEVER ours.$PERIOD "$(bareprof report --format json | jq .memory.samples)"
 }
 
-# boot_perf PERIOD
-boot_perf() {
-	mkdir "linux.$1"
-	cd "linux.$1"
+# With a fixed period and no chains, Linux lets PEBS write many records for each interrupt.
+perf_cost() {
 	linux_pack <<-END
 		echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
-		perf mem -t store record -U -q --no-bpf-event -B -N -o /tmp/data -c $1 /tmp/sqlite
-		stat -c %s /tmp/data >size
+		/tmp/sqlite >alone
+		perf mem -t store record -U -q --no-bpf-event -B -N -o /tmp/data -c $PERIOD /tmp/sqlite >sampled
+		cp /tmp/data .
 	END
-	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=skylake,core=modelled,stats=../$1"
+	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=skylake,core=modelled"
+	added_cycles alone sampled "$(perf report -f -i data --stats | awk '$1 == "SAMPLE" { n = $3 } END { print n }')"
 }
 
-# It includes writing to a file in memory. Samples are counted from that file's size, since reading
-# it would add instructions. Each has a header and six words: IP, TID, TIME, ADDR, WEIGHT, DATA_SRC.
-perf_cost() {
-	local first
-	(boot_perf $NEVER) &
-	first=$!
-	(boot_perf $PERIOD)
-	wait $first
-	added_instructions $((($(<linux.$PERIOD/size) - $(<linux.$NEVER/size)) / 56))
-}
-
+# The ideal core, whose clock counts instructions, has no loads and stores to sample.
 sample_cost() {
-	local flat chains theirs
-	flat=$(our_cost --no-chains)
-	chains=$(our_cost)
+	local ours theirs
+	ours=$(our_cost)
 	theirs=$(perf_cost)
-	heading 'Instructions per memory sample' 'perf mem'
-	ratio 'without call chains, like perf' "$flat" "$theirs" 5
-	ratio 'with call chains' "$chains" "$theirs"
+	heading 'Modelled cycles per memory sample' 'perf mem'
+	ratio 'stores, at a fixed period' "$ours" "$theirs" 5
 }
 
 # time_reports LABEL [OPTION]

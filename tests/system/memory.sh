@@ -51,7 +51,7 @@ test_false_sharing_is_told_from_true() {
 	record_data true
 	expect_json '.sharing.lines[0].verdict' true
 	expect_json "$fields" '16 statistics.workers[0].hits 0, 16 statistics.workers[0].hits 1'
-	record_data heap
+	record_data heap -c 150
 	expect_json '.sharing.lines[0] | "\(.name) \(.verdict) \([.users[] | select(.samples > 5).field] | unique)"' \
 		'[heap] false ["queue->head","queue->tail"]'
 	record_data padded
