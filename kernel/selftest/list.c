@@ -97,6 +97,11 @@ static void list_generic(struct pmc *pmc)
 	}
 	if (can_add(pmc, EVENT_UNCORE, UNCORE_CYCLES, 0))
 		show("uncore-cycles", "cycles of the package's uncore", "");
+	if (pmc->working[UNIT_PRECISE] &&
+	    !(selftest_details.unmodelled & BIT(GENERIC_CACHE_MISSES))) {
+		show("mem-loads", "loads with their address, source and latency; sampled only", "");
+		show("mem-stores", "stores with their address; sampled only", "");
+	}
 	heading = "Not on this core:";
 	FOR_EACH_BIT(event, pmc->no_counters ? 0 : absent)
 		show(generic_names[event],
