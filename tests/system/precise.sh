@@ -79,6 +79,18 @@ test_without_branch_records_a_late_sample_gets_no_callers() {
 	expect_no_match 'left;right|right;left|calls;(left|right)_leaf' folded
 }
 
+test_the_default_event_of_an_image_is_precise() {
+	compile pmc/precise
+	bareprof record -c 3001 --image run.iso --then poweroff -- ./precise miss 2000
+	timeout -k 1 100 qemu-system-x86_64 -nodefaults -display none -no-reboot -cpu max -m 256 \
+		-icount shift=0,sleep=off -plugin "$BUILD/vpmu/plugin.so,model=skylake,skid=200,core=modelled" \
+		-serial file:serial -cdrom run.iso
+	expect_status 0 bareprof decode serial -o profile
+	bareprof report profile --format raw >raw
+	expect_between "samples at the load" 100 300 "$(grep -cE "depth=[0-9]+ $(address load) .* " raw)"
+	expect_match 'name="cycles"' raw
+}
+
 test_branch_events_name_the_branch() {
 	record skylake calls 3000 -e branches:up -c 101
 	objdump -d precise | awk '/[\t ](j[a-z]+|call|ret|syscall)( |$)/ { print "0x" $1 }' | tr -d : >branches
