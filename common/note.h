@@ -34,6 +34,7 @@ enum note_kind {
 	NOTE_ACCESS,    /* struct access, of the next CALLCHAIN */
 	NOTE_MAPPING,   /* struct note_mapping */
 	NOTE_VARIABLES, /* like NOTE_SYMBOLS, for the variables that the profile touches */
+	NOTE_OUTPUT,    /* struct note_output */
 };
 
 struct note_header {
@@ -167,6 +168,16 @@ struct note_count {
 	uint64_t ticks;                           /* of the TSC, from start to end of the pass */
 	uint64_t actual_cycles, reference_cycles; /* APERF and MPERF over the pass; 0 if absent */
 	uint64_t smis;                            /* over the pass; UINT64_MAX if unknown */
+} PMCLOG_PACKED;
+
+/* `stat --vary` adds two runs: one in which the program's clocks are fast, and one with samples. */
+#define NOTE_RUN_FAST_CLOCK (UINT32_MAX - 1)
+#define NOTE_RUN_SAMPLED    (UINT32_MAX - 2)
+
+/* With `stat --vary`: the next bytes of a run's standard output. Each run starts with no bytes. */
+struct note_output {
+	uint32_t run;
+	char bytes[];
 } PMCLOG_PACKED;
 
 /* Returns NULL if the record is not a note. Its `size` has yet to be checked. */

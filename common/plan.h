@@ -84,6 +84,7 @@ enum plan_input {
 #define PLAN_EMULATED     0x100U    /* time is QEMU's instruction clock: a TSC tick is 1 ns */
 #define PLAN_NO_INHERIT   0x200U    /* do not measure child processes */
 #define PLAN_START_PAUSED 0x400U    /* until the program calls bareprof_resume */
+#define PLAN_VARIED       0x40000U  /* the runs of `stat --vary` */
 #define PLAN_POSTPONE     0x8000U   /* encode samples only at the end, or when memory is short */
 #define PLAN_SERVED       0x100000U /* files and standard input come by common/host_call.h */
 

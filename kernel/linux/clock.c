@@ -27,9 +27,14 @@ uint64_t clock_wall_at_start(void)
 	return wall_at_start;
 }
 
+uint64_t clock_from_ticks(uint64_t ticks)
+{
+	return tsc_to_ns(ticks) << current_run.variation.clock_shift;
+}
+
 uint64_t clock_monotonic(void)
 {
-	return tsc_to_ns(rdtsc() - run_start_tsc());
+	return clock_from_ticks(rdtsc() - run_start_tsc());
 }
 
 uint64_t clock_wall(void)
@@ -99,7 +104,7 @@ uint64_t deadline_after(uint64_t ns)
 	if (ns >= ENDLESS_NS)
 		return TASK_FOREVER;
 	/* The conversions to and from ticks round down, so add a margin to never wake early. */
-	return ns ? tsc_deadline(ns + (ns >> 24) + 2) : 0;
+	return ns ? tsc_deadline(((ns + (ns >> 24)) >> current_run.variation.clock_shift) + 2) : 0;
 }
 
 uint64_t deadline_after_milliseconds(int milliseconds)
@@ -129,7 +134,7 @@ uint64_t deadline_remaining(uint64_t deadline)
 {
 	if (deadline == TASK_FOREVER)
 		return ENDLESS_NS;
-	return tsc_to_ns(deadline - min_u64(deadline, rdtsc()));
+	return clock_from_ticks(deadline - min_u64(deadline, rdtsc()));
 }
 
 long sys_clock_gettime(int clock, uint64_t address)

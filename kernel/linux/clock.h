@@ -10,6 +10,7 @@
 
 void clock_start(int64_t wall_seconds);
 uint64_t clock_wall_at_start(void);
+uint64_t clock_from_ticks(uint64_t ticks);
 uint64_t clock_monotonic(void);
 uint64_t clock_wall(void);
 

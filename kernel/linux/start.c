@@ -1,4 +1,5 @@
 /* Starts a run, and implements the helpers of abi.h. */
+#include "kernel/core/random.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/linux.h"
 #include "kernel/linux/process/process.h"
@@ -21,20 +22,10 @@ char *text_copy(const char *text)
 	return memcpy(need(heap_alloc(size)), text, size);
 }
 
-/* SplitMix64 accepts any seed, and gives unrelated output for similar seeds. */
-static uint64_t random_word(void)
-{
-	uint64_t word = random_state += GOLDEN_RATIO;
-
-	word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-	word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-	return word ^ word >> 31;
-}
-
 void random_fill(void *buffer, size_t size)
 {
 	for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
-		uint64_t word = random_word();
+		uint64_t word = random_word(&random_state);
 
 		memcpy((char *)buffer + done, &word, min_u64(sizeof(word), size - done));
 	}
@@ -43,9 +34,11 @@ void random_fill(void *buffer, size_t size)
 bool linux_start(const struct plan *plan)
 {
 	ASSERT(kernel_lock_is_held());
+	for (uint32_t skipped = 0; skipped < current_run.variation.physical; skipped += PAGE_SIZE)
+		pages_alloc(0);
 	if (memory_free() < START_MEMORY)
 		return false;
-	random_state = plan->seed;
+	random_state = current_run.variation.seed;
 	clock_start(plan->wall_clock);
 	exec_set_plan(plan);
 	arguments_set_plan(plan);

@@ -132,7 +132,7 @@ void code_log(uint32_t pid, const struct code *code)
 		.image = {.start = code->start, .end = code->end, .bias = code->bias, .pid = pid}};
 	struct pmclog_map_in map_in = {.pid = pid, .start = code->log_address};
 
-	if (!code->path || !run_is_shown())
+	if (!code->path || !run_is_described())
 		return;
 	if (code->image) {
 		note.image.build_id_size = code->image->build_id_size;
@@ -150,6 +150,6 @@ void code_log_unmap(uint32_t pid, uint64_t start, uint64_t end)
 {
 	struct pmclog_map_out record = {.pid = pid, .start = start, .end = end};
 
-	if (run_is_shown())
+	if (run_is_described())
 		log_record(&record.header, PMCLOG_MAP_OUT, sizeof(record));
 }

@@ -30,7 +30,7 @@ void medians_add(uint64_t event, const struct note_count *note)
 {
 	struct series *series = find_series(event, note->region);
 
-	if (!series || series->runs++ >= MAX_RUNS)
+	if (!series || note->run == NOTE_RUN_FAST_CLOCK || series->runs++ >= MAX_RUNS)
 		return;
 	uint32_t at = series->runs - 1;
 

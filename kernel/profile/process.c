@@ -26,9 +26,9 @@ void process_log_start(const struct plan *plan)
 	plan_flags = plan->flags;
 }
 
-static void log_if_shown(struct pmclog_header *header, enum pmclog_type type, size_t length)
+static void log_if_described(struct pmclog_header *header, enum pmclog_type type, size_t length)
 {
-	if (run_is_shown())
+	if (run_is_described())
 		log_record(header, type, length);
 }
 
@@ -36,7 +36,7 @@ static void log_value(enum pmclog_type type, uint32_t value)
 {
 	struct pmclog_value record = {.value = value};
 
-	log_if_shown(&record.header, type, sizeof(record));
+	log_if_described(&record.header, type, sizeof(record));
 }
 
 static void log_name(const struct task *task, const char *name)
@@ -47,8 +47,8 @@ static void log_name(const struct task *task, const char *name)
 	format(process.name, sizeof(process.name), "%s", name);
 	format(thread.name, sizeof(thread.name), "%s", name);
 	if (task->tid == task->pid)
-		log_if_shown(&process.header, PMCLOG_PROC_CREATE, sizeof(process));
-	log_if_shown(&thread.header, PMCLOG_THR_CREATE, sizeof(thread));
+		log_if_described(&process.header, PMCLOG_PROC_CREATE, sizeof(process));
+	log_if_described(&thread.header, PMCLOG_THR_CREATE, sizeof(thread));
 }
 
 /* pmcstat misplaces the mappings that it copies on PROCFORK, so they are all logged again. */
@@ -56,7 +56,7 @@ static void log_fork(const struct task *child, const struct task *parent)
 {
 	struct pmclog_fork record = {.parent = parent->pid, .child = child->pid};
 
-	log_if_shown(&record.header, PMCLOG_PROCFORK, sizeof(record));
+	log_if_described(&record.header, PMCLOG_PROCFORK, sizeof(record));
 	code_log_unmap(child->pid, 0, USER_END);
 	FOR_EACH_CODE(code, &child->space->profile->code, 0, UINT64_MAX)
 		code_log(child->pid, code);
@@ -145,7 +145,7 @@ void profile_exec(const struct code *program, uint64_t loader_address, const cha
 	if (task->profile->tid != task->tid)
 		log_value(PMCLOG_THR_EXIT, task->profile->tid);
 	task->profile->tid = task->tid;
-	if (run_is_shown())
+	if (run_is_described())
 		log_exec(task, program, loader_address);
 	log_name(task, name);
 	counters_resume();
@@ -161,7 +161,7 @@ void profile_arguments(uint32_t pid, const char *text)
 	counters_pause();
 	size_t length = format(note.arguments.text, NOTE_MAX_ARGUMENTS, "%s", text);
 
-	if (run_is_shown())
+	if (run_is_described())
 		log_note(NOTE_ARGUMENTS, &note, sizeof(note.arguments) + length + 1);
 	counters_resume();
 }

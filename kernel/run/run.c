@@ -15,8 +15,11 @@
 #include "kernel/profile/thread.h"
 #include "kernel/run/program.h"
 #include "kernel/run/run.h"
+#include "kernel/run/variation.h"
 #include "kernel/sched/schedule.h"
 #include "kernel/sched/task.h"
+
+#define FAST_CLOCK_SHIFT 2
 
 /* The zero-initialised variables of kernel/linux, gathered by linker.ld. */
 extern char run_state_start[], run_state_end[];
@@ -79,6 +82,8 @@ static void run_on_cpu(void *unused)
 
 static void run_once(void)
 {
+	if (current_run.logs_output)
+		log_note(NOTE_OUTPUT, &current_run.number, sizeof(struct note_output));
 	memset(run_state_start, 0, (uint64_t)run_state_end - (uint64_t)run_state_start);
 	memory_rewind();
 	schedule_reset(&task_operations, cpu_at(plan->first_cpu));
@@ -96,6 +101,8 @@ static void run_once(void)
 	kernel_lock();
 	program.finish();
 	kernel_unlock();
+	current_run.logs_output = false;
+	conditions.run = current_run.number;
 	conditions.ticks = current_run.ticks;
 	outcome.end = current_run.end;
 	outcome.status = current_run.status;
@@ -120,12 +127,29 @@ static bool ended_alike(struct run_outcome first)
 	return false;
 }
 
+/* With PLAN_VARIED, the events that have a period are left for the sampled run. */
+static uint32_t events_for(bool is_sampled_run)
+{
+	const struct event *events = plan_at(plan, plan->events);
+	uint32_t chosen = 0;
+
+	for (size_t i = 0; i < plan->events.size / sizeof(*events); i++)
+		if (!(plan->flags & PLAN_VARIED) ||
+		    !!(events[i].flags & EVENT_SAMPLED) == is_sampled_run)
+			chosen |= 1U << i;
+	return chosen;
+}
+
 /* Events that do not fit on the counters together are measured in several passes. */
 static bool run_passes(uint32_t number)
 {
 	static struct run_outcome first;
-	uint32_t pending = (uint32_t)(BIT(plan->events.size / sizeof(struct event)) - 1);
+	uint32_t pending = events_for(false);
+	bool is_varied = plan->flags & PLAN_VARIED;
 
+	current_run.number = (uint32_t)(max_u64(number, plan->warm_ups) - plan->warm_ups);
+	current_run.variation = variation_of(plan->seed, is_varied ? current_run.number : 0);
+	current_run.logs_output = is_varied && number >= plan->warm_ups;
 	do {
 		if (!session_place(plan, &pending)) {
 			outcome.end = RUN_FAILED;
@@ -138,13 +162,32 @@ static bool run_passes(uint32_t number)
 		run_once();
 		if (current_run.is_shown)
 			first = outcome;
-		conditions.run = (uint32_t)(max_u64(number, plan->warm_ups) - plan->warm_ups);
 		/* Counts from a run cut short are logged only if there are no others. */
 		if (program_has_finished() ? number >= plan->warm_ups : current_run.is_shown)
 			counts_log(conditions);
 		current_run.is_shown = false;
 	} while (program_has_finished() && ended_alike(first) && pending);
 	return program_has_finished();
+}
+
+/* An extra run may end otherwise than the measured ones. That only makes its counts useless. */
+static void run_extra(uint32_t number, uint32_t clock_shift)
+{
+	struct run_outcome measured = outcome;
+	uint32_t pending = events_for(number == NOTE_RUN_SAMPLED);
+
+	current_run.number = number;
+	current_run.variation = variation_of(plan->seed, 0);
+	current_run.variation.clock_shift = clock_shift;
+	current_run.is_sampled = current_run.logs_output = number == NOTE_RUN_SAMPLED;
+	current_run.is_reported = false;
+	while (pending && program_has_finished() && session_place(plan, &pending)) {
+		run_once();
+		if (outcome.end == measured.end && outcome.status == measured.status)
+			counts_log(conditions);
+		else if (!run_end_is_requested())
+			outcome = measured;
+	}
 }
 
 static void choose_program(void)
@@ -167,6 +210,10 @@ struct run_outcome run_all(void)
 	for (uint32_t number = 0;
 	     number < plan->warm_ups + max_u64(plan->runs, 1) && run_passes(number);)
 		number++;
+	if (plan->flags & PLAN_VARIED && program_has_finished()) {
+		run_extra(NOTE_RUN_FAST_CLOCK, FAST_CLOCK_SHIFT);
+		run_extra(NOTE_RUN_SAMPLED, 0);
+	}
 	alarm_set(ALARM_TIME_LIMIT, ALARM_NEVER);
 	if (plan->flags & PLAN_START_PAUSED && program_has_finished() && !meter_was_resumed()) {
 		notice("nothing was measured: the run started paused, and the program never called "

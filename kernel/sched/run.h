@@ -4,10 +4,22 @@
 #include "arch/x86/trap.h"
 #include "common/plan.h"
 
+/* The conditions that can differ between the runs of one boot. */
+struct variation {
+	uint64_t seed;
+	uint32_t slice_ns;
+	uint32_t stack, heap, program, mappings, physical; /* bytes by which each is moved */
+	uint32_t clock_shift; /* the program's clocks go 2 to this power times too fast */
+};
+
 /* kernel/run fills in the first group before each run. The kernel lock guards the rest. */
 struct run {
 	bool in_ring0;
 	bool is_shown, is_reported;
+	bool is_sampled;  /* it is the run that `stat --vary` adds for samples */
+	bool logs_output; /* as NOTE_OUTPUT */
+	uint32_t number;  /* as in NOTE_COUNT */
+	struct variation variation;
 	uint64_t start_tsc;
 
 	_Atomic bool has_ended;
@@ -29,6 +41,12 @@ static inline uint64_t run_start_tsc(void)
 static inline bool run_is_shown(void)
 {
 	return current_run.is_shown;
+}
+
+/* True in the runs whose processes and mappings are logged. */
+static inline bool run_is_described(void)
+{
+	return current_run.is_shown || current_run.is_sampled;
 }
 
 /* True in the passes of the first run after the warm-up, whose exits and switches are logged. */

@@ -13,8 +13,6 @@
 #include "kernel/sched/run.h"
 #include "kernel/sched/task.h"
 
-#define SLICE_NS 4000000
-
 /* Under the kernel lock. */
 static struct task_operations task_operations;
 static struct cpu *first_cpu;
@@ -35,7 +33,7 @@ void schedule_reset(const struct task_operations *operations, struct cpu *first)
 {
 	task_operations = *operations;
 	first_cpu = first;
-	slice_ticks = tsc_from_ns(SLICE_NS);
+	slice_ticks = tsc_from_ns(current_run.variation.slice_ns);
 	program_alarm = TASK_FOREVER;
 	program_alarm_cpu = NULL;
 	live_tasks = 0;

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "tools/bareprof/counts/baseline.h"
+#include "tools/bareprof/counts/compare.h"
 #include "tools/bareprof/counts/counts.h"
 #include "tools/bareprof/counts/series.h"
 
@@ -125,7 +126,10 @@ static void gates_by_the_confidence_interval(void **state)
 	(void)state;
 	assert_null(baseline_mismatch(before, after));
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		assert_int_equal(baseline_compare(before, after, cases[i].limit), i == 0);
+		assert_int_equal(
+			compare_results(before, after, (struct gate){.limit = cases[i].limit})
+				.failed,
+			i == 0);
 		json_t *row = json_array_get(json_object_get(after, "comparison"), 0);
 		assert_string_equal(field_text(row, "verdict"), cases[i].verdict);
 		assert_true(field_number(row, "change_percent") == 5);
@@ -145,8 +149,8 @@ static void any_rise_from_zero_fails(void **state)
 	json_t *after = document_of("machine=kvm", &(struct measured){"cs", {1, 1, 1, 1, 1}}, 1);
 
 	(void)state;
-	assert_int_equal(baseline_compare(before, before, 0), 0);
-	assert_int_equal(baseline_compare(before, after, 1000), 1);
+	assert_int_equal(compare_results(before, before, (struct gate){.limit = 0}).failed, 0);
+	assert_int_equal(compare_results(before, after, (struct gate){.limit = 1000}).failed, 1);
 	json_decref(before);
 	json_decref(after);
 }

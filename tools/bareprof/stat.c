@@ -11,6 +11,8 @@
 #define MAX_RUNS   10000
 #define NOISY_RUNS 5
 
+#define VPMU_FREQUENCY 100000 /* benchmarks are run very briefly there */
+
 #define SOFTWARE "page-faults,context-switches,syscalls"
 #define HARDWARE                                                                          \
 	"cycles,instructions,branches,branch-misses,cache-references,cache-misses,slots," \
@@ -21,14 +23,18 @@
 	"cycles,instructions,branches:u,branch-misses:u,cache-misses,topdown-retiring," \
 	"instructions:u,slots,topdown-bad-spec,topdown-fe-bound"
 
+#define MODELLED_IN_ONE_PASS "cycles,instructions,branch-misses,cache-misses"
+
 enum key {
 	KEY_WARM_UP = 0x100,
+	KEY_VARY,
 };
 
 static const struct argp_option options[] = {
 	{"event", 'e', "EVENT", .doc = "Count this event, or a comma list; see 'bareprof list'"},
-	{"repeat", 'r', "N", .doc = "Measure N runs (default: 5; on emulated machines, 1)"},
+	{"repeat", 'r', "N", .doc = "Measure N runs (default: 5; emulated and not varied, 1)"},
 	{"warm-up", KEY_WARM_UP, "N", .doc = "Unmeasured runs first (default: 1; emulated, 0)"},
+	{"vary", KEY_VARY, .doc = "For a baseline: measure the noise, benchmarks and functions"},
 	{"exit-counts", 'E', .doc = "Also show each process's counts"},
 	{"output", 'o', "FILE", .doc = "Write the counts here, not to standard error"},
 	{0},
@@ -50,6 +56,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		state->child_inputs[0] = &counting->results;
 		return 0;
 	case 'e':
+		counting->results.named_events = true;
 		run_add_events(&counting->run, value);
 		return 0;
 	case 'r':
@@ -59,6 +66,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case KEY_WARM_UP:
 		counting->has_warm_ups = true;
 		plan->warm_ups = (uint32_t)parse_number("--warm-up", value, 0, MAX_RUNS);
+		return 0;
+	case KEY_VARY:
+		plan->flags |= PLAN_VARIED;
 		return 0;
 	case 'E':
 		plan->flags |= PLAN_LOG_EXITS;
@@ -78,7 +88,7 @@ static const struct argp syntax = {
 	"Run PROGRAM on bareprof's kernel, and count events exactly.\v"
 	"Examples:\n"
 	"  bareprof stat -- sha256sum data\n"
-	"  bareprof stat -e instructions:u --json -o base.json -- ./test\n"
+	"  bareprof stat --vary --json -o base.json -- ./test\n"
 	"  bareprof stat --baseline base.json --max-increase 1% -- ./test\n"
 	"  bareprof stat -r 20 --image counts.iso -- ./benchmark",
 	.children = (const struct argp_child[]){{.argp = &results_argp}, {0}},
@@ -92,6 +102,8 @@ static void add_default_events(struct invocation *run, const json_t *baseline)
 		return;
 	if (run->machine.kind == MACHINE_VPMU && !machine_is_modelled(&run->machine)) {
 		run_add_events(run, "instructions,instructions:u,branches:u");
+	} else if (run->machine.kind == MACHINE_VPMU && run->plan.flags & PLAN_VARIED) {
+		run_add_events(run, MODELLED_IN_ONE_PASS);
 	} else if (run->machine.kind == MACHINE_TCG) {
 		run_add_events(run, "tsc");
 	} else {
@@ -121,6 +133,14 @@ static void check_ahead(struct invocation *run, const struct results *results)
 		fatal("%s", mismatch);
 }
 
+/* One more run samples what `record` would, so that a failure can name functions. */
+static void add_sampled_event(struct invocation *run)
+{
+	sampling_finish(&(struct sampling){
+		run, .frequency = run->machine.kind == MACHINE_VPMU ? VPMU_FREQUENCY : 0,
+		.counted = (uint32_t)(BIT(run->event_count) - 1)});
+}
+
 static void finish_options(struct counting *counting)
 {
 	struct invocation *run = &counting->run;
@@ -130,8 +150,11 @@ static void finish_options(struct counting *counting)
 	if (run->image && (results->path || results->baseline || results->format))
 		usage_error("--image runs nothing here; give the options for results to "
 			    "'bareprof decode' instead");
+	if (results->baseline)
+		run->plan.flags |= PLAN_VARIED;
 	if (!counting->has_runs)
-		run->plan.runs = repeats_exactly ? 1 : NOISY_RUNS;
+		run->plan.runs =
+			repeats_exactly && !(run->plan.flags & PLAN_VARIED) ? 1 : NOISY_RUNS;
 	if (!counting->has_warm_ups)
 		run->plan.warm_ups = !repeats_exactly;
 	if (!run->event_count)
@@ -141,6 +164,8 @@ static void finish_options(struct counting *counting)
 			usage_error("stat takes no samples, so %s cannot have a period",
 				    run->events[i].name);
 	check_ahead(run, results);
+	if (run->plan.flags & PLAN_VARIED && !run->image && run->event_count < PLAN_MAX_EVENTS)
+		add_sampled_event(run);
 }
 
 int stat_main(int argc, char **argv)

@@ -44,6 +44,7 @@ static const uint8_t note_sizes[] = {
 	[NOTE_ARGUMENTS] = sizeof(struct note_arguments),
 	[NOTE_MAPPING] = sizeof(struct note_mapping),
 	[NOTE_ACCESS] = sizeof(struct access),
+	[NOTE_OUTPUT] = sizeof(struct note_output),
 };
 
 bool record_is_sound(const struct pmclog_header *record)

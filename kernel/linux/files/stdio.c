@@ -3,6 +3,7 @@
 #include "kernel/link/link.h"
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
+#include "kernel/profile/log.h"
 #include "kernel/profile/profile.h"
 #include "kernel/sched/run.h"
 
@@ -114,14 +115,18 @@ static struct node *create_input_file(const struct plan *plan)
 
 static long send_output(enum wire_channel channel, struct transfer *transfer)
 {
-	char buffer[OUTPUT_STEP];
+	_Alignas(uint32_t) char room[sizeof(struct note_output) + OUTPUT_STEP];
+	struct note_output *note = (struct note_output *)room;
 
 	profile_pause();
 	while (transfer->left) {
-		size_t size = transfer_take(transfer, buffer, sizeof(buffer));
+		size_t size = transfer_take(transfer, note->bytes, OUTPUT_STEP);
 
+		note->run = current_run.number;
 		if (size && run_is_shown())
-			link_send(channel, buffer, size);
+			link_send(channel, note->bytes, size);
+		if (size && channel == WIRE_STDOUT && current_run.logs_output)
+			log_note(NOTE_OUTPUT, note, sizeof(*note) + size);
 	}
 	profile_resume();
 	return 0;

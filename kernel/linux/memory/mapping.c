@@ -30,10 +30,16 @@ static bool vacant(struct vm *vm, uint64_t start, uint64_t size)
 	return usable(start, size) && areas_avoid(vm, start, start + size);
 }
 
+/* An empty heap has no page, even if it starts in the middle of one. */
+static uint64_t heap_top(const struct vm *vm, uint64_t end)
+{
+	return end > vm->heap_start ? align_up(end, PAGE_SIZE) : align_down(end, PAGE_SIZE);
+}
+
 long sys_brk(uint64_t end)
 {
 	struct vm *vm = current_process()->vm;
-	uint64_t old_top = align_up(vm->heap_end, PAGE_SIZE), top = align_up(end, PAGE_SIZE);
+	uint64_t old_top = heap_top(vm, vm->heap_end), top = heap_top(vm, end);
 
 	if (end < vm->heap_start || exceeds_overcommit(end - vm->heap_start) ||
 	    (top > old_top && !vacant(vm, old_top, top - old_top)))

@@ -26,13 +26,15 @@ static void choose_layout(struct vm *vm, struct launch *launch)
 	uint64_t stack_limit =
 		min_u64(current_process()->limits[RLIMIT_STACK].rlim_cur, MOST_STACK_GAP);
 
-	vm->map_top =
-		USER_END - max_u64(align_up(stack_limit + 2 * MIB, PAGE_SIZE), LEAST_STACK_GAP);
+	vm->map_top = USER_END -
+		      max_u64(align_up(stack_limit + 2 * MIB, PAGE_SIZE), LEAST_STACK_GAP) -
+		      current_run.variation.mappings;
 	if (program->header.e_type == ET_DYN)
-		program->bias = align_down(PIE_BASE, program->alignment);
+		program->bias =
+			align_down(PIE_BASE + current_run.variation.program, program->alignment);
 	if (loader->node && loader->header.e_type == ET_DYN)
 		loader->bias = align_down(vm->map_top - loader->high, loader->alignment);
-	vm->heap_start = vm->heap_end = program->bias + program->high;
+	vm->heap_start = vm->heap_end = program->bias + program->high + current_run.variation.heap;
 }
 
 static struct code first_code(const struct elf *elf)
@@ -80,7 +82,9 @@ void vdso_start(const struct plan *plan)
 		return;
 	struct vdso_data *page = need(page_zeroed());
 
-	*page = (struct vdso_data){run_start_tsc(), tsc_multiplier(), plan->wall_clock};
+	*page = (struct vdso_data){run_start_tsc(),
+				   tsc_multiplier() << current_run.variation.clock_shift,
+				   plan->wall_clock};
 	vvar_node = node_create_packed(page, PAGE_SIZE);
 	vvar_node->label = "[vvar]";
 	vdso_node = node_create_packed(plan_at(plan, plan->vdso.data), plan->vdso.data.size);
@@ -132,6 +136,7 @@ static uint64_t fill_stack(struct vm *vm, const struct launch *launch, uint64_t 
 	random_fill(random, sizeof(random));
 	vm->strings_end = push(&top, launch->path, strlen(launch->path) + 1);
 	vm->arguments = push(&top, launch->strings, launch->size);
+	top -= current_run.variation.stack;
 	uint64_t platform_address = push(&top, platform, sizeof(platform));
 	const uint64_t auxiliary[][2] = {
 		{vdso ? AT_SYSINFO_EHDR : AT_IGNORE, vdso},

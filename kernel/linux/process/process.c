@@ -1,7 +1,7 @@
 /* Creates, finds and frees processes and threads, and accounts for their CPU time. */
 #include "kernel/linux/process/process.h"
+#include "kernel/linux/clock.h"
 
-#include "arch/x86/tsc.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
 
@@ -202,12 +202,12 @@ bool others_are_busy(void)
 
 uint64_t thread_cpu_time(const struct thread *thread)
 {
-	return tsc_to_ns(task_ticks(&thread->task));
+	return clock_from_ticks(task_ticks(&thread->task));
 }
 
 uint64_t process_cpu_time(const struct process *process)
 {
-	return tsc_to_ns(task_group_ticks(&process->ticks));
+	return clock_from_ticks(task_group_ticks(&process->ticks));
 }
 
 struct usage process_usage(struct process *process)

@@ -1,4 +1,4 @@
-/* Compares the results of `stat` with saved ones. Both are documents of counts.h. */
+/* Saved results of `stat`, which are a document of counts.h. */
 #pragma once
 
 #include <jansson.h>
@@ -10,9 +10,3 @@ json_t *baseline_load(const char *path);
 
 /* NULL if `results`, so far as it is filled in, is of the same kind of machine; else a message. */
 char *baseline_mismatch(const json_t *baseline, const json_t *results);
-
-/*
- * Adds "comparison" and "baseline_command" to `results`. Returns how many figures surely rose by
- * more than `limit` percent, which is INFINITY for none.
- */
-unsigned baseline_compare(const json_t *baseline, json_t *results, double limit);

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "tools/bareprof/counts/benchmarks.h"
 #include "tools/bareprof/counts/metrics.h"
+#include "tools/bareprof/counts/self_timed.h"
 #include "tools/bareprof/counts/series.h"
 #include "tools/lib/array.h"
 #include "tools/lib/intern.h"
@@ -20,6 +22,8 @@ struct counts {
 	json_t *region_names, *process_names; /* by number */
 	struct counted *events;
 	struct note_count *passes; /* the totals of the program, one for each time that it ran */
+	struct functions *functions;
+	struct benchmarks *benchmarks;
 	uint64_t tsc_hz;
 	bool is_stat;
 };
@@ -31,6 +35,8 @@ struct counts *counts_open(void)
 	counts->document = json_pack("{s:i}", "version", COUNTS_VERSION);
 	counts->region_names = json_object();
 	counts->process_names = json_object();
+	counts->functions = functions_open();
+	counts->benchmarks = benchmarks_open(counts->functions);
 	return counts;
 }
 
@@ -52,17 +58,9 @@ static struct key key_of(uint32_t number)
 	return key;
 }
 
-/* The member `key`, which `make` creates if it is not there yet. */
-static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
-{
-	if (!json_object_get(object, key))
-		json_object_set_new(object, key, make());
-	return json_object_get(object, key);
-}
-
 static void append(json_t *series, const char *key, uint64_t value)
 {
-	json_array_append_new(member(series, key, json_array),
+	json_array_append_new(field_made(series, key, json_array),
 			      json_integer((json_int_t)min_u64(value, INT64_MAX)));
 }
 
@@ -88,7 +86,7 @@ static void add_exit(struct counts *counts, const struct pmclog_exit *record)
 	struct counted *event = find_event(counts, record->id);
 
 	if (event)
-		append(member(event->processes, key_of(record->pid).text, json_object), "runs",
+		append(field_made(event->processes, key_of(record->pid).text, json_object), "runs",
 		       record->count);
 }
 
@@ -104,6 +102,8 @@ void counts_record(void *context, const struct pmclog_header *record)
 	const struct pmclog_exec *exec = (const void *)record;
 	size_t size = record->length;
 
+	if (counts->is_stat || record->type == PMCLOG_INITIALIZE)
+		functions_record(counts->functions, record);
 	if (record->type == PMCLOG_INITIALIZE && size >= sizeof(struct pmclog_initialize))
 		counts->tsc_hz = ((const struct pmclog_initialize *)record)->tsc_hz;
 	if (!counts->is_stat && record->type != PMCLOG_PMCALLOCATEDYN)
@@ -131,7 +131,7 @@ static void add_about(struct counts *counts, const char *text)
 		json_object_set_new(counts->document, "core",
 				    json_text(value, strcspn(value, ":")));
 	if (strncmp(text, "arg=", strlen("arg=")) == 0)
-		json_array_append_new(member(counts->document, "command", json_array),
+		json_array_append_new(field_made(counts->document, "command", json_array),
 				      json_text(value, strlen(value)));
 	for (size_t i = 0; i < COUNT_OF(kept); i++)
 		if (strlen(kept[i]) == length && strncmp(text, kept[i], length) == 0)
@@ -150,29 +150,47 @@ static void add_pass(struct counts *counts, const struct note_count *note)
 /* A CPU or region that a run did not use has no note for that run. */
 static void put_run(json_t *series, const char *key, uint32_t run, uint64_t value)
 {
-	while (json_array_size(member(series, key, json_array)) < run)
+	while (json_array_size(field_made(series, key, json_array)) < run)
 		append(series, key, 0);
 	append(series, key, value);
+}
+
+static void add_fast_count(const struct counted *event, const struct note_count *note)
+{
+	json_t *series = note->region == NOTE_ALL
+				 ? event->series
+				 : json_object_get(event->regions, key_of(note->region).text);
+
+	json_object_set_new(series, "fast_clock",
+			    json_real((double)note->count / (double)max_u64(note->iterations, 1)));
 }
 
 static void add_count(struct counts *counts, const struct note_count *note)
 {
 	struct counted *event = find_event(counts, note->id);
 
+	if (event && note->run == NOTE_RUN_FAST_CLOCK && note->cpu == NOTE_ALL)
+		add_fast_count(event, note);
 	if (!event || note->run > json_array_size(json_object_get(event->series, "runs")))
 		return;
 	if (note->cpu == NOTE_ALL && note->region == NOTE_ALL) {
 		append(event->series, "runs", note->count);
 		add_pass(counts, note);
 	} else if (note->region == NOTE_ALL) {
-		put_run(member(event->cpus, key_of(note->cpu).text, json_object), "runs", note->run,
-			note->count);
+		put_run(field_made(event->cpus, key_of(note->cpu).text, json_object), "runs",
+			note->run, note->count);
 	} else if (note->cpu == NOTE_ALL) {
-		json_t *region = member(event->regions, key_of(note->region).text, json_object);
+		json_t *region = field_made(event->regions, key_of(note->region).text, json_object);
 
 		put_run(region, "runs", note->run, note->count);
 		put_run(region, "iterations", note->run, note->iterations);
 	}
+}
+
+static void add_output(struct counts *counts, const struct note_output *note, size_t size)
+{
+	json_object_set_new(counts->document, "varied", json_true());
+	benchmarks_note(counts->benchmarks, note, size);
 }
 
 void counts_note(void *context, enum note_kind kind, const void *payload, size_t size)
@@ -183,6 +201,8 @@ void counts_note(void *context, enum note_kind kind, const void *payload, size_t
 
 	if (kind == NOTE_COUNT)
 		add_count(counts, payload);
+	else if (kind == NOTE_OUTPUT)
+		add_output(counts, payload, size);
 	else if (kind == NOTE_REGION)
 		json_object_set_new(counts->region_names, key_of(region->region).text,
 				    json_text(region->name, size - sizeof(*region)));
@@ -204,7 +224,7 @@ static void list_parts(json_t *event, const char *list, json_t *parts, const cha
 
 		json_object_update(series, part);
 		series_summarize(series);
-		json_array_append_new(member(event, list, json_array), series);
+		json_array_append_new(field_made(event, list, json_array), series);
 	}
 	json_decref(parts);
 }
@@ -212,7 +232,7 @@ static void list_parts(json_t *event, const char *list, json_t *parts, const cha
 json_t *counts_close(struct counts *counts)
 {
 	json_t *document = counts->document;
-	json_t *events = member(document, "events", json_array);
+	json_t *events = field_made(document, "events", json_array);
 
 	ARRAY_FOREACH(event, counts->events) {
 		series_summarize(event->series);
@@ -225,7 +245,10 @@ json_t *counts_close(struct counts *counts)
 			json_array_append(events, event->series);
 		json_decref(event->series);
 	}
+	benchmarks_close(counts->benchmarks, document);
+	functions_close(counts->functions, document);
 	if (counts->is_stat && json_array_size(events)) {
+		self_timed_mark(document);
 		metrics_add(document, counts->passes, counts->tsc_hz);
 	} else {
 		json_decref(document);

@@ -28,6 +28,7 @@ enum counts_format {
 	COUNTS_TABLE,
 	COUNTS_JSON,
 	COUNTS_CSV,
+	COUNTS_MARKDOWN,
 };
 
 void counts_print(FILE *stream, const json_t *document, enum counts_format format);

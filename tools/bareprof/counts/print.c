@@ -1,9 +1,9 @@
-/* A document of counts.h as a table or as CSV. */
-#include <math.h>
+/* A document of counts.h as a table, as CSV or as JSON. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/bareprof/counts/counts.h"
+#include "tools/bareprof/counts/markdown.h"
 #include "tools/bareprof/counts/series.h"
 #include "tools/lib/host.h"
 #include "tools/lib/intern.h"
@@ -12,31 +12,8 @@
 
 static const struct part {
 	const char *list, *label;
-} parts[] = {{"regions", "region"}, {"cpus", "cpu"}, {"processes", "pid"}};
-
-struct figure {
-	char text[48];
-};
-
-/* With commas between thousands, and two decimals if it is not whole, or more if it is small. */
-static struct figure figure_of(double value)
-{
-	struct figure figure = {0};
-	char plain[32];
-	char *end = figure.text;
-
-	if (fabs(value) < 0.1)
-		snprintf(plain, sizeof(plain), "%.3g", value);
-	else
-		snprintf(plain, sizeof(plain), "%.*f", value == floor(value) ? 0 : 2, value);
-	size_t digits = strspn(plain, "0123456789");
-	for (size_t i = 0; plain[i]; i++) {
-		if (i && i < digits && (digits - i) % 3 == 0)
-			*end++ = ',';
-		*end++ = plain[i];
-	}
-	return figure;
-}
+} parts[] = {{"regions", "region"}, {"cpus", "cpu"}, {"processes", "pid"}},
+  benchmark_part = {"benchmarks", "benchmark"};
 
 /* A baseline is a file that anyone may have edited, so its words are made safe for a terminal. */
 static void print_command(FILE *stream, const char *label, const json_t *words)
@@ -56,7 +33,8 @@ static void print_heading(FILE *stream, const json_t *document, size_t runs)
 	for (size_t i = 0; i < COUNT_OF(details); i++)
 		if (*field_text(document, details[i]) && (i || !is_emulated(document)))
 			fprintf(stream, ", %s", field_text(document, details[i]));
-	fprintf(stream, ", %zu run%s\n", runs, runs == 1 ? "" : "s");
+	fprintf(stream, ", %zu %srun%s\n", runs,
+		json_object_get(document, "varied") ? "varied " : "", runs == 1 ? "" : "s");
 	if (*field_text(document, "conditions"))
 		fprintf(stream, "Clock: %s\n", field_text(document, "conditions"));
 	if (is_modelled(document))
@@ -66,6 +44,13 @@ static void print_heading(FILE *stream, const json_t *document, size_t runs)
 		      stream);
 	fprintf(stream, "\n%-*s %20s%s\n", NAME_WIDTH, "event", runs > 1 ? "median" : "count",
 		runs > 1 ? "   spread" : "");
+}
+
+/* A count is whole, and a benchmark's time is not. */
+static const char *run_text(const json_t *run)
+{
+	return json_is_integer(run) ? intern_format("%lld", json_integer_value(run))
+				    : intern_format("%.9g", json_number_value(run));
 }
 
 static void print_series(FILE *stream, const char *name, const json_t *series)
@@ -82,14 +67,13 @@ static void print_series(FILE *stream, const char *name, const json_t *series)
 			figure_of(field_number(series, "per_iteration")).text);
 	if (spread > 0)
 		JSON_FOREACH(run, i, runs)
-			fprintf(stream, "%s %lld",
-				i ? "" : "\n      runs:", json_integer_value(run));
+			fprintf(stream, "%s %s", i ? "" : "\n      runs:", run_text(run));
 	fputc('\n', stream);
 }
 
 static const char *part_name(const struct part *part, const json_t *series)
 {
-	if (part == parts)
+	if (part == parts || part == &benchmark_part)
 		return field_text(series, "name");
 	return intern_format("%.0f%s%s", field_number(series, part->label),
 			     json_object_get(series, "name") ? " " : "",
@@ -109,16 +93,23 @@ static void print_event(FILE *stream, const json_t *event)
 	}
 }
 
+static void print_grown(FILE *stream, const json_t *owner)
+{
+	JSON_FOREACH(function, i, json_object_get(owner, "grown"))
+		fprintf(stream, "    in %-*s %20s -> %s\n", NAME_WIDTH - (int)strlen("    in "),
+			field_text(function, "name"),
+			figure_of(field_number(function, "before")).text,
+			figure_of(field_number(function, "after")).text);
+}
+
 static void print_change(FILE *stream, const json_t *row)
 {
 	const char *verdict = field_text(row, "verdict");
 	bool red = wants_color(stream) && !strcmp(verdict, "fail");
-	const char *region = intern_safe(field_text(row, "region"));
+	const char *name = intern_safe(row_part(row) ?: field_text(row, "event"));
 
-	if (*region)
-		fprintf(stream, "  region %-*s", NAME_WIDTH - (int)strlen("  region "), region);
-	else
-		fprintf(stream, "%-*s", NAME_WIDTH, field_text(row, "event"));
+	fprintf(stream, "%-*s", NAME_WIDTH,
+		json_object_get(row, "region") ? intern_format("  region %s", name) : name);
 	if (json_object_get(row, "before"))
 		fprintf(stream, " %20s -> %s", figure_of(field_number(row, "before")).text,
 			figure_of(field_number(row, "after")).text);
@@ -129,16 +120,21 @@ static void print_change(FILE *stream, const json_t *row)
 	if (*verdict)
 		fprintf(stream, red ? "  \033[1;31m%s\033[m" : "  %s", verdict);
 	fputc('\n', stream);
+	print_grown(stream, row);
 }
 
 static void print_comparison(FILE *stream, const json_t *document)
 {
-	fputs("\nAgainst the baseline (means, regions per iteration, 95% interval)\n", stream);
+	fputs("\nAgainst the baseline (means, parts per iteration, 95% intervals)\n", stream);
 	print_command(stream, "  before:", json_object_get(document, "baseline_command"));
 	print_command(stream, "  after: ", json_object_get(document, "command"));
 	fputc('\n', stream);
 	JSON_FOREACH(row, i, json_object_get(document, "comparison"))
 		print_change(stream, row);
+	if (json_object_get(document, "grown"))
+		fprintf(stream, "\nThe sampled %s grew most\n",
+			field_text(document, "sampled_event"));
+	print_grown(stream, document);
 }
 
 static void print_table(FILE *stream, const json_t *document)
@@ -149,6 +145,10 @@ static void print_table(FILE *stream, const json_t *document)
 		      json_array_size(json_object_get(json_array_get(events, 0), "runs")));
 	JSON_FOREACH(item, i, events)
 		print_event(stream, item);
+	JSON_FOREACH(item, i, json_object_get(document, "benchmarks")) {
+		fputs(i ? "" : "\nbenchmark, in nanoseconds per iteration\n", stream);
+		print_series(stream, field_text(item, "name"), item);
+	}
 	JSON_FOREACH(item, i, json_object_get(document, "metrics"))
 		fprintf(stream, "%s%-*s %20s%s%s\n", i ? "" : "\n", NAME_WIDTH,
 			field_text(item, "name"), figure_of(field_number(item, "value")).text,
@@ -166,7 +166,7 @@ static void print_cell(FILE *stream, const char *text)
 	fputs("\",", stream);
 }
 
-static void print_rows(FILE *stream, const json_t *document, const json_t *event,
+static void print_rows(FILE *stream, const json_t *document, const char *event,
 		       const struct part *part, const json_t *series)
 {
 	const char *name = part ? part_name(part, series) : "";
@@ -175,10 +175,10 @@ static void print_rows(FILE *stream, const json_t *document, const json_t *event
 		json_t *iterations = json_array_get(json_object_get(series, "iterations"), i);
 
 		print_cell(stream, field_text(document, "machine"));
-		print_cell(stream, field_text(event, "name"));
+		print_cell(stream, event);
 		fprintf(stream, "%s,", part ? part->label : "total");
 		print_cell(stream, name);
-		fprintf(stream, "%zu,%lld,", i + 1, json_integer_value(run));
+		fprintf(stream, "%zu,%s,", i + 1, run_text(run));
 		if (iterations)
 			fprintf(stream, "%lld", json_integer_value(iterations));
 		fputc('\n', stream);
@@ -189,11 +189,14 @@ static void print_csv(FILE *stream, const json_t *document)
 {
 	fputs("machine,event,scope,name,run,count,iterations\n", stream);
 	JSON_FOREACH(event, i, json_object_get(document, "events")) {
-		print_rows(stream, document, event, NULL, event);
+		print_rows(stream, document, field_text(event, "name"), NULL, event);
 		for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
 			JSON_FOREACH(series, j, json_object_get(event, part->list))
-				print_rows(stream, document, event, part, series);
+				print_rows(stream, document, field_text(event, "name"), part,
+					   series);
 	}
+	JSON_FOREACH(series, i, json_object_get(document, benchmark_part.list))
+		print_rows(stream, document, "nanoseconds", &benchmark_part, series);
 }
 
 void counts_print(FILE *stream, const json_t *document, enum counts_format format)
@@ -202,6 +205,8 @@ void counts_print(FILE *stream, const json_t *document, enum counts_format forma
 		print_table(stream, document);
 	} else if (format == COUNTS_CSV) {
 		print_csv(stream, document);
+	} else if (format == COUNTS_MARKDOWN) {
+		markdown_print(stream, document);
 	} else {
 		json_dumpf(document, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 		fputc('\n', stream);

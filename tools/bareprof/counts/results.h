@@ -13,16 +13,16 @@ struct results {
 	const char *path; /* NULL for standard error; the command's own -o sets it */
 	json_t *baseline;
 	bool gated;
-	double limit; /* percent */
+	bool named_events; /* by -e, so that each of them is judged */
+	double limit;      /* percent */
 };
 
-/*
- * A child parser for --json, --csv, --baseline and --max-increase. Its input is a struct results.
- */
+/* A child parser for the formats, --baseline and --max-increase. Its input is a struct results. */
 extern const struct argp results_argp;
 
 /*
  * Compares and writes a document, which may be NULL, and frees it. Returns 0, or STATUS_INCREASE
- * if a figure passed the limit. A baseline that does not fit is fatal, once the results are out.
+ * if a figure passed the limit. Once the results are out, a baseline that does not fit is fatal,
+ * and so is a gate with nothing to judge.
  */
 int results_deliver(const struct results *results, json_t *document);

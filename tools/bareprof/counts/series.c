@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tools/bareprof/counts/statistics.h"
+#include "tools/bareprof/events/events.h"
 #include "tools/lib/array.h"
 
 const char *field_text(const json_t *object, const char *key)
@@ -19,6 +20,9 @@ double field_number(const json_t *object, const char *key)
 
 json_t *series_named(const json_t *array, const char *name)
 {
+	JSON_FOREACH(series, i, array)
+		if (strcmp(field_text(series, "name"), name) == 0)
+			return series;
 	JSON_FOREACH(series, i, array)
 		if (strcasecmp(field_text(series, "name"), name) == 0)
 			return series;
@@ -72,4 +76,56 @@ bool is_emulated(const json_t *document)
 bool is_modelled(const json_t *document)
 {
 	return strcmp(field_text(document, "clock"), "cycles") == 0;
+}
+
+struct figure figure_of(double value)
+{
+	struct figure figure = {0};
+	char plain[32];
+	char *end = figure.text;
+
+	if (fabs(value) < 0.1)
+		snprintf(plain, sizeof(plain), "%.3g", value);
+	else
+		snprintf(plain, sizeof(plain), "%.*f", value == floor(value) ? 0 : 2, value);
+	size_t digits = strspn(plain, "0123456789");
+	for (size_t i = 0; plain[i]; i++) {
+		if (i && i < digits && (digits - i) % 3 == 0)
+			*end++ = ',';
+		*end++ = plain[i];
+	}
+	return figure;
+}
+
+json_t *field_made(json_t *object, const char *key, json_t *(*make)(void))
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, make());
+	return json_object_get(object, key);
+}
+
+const struct event *series_event(const json_t *series)
+{
+	static struct event parsed[PLAN_MAX_EVENTS];
+	struct events_error error;
+	size_t count = 0;
+
+	return events_parse(field_text(series, "name"), parsed, &count, &error) ? parsed : NULL;
+}
+
+json_t *series_counting(const json_t *events, uint64_t generic)
+{
+	JSON_FOREACH(series, i, events) {
+		const struct event *event = series_event(series);
+
+		if (event && event->source == EVENT_GENERIC && event->config == generic)
+			return series;
+	}
+	return NULL;
+}
+
+const char *row_part(const json_t *row)
+{
+	return json_string_value(json_object_get(row, "region")
+					 ?: json_object_get(row, "benchmark"));
 }

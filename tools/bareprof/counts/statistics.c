@@ -5,6 +5,8 @@
 
 #include "tools/lib/array.h"
 
+#define ANGLE_STEP 0.0005
+
 static int compare_values(const void *a, const void *b)
 {
 	double first = *(const double *)a, second = *(const double *)b;
@@ -55,27 +57,57 @@ static double variance_of_mean(const double *values)
 	return sum / (count - 1) / count;
 }
 
-/* Student's t at 97.5%. Past the table, Fisher's expansion is within 0.002. */
-static double critical_t(double freedom)
+/* Student's distribution, as a function of the angle atan(t / sqrt(freedom)), has this density. */
+static double density(double angle, double freedom)
 {
-	static const double table[] = {12.706, 4.303, 3.182, 2.776, 2.571,
-				       2.447,  2.365, 2.306, 2.262, 2.228};
-	size_t whole = (size_t)fmax(freedom + 1e-9, 1);
-
-	if (whole <= COUNT_OF(table))
-		return table[whole - 1];
-	return 1.96 + 2.372 / freedom + 2.823 / (freedom * freedom);
+	return pow(cos(angle), freedom - 1) * 2 / sqrt(M_PI) *
+	       exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2));
 }
 
-struct difference difference_of(const double *before, const double *after)
+/* The t that is exceeded, in either direction, with this chance. The tail is summed inwards. */
+static double critical_t(double freedom, double chance)
+{
+	double angle = M_PI / 2, area;
+
+	for (; (area = density(angle - ANGLE_STEP / 2, freedom) * ANGLE_STEP) < chance;
+	     angle -= ANGLE_STEP)
+		chance -= area;
+	return sqrt(freedom) * tan(angle - ANGLE_STEP * chance / area);
+}
+
+struct difference difference_of(const double *before, const double *after, double chance)
 {
 	struct difference difference = {mean_of(before), mean_of(after), NAN};
+	const double *more = arrlenu(before) > arrlenu(after) ? before : after;
+	double count = (double)arrlenu(more), variance, freedom = count - 1;
 
-	if (arrlenu(before) < 2 || arrlenu(after) < 2)
+	if (count < 2)
 		return difference;
-	double a = variance_of_mean(before), b = variance_of_mean(after);
-	double weights =
-		a * a / (double)(arrlenu(before) - 1) + b * b / (double)(arrlenu(after) - 1);
-	difference.margin = a + b > 0 ? critical_t((a + b) * (a + b) / weights) * sqrt(a + b) : 0;
+	if (arrlenu(before) < 2 || arrlenu(after) < 2) {
+		variance = variance_of_mean(more) * (count + 1);
+	} else {
+		double a = variance_of_mean(before), b = variance_of_mean(after);
+
+		variance = a + b;
+		freedom = variance * variance /
+			  (a * a / (double)(arrlenu(before) - 1) +
+			   b * b / (double)(arrlenu(after) - 1));
+	}
+	difference.margin = variance > 0 && isfinite(freedom)
+				    ? critical_t(freedom, chance) * sqrt(variance)
+				    : 0;
 	return difference;
+}
+
+struct difference difference_of_pairs(const double *before, const double *after, double chance)
+{
+	double *changes = NULL;
+
+	for (size_t i = 0; i < arrlenu(before); i++)
+		arrput(changes, after[i] - before[i]);
+	double error = sqrt(variance_of_mean(changes));
+
+	arrfree(changes);
+	return (struct difference){mean_of(before), mean_of(after),
+				   critical_t((double)arrlenu(before) - 1, chance) * error};
 }

@@ -155,8 +155,8 @@ struct delivery *delivery_open(const struct receiver_options *options,
 		(struct log_builder){.context = delivery, .record = pass_record, .note = take_note};
 	delivery->embed = embed_open();
 	delivery->profile = profile ? profile_file_open(profile) : NULL;
-	if (profile && !options->mute)
-		delivery->files = guest_files_open(piped ? "bareprof" : profile);
+	if ((profile || options->saves_files) && !options->mute)
+		delivery->files = guest_files_open(piped || !profile ? "bareprof" : profile);
 	delivery->outputs[WIRE_STDOUT] = piped ? STDERR_FILENO : STDOUT_FILENO;
 	delivery->outputs[WIRE_STDERR] = STDERR_FILENO;
 	return delivery;

@@ -37,8 +37,9 @@ static inline bool receiver_run_was_refused(const struct receiver_status *status
 }
 
 struct receiver_options {
-	/* NULL for none, and then no files are saved. Boots before the last go to PROFILE.N. */
+	/* NULL for none. Boots before the last go to PROFILE.N. */
 	const char *profile;
+	bool saves_files;     /* even without a profile, in bareprof.files */
 	bool only_if_sampled; /* no profile of a run that neither samples nor traces */
 	bool mute;            /* only call the hooks: no output, notices, backtraces or files */
 

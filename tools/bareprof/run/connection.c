@@ -73,6 +73,7 @@ void connection_open(struct connection *connection)
 
 	connection->receiver = receiver_open(&(struct receiver_options){
 		.profile = run->output,
+		.saves_files = run->plan.command == PLAN_STAT,
 		.mute = connection->is_mute,
 		.context = connection,
 		.on_record = run->hooks.record ? on_record : NULL,

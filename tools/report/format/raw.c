@@ -126,6 +126,7 @@ static const struct line note_lines[] = {
 			   BITS(note_mapping, offset), NUMBER(note_mapping, inode),
 			   REST(note_mapping, path)}},
 	[NOTE_VARIABLES] = {"variables", {NUMBER(note_symbols, count)}},
+	[NOTE_OUTPUT] = {"output", {NUMBER(note_output, run), REST(note_output, bytes)}},
 	[NOTE_ACCESS] = {"access",
 			 {BITS(access, address), NUMBER(access, latency), NUMBER(access, source),
 			  BITS(access, flags), NUMBER(access, size)}},
