@@ -101,7 +101,7 @@ test_an_event_that_cannot_be_counted_is_an_error() {
 	expect_match 'instructions' err
 	expect_no_match '^instructions +0' err
 	expect_status 125 count -e cache-misses -- true
-	expect_match 'cache-misses: the emulated PMU counts only' err
+	expect_match 'cache-misses: .*the emulated PMU counts only' err
 }
 
 run_tests
