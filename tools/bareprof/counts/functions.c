@@ -86,9 +86,9 @@ static json_t *weights_until(struct functions *functions, uint64_t tsc)
 void functions_take(struct functions *functions, double nanoseconds, json_t *weights)
 {
 	double ticks = nanoseconds * (double)functions->profile->run.tsc_hz / (double)NS_PER_SECOND;
-	json_t *before =
-		weights_until(functions, (uint64_t)fmax((double)functions->last_tsc - ticks, 0));
-	json_t *after = weights_until(functions, UINT64_MAX), *weight;
+	double end = (double)functions->last_tsc;
+	json_t *before = weights_until(functions, (uint64_t)fmax(end - ticks, 0));
+	json_t *after = weights_until(functions, (uint64_t)fmax(end - ticks / 2, 0)), *weight;
 	const char *name;
 
 	json_object_foreach(after, name, weight)
@@ -97,6 +97,7 @@ void functions_take(struct functions *functions, double nanoseconds, json_t *wei
 				   json_number_value(weight) - field_number(before, name));
 	json_decref(before);
 	json_decref(after);
+	release(functions, UINT64_MAX);
 }
 
 void functions_scale(json_t *weights, double total)

@@ -10,7 +10,10 @@ struct functions;
 struct functions *functions_open(void);
 void functions_record(struct functions *functions, const struct pmclog_header *record);
 
-/* Adds to `weights` the samples of the last `nanoseconds`, if they came since the last call. */
+/*
+ * Adds to `weights` samples of a loop that took `nanoseconds` and has just been reported. It takes
+ * only the first half of that time, because the last samples are of the reporting.
+ */
 void functions_take(struct functions *functions, double nanoseconds, json_t *weights);
 
 /* Gives the document its "functions" and "sampled_event", if there were samples, and frees. */
