@@ -9,6 +9,11 @@ spent() {
 	bareprof "$@" 2>err | awk '$1 == "ticks" { printf "%.0f\n", $2 }'
 }
 
+# On a PMU whose interrupts are lost, each taken branch traps.
+heading 'cover of all of Lua, seconds' 'by branch'
+ratio 'in batches' "$(RUNS=1 seconds bareprof cover --machine vpmu -- "$BUILD/bench/workloads/lua")" \
+	"$(RUNS=1 seconds bareprof cover --machine vpmu:skylake,fault=lost-pmi -- "$BUILD/bench/workloads/lua")" 5
+
 for machine in vpmu tcg; do
 	heading "cover on $machine" record
 	alone=$(spent record --machine $machine -c 1000000000 -- "$PROGRAM")

@@ -14,6 +14,7 @@ enum cover_part {
 enum cover_method {
 	COVER_BY_INSTRUCTION, /* the trap flag alone */
 	COVER_BY_BRANCH,      /* with DEBUGCTL.BTF and the last-branch record */
+	COVER_BY_BATCH,       /* an interrupt each time that the LBR is nearly full */
 };
 
 /* Link addresses. A file's ranges are sorted and disjoint. */

@@ -30,6 +30,7 @@ enum vector {
 	VECTOR_WORKER,          /* a ring has passed its watermark */
 	VECTOR_ALARM,           /* the local APIC's timer */
 	VECTOR_UART,
+	VECTOR_BRANCHES,   /* the LBR is nearly full */
 	VECTOR_PANIC = 62, /* raised by panic, with the message in RDI */
 	VECTOR_SPURIOUS = 63,
 	VECTOR_DIVERTED,    /* not an interrupt: an NMI that asked to go on as an ordinary trap */

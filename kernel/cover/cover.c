@@ -1,8 +1,10 @@
-/* The tracer, which switches each CPU between single-stepping and the shadow page tables. */
+/* The tracer, which switches each CPU between following branches and the shadow page tables. */
 #include "kernel/cover/cover.h"
+#include "arch/x86/apic.h"
 #include "arch/x86/copy.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/paging.h"
+#include "drivers/pmc/lbr_batch.h"
 #include "kernel/core/assert.h"
 #include "kernel/core/lock.h"
 #include "kernel/cover/branch.h"
@@ -12,20 +14,23 @@
 #include "kernel/mm/memory.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/thread.h"
+#include "kernel/sched/run.h"
 
 #define NO_EXECUTE_FAULT (FAULT_PRESENT | FAULT_FETCH)
 
 /* Each CPU has one tracer, which no other CPU touches. */
 static struct tracer {
-	bool by_branch; /* the CPU traps only at taken branches, not at every instruction */
+	enum cover_method method;
+	struct lbr_batch batch;
 	enum {
 		UNTRACED,
 		SHADOWED,
-		STEPPING
+		STEPPING,
+		RECORDING
 	} state;
 	struct shadow shadow;
 
-	/* These are valid only while stepping. */
+	/* These are valid only while stepping or recording. */
 	struct target target;
 	uint64_t block_start; /* where the current basic block began */
 	uint64_t last;        /* the RIP at the previous step */
@@ -40,16 +45,12 @@ static void catch_probe(struct trap_frame *frame)
 }
 
 /* Tests whether DEBUGCTL.BTF works, because KVM and QEMU accept the bit but ignore it. */
-static void probe_cpu(void *tracer)
+static bool steps_by_branch(struct pmc *pmc)
 {
-	struct pmc *pmc = &this_cpu()->pmc;
 	uint64_t from, to;
 
 	if (!pmc_can_step(pmc))
-		return;
-
-	bool were_on = interrupts_save();
-
+		return false;
 	cpu_catch_debug(catch_probe);
 	pmc_step(pmc, true);
 	__asm__ volatile("lea 1f(%%rip), %0; lea 2f(%%rip), %1\n"
@@ -61,23 +62,50 @@ static void probe_cpu(void *tracer)
 			 : "memory", "cc");
 	pmc_step(pmc, false);
 	cpu_catch_debug(NULL);
+	return probed.from == from && probed.to == to;
+}
+
+/*
+ * A batch does not show where a thread ran into a range without a branch, which a trace must say.
+ * And another CPU may unmap a range before the batch is read; only the range in which the batch
+ * began is remembered.
+ */
+static bool batches_suffice(void)
+{
+	return !(cover_plan->flags & PLAN_RING0) && !targets()->keeps_trace &&
+	       (cpu_count() == 1 || targets()->range_count == 1);
+}
+
+static void probe_cpu(void *context)
+{
+	struct tracer *tracer = context;
+	struct cpu *cpu = this_cpu();
+	bool were_on = interrupts_save();
+
+	if (!steps_by_branch(&cpu->pmc))
+		tracer->method = COVER_BY_INSTRUCTION;
+	else if (batches_suffice() &&
+		 lbr_batch_probe(&cpu->pmc, &tracer->batch, &meter_of(cpu)->totals.interrupts))
+		tracer->method = COVER_BY_BATCH;
+	else
+		tracer->method = COVER_BY_BRANCH;
 	interrupts_restore(were_on);
-	((struct tracer *)tracer)->by_branch = probed.from == from && probed.to == to;
 }
 
 void cover_start(const struct plan *plan)
 {
-	bool by_branch = true;
+	enum cover_method slowest = COVER_BY_BATCH;
 
 	ASSERT(plan->command == PLAN_COVER);
 	cover_plan = plan;
 	tracers = boot_alloc(cpu_count() * sizeof(*tracers));
 	FOR_EACH_CPU(cpu) {
 		cpu_call(cpu, probe_cpu, &tracers[cpu->index]);
-		by_branch &= tracers[cpu->index].by_branch;
+		if (tracers[cpu->index].method < slowest)
+			slowest = tracers[cpu->index].method;
 	}
 	shadow_start();
-	tally_start(by_branch ? COVER_BY_BRANCH : COVER_BY_INSTRUCTION);
+	tally_start(slowest);
 	log_note(NOTE_COVERAGE, targets(), plan->details.size);
 }
 
@@ -86,18 +114,27 @@ void cover_finish(void)
 	tally_finish();
 }
 
-/* Counts the basic block that ends at `end`, and starts the next one at `to`. */
-static void end_block(struct tracer *tracer, uint64_t end, uint64_t to, bool branched)
+/* The current basic block, if it ends at `end`. The tracer's target must have a file. */
+ALWAYS_INLINE struct cover_block block_until(const struct tracer *tracer, uint64_t end, uint64_t to,
+					     bool branched)
 {
 	const struct target *target = &tracer->target;
 
-	if (target->file && (branched || end != tracer->block_start))
-		tally_block(
-			&(struct cover_block){.start = tracer->block_start - target->bias,
-					      .end = end - target->bias,
-					      .to = branched ? to - target->bias : 0,
-					      .file = (uint32_t)(target->file - targets()->files),
-					      .branched = branched});
+	return (struct cover_block){.start = tracer->block_start - target->bias,
+				    .end = end - target->bias,
+				    .to = branched ? to - target->bias : 0,
+				    .file = (uint32_t)(target->file - targets()->files),
+				    .branched = branched};
+}
+
+/* Counts the basic block that ends at `end`, and starts the next one at `to`. */
+static void end_block(struct tracer *tracer, uint64_t end, uint64_t to, bool branched)
+{
+	if (tracer->target.file && (branched || end != tracer->block_start)) {
+		struct cover_block block = block_until(tracer, end, to, branched);
+
+		tally_block(&block);
+	}
 	tracer->block_start = to;
 }
 
@@ -105,7 +142,7 @@ static void step_on(struct tracer *tracer, struct trap_frame *frame)
 {
 	tracer->last = frame->rip;
 	frame->rflags |= RFLAGS_TF;
-	if (tracer->by_branch)
+	if (tracer->method == COVER_BY_BRANCH)
 		pmc_step(&this_cpu()->pmc, true);
 }
 
@@ -116,11 +153,16 @@ static void load_own_tables(const struct tracer *tracer)
 }
 
 /* The caller has set the tracer's target to that of the frame's instruction. */
-static void start_stepping(struct tracer *tracer, struct trap_frame *frame)
+static void start_following(struct tracer *tracer, struct trap_frame *frame)
 {
 	load_own_tables(tracer);
-	tracer->state = STEPPING;
 	tracer->block_start = frame->rip;
+	if (tracer->method == COVER_BY_BATCH) {
+		tracer->state = RECORDING;
+		lbr_batch_start(&this_cpu()->pmc, &tracer->batch);
+		return;
+	}
+	tracer->state = STEPPING;
 	if (tracer->target.size && current_task()->profile->traced_until != frame->rip)
 		tally_step(0, frame->rip);
 	step_on(tracer, frame);
@@ -154,7 +196,8 @@ static bool has_branched(uint64_t from, uint64_t to)
 static void step(struct tracer *tracer, struct trap_frame *frame)
 {
 	uint64_t to = frame->rip;
-	uint64_t from = tracer->by_branch ? pmc_step_source(&this_cpu()->pmc, to) : tracer->last;
+	uint64_t from = tracer->method == COVER_BY_BRANCH ? pmc_step_source(&this_cpu()->pmc, to)
+							  : tracer->last;
 
 	if (from && has_branched(from, to)) {
 		end_block(tracer, from, to, true);
@@ -169,6 +212,57 @@ static void step(struct tracer *tracer, struct trap_frame *frame)
 		step_on(tracer, frame);
 	} else {
 		stop_stepping(tracer, frame);
+		load_shadow_tables(tracer);
+	}
+}
+
+/* Some CPUs record a conditional jump over nothing, so a new block's last instruction is read. */
+static void count_record(struct tracer *tracer, uint64_t from, uint64_t to)
+{
+	if (tracer->target.file) {
+		struct cover_block block = block_until(tracer, from, to, true);
+
+		if (unlikely(!tally_again(&block))) {
+			if (to - from < BRANCH_BYTES && !has_branched(from, to))
+				return;
+			tally_block(&block);
+		}
+	}
+	tracer->block_start = to;
+}
+
+/* Counts all that has run since the batch began, which may have left the ranges and come back. */
+static void count_batch(struct tracer *tracer, const struct trap_frame *frame)
+{
+	struct branch branches[SAMPLE_MAX_BRANCHES];
+	struct target first = tracer->target;
+	int count = lbr_batch_read(&this_cpu()->pmc, &tracer->batch, branches);
+
+	if (count < 0)
+		run_fail("a counter's interrupt came late, so branch records were lost; "
+			 "'cover --trace' does not depend on it");
+	while (count--) {
+		const struct branch *branch = &branches[count];
+
+		if ((int64_t)(branch->from | branch->to) < 0) /* into the kernel, or out of it */
+			continue;
+		count_record(tracer, branch->from, branch->to);
+		if (!target_holds(&tracer->target, branch->to))
+			tracer->target =
+				target_holds(&first, branch->to) ? first : target_at(branch->to);
+	}
+	end_block(tracer, frame->rip, frame->rip, false);
+}
+
+static void next_batch(struct tracer *tracer, const struct trap_frame *frame)
+{
+	apic_write(APIC_EOI, 0);
+	count_batch(tracer, frame);
+	tracer->target = target_at(frame->rip);
+	if (tracer->target.size) {
+		lbr_batch_renew(&this_cpu()->pmc, &tracer->batch);
+	} else {
+		lbr_batch_stop(&this_cpu()->pmc);
 		load_shadow_tables(tracer);
 	}
 }
@@ -198,12 +292,20 @@ static bool handle_trap(struct tracer *tracer, struct trap_frame *frame)
 		step(tracer, frame);
 		return true;
 	}
+	if (tracer->state == RECORDING && frame->vector == VECTOR_BRANCHES) {
+		next_batch(tracer, frame);
+		return true;
+	}
 	if (tracer->state == SHADOWED && is_shadow_trap(tracer, frame)) {
-		start_stepping(tracer, frame);
+		start_following(tracer, frame);
 		return true;
 	}
 	if (tracer->state == STEPPING)
 		stop_stepping(tracer, frame);
+	if (tracer->state == RECORDING) {
+		lbr_batch_stop(&this_cpu()->pmc);
+		count_batch(tracer, frame);
+	}
 	load_own_tables(tracer);
 	tracer->state = UNTRACED;
 	shadow_forget(&tracer->shadow);
@@ -253,7 +355,7 @@ void cover_return(struct trap_frame *frame)
 	lock_without_interrupts(tracer);
 	tracer->target = target_at(frame->rip);
 	if (tracer->target.size)
-		start_stepping(tracer, frame);
+		start_following(tracer, frame);
 	else
 		load_shadow_tables(tracer);
 	kernel_unlock();

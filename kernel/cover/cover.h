@@ -1,8 +1,8 @@
 /*
  * Exact branch tracing of the address ranges that the user chose. Inside them the program is
- * single-stepped with the trap flag. Outside them it runs at full speed under shadow page tables,
- * in which any entry to a range traps. Both are undone on entry to the kernel, so the rest of the
- * kernel sees neither.
+ * followed by reading the LBR in batches, or else single-stepped with the trap flag. Outside them
+ * it runs at full speed under shadow page tables, in which any entry to a range traps. Both are
+ * undone on entry to the kernel, so the rest of the kernel sees neither.
  */
 #pragma once
 

@@ -46,11 +46,12 @@ static void log_blocks(void)
 
 static bool is_same(const struct cover_block *a, const struct cover_block *b)
 {
-	return a->start == b->start && a->end == b->end && a->to == b->to && a->file == b->file &&
-	       a->branched == b->branched;
+	return !((a->start ^ b->start) | (a->end ^ b->end) | (a->to ^ b->to) | (a->file ^ b->file) |
+		 (a->branched ^ b->branched));
 }
 
-void tally_block(const struct cover_block *block)
+/* Returns the block's slot, or the free one where it belongs. */
+ALWAYS_INLINE struct cover_block *slot_of(const struct cover_block *block)
 {
 	DEBUG_ASSERT(kernel_lock_is_held());
 	size_t index =
@@ -59,8 +60,21 @@ void tally_block(const struct cover_block *block)
 
 	while (table->blocks[index].count && !is_same(&table->blocks[index], block))
 		index = (index + 1) % SLOTS;
+	return &table->blocks[index];
+}
 
-	struct cover_block *slot = &table->blocks[index];
+bool tally_again(const struct cover_block *block)
+{
+	struct cover_block *slot = slot_of(block);
+	bool is_known = slot->count;
+
+	slot->count += is_known;
+	return is_known;
+}
+
+void tally_block(const struct cover_block *block)
+{
+	struct cover_block *slot = slot_of(block);
 
 	if (slot->count++)
 		return;

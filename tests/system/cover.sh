@@ -1,10 +1,11 @@
 #!/bin/bash
-# bareprof cover, by both ways of stepping: vpmu has BTF, and tcg only the trap flag.
+# bareprof cover, by each method: vpmu reads the LBR in batches, its zen2 has BTF, and tcg only the trap flag.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/oracle/oracle.bash
 . "$ROOT/tests/oracle/oracle.bash"
 MACHINES=(vpmu tcg)
+declare -A TRAPS_AT=([vpmu]='batch of branches' [vpmu:zen2]='taken branch' [tcg]=instruction)
 
 cover() {
 	expect_status "${STATUS:-0}" bareprof cover --machine "${machine:-vpmu}" "$@"
@@ -19,13 +20,13 @@ row_of() {
 # FAULTS instructions never complete, and only the oracle counts those.
 expect_true_edges() {
 	local machine
-	for machine in "${MACHINES[@]}"; do
+	for machine in "${!TRAPS_AT[@]}"; do
 		expect_status 0 watched "$1" bareprof record --machine "$machine" -c 1000000000 -- "${@:2}"
 		mv out expected
 		awk '$1 == "edge" && length($2) < 8 { print $2, $3, $4 }' oracle | sort >true
 		cover -- "${@:2}"
 		cmp expected out
-		expect_match "$([[ $machine == vpmu ]] && echo 'each taken branch' || echo 'each instruction')" err
+		expect_match "each ${TRAPS_AT[$machine]}" err
 		expect_between edges 300 100000 "$(wc -l <true)"
 		bareprof report --format edges | cut -d' ' -f-3 | sort | diff true - | head >&2
 		expect_equal 'instructions run' \
@@ -48,6 +49,31 @@ test_edges_equal_the_oracles_with_signals_and_longjmp() {
 	compile cover/flow
 	FAULTS=10 expect_true_edges "handler=$(address_of flow handler),restorer=$(address_of flow __restore_rt)" \
 		./flow signals
+}
+
+# A PMU whose interrupts are late or missing would lose branch records, so it must step instead.
+test_batches_only_where_no_record_is_lost() {
+	local machine row
+	LINK='-pie' compile cover/flow
+	machine=tcg cover -- ./flow signals
+	bareprof report --format edges >expected
+	for row in nehalem:batch haswell:batch alderlake:batch core2:taken \
+		skylake,fault={late-pmi,uneven-pmi,lost-pmi,dead-counters}:taken; do
+		machine=vpmu:${row%:*}
+		cover -- ./flow signals
+		expect_match "at each ${row#*:}" err
+		bareprof report --format edges | cmp expected -
+	done
+}
+
+test_batches_on_several_cpus() {
+	local kind
+	LINK='-pie' compile cover/flow
+	for kind in threads:8000 unmaps:1000; do
+		cover --smp 3 --range traced -- ./flow "${kind%:*}"
+		expect_match 'each batch' err
+		expect_equal "$kind" "$((22 * ${kind#*:})) ${kind#*:}" "$(row_of traced)"
+	done
 }
 
 # More runs than the kernel's table holds, so it is sent in parts and the host adds them up.

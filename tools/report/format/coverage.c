@@ -67,7 +67,9 @@ static struct function_row *print_totals(FILE *out, const struct coverage *cover
 		fprintf(out, "%-13s %s\n", "File", file->image->label);
 	fprintf(out, "%-13s %s instructions, by a trap at each %s\n", "Traced",
 		grouped(table.total.executed).text,
-		coverage->method == COVER_BY_BRANCH ? "taken branch" : "instruction");
+		coverage->method == COVER_BY_BATCH    ? "batch of branches"
+		: coverage->method == COVER_BY_BRANCH ? "taken branch"
+						      : "instruction");
 	if (coverage->trouble)
 		fprintf(out, "%-13s %s\n", "Incomplete", coverage->trouble);
 	print_total(out, "Functions", table.functions);
