@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tools/vpmu/plugin/cpu.h"
+
 #define IMPORT extern __attribute__((weak))
 
 #define QEMU_CLOCK_VIRTUAL  1
@@ -54,9 +56,19 @@ int64_t tcg_next_timer(int64_t now)
 	return wait < 0 || wait > TIME_NEVER - now ? TIME_NEVER : now + wait;
 }
 
+/* qemu_get_cpu searches a list, and every CPU is asked about at each switch between them. */
+static void *cpu_at(unsigned index)
+{
+	static void *known[CPUS_MAX];
+
+	if (!known[index])
+		known[index] = qemu_get_cpu((int)index);
+	return known[index];
+}
+
 bool tcg_is_idle(unsigned cpu_index)
 {
-	return cpu_thread_is_idle(qemu_get_cpu((int)cpu_index));
+	return cpu_thread_is_idle(cpu_at(cpu_index));
 }
 
 bool tcg_all_idle(void)
@@ -66,5 +78,5 @@ bool tcg_all_idle(void)
 
 void tcg_end_slice(unsigned cpu_index)
 {
-	cpu_exit(qemu_get_cpu((int)cpu_index));
+	cpu_exit(cpu_at(cpu_index));
 }
