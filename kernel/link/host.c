@@ -1,10 +1,12 @@
-#include "arch/x86/tsc_sync.h"
-#include "kernel/core/cpu.h"
+/* Asks the host for files and input, through memory that the two share. */
 #include "kernel/link/host.h"
+
 #include "arch/x86/instructions.h"
+#include "arch/x86/tsc_sync.h"
 #include "drivers/ivshmem/ivshmem.h"
 #include "kernel/core/assert.h"
 #include "kernel/core/counters.h"
+#include "kernel/core/cpu.h"
 #include "kernel/core/lock.h"
 #include "kernel/mm/memory.h"
 

@@ -26,10 +26,10 @@ test_each_kind_of_memory_is_named() {
 	expect_json '[.memory.rows[] | select(.name == "[unknown]")] | length' 0
 
 	bareprof report --format perf-data -o perf.data
-	HOME=$PWD perf mem report --stdio -n --sort symbol_daddr,dso_daddr >perf
+	HOME=$PWD perf mem report --stdio -n --sort symbol_daddr,dso_daddr >theirs
 	expect_equal "perf's samples of big_table" "$(jq '.memory.rows[0].samples' report.json)" \
-		"$(awk '/ big_table\+/ { sum += $2 } END { print sum }' perf)"
-	expect_match '\[heap\]' perf
+		"$(awk '/ big_table\+/ { sum += $2 } END { print sum }' theirs)"
+	expect_match '\[heap\]' theirs
 
 	rm data_layout
 	bareprof report --format memory >out
@@ -45,8 +45,8 @@ test_false_sharing_is_told_from_true() {
 	bareprof report --format sharing >out
 	expect_match 'statistics, line 0x[0-9a-f]+: false sharing' out
 	bareprof report --format perf-data -o perf.data
-	HOME=$PWD perf c2c report --stdio >perf
-	expect_match "$(jq -r '.sharing.lines[0].address' report.json)" perf
+	HOME=$PWD perf c2c report --stdio >theirs
+	expect_match "$(jq -r '.sharing.lines[0].address' report.json)" theirs
 
 	record_data true
 	expect_json '.sharing.lines[0].verdict' true

@@ -7,7 +7,7 @@ source "$(dirname "$0")/../lib.sh"
 sample() {
 	expect_status 0 bareprof "$1" -o bareprof.pmclog --machine vpmu:skylake,core=ideal \
 		-e instructions:u -c 1000 "${@:2}"
-	bareprof report --format raw >raw
+	bareprof report --format=raw >raw
 }
 
 # No sample is lost, and each lies between the start and the exit of its process.
@@ -48,7 +48,7 @@ test_full_rings_lose_nothing() {
 test_a_full_backlog_loses_nothing() {
 	compile postponed
 	expect_status 0 bareprof record --machine tcg --memory 64M -e page-faults -c 1 -- ./postponed 300
-	bareprof report --format raw >raw
+	bareprof report --format=raw >raw
 	expect_between "words of frames" 65536 10000000 "$(grep ^callchain raw | wc -w)"
 	expect_whole_and_in_order
 }

@@ -62,7 +62,7 @@ test_chains_are_those_of_the_record_and_not_of_the_nmi() {
 	local machine name
 	for machine in skylake,skid=0 skylake,skid=70 haswell,skid=200 lunarlake,skid=200 zen4,skid=130; do
 		record "$machine" calls 9000 -e cycles:upp -c 3001
-		bareprof report profile --format folded | grep -E 'left|right' >folded
+		bareprof report profile --format=folded | grep -E 'left|right' >folded
 		for name in left right; do
 			expect_between "$machine, samples in ${name}_leaf" 130 220 \
 				"$(sed -n "s/.*;main;calls;$name;${name}_leaf //p" folded)"
@@ -74,7 +74,7 @@ test_chains_are_those_of_the_record_and_not_of_the_nmi() {
 
 test_without_branch_records_a_late_sample_gets_no_callers() {
 	record zen2,skid=70 calls 3000 -e cycles:upp -c 3001
-	bareprof report profile --format folded >folded
+	bareprof report profile --format=folded >folded
 	expect_match 'left_leaf ' folded
 	expect_no_match 'left;right|right;left|calls;(left|right)_leaf' folded
 }
