@@ -28,7 +28,7 @@ static struct data_row row_of(const struct profile *profile, struct data_place p
 							 [MAPPING_STACK] = "stack",
 							 [MAPPING_THREAD_STACK] = "stack"};
 
-	if (place.variable)
+	if (place.variable && place.mapping)
 		return row_of_variable(profile, place);
 	if (place.data)
 		return (struct data_row){.name = mapped_data_name(profile, place.data),
