@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Boots one target under OVMF for all the tests of a file. Its network reaches nothing, and only
-# 127.0.0.1 reaches it. Source this after lib.sh.
+# 127.0.0.1 reaches it. Source this after lib.sh. CARD chooses another network card, such as e1000.
 # shellcheck source=tests/uefi.bash
 . "$ROOT/tests/uefi.bash"
 
@@ -21,11 +21,11 @@ start_target() {
 	export XDG_CONFIG_HOME=$TARGET/config
 	bareprof target --image "$TARGET/stick.img" --port 7000 2>"$TARGET/err" || fail "$(<"$TARGET/err")"
 	# shellcheck disable=SC2086
-	env -C "$TARGET" timeout -k 1 "${TARGET_LIMIT:-600}" "${QEMU:-qemu-system-x86_64}" -nodefaults \
+	env -C "$TARGET" timeout -k 1 "${TARGET_LIMIT:-600}" qemu-system-x86_64 -nodefaults \
 		-display none -no-reboot -M q35 -cpu max -m 512 -plugin "$BUILD/vpmu/plugin.so,core=ideal" \
 		"${FIRMWARE[@]}" "${STICK[@]}" ${ATTACH[nvme]} -monitor unix:monitor,server=on,wait=off \
 		-netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:0-:7000 \
-		-device virtio-net-pci,netdev=net,romfile= \
+		-device "${CARD:-virtio-net-pci,romfile=},netdev=net" \
 		-chardev pty,id=cable,logfile=console -serial chardev:cable "$@" >"$TARGET/qemu" 2>&1 &
 	TARGET_PROCESS=$!
 	trap stop_target EXIT

@@ -17,6 +17,7 @@ printf '%s\n' sampling '10 401000 402000' '20 401004 402000' 'out text' 'end 0 0
 "$root/build/bareprof" decode capture -o ../pmclog/seed >/dev/null
 { printf '\0' && cat capture; } >../wire/seed
 head -c 2048 /dev/zero >../plan/seed
+printf '\x02\x11\x05\x10\x02\x10\x01\x12\x10\x12\x01\x06\x00\x0b\x00' >../target/seed # a whole run
 
 for harness in "${harnesses[@]}"; do
 	"$root/build/fuzz/$harness" "../$harness" -max_total_time="$seconds" -max_len=8192 \

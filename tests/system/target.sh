@@ -88,6 +88,8 @@ test_each_stick_has_its_own_private_key() {
 	expect_status 1 cmp {one,two}/bareprof/target.key
 	expect_equal modes '600 600 600 600' \
 		"$(stat -c %a config/bareprof/* one/bareprof/target.key "$TARGET/stick.img" | xargs)"
+	expect_status 1 bareprof list --image one
+	expect_match 'is a target' err
 	expect_status 125 bareprof record --machine net: -- true
 	expect_match 'net:HOST' err
 	expect_status 125 bareprof record --machine "$NET" --memory 1G -- true

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/stick.h"
+#include "common/target/protocol.h"
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/run/stick.h"
@@ -150,6 +151,11 @@ static bool is_mount_point(const char *folder)
 
 static void add_to_folder(const struct invocation *run, const struct input *input)
 {
+	const char *key = intern_format("%s/" STICK_FOLDER "/" TARGET_FILE, run->image);
+
+	if (access(key, F_OK) == 0)
+		fatal("%s is a target, which starts no stored run; to change that, delete %s",
+		      run->image, key);
 	bool is_default = stick_install_loader(run->image);
 	unsigned number = stick_add_run(run->image, run, input);
 
