@@ -33,7 +33,10 @@ test_a_host_vanishes_during_a_run() {
 	for machine in "$NET" "$SERIAL"; do
 		rm err
 		"$BUILD/bareprof" record --machine "$machine" --timeout 2 -- ./endings loop 2>err &
-		until grep -qs 'run [0-9]* on' err; do kill -0 $! && sleep 0.05; done
+		until grep -qs 'run [0-9]* on' err; do
+			kill -0 $! || fail "$(<err)"
+			sleep 0.05
+		done
 		kill -KILL $!
 		expect_equal "count on $machine" "$fresh" "$(count_endings "$machine")"
 	done

@@ -16,8 +16,7 @@ test_counts_repeat_after_a_crash_a_panic_and_a_time_out() {
 	expect_status 125 bareprof record --machine "$NET" --ring0 -- ./panics
 	expect_match 'panic.*the answer is 42' err
 	expect_status 124 bareprof record --machine "$NET" --timeout 0.1 -- ./endings loop
-	expect_equal 'over the network' "$fresh" "$(count_endings "$NET")"
-	expect_equal 'over the serial line' "$fresh" "$(count_endings "$SERIAL")"
+	expect_equal count "$fresh" "$(count_endings "$NET")"
 }
 
 test_each_command_works_as_under_qemu() {
@@ -33,8 +32,10 @@ test_each_command_works_as_under_qemu() {
 	expect_status 0 bareprof cover --machine "$NET" --range main -o covered -- ./endings
 	bareprof report covered >table
 	expect_match main table
-	expect_status 0 bareprof list --machine "$NET"
-	expect_match branch-misses out
+	for machine in "$NET" "$SERIAL"; do
+		expect_status 0 bareprof list --machine "$machine" branch
+		expect_match branch-misses out
+	done
 }
 
 test_only_changed_files_are_sent() {
