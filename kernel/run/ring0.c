@@ -204,6 +204,8 @@ static void trap(struct trap_frame *frame)
 	if (frame->vector == VECTOR_DIVERTED) {
 		log_work();
 		link_service();
+		if (rdtsc() >= this_cpu()->alarms[ALARM_TIME_LIMIT])
+			run_request_end(RUN_TIMED_OUT);
 	}
 	program_trap(frame);
 }

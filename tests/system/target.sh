@@ -16,6 +16,8 @@ test_counts_repeat_after_a_crash_a_panic_and_a_time_out() {
 	expect_status 125 bareprof record --machine "$NET" --ring0 -- ./panics
 	expect_match 'panic.*the answer is 42' err
 	expect_status 124 bareprof record --machine "$NET" --timeout 0.1 -- ./endings loop
+	compile kernel/ring0 -nostdlib -no-pie -e start -DSTEP=endless
+	expect_status 124 bareprof record --machine "$NET" --timeout 1 --ring0 -c 20000 -- ./ring0
 	expect_equal count "$fresh" "$(count_endings "$NET")"
 }
 
