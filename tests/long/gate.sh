@@ -66,7 +66,7 @@ test_go_benchmarks() {
 	for plant in 1 2 3; do
 		cp suite0 suite$plant
 	done
-	campaign on_vpmu -test.run=- -test.bench=. -test.benchtime=300us
+	campaign on_vpmu -test.run=- -test.bench=. -test.benchtime=2ms
 	campaign on_host -test.run=- -test.bench=. "-test.benchtime=${HOST_SECONDS:-0.1}s"
 }
 

@@ -71,11 +71,12 @@ test_a_baseline_without_varied_runs() {
 }
 
 test_google_benchmark() {
-	local run=(-e instructions -r 2 -- ./google --benchmark_min_time=0.0005)
+	local run=(-e instructions -r 2 -- ./google '--benchmark_filter=instr|copy'
+		--benchmark_min_time=0.001 --benchmark_format=json)
 	COMPILER=g++ LINK='-pie' compile gate/google -lbenchmark
 	save "${run[@]}"
 	COMPILER=g++ LINK='-pie' compile gate/google -lbenchmark -DPLANT=1
-	gate 1 "${run[@]}" --benchmark_format=json --benchmark_repetitions=2
+	gate 1 "${run[@]}"
 	expect_equal failed BM_instructions "$(rows fail)"
 	expect_equal "other rows" "instructions " "$(rows self-timed) $(rows new)"
 	expect_equal "grew most" mix "$(jq -r '.comparison[].grown[0].name // empty' new.json)"

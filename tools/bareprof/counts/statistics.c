@@ -69,9 +69,10 @@ static double critical_t(double freedom, double chance)
 {
 	double angle = M_PI / 2, area;
 
-	for (; (area = density(angle - ANGLE_STEP / 2, freedom) * ANGLE_STEP) < chance;
-	     angle -= ANGLE_STEP)
+	while ((area = density(angle - ANGLE_STEP / 2, freedom) * ANGLE_STEP) < chance) {
 		chance -= area;
+		angle -= ANGLE_STEP;
+	}
 	return sqrt(freedom) * tan(angle - ANGLE_STEP * chance / area);
 }
 
