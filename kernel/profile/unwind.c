@@ -11,8 +11,9 @@
  */
 void unwind_forget(struct unwinder *unwinder)
 {
-	unwinder->plain[0] = unwinder->framed[0] = 1;
-	memset(unwinder->plain + 1, 0, sizeof(unwinder->plain) - sizeof(uint64_t));
+	unwinder->plain[0].frame = unwinder->framed[0] = 1;
+	for (size_t i = 1; i < UNWIND_CACHE_SIZE; i++)
+		unwinder->plain[i].frame = 0;
 	memset(unwinder->framed + 1, 0, sizeof(unwinder->framed) - sizeof(uint64_t));
 	unwinder->outermost = NO_FRAME;
 	unwinder->recent.size = 0;

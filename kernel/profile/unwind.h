@@ -31,6 +31,12 @@ struct unwind_window {
 	_Atomic uint64_t end;
 };
 
+/* A frame whose CFA is RSP + size. The two lie together, so that a step reads one cache line. */
+struct unwind_plain {
+	_Alignas(2 * sizeof(uint64_t)) uint64_t frame;
+	uint64_t size;
+};
+
 struct unwinder {
 	const struct unwind_map *_Atomic map;
 	struct unwind_window windows[UNWIND_WINDOWS]; /* the likeliest first */
@@ -57,8 +63,7 @@ struct unwinder {
 	/* Caches of the frames seen before, indexed by the low bits of their addresses. */
 	uint64_t outermost;
 	uint64_t framed[UNWIND_CACHE_SIZE]; /* those with a frame pointer */
-	uint64_t plain[UNWIND_CACHE_SIZE];  /* those whose CFA is RSP + size[] */
-	uint64_t size[UNWIND_CACHE_SIZE];
+	struct unwind_plain plain[UNWIND_CACHE_SIZE];
 	int16_t rbp[UNWIND_CACHE_SIZE]; /* of a plain frame, as in struct unwind_rule */
 };
 

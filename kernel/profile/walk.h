@@ -64,9 +64,9 @@ static inline size_t walk_slot(uint64_t frame)
 static inline void walk_learn_plain(struct unwinder *unwinder, uint64_t frame,
 				    const struct unwind_rule *rule)
 {
-	unwinder->size[walk_slot(frame)] = (uint64_t)rule->offset;
+	unwinder->plain[walk_slot(frame)].size = (uint64_t)rule->offset;
 	unwinder->rbp[walk_slot(frame)] = rule->rbp;
-	unwinder->plain[walk_slot(frame)] = frame;
+	unwinder->plain[walk_slot(frame)].frame = frame;
 }
 
 /*
@@ -98,41 +98,47 @@ ALWAYS_INLINE void walk_advance(struct walk_cursor *at, unsigned frames)
 /*
  * Passes plain frames, reading only [sp, top). Returns true at a frame of another kind, and false
  * at `top` or `limit`. The stack pointer is kept as a distance from the top, so that its sign is
- * the bounds check.
+ * the bounds check. A step has 8 instructions, where compilers give it 9 to 11. It finds an entry
+ * by twice its slot, because x86 scales an index by 8 at most.
  */
 ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
 			      const uint64_t *limit)
 {
-	uint64_t above = top + 1, distance = at->sp - above;
-	bool is_other = false;
+	uint64_t above = top + 1, distance = at->sp - above, twice;
 
-	do {
-#pragma GCC unroll 8
-		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
-			size_t slot = walk_slot(at->frame);
-
-			if (unwinder->plain[slot] != at->frame) {
-				walk_advance(at, i);
-				is_other = true;
-				goto done;
-			}
-			distance += unwinder->size[slot];
-			if (unlikely((int64_t)distance >= 0)) {
-				OPAQUE(distance);
-				walk_advance(at, i);
-				OPAQUE(slot);
-				distance -= unwinder->size[slot];
-				goto done;
-			}
-			at->out[i] = at->frame;
-			at->frame = ((const stack_word *)(above + distance))[-1];
-		}
-		at->out += UNWIND_SLACK;
-	} while (at->out < limit);
-done:
+	__asm__("1:\n"
+		".irp i, 0, 1, 2, 3, 4, 5, 6, 7\n"
+		"	lea (%[frame], %[frame]), %k[twice]\n"
+		"	and %[mask], %k[twice]\n"
+		"	cmp %c[plain](%[unwinder], %[twice], 8), %[frame]\n"
+		"	jne 2\\i\\()f\n"
+		"	add %c[plain] + 8(%[unwinder], %[twice], 8), %[distance]\n"
+		"	jns 2\\i\\()f\n"
+		"	mov %[frame], 8 * \\i(%[out])\n"
+		"	mov -8(%[above], %[distance]), %[frame]\n"
+		".endr\n"
+		"	add $64, %[out]\n"
+		"	cmp %[limit], %[out]\n"
+		"	jb 1b\n"
+		".irp i, 7, 6, 5, 4, 3, 2, 1\n"
+		"	jmp 20f\n"
+		"2\\i:	add $8 * \\i, %[out]\n"
+		".endr\n"
+		"20:"
+		: [frame] "+&r"(at->frame), [distance] "+&r"(distance), [out] "+&r"(at->out),
+		  [twice] "=&r"(twice)
+		: [unwinder] "r"(unwinder), [above] "r"(above), [limit] "r"(limit),
+		  [mask] "i"(2 * UNWIND_CACHE_SIZE - 1),
+		  [plain] "i"(offsetof(struct unwinder, plain))
+		: "cc", "memory");
 	at->sp = above + distance;
-	return is_other;
+	if (likely((int64_t)distance < 0))
+		return at->out < limit;
+	at->sp -= unwinder->plain[twice / 2].size;
+	return false;
 }
+
+_Static_assert(UNWIND_SLACK == 8, "walk_plain takes eight steps between looks at its limit");
 
 /* Goes back over plain frames to the last that saved RBP. False if one has left the cache since. */
 ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct walk_cursor *at)
@@ -142,13 +148,13 @@ ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct walk
 	for (const uint64_t *frame = at->out; frame != at->rbp_known;) {
 		size_t slot = walk_slot(*--frame);
 
-		if (unlikely(unwinder->plain[slot] != *frame))
+		if (unlikely(unwinder->plain[slot].frame != *frame))
 			return false;
 		if (unwinder->rbp[slot] != UNWIND_UNCHANGED) {
 			at->rbp = *(const stack_word *)(cfa + (uint64_t)unwinder->rbp[slot]);
 			break;
 		}
-		cfa -= unwinder->size[slot];
+		cfa -= unwinder->plain[slot].size;
 	}
 	at->rbp_known = at->out;
 	return true;
@@ -202,7 +208,7 @@ done:
 ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
 				const uint64_t *interrupted, const uint64_t *limit)
 {
-	while (walk_plain(unwinder, at, top, limit) && likely(at->out < limit)) {
+	while (likely(walk_plain(unwinder, at, top, limit))) {
 		if (likely(at->frame == unwinder->outermost)) {
 			*at->out++ = at->frame;
 			return true;
