@@ -8,6 +8,7 @@
 #define USER_END       UINT64_C(0x00007ffffffff000) /* as on Linux; the page above keeps SYSRET safe */
 #define DIRECT_MAP     UINT64_C(0xffff800000000000) /* all RAM, at this offset */
 #define DEVICE_MAP     UINT64_C(0xffffc00000000000)
+#define COLOUR_MAP     UINT64_C(0xffffd00000000000) /* see kernel/mm/colour.c */
 #define CPU_STACK_MAP  UINT64_C(0xffffe00000000000) /* see kernel/mm/stack.c */
 #define TASK_STACK_MAP UINT64_C(0xffffe80000000000)
 #define KERNEL_BASE    UINT64_C(0xffffffff80000000)

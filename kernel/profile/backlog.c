@@ -7,6 +7,7 @@
 
 #include "common/note.h"
 #include "kernel/link/link.h"
+#include "kernel/mm/colour.h"
 #include "kernel/mm/memory.h"
 #include "kernel/profile/backlog.h"
 #include "kernel/profile/meter.h"
@@ -150,7 +151,7 @@ void backlog_start(const struct plan *plan)
 	while (2 * ring_size * cpu_count() <= share - backlog.size)
 		ring_size *= 2;
 	FOR_EACH_CPU(cpu)
-		ring_start(&meter_of(cpu)->ring, boot_alloc_uncleared(ring_size + SAMPLE_MAX_SIZE),
+		ring_start(&meter_of(cpu)->ring, boot_alloc_by_colour(ring_size + SAMPLE_MAX_SIZE),
 			   (uint32_t)ring_size);
 }
 
