@@ -3,25 +3,25 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-# sample COMMAND OPTION...: leaves the log's text in ./raw. Each sample has about 1,650 bytes.
+# sample COMMAND OPTION...: leaves the log's text in ./log. Each sample has about 1,650 bytes.
 sample() {
-	expect_status 0 bareprof "$1" -o bareprof.pmclog --machine vpmu:skylake,core=ideal \
-		-e instructions:u -c 1000 "${@:2}"
-	bareprof report --format=raw >raw
+	expect_status 0 bareprof "$1" -o bareprof.pmclog --machine "vpmu:skylake,core=${CORE:-ideal}" \
+		-e instructions:u -c "${PERIOD:-1000}" "${@:2}"
+	bareprof report --format raw >log
 }
 
 # No sample is lost, and each lies between the start and the exit of its process.
 expect_whole_and_in_order() {
-	expect_match "^trailer .* taken=$(grep -c ^callchain raw) .* lost=[0,]+$" raw
+	expect_match "^trailer .* taken=$(grep -c ^callchain log) .* lost=[0,]+$" log
 	expect_equal "samples outside their process's life" 0 "$(awk -F '[ =]+' '
 		$1 == "create" { alive[$5] = 1 } $1 == "fork" { alive[$7] = 1 } $1 == "exit" { alive[$5] = 0 }
-		$1 == "callchain" && !alive[$7] { wrong++ } END { print wrong + 0 }' raw)"
+		$1 == "callchain" && !alive[$7] { wrong++ } END { print wrong + 0 }' log)"
 }
 
-# The instructions that pass between two samples of one process, on average.
+# The ticks that pass between two samples of one child, on average. The parent is process 100.
 mean_interval() {
-	awk -F '[ =]+' '$1 == "callchain" { if ($7 == pid) { sum += $3 - last; count++ } pid = $7; last = $3 }
-		END { printf "%.0f\n", sum / count }' raw
+	awk -F '[ =]+' '$1 == "callchain" { if (last[$7] && $7 != 100) { sum += $3 - last[$7]; count++ } last[$7] = $3 }
+		END { printf "%.0f\n", sum / count }' log
 }
 
 test_record_leaves_encoding_to_the_end_and_top_does_not() {
@@ -34,12 +34,23 @@ test_record_leaves_encoding_to_the_end_and_top_does_not() {
 	expect_between "instructions saved on each sample" 500 10000 $((live - $(mean_interval)))
 }
 
+# On the modelled core each CPU has its own time. One child at a time leaves the third CPU idle.
+test_a_spare_cpu_encodes_for_top() {
+	local alone CORE=modelled PERIOD=5000
+	compile postponed
+	sample top -- ./postponed 10
+	alone=$(mean_interval)
+	sample top --smp 3 -- ./postponed 10
+	expect_whole_and_in_order
+	expect_between "cycles saved on each sample" 200 10000 $((alone - $(mean_interval)))
+}
+
 # With this memory a ring has 2 MiB or less, and the samples need more than four.
 test_full_rings_lose_nothing() {
 	compile postponed
 	for cpus in 1 2 3; do
 		sample record --memory 64M --smp $cpus -- ./postponed 15
-		expect_between samples 2600 10000 "$(grep -c ^callchain raw)"
+		expect_between samples 2600 10000 "$(grep -c ^callchain log)"
 		expect_whole_and_in_order
 	done
 }
@@ -48,8 +59,8 @@ test_full_rings_lose_nothing() {
 test_a_full_backlog_loses_nothing() {
 	compile postponed
 	expect_status 0 bareprof record --machine tcg --memory 64M -e page-faults -c 1 -- ./postponed 300
-	bareprof report --format=raw >raw
-	expect_between "words of frames" 65536 10000000 "$(grep ^callchain raw | wc -w)"
+	bareprof report --format raw >log
+	expect_between "words of frames" 65536 10000000 "$(grep ^callchain log | wc -w)"
 	expect_whole_and_in_order
 }
 
