@@ -2,7 +2,7 @@
 # What a sample takes from the program, in instructions, modelled cycles and misses, beside perf.
 # PERF=last takes perf's figures from the last run, ONLY='lua xz' chooses workloads, and
 # CPUS=1 leaves out the runs with a spare CPU.
-# perf's instructions are those that bench/sampling.sh last measured.
+# perf's instructions are those that bench/sampling.sh last measured, on one CPU.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 ALL=(lua sqlite zlib xz png png-fp regex regex-fp phrases phrases-fp)
@@ -21,7 +21,8 @@ measure() {
 	bareprof "$1" -o bareprof.pmclog --machine "vpmu:skylake,core=$2" --smp "$3" -e instructions:u \
 		-c "$4" "${@:6}" -- "$BUILD/bench/workloads/$5" $ROUNDS >out 2>err || { cat err >&2 && exit 1; }
 	bareprof report --format raw | awk -F '[ =]+' '$1 == "callchain" { samples++ }
-		$1 == "exit" || $1 == "closelog" { after = $3 - after } $1 == "count" { counts = counts " " $13 }
+		$1 == "exit" || $1 == "closelog" { after = $3 - after }
+		$1 == "count" && $9 == -1 { counts = counts " " $13 }
 		$1 == "trailer" { taken = $9 } $1 == "ticks" { ticks = $2 + 0 }
 		END { printf "%d %d %.0f %.0f%s\n", samples, taken - samples, after, ticks, counts }' out -
 }
@@ -54,7 +55,7 @@ target() {
 
 # modelled_rows TITLE CPUS COLUMN [TARGET]
 modelled_rows() {
-	heading "$1, $2 CPU" 'perf -z'
+	heading "$1, --smp $2" 'perf -z'
 	for name in "${NAMES[@]}"; do
 		ratio "$name" "$(per_sample "$name.$2" modelled "$3")" "$(perf_per_sample "$name.$2" "$3")" \
 			"${4:-$(target "$name")}"
@@ -62,7 +63,7 @@ modelled_rows() {
 }
 
 for cpus in $CPUS; do
-	heading "Instructions that a sample takes, $cpus CPU" 'perf -z, 1'
+	heading "Instructions that a sample takes, --smp $cpus" 'perf -z'
 	for name in "${NAMES[@]}"; do
 		ratio "$name" "$(per_sample "$name.$cpus" ideal 4)" \
 			"$(sed -n "s/^$name.total //p" "$BUILD/bench/perf")" "$(target "$name")"
@@ -84,7 +85,7 @@ name=${NAMES[0]}
 heading "Cycles that a sample takes from $name under top" 'perf -z'
 for cpus in $CPUS; do
 	measure top modelled "$cpus" $PERIOD "$name" -p $EVENTS >"$name.$cpus.modelled"
-	ratio "$cpus CPU" "$(per_sample "$name.$cpus" modelled 4)" "$(perf_per_sample "$name.$cpus" 4)"
+	ratio "--smp $cpus" "$(per_sample "$name.$cpus" modelled 4)" "$(perf_per_sample "$name.$cpus" 4)"
 done
 
 heading 'Rate with no loss, on sqlite'
