@@ -45,8 +45,10 @@ many_samples() {
 	ratio "timeline, beside report --sort time,sym" "$(ours -f timeline)" "$(flat 3 --sort time,sym)" 10
 	figure "perf-data" "$(ours -f perf-data -o /dev/null)" -
 
-	# Without its last record, CLOSELOG, a log can be followed by itself.
-	for _ in {1..10}; do head -c -16 bareprof.pmclog; done >tenfold.pmclog
+	# The records between the first, INITIALIZE, and the last, CLOSELOG, can be repeated.
+	first=$(($(od -An -tu2 -N2 bareprof.pmclog)))
+	head -c $first bareprof.pmclog >tenfold.pmclog
+	for _ in {1..10}; do tail -c +$((first + 1)) bareprof.pmclog | head -c -16; done >>tenfold.pmclog
 	figure "callgraph of the same samples ten times over" "$(ours -f callgraph tenfold.pmclog)" -
 	heading "Memory of a call graph, MiB"
 	ratio "$samples samples" "$(megabytes bareprof report -f callgraph)" "$(awk '{ printf "%.1f", $3 / 1024 }' graph)"
