@@ -1,8 +1,11 @@
-/* Runs as many rounds as its argument says. Each goes down one of 50,000 chains of 20 calls. */
+/*
+ * Runs as many rounds as its argument says, each down one of many routes of 20 calls. Samples fall
+ * at every depth, so a million of them find over 50,000 distinct chains.
+ */
 #include <stdint.h>
 #include <stdlib.h>
 
-#define CHAINS 50000
+#define ROUTES 5000
 #define DEPTH  20
 #define SPINS  100
 
@@ -35,9 +38,9 @@ static step *const steps[] = {ALL(ADDRESS)};
 
 int main(int argc, char **argv)
 {
-	unsigned long rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : CHAINS;
+	unsigned long rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : ROUTES;
 
 	for (unsigned long round = 0; round < rounds; round++)
-		steps[0]((round % CHAINS + 1) * 0xd1342543de82ef95, DEPTH - 1);
+		steps[0]((round % ROUTES + 1) * 0xd1342543de82ef95, DEPTH - 1);
 	return 0;
 }

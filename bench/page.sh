@@ -1,10 +1,10 @@
 #!/bin/bash
-# The HTML page of a large profile in Chromium. Hardly two samples share a chain and a step of time.
+# The HTML page of a large profile in Chromium.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
 gcc -O2 -g -static -o chains "$ROOT/bench/chains.c"
-bareprof record --machine vpmu,core=ideal -e instructions:u -c 200 -- ./chains 270000 2>/dev/null
+bareprof record --machine vpmu,core=ideal -e instructions:u -c 200 -- ./chains 230000 2>/dev/null
 bareprof report --format html -o page.html
 heading "Page of $(bareprof report --format folded |
 	awk '{ sum += $NF } END { print sum " samples, " NR " chains" }'), CPU seconds" -

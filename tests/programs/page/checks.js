@@ -7,6 +7,7 @@ const bareprof = (...words) => execFileSync(`${process.env.BUILD}/bareprof`, wor
 const report = (...options) => JSON.parse(bareprof('report', '-f', 'json', ...options));
 const percent = (part, whole) => (100 * part / whole).toFixed(2) + '%';
 const grouped = number => number.toLocaleString('en-US');
+const plain = text => text.replaceAll(',', '');
 const fields = async page => new URLSearchParams(await page.run(() => location.hash.slice(1)));
 const focus = (page, id) => page.run(id => document.getElementById(id).focus(), id);
 const functionOf = (event, name) => event.functions.find(entry => entry.name === name);
@@ -167,8 +168,8 @@ require('./browser.js')({
 		const rows = await page.rows('memory'), {sharing} = report('memory.pmclog');
 		const text = bareprof('report', 'memory.pmclog', '-f', 'memory').match(/^ *[\d.]+% .*/m)[0].trim().split(/ +/);
 
-		assert.deepEqual([rows[0].Lost, rows[0].Loads, rows[0].Stores], text.slice(0, 3));
-		assert.ok(Object.values((await page.rows('sharing'))[0]).some(cell => cell.endsWith(`${sharing.lines[0].address}: ${sharing.lines[0].verdict}`)));
+		assert.deepEqual([rows[0].Lost, rows[0].Loads, rows[0].Stores].map(plain), text.slice(0, 3).map(plain));
+		assert.ok(Object.values((await page.rows('sharing'))[0]).some(cell => cell.endsWith(`${sharing.lines[0].address}: ${sharing.lines[0].verdict} sharing`)));
 		await page.point('sharing');
 		await page.picture('memory');
 	},

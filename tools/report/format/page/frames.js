@@ -12,20 +12,22 @@ function functionAt(chain, depth) {
 }
 
 // Divides a frame's chains among its children, which are in order of name.
-function childrenOf(parent, sums) {
+function childrenOf(parent, {samples, weights}) {
 	const children = new Map(), depth = parent.depth + 1;
+	let child;
 
 	for (const chain of parent.chains) {
 		const index = functionAt(chain, parent.depth);
-		let child = children.get(index);
 
 		if (index < 0)
 			continue;
+		if (child?.index !== index)
+			child = children.get(index);
 		if (!child)
-			children.set(index, child = {entry: view.profile.functions[index], parent, depth, chains: [], samples: 0, weight: 0});
+			children.set(index, child = {index, entry: view.profile.functions[index], parent, depth, chains: [], samples: 0, weight: 0, x: 0, width: 0});
 		child.chains.push(chain);
-		child.samples += sums.samples[chain];
-		child.weight += sums.weights[chain];
+		child.samples += samples[chain];
+		child.weight += weights[chain];
 	}
 	return [...children.values()].sort((a, b) => a.entry.name < b.entry.name ? -1 : 1);
 }
@@ -69,7 +71,8 @@ function layOut(sums, found, width) {
 			let x = parent.x;
 
 			for (const child of childrenOf(parent, sums)) {
-				Object.assign(child, {x, width: width * child.weight / zoom.weight});
+				child.x = x;
+				child.width = width * child.weight / zoom.weight;
 				x += child.width;
 				isCut ||= level === MOST_LEVELS;
 				if (child.width >= NARROWEST && level < MOST_LEVELS)

@@ -30,7 +30,7 @@ function drawMemory() {
 	], memory.rows.flatMap((row, i) => [{...row, label: row.name + (row.size ? ` (${grouped(row.size)} bytes)` : '')},
 		...row.code.map(code => codeRow(`memory ${i}`, code))]), dataClass);
 	drawTable('sharing', accessColumns(sharing), sharing.lines.flatMap((line, i) => [
-		{...line, label: `${line.name} at ${line.address}: ${line.verdict}`},
+		{...line, label: `${line.name} at ${line.address}: ${line.verdict} sharing`},
 		...line.users.map((user, j) => codeRow(`sharing ${i} ${j}`, user,
 			` uses ${user.field} at offset ${user.offset}, in thread ${user.tid} on CPU ${user.cpu}`))]), dataClass);
 	if (!sharing.lines.length)

@@ -14,9 +14,15 @@ function sumChains(event) {
 			weights[cells.chains[i]] += cells.weights[i];
 		}
 	}
-	const used = [];
-	samples.forEach((count, chain) => count && used.push(chain));
-	return {samples, weights, used, allSamples: total(samples), allWeight: total(weights)};
+	const sums = {samples, weights, used: [], allSamples: 0, allWeight: 0};
+
+	for (let chain = 0; chain < chains.count; chain++) {
+		if (samples[chain])
+			sums.used.push(chain);
+		sums.allSamples += samples[chain];
+		sums.allWeight += weights[chain];
+	}
+	return sums;
 }
 
 function addChain(sum, index, sums, chain) {
@@ -24,16 +30,25 @@ function addChain(sum, index, sums, chain) {
 	sum.weights[index] += sums.weights[chain];
 }
 
-// Returns tallies by function, and a function that adds to them. A recursion counts once.
+// Returns tallies by function, to which `add` adds some frames of a chain. A recursion counts once.
 function oncePerChain(sums) {
-	const count = view.profile.functions.length, sum = tallies(count), last = new Int32Array(count).fill(-1);
+	const count = view.profile.functions.length, {functions} = view.profile.chains;
+	const {samples, weights} = tallies(count), last = new Int32Array(count).fill(-1);
 
-	sum.add = (index, chain) => {
-		if (last[index] !== chain)
-			addChain(sum, index, sums, chain);
-		last[index] = chain;
-	};
-	return sum;
+	function add(chain, first, end) {
+		const chainSamples = sums.samples[chain], chainWeight = sums.weights[chain];
+
+		for (let i = first; i < end; i++) {
+			const index = functions[i];
+
+			if (last[index] === chain)
+				continue;
+			last[index] = chain;
+			samples[index] += chainSamples;
+			weights[index] += chainWeight;
+		}
+	}
+	return {samples, weights, add};
 }
 
 function sumEvent(event) {
@@ -42,8 +57,7 @@ function sumEvent(event) {
 
 	for (const chain of sums.used) {
 		addChain(self, functions[starts[chain]], sums, chain);
-		for (let i = starts[chain]; i < starts[chain + 1]; i++)
-			within.add(functions[i], chain);
+		within.add(chain, starts[chain], starts[chain + 1]);
 	}
 	return {...sums, event, self, total: within};
 }
@@ -58,9 +72,9 @@ function sumAround(index, sums) {
 			if (functions[i] !== index)
 				continue;
 			if (i + 1 < starts[chain + 1])
-				around.callers.add(functions[i + 1], chain);
+				around.callers.add(chain, i + 1, i + 2);
 			if (i > starts[chain])
-				around.callees.add(functions[i - 1], chain);
+				around.callees.add(chain, i - 1, i);
 			else
 				addChain(around.self, sites[i], sums, chain);
 			if (!seen++)
