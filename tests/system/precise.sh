@@ -86,7 +86,7 @@ test_the_default_event_of_an_image_is_precise() {
 		-icount shift=0,sleep=off -plugin "$BUILD/vpmu/plugin.so,model=skylake,skid=200,core=modelled" \
 		-serial file:serial -cdrom run.iso
 	expect_status 0 bareprof decode serial -o profile
-	bareprof report profile --format raw >raw
+	bareprof report profile --format=raw >raw
 	expect_between "samples at the load" 100 300 "$(grep -cE "depth=[0-9]+ $(address load) .* " raw)"
 	expect_match 'name="cycles"' raw
 }
