@@ -34,7 +34,10 @@ bool boot_start_cpu(const struct boot_information *boot, uint32_t apic_id, struc
 	boot_next_cpu.cpu = cpu;
 	boot_next_cpu.stack_top = stack_top;
 	apic_send(apic_id, APIC_INIT);
-	wait_for(running, 10000);
+	/* Each PAUSE would make a hypervisor look through all its CPUs for one to run. */
+	for (uint64_t deadline = tsc_deadline(10000); rdtsc() < deadline;)
+		compiler_barrier();
+	spin_pause();
 	apic_send(apic_id, startup);
 	if (wait_for(running, NS_PER_SECOND / 100))
 		return true;

@@ -8,6 +8,7 @@
 #define CPUID_7_EBX_TSC_ADJUST BIT(1)
 #define CORRECTIONS            4
 #define ROUNDS                 64
+#define STEADY_ROUNDS          8 /* so many in a row that narrow nothing end the measurement */
 #define MEASURING_NS           1000000 /* virtual CPUs on a busy host answer slowly */
 
 enum request {
@@ -43,13 +44,15 @@ static struct tsc_skew measure(void)
 {
 	struct tsc_skew skew = TSC_SKEW_UNKNOWN;
 	uint64_t deadline = tsc_deadline(MEASURING_NS);
-	unsigned rounds = 0;
+	unsigned rounds = 0, steady = 0;
 
 	do {
+		struct tsc_skew known = skew;
 		uint64_t before = rdtsc_ordered(), theirs = ask(REQUEST_READ, 0);
 
 		tsc_skew_narrow(&skew, before, theirs, rdtsc_ordered());
-	} while (++rounds < ROUNDS && rdtsc() < deadline);
+		steady = skew.low == known.low && skew.high == known.high ? steady + 1 : 0;
+	} while (++rounds < ROUNDS && steady < STEADY_ROUNDS && rdtsc() < deadline);
 	return skew;
 }
 
