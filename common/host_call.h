@@ -11,6 +11,7 @@
 #define HOST_DOORBELL    0xe9 /* an I/O port */
 #define HOST_NAME_SIZE   256
 #define HOST_INPUT_SIZE  (64 * KIB)
+#define HOST_OUTPUT_SIZE (64 * KIB)
 
 /* The host numbers the files that it serves. No file has the number 0. */
 #define HOST_ROOT       1
@@ -21,6 +22,7 @@ enum host_call_kind {
 	HOST_LIST,  /* `data` is a struct host_entry for each name in the folder `file` */
 	HOST_OPEN,  /* `data` is the contents of `file`, laid out as in the plan */
 	HOST_IMAGE, /* `data` is the struct plan_image of `file` */
+	HOST_DRAIN, /* returns when the host has taken the first `size` bytes of `output` */
 	HOST_READ,  /* `input` has up to `size` bytes of standard input, and `size` says how many */
 	HOST_POLL,  /* HOST_READ would not wait; `size` bytes are ready, or none at the end */
 };
@@ -60,4 +62,11 @@ struct host_call {
 	struct plan_span data;
 	struct host_entry entry;
 	uint8_t input[HOST_INPUT_SIZE];
+	uint8_t output[HOST_OUTPUT_SIZE];
+	bool takes_output; /* the host sets this before the boot if `output` may be used */
+};
+
+/* WIRE_SHARED_OUTPUT: the next `size` bytes of the window's `output` belong to `channel`. */
+struct host_output {
+	uint32_t channel, size;
 };

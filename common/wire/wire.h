@@ -7,11 +7,12 @@
 enum wire_channel {
 	WIRE_STDOUT,
 	WIRE_STDERR,
-	WIRE_NOTICE,       /* one line from the kernel for the user, without a line end */
-	WIRE_FILE,         /* struct wire_file: something that the program wrote */
-	WIRE_FILE_DATA,    /* the next bytes of that file, or the target of that link */
-	WIRE_INPUT_WANTED, /* one byte; only version 0.1.0 sent it */
-	WIRE_FILE_HOLE,    /* a 64-bit count of the file's next bytes, which are a hole */
+	WIRE_NOTICE,        /* one line from the kernel for the user, without a line end */
+	WIRE_FILE,          /* struct wire_file: something that the program wrote */
+	WIRE_FILE_DATA,     /* the next bytes of that file, or the target of that link */
+	WIRE_INPUT_WANTED,  /* one byte; only version 0.1.0 sent it */
+	WIRE_FILE_HOLE,     /* a 64-bit count of the file's next bytes, which are a hole */
+	WIRE_SHARED_OUTPUT, /* struct host_output of host_call.h; never in a capture */
 };
 
 /* The mode of another name for a file that was sent before. Its data is that file's path. */

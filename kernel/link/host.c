@@ -8,11 +8,13 @@
 #include "kernel/core/counters.h"
 #include "kernel/core/cpu.h"
 #include "kernel/core/lock.h"
+#include "kernel/link/link.h"
 #include "kernel/mm/memory.h"
 
 struct host_call *host_window;
 
 static bool has_real_clock;
+static size_t output_used;
 
 /* The window lies above RAM, which has holes only in the first 4 GiB. */
 void host_start(const struct plan *plan)
@@ -63,4 +65,26 @@ enum host_result host_call(enum host_call_kind kind, uint32_t file)
 		ring();
 	counters_resume();
 	return host_window->result;
+}
+
+void *host_output_room(size_t *size)
+{
+	ASSERT(host_takes_output() && kernel_lock_is_held());
+	if (output_used == HOST_OUTPUT_SIZE) {
+		host_window->size = output_used;
+		host_call(HOST_DRAIN, 0);
+		output_used = 0;
+	}
+	*size = HOST_OUTPUT_SIZE - output_used;
+	return host_window->output + output_used;
+}
+
+/* The stream tells of the bytes, so they keep their place among the other messages. */
+void host_output_send(enum wire_channel channel, size_t size)
+{
+	struct host_output output = {channel, (uint32_t)size};
+
+	ASSERT(size <= HOST_OUTPUT_SIZE - output_used);
+	output_used += size;
+	link_send(WIRE_SHARED_OUTPUT, &output, sizeof(output));
 }

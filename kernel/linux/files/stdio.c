@@ -113,12 +113,24 @@ static struct node *create_input_file(const struct plan *plan)
 	return node_create_packed(input.next, input.left);
 }
 
+static void send_through_window(enum wire_channel channel, struct transfer *transfer)
+{
+	while (transfer->left >= HOST_MIN_OUTPUT) {
+		size_t room;
+		void *next = host_output_room(&room);
+
+		host_output_send(channel, transfer_take(transfer, next, room));
+	}
+}
+
 static long send_output(enum wire_channel channel, struct transfer *transfer)
 {
 	_Alignas(uint32_t) char room[sizeof(struct note_output) + OUTPUT_STEP];
 	struct note_output *note = (struct note_output *)room;
 
 	profile_pause();
+	if (run_is_shown() && !current_run.logs_output && host_takes_output())
+		send_through_window(channel, transfer);
 	while (transfer->left) {
 		size_t size = transfer_take(transfer, note->bytes, OUTPUT_STEP);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/host_call.h"
 #include "tools/bareprof/receive/embed.h"
 #include "tools/bareprof/receive/guest_files.h"
 #include "tools/lib/host.h"
@@ -123,10 +124,27 @@ static void pass_output(struct delivery *delivery, enum wire_channel channel, co
 	}
 }
 
+/* Replaces a WIRE_SHARED_OUTPUT by the message that it stands for. Returns NULL if it cannot. */
+static const void *find_output(const struct receiver_options *options, enum wire_channel *channel,
+			       const void *data, size_t *size)
+{
+	struct host_output output;
+
+	if (!options->take_output || *size != sizeof(output))
+		return NULL;
+	memcpy(&output, data, sizeof(output));
+	*channel = output.channel == WIRE_STDOUT ? WIRE_STDOUT : WIRE_STDERR;
+	*size = output.size;
+	return options->take_output(options->context, output.size);
+}
+
 static void take_message(void *context, enum wire_channel channel, const void *data, size_t size)
 {
 	struct delivery *delivery = context;
 
+	if (channel == WIRE_SHARED_OUTPUT &&
+	    !(data = find_output(delivery->options, &channel, data, &size)))
+		return;
 	tell_hook(delivery, channel, data, size);
 	if (delivery->options->mute)
 		return;

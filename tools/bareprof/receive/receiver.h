@@ -53,6 +53,9 @@ struct receiver_options {
 	/* Gets each message before it is printed, so that a progress line can be cleared. */
 	void (*on_message)(void *context, enum wire_channel channel, const void *data, size_t size);
 
+	/* Returns the next `size` bytes of output from the host window, or NULL. */
+	const void *(*take_output)(void *context, size_t size);
+
 	/* After each boot, when its files are closed. */
 	void (*on_end)(void *context, const struct receiver_status *status, const char *profile);
 };

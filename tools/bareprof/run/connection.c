@@ -67,6 +67,13 @@ static void on_message(void *context, enum wire_channel channel, const void *dat
 		hooks->message(hooks->context, channel, data, size);
 }
 
+static const void *take_output(void *context, size_t size)
+{
+	const struct connection *connection = context;
+
+	return connection->server ? server_take_output(connection->server, size) : NULL;
+}
+
 void connection_open(struct connection *connection)
 {
 	const struct invocation *run = connection->run;
@@ -79,6 +86,7 @@ void connection_open(struct connection *connection)
 		.on_record = run->hooks.record ? on_record : NULL,
 		.on_note = on_note,
 		.on_message = on_message,
+		.take_output = take_output,
 	});
 }
 
@@ -192,6 +200,7 @@ void connection_boot(struct connection *connection)
 	struct qemu_command command = machine_command(connection->run, boot.plan_file, size);
 
 	boot.server = server_open(connection->run, connection->input, &command);
+	connection->server = &boot.server;
 	boot.qemu = qemu_start(&command);
 	machine_command_free(&command);
 	boot.started = boot.ticked = seconds_now();
@@ -199,6 +208,7 @@ void connection_boot(struct connection *connection)
 	progress_clear();
 	qemu_finish(&boot.qemu, ended ? EXIT_SECONDS : 0);
 	close(boot.plan_file);
+	connection->server = NULL;
 	server_close(&boot.server);
 	if (boot.stuck)
 		say("KVM cannot run the kernel on this host; use --machine vpmu or tcg");

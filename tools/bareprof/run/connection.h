@@ -22,6 +22,7 @@ struct connection {
 	double deadline;
 	bool is_mute; /* the program's output is not shown */
 
+	struct server *server; /* during a boot under QEMU */
 	struct receiver *receiver;
 	struct outcome outcome;
 	enum stop stop;

@@ -88,6 +88,9 @@ struct server server_open(const struct invocation *run, struct input *input,
 	if (!(run->plan.flags & PLAN_SERVED))
 		return server;
 	open_window(&server);
+	/* A capture must be whole, and a stream that is held back would never drain the window. */
+	server.call->takes_output =
+		!run->capture && (run->plan.flags & (PLAN_UNPACED | PLAN_HOLD)) == PLAN_UNPACED;
 	open_doorbell(&server);
 	add_devices(&server, command);
 	served_start(server.window, input, run->packed_only);
@@ -165,11 +168,31 @@ static double input_deadline(const struct server *server)
 		       : 0;
 }
 
+const void *server_take_output(struct server *server, size_t size)
+{
+	if (!server->call || size > HOST_OUTPUT_SIZE - server->output_taken)
+		return NULL;
+	server->output_taken += size;
+	return server->call->output + server->output_taken - size;
+}
+
+/* The messages that tell of the output are in the stream already, but may be unread. */
+static bool has_drained(struct server *server)
+{
+	if (server->output_taken < server->call->size)
+		return false;
+	server->output_taken = 0;
+	server->call->result = HOST_DONE;
+	return true;
+}
+
 /* Returns false if the call must go on waiting. */
 static bool answer(struct server *server, bool is_stopping)
 {
 	struct host_call *call = server->call;
 
+	if (call->kind == HOST_DRAIN)
+		return has_drained(server);
 	if (call->kind < HOST_READ) {
 		call->result = served_answer(call);
 		return true;

@@ -12,7 +12,8 @@ struct server {
 	struct host_call *call; /* NULL if the plan is not PLAN_SERVED */
 	struct writer *window;
 	int doorbell[2];
-	bool is_answered; /* the next byte from the doorbell is the second of a call */
+	bool is_answered;    /* the next byte from the doorbell is the second of a call */
+	size_t output_taken; /* of the window's `output` */
 
 	struct input *input;
 	bool repeats_input;    /* every run must get the same bytes in the same pieces */
@@ -33,6 +34,9 @@ int server_patience_ms(const struct server *server, int most);
 
 /* `is_ready` is what the poll found. While the run `is_stopping`, no call waits for input. */
 void server_serve(struct server *server, bool is_ready, bool is_stopping);
+
+/* Returns the next `size` bytes of the output in the window, or NULL if there are not so many. */
+const void *server_take_output(struct server *server, size_t size);
 
 /* Whether the program is reading from a terminal. */
 bool server_awaits_user(const struct server *server);
