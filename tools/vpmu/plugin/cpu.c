@@ -44,7 +44,7 @@ void cpu_allow(struct cpu *cpu, int64_t begun)
 	for (size_t event = 0; event < ARCHITECTURAL_EVENTS; event++)
 		cpu->left[event] = cpu->allowed[event] = room[event];
 	cpu->left[EVENT_INSTRUCTIONS] += begun; /* they are charged again with their block */
-	cpu->watched = pmu_watched_branches(&cpu->pmu) | ENDS_OPEN | ENDS_WITH_REPLY;
+	cpu->watched = pmu_watched_branches(&cpu->pmu, cpu->ring) | ENDS_OPEN | ENDS_WITH_REPLY;
 	if (cpu->timing.pipeline) {
 		timing_allow(&cpu->timing, room);
 		cpu->timing.counts_frequent = pmu_counted_events(&cpu->pmu) & FREQUENT_EVENTS;

@@ -322,14 +322,15 @@ uint64_t pmu_counted_events(const struct pmu *pmu)
 	return events;
 }
 
-unsigned pmu_watched_branches(const struct pmu *pmu)
+unsigned pmu_watched_branches(const struct pmu *pmu, enum ring ring)
 {
 	const struct lbr *lbr = &pmu->lbr;
 
 	if (lbr->keeps_pair || pmu_steps_on_branches(pmu) ||
 	    pmu_counted_events(pmu) & BIT(EVENT_TAKEN_BRANCHES))
 		return ALL_BRANCHES;
-	return lbr->admitted[RING_KERNEL] | lbr->admitted[RING_USER];
+	/* Only a far branch can end in the other ring. */
+	return lbr->admitted[ring] | (lbr->admitted[!ring] & 1U << BRANCH_FAR);
 }
 
 bool pmu_steps_on_branches(const struct pmu *pmu)

@@ -159,8 +159,8 @@ uint64_t pmu_counted_events(const struct pmu *pmu);
 /* Call before pmu_take_pmi: the LVT entry by which IBS interrupts now, or 0 if it does not. */
 uint32_t pmu_take_ibs_interrupt(struct pmu *pmu);
 
-/* The kinds of branch whose outcome matters now, as a mask. */
-unsigned pmu_watched_branches(const struct pmu *pmu);
+/* The kinds of branch from `ring` whose outcome matters now, as a mask. */
+unsigned pmu_watched_branches(const struct pmu *pmu, enum ring ring);
 void pmu_branch_taken(struct pmu *pmu, const struct branch *branch);
 
 /* Whether the trap flag stops only at taken branches. */
