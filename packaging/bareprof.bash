@@ -24,9 +24,15 @@ _bareprof() {
 	--clock) _bareprof_words "max base firmware" "$word" ;;
 	--huge-pages) _bareprof_words "always madvise" "$word" ;;
 	--uart) _bareprof_words "com1 com2 com3 com4" "$word" ;;
-	-e | --event)
+	-f | --format)
+		_bareprof_words "$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
+			awk '/^Formats:/, /^$/ { if (/^  [a-z]/) print $1 }')" "$word"
+		;;
+	-e | --event | -p | --count-event)
 		_bareprof_words "cycles instructions branches branch-misses cache-references
-			cache-misses page-faults context-switches syscalls timer tsc" "$word"
+			cache-misses L1-dcache-load-misses L1-icache-load-misses LLC-loads
+			LLC-load-misses dTLB-load-misses iTLB-load-misses
+			page-faults context-switches syscalls timer tsc" "$word"
 		;;
 	*)
 		[[ $word != -* ]] || _bareprof_words "$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |

@@ -52,6 +52,14 @@ test_manual_has_every_option() {
 	done
 }
 
+test_manual_has_every_variable() {
+	local variables variable
+	variables=$(grep -rohP '"\KBAREPROF_[A-Z_]+(?=")' "$ROOT/tools")
+	for variable in $variables; do
+		expect_match "^\.B $variable\$" "$BUILD/bareprof.1"
+	done
+}
+
 # completions WORD...: what is offered for the last word.
 completions() {
 	COMP_WORDS=("$BUILD/bareprof" "$@")
@@ -65,6 +73,7 @@ test_completion() {
 	source "$ROOT/packaging/bareprof.bash"
 	expect_equal commands "record report" "$(completions re)"
 	expect_equal options "--max-increase --machine" "$(completions stat --ma)"
+	expect_equal formats "perf-script perf-data" "$(completions report --format perf)"
 	expect_equal machines "vpmu" "$(completions record --machine v)"
 	[[ $(completions record -- sha256s) == *sha256sum* ]] || fail "no program is offered"
 }
