@@ -38,20 +38,10 @@ $(B)/bench/vmlinuz:
 $(B)/matrix: examples/matrix.c
 	$(call run,CC,$(CC) -O2 -g $< -o $@)
 
-profile_matrix = $(B)/bareprof record --machine vpmu -e $(1) -o $(B)/matrix.pmclog -- $(B)/matrix \
-	>/dev/null && $(B)/bareprof report $(B)/matrix.pmclog | grep -E 'Self|sum_by'
-
 demo: all $(B)/matrix
 	@scripts/install-packages $(WORKLOAD_PACKAGES)
 	@$(SUBMAKE) $(B)/bench/workloads/sqlite
-	$(B)/bareprof record -o $(B)/demo.pmclog -- $(B)/bench/workloads/sqlite 20
-	$(B)/bareprof report $(B)/demo.pmclog | head -25
-	$(B)/bareprof report $(B)/demo.pmclog --format svg -o $(B)/demo.svg
-	@echo "The flame graph is $(B)/demo.svg"
-	@printf '\nTwo functions of examples/matrix.c run equally many instructions:\n\n'
-	@$(call profile_matrix,instructions:u)
-	@printf '\nCycles show that one of them waits for memory:\n\n'
-	@$(call profile_matrix,cycles:u)
+	@scripts/demo $(B)
 
 # BENCHES=bench/NAME.sh runs only that one.
 bench: all

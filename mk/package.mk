@@ -21,7 +21,7 @@ install-files:
 	install -D -m 644 -t $(TO)/include include/bareprof.h
 	install -D -m 644 -t $(TO)/share/man/man1 $(B)/bareprof.1
 	install -D -m 644 packaging/bareprof.bash $(TO)/share/bash-completion/completions/bareprof
-	for page in $(wildcard *.md LICENSE* docs/*.*); do \
+	for page in $(wildcard *.md LICENSE* docs/*.* docs/*/*.* examples/*.*); do \
 		install -D -m 644 $$page $(TO)/share/doc/bareprof/$$page || exit; done
 
 uninstall:
