@@ -1,5 +1,5 @@
 /*
- * The layout of the serial stream, as docs/wire.md describes it. Packets form a stream of bytes,
+ * The layout of the serial stream (docs/internals/wire.md). Packets form a stream of bytes,
  * which is cut into groups that end in parity, and those into frames spelled in safe characters.
  */
 #pragma once

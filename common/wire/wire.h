@@ -1,4 +1,4 @@
-/* The serial stream: pmclog records and messages in checksummed frames. See docs/wire.md. */
+/* The serial stream: pmclog records and messages in checksummed frames (docs/internals/wire.md). */
 #pragma once
 
 #include "common/sample.h"
