@@ -226,9 +226,9 @@ TEST(the_timeline_names_each_phase)
 		LOG_SAMPLE(LOG_PID, i < 12 ? WORK : LEAF);
 	}
 	expect_text("timeline",
-		    " 0        10           1000  ########################  100% work\n");
+		    " 0        10          1,000  ########################  100% work\n");
 	expect_text("timeline",
-		    " 1        10           1000  ########################   80% leaf\n");
+		    " 1        10          1,000  ########################   80% leaf\n");
 }
 
 TEST(a_timeline_of_one_function_still_looks_at_callers)
