@@ -1,6 +1,6 @@
 /*
- * What a host and a target say to each other. docs/target.md gives the order of the messages.
- * Numbers are little-endian. Any change here needs a new TARGET_GREETING.
+ * What a host and a target say to each other. docs/internals/target-protocol.md has the order of
+ * the messages. Numbers are little-endian. Any change here needs a new TARGET_GREETING.
  */
 #pragma once
 
