@@ -81,7 +81,7 @@ static bool start_cache(void)
 		void *memory = pages_allocate_anywhere(size).data;
 
 		if (memory) {
-			cache_start(&service.cache, memory, size);
+			piece_cache_start(&service.cache, memory, size);
 			return true;
 		}
 	}

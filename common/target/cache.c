@@ -5,18 +5,18 @@
 
 #define BYTES_PER_SET (16 * KIB)
 
-void cache_start(struct cache *cache, void *memory, size_t size)
+void piece_cache_start(struct piece_cache *cache, void *memory, size_t size)
 {
 	size_t set_count = size / BYTES_PER_SET, index_size = set_count * sizeof(*cache->sets);
 
-	*cache = (struct cache){.sets = memset(memory, 0, index_size),
-				.set_count = set_count,
-				.ring = (uint8_t *)memory + index_size,
-				.capacity = size - index_size,
-				.head = 1}; /* so that an unused entry is the oldest */
+	*cache = (struct piece_cache){.sets = memset(memory, 0, index_size),
+				      .set_count = set_count,
+				      .ring = (uint8_t *)memory + index_size,
+				      .capacity = size - index_size,
+				      .head = 1}; /* so that an unused entry is the oldest */
 }
 
-static struct cache_entry *set_of(const struct cache *cache, const struct piece *piece)
+static struct cache_entry *set_of(const struct piece_cache *cache, const struct piece *piece)
 {
 	uint64_t hash;
 
@@ -24,7 +24,7 @@ static struct cache_entry *set_of(const struct cache *cache, const struct piece 
 	return cache->sets[hash % cache->set_count];
 }
 
-const void *cache_find(const struct cache *cache, const struct piece *piece)
+const void *piece_cache_find(const struct piece_cache *cache, const struct piece *piece)
 {
 	const struct cache_entry *set = set_of(cache, piece);
 
@@ -35,12 +35,12 @@ const void *cache_find(const struct cache *cache, const struct piece *piece)
 	return NULL;
 }
 
-void cache_add(struct cache *cache, const struct piece *piece, const void *bytes)
+void piece_cache_add(struct piece_cache *cache, const struct piece *piece, const void *bytes)
 {
 	struct cache_entry *set = set_of(cache, piece), *oldest = set;
 	uint64_t room_to_end = cache->capacity - cache->head % cache->capacity;
 
-	if (cache_find(cache, piece))
+	if (piece_cache_find(cache, piece))
 		return;
 	for (size_t i = 1; i < CACHE_WAYS; i++)
 		if (set[i].position < oldest->position)

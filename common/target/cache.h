@@ -11,7 +11,7 @@ struct cache_entry {
 	uint64_t position; /* in the endless sequence of bytes that wraps around the ring */
 };
 
-struct cache {
+struct piece_cache {
 	struct cache_entry (*sets)[CACHE_WAYS];
 	size_t set_count;
 	uint8_t *ring;
@@ -19,9 +19,9 @@ struct cache {
 };
 
 /* `memory` is aligned to 8 bytes, and has at least MIN_CACHE_SIZE. */
-void cache_start(struct cache *cache, void *memory, size_t size);
+void piece_cache_start(struct piece_cache *cache, void *memory, size_t size);
 
-/* Returns the piece's bytes, which last until the next cache_add, or NULL. */
-const void *cache_find(const struct cache *cache, const struct piece *piece);
+/* Returns the piece's bytes, which last until the next piece_cache_add, or NULL. */
+const void *piece_cache_find(const struct piece_cache *cache, const struct piece *piece);
 
-void cache_add(struct cache *cache, const struct piece *piece, const void *bytes);
+void piece_cache_add(struct piece_cache *cache, const struct piece *piece, const void *bytes);

@@ -58,7 +58,7 @@ static const char *receive_offer(struct tunnel *tunnel, struct offer *offer, uin
 static const char *take_from_cache(struct service *service, struct offer *offer, uint8_t *to)
 {
 	for (size_t i = 0; i < offer->count; to += offer->pieces[i++].size) {
-		const void *known = cache_find(&service->cache, &offer->pieces[i]);
+		const void *known = piece_cache_find(&service->cache, &offer->pieces[i]);
 
 		offer->is_wanted[i] = !known;
 		if (known)
@@ -80,7 +80,7 @@ static const char *take_from_host(struct service *service, const struct offer *o
 		if (problem)
 			return problem;
 		memcpy(*to, service->tunnel.message.bytes, piece->size);
-		cache_add(&service->cache, piece, *to);
+		piece_cache_add(&service->cache, piece, *to);
 	}
 	return NULL;
 }

@@ -17,7 +17,7 @@ struct run_stream {
 struct service {
 	/* Set by the caller, who also starts the cache. */
 	uint8_t key[KEY_SIZE];
-	struct cache cache;
+	struct piece_cache cache;
 	void *(*allocate)(size_t size); /* returns NULL if there is no room */
 	void (*release)(void *memory, size_t size);
 	const char *(*run)(const struct payload *payload, struct run_stream *stream);

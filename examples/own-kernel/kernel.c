@@ -1,6 +1,6 @@
 /*
  * A kernel of your own that profiles itself with bareprof's counter back ends, stack walk and wire
- * codec. It has no tasks, rings or run plan. boot/ and arch/x86/ stand in for what yours has.
+ * codec. It has no tasks or run plan. boot/ and arch/x86/ stand in for what yours has.
  */
 #include "arch/x86/acpi.h"
 #include "arch/x86/apic.h"
@@ -28,6 +28,7 @@ static struct pmc pmc;
 static struct period period;
 static struct unwinder unwinder;
 static struct ring ring;
+static _Alignas(uint64_t) uint8_t ring_bytes[RING_MIN_SIZE + SAMPLE_MAX_SIZE];
 static uint32_t event_id;
 static struct note_trailer totals;
 
@@ -162,6 +163,7 @@ static void profile(void)
 		return;
 	event_id = pmclog_id(PMCLOG_SYSTEM_SAMPLING, info.class, 0);
 	pmc_arm(&pmc, 0, period_start(&period, MEAN_PERIOD, info.min_period, info.max_period, 1));
+	ring_start(&ring, ring_bytes, RING_MIN_SIZE);
 	prepare_walk();
 	open_log(info.name);
 	for (unsigned round = 0; round < 20; round++) {
@@ -169,7 +171,7 @@ static void profile(void)
 		heavy();
 		light();
 		pmc_stop(&pmc);
-		ring_drain(&ring, send_sample, encoder);
+		ring_drain(&ring, ring.head, send_sample, encoder);
 	}
 	close_log();
 }

@@ -55,7 +55,7 @@ void script_boot(void)
 	host_end = target_end = (struct carrier){read_tape, write_tape};
 	script.service = (struct service){.allocate = allocate, .release = release, .run = run};
 	memset(script.service.key, 1, KEY_SIZE);
-	cache_start(&script.service.cache, cache, sizeof(cache));
+	piece_cache_start(&script.service.cache, cache, sizeof(cache));
 }
 
 void script_begin(uint8_t host_key, uint8_t target_nonce)

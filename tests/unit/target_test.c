@@ -173,10 +173,10 @@ static void test_the_cache_never_returns_overwritten_bytes(void **state)
 	for (uint8_t newest = 0; newest < 100; newest++) {
 		struct piece piece = numbered_piece(newest, bytes);
 
-		cache_add(&script.service.cache, &piece, bytes);
+		piece_cache_add(&script.service.cache, &piece, bytes);
 		for (uint8_t older = 0; older <= newest; older++) {
 			piece = numbered_piece(older, bytes);
-			const void *found = cache_find(&script.service.cache, &piece);
+			const void *found = piece_cache_find(&script.service.cache, &piece);
 
 			assert_true(found ? !memcmp(found, bytes, piece.size) : older + 1 < newest);
 		}
