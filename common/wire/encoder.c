@@ -5,7 +5,7 @@
 
 /* Damage that parity cannot repair costs the samples up to the next epoch. */
 #define EPOCH_SAMPLES    65536
-#define PACKET_GOAL_SIZE 4096 /* a packet of samples is sent once it has this many */
+#define PACKET_GOAL_SIZE 4096 /* a packet of samples is sent once it has this many bytes */
 #define RECALL_SHARE     16   /* the journal takes at most one part in this many of the link */
 
 _Static_assert(2 + PACKET_GOAL_SIZE + MODEL_SAMPLE_BYTES + 4 <= PACKET_MAX_SIZE,

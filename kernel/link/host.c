@@ -16,7 +16,7 @@ struct host_call *host_window;
 static bool has_real_clock;
 static size_t output_used;
 
-/* The window lies above RAM, which has holes only in the first 4 GiB. */
+/* The window must lie above RAM. RAM has holes only below 4 GiB, so they add at most that much. */
 void host_start(const struct plan *plan)
 {
 	uint64_t address = align_up(memory_total() + 4 * GIB, HOST_WINDOW_SIZE);

@@ -29,7 +29,9 @@ const char *queue_start(struct queue *queue, const struct plan *plan)
 	return NULL;
 }
 
-/* Every PROGRESS_STEP bytes this stops at the end of a frame, so that a progress frame can follow.
+/*
+ * Sends one burst from the queue. After every PROGRESS_STEP bytes it stops at the end of a frame,
+ * so that a progress frame can follow, which tells the host how much is still queued.
  */
 static size_t send_queued(struct queue *queue)
 {

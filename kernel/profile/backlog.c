@@ -15,8 +15,9 @@
 #define MAX_HALVINGS 24
 #define RAM_SHARE    16 /* postponing takes at most one part in this many of all memory */
 #define MAX_SHARE    (256 * MIB)
-#define BACKLOG_SHARE \
-	8 /* one part in this many of that is for the backlog, and the rest for rings */
+
+/* The backlog gets one part in this many of the memory for postponing. The rings get the rest. */
+#define BACKLOG_SHARE 8
 
 enum entry_kind {
 	ENTRY_STRETCH, /* struct stretch */
@@ -99,7 +100,10 @@ static void encode_sample(struct wire_encoder *encoder, struct sample *sample)
 	put_sample(&sink, sample);
 }
 
-/* Encodes the entries up to the end of `goal`, or all of them if its CPU is NULL. */
+/*
+ * Encodes entries, oldest first, and stops before the stretch of `goal.cpu` that reaches
+ * `goal.end`. If `goal.cpu` is NULL, it encodes them all.
+ */
 static void encode_entries(struct wire_encoder *encoder, struct stretch goal)
 {
 	while (backlog.first != backlog.end) {
@@ -120,7 +124,10 @@ static void encode_entries(struct wire_encoder *encoder, struct stretch goal)
 	backlog.first = backlog.end = 0;
 }
 
-/* Adds an entry if it can wait. If not, it empties the backlog, so that the caller can encode. */
+/*
+ * Adds an entry to the backlog. If there is no room, it encodes the whole backlog instead and
+ * returns false, and the caller must then encode the payload itself.
+ */
 static bool postpone(struct wire_encoder *encoder, enum entry_kind kind, const void *payload,
 		     size_t size)
 {

@@ -24,7 +24,10 @@ static struct wire_encoder *open_after_samples(void)
 	return encoder;
 }
 
-/* A spare CPU may be slow to answer, or have many rings to serve. Then the CPU helps itself. */
+/*
+ * Asks a spare CPU to drain the ring of `cpu`. The spare one may be slow to answer, or have many
+ * rings to serve. If it falls too far behind, `cpu` interrupts itself and does the work.
+ */
 void log_wake_worker(struct cpu *cpu)
 {
 	struct meter *meter = meter_of(cpu);

@@ -1,7 +1,8 @@
 /*
- * The contents of regular files. A file starts as read-only pages in the plan, its packed pages.
- * Pages that are written become its own pages, kept in a radix tree that is shaped like page tables
- * and grows as needed. A tree of height 0 is a single page.
+ * The contents of regular files. A file starts as read-only pages in the plan or in the host
+ * window, which are called its packed pages in both cases. Pages that are written become its own
+ * pages, kept in a radix tree that is shaped like page tables and grows as needed. A tree of height
+ * 0 is a single page.
  */
 #include "kernel/linux/files/node.h"
 #include "kernel/linux/memory/vm.h"

@@ -8,8 +8,9 @@
 #include "kernel/sched/run.h"
 
 /*
- * A name that the host was asked about, in the folder `file`. It is never fetched again, so it
- * stays away if the program removes it. A file with several names has a record with an empty name.
+ * A name that the host was asked about, in the folder `file`. It is never fetched again, so it does
+ * not come back if the program removes it. The same tree finds the node of a file that has hard
+ * links: there `file` is the number of the file itself, and `name` is empty.
  */
 struct known {
 	uint32_t file;

@@ -40,7 +40,7 @@ static struct served *files;
 static struct path *paths;
 static struct file_numbers *linked_files;
 
-/* The result moves when another path is added. */
+/* Finds or adds a path's record. The pointer is valid only until another path is added. */
 static struct path *path_record(const char *path)
 {
 	if (shgeti(paths, path) < 0)

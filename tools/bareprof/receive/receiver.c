@@ -72,6 +72,7 @@ static void take_frame(void *context, const struct frame_header *header, const u
 	struct receiver_status *status = &receiver->status;
 	struct assembler *assembler = &receiver->assembler;
 
+	/* An empty parity frame is a progress frame. Its `group` is the KiB still queued. */
 	if (header->flags & FRAME_PARITY && !header->size) {
 		receiver->expected = receiver->deframer.total + header->group * KIB;
 		return;

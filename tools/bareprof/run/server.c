@@ -1,3 +1,4 @@
+/* The host's side of common/host_call.h: the window, the doorbell, and standard input. */
 #include "tools/bareprof/run/server.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ static void open_doorbell(struct server *server)
 		fatal("cannot make a pipe of one page: %s", strerror(errno));
 }
 
-/* QEMU sets flags of its own when it opens the pipe. */
+/* QEMU replaces the pipe's flags when it opens it, so packet mode must be set afterwards. */
 void server_arm(const struct server *server)
 {
 	if (server->call && fcntl(server->doorbell[1], F_SETFL, O_DIRECT) != 0)
@@ -206,7 +207,11 @@ static bool answer(struct server *server, bool is_stopping)
 	return !server->awaits_input;
 }
 
-/* Taking the first byte of a call out of the doorbell lets the guest go on. */
+/*
+ * Each call puts two bytes through the doorbell. The first is taken out once the answer is ready,
+ * which lets the guest write the second and go on. `is_answered` says that the next byte is such a
+ * second one, which is only thrown away.
+ */
 void server_serve(struct server *server, bool is_ready, bool is_stopping)
 {
 	char byte;

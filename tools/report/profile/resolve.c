@@ -58,7 +58,10 @@ static struct frame make_frame(struct profile *profile, const struct location *l
 	return frame;
 }
 
-/* If inlined calls get no frames, --lines uses the inlined line and exports the calling line. */
+/*
+ * Where inlined calls get no frames of their own, an address in inlined code has only one line. For
+ * --lines it is the line in the inlined function. For exported formats it is the line of the call.
+ */
 void location_resolve(struct profile *profile, struct location *location)
 {
 	const struct profile_options *options = &profile->options;

@@ -1,6 +1,7 @@
 /*
- * The fast path that every sample takes. The whole record is hashed, and a cache maps the hash to a
- * stack and an origin. Only a cache miss looks at the addresses.
+ * The fast path that every sample takes. The record is hashed without its header, and a cache maps
+ * the hash to a stack and an origin, which is the thread, CPU and counter that the sample came
+ * from. Only a cache miss looks at the addresses.
  */
 #include <assert.h>
 
@@ -13,7 +14,7 @@
 struct streak {
 	uint32_t origin;
 	uint64_t period;
-	uint64_t from_tsc, to_tsc; /* that the filter keeps */
+	uint64_t from_tsc, to_tsc; /* the filter keeps the samples between these times */
 	uint64_t kept, dropped;
 	uint64_t first_tsc, last_tsc;
 };
