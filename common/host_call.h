@@ -1,7 +1,7 @@
 /*
  * Under QEMU the kernel gets files and standard input by calling the host. The two share a piece of
  * memory, the host window. It starts with struct host_call, and the host appends what it serves.
- * Spans count from the start of the window. docs/files.md describes the design.
+ * Spans count from the start of the window. docs/internals/linux.md describes the design.
  */
 #pragma once
 

@@ -147,7 +147,9 @@ ALWAYS_INLINE void add_hardware_parts(struct cpu *cpu, struct sample *sample,
 		branches_add(&cpu->pmc, sample);
 }
 
-/* Moves the sample from the NMI's place to that of its record, or defers it with what that takes.
+/*
+ * The NMI comes after the instruction that a precise record names, so the chain is rewound to that
+ * instruction. If the stack walk has to be deferred, what the rewind needs waits with the sample.
  */
 static bool commit_precise(struct cpu *cpu, struct sample *sample,
 			   const struct precise_record *record, const struct trap_frame *frame)
@@ -161,7 +163,7 @@ static bool commit_precise(struct cpu *cpu, struct sample *sample,
 		rewind_find(&rewind, cpu, record, sample);
 	else
 		sample->frames[0] = record->ip;
-	if (sample->end == CHAIN_NO_STACK) {
+	if (session.takes_chains && sample->end == CHAIN_NO_STACK) {
 		add_part(sample, PART_REWIND, &rewind, rewind_size(&rewind));
 		add_hardware_parts(cpu, sample, record);
 		if (thread_defer(meter->thread, sample))

@@ -21,6 +21,13 @@ static struct data_row row_of_variable(const struct profile *profile, struct dat
 		.size = variable->end - variable->start};
 }
 
+static const char *name_of_unmapped(uint64_t address)
+{
+	if (!address)
+		return "[no address]";
+	return is_kernel_address(address) ? "[kernel]" : "[unknown]";
+}
+
 static struct data_row row_of(const struct profile *profile, struct data_place place,
 			      uint64_t address)
 {
@@ -33,8 +40,7 @@ static struct data_row row_of(const struct profile *profile, struct data_place p
 	if (place.data)
 		return (struct data_row){.name = mapped_data_name(profile, place.data),
 					 .kind = kinds[place.data->kind] ?: "mapping"};
-	return (struct data_row){.name = is_kernel_address(address) ? "[kernel]" : "[unknown]",
-				 .kind = "unknown"};
+	return (struct data_row){.name = name_of_unmapped(address), .kind = "unknown"};
 }
 
 /* Naming is slow, so a place is first looked up by its numbers. Several may have one name. */
@@ -42,7 +48,8 @@ uint32_t data_rows_find(struct data_rows *rows, struct data_place place, uint64_
 {
 	uint64_t key[] = {place.mapping ? place.mapping->image : NO_INDEX,
 			  place.variable ? place.variable->start
-					 : UINT64_MAX - is_kernel_address(address)};
+			  : place.data   ? UINT64_MAX
+					 : ~(uintptr_t)name_of_unmapped(address)};
 	uint32_t known = intern(&rows->place_keys, key, sizeof(key));
 
 	if (known == arrlenu(rows->row_of_place)) {
