@@ -59,6 +59,7 @@ without_figures() {
 test_tutorial() {
 	local line
 	mkdir build
+	touch failed
 	ln -s "$BUILD/bareprof-sanitized" build/bareprof
 	ln -s "$ROOT/examples" examples
 	sed -n '/^```console$/,/^```$/p' "$ROOT/docs/tutorial.md" | grep -vxE '```.*|\.\.\.|' >shown
