@@ -72,7 +72,7 @@ test_completion() {
 	# shellcheck source=packaging/bareprof.bash
 	source "$ROOT/packaging/bareprof.bash"
 	expect_equal commands "record report" "$(completions re)"
-	expect_equal options "--max-increase --machine" "$(completions stat --ma)"
+	expect_equal options "--markdown --max-increase --machine" "$(completions stat --ma)"
 	expect_equal formats "perf-script perf-data" "$(completions report --format perf)"
 	expect_equal machines "vpmu" "$(completions record --machine v)"
 	[[ $(completions record -- sha256s) == *sha256sum* ]] || fail "no program is offered"
