@@ -53,10 +53,13 @@ static void map_payload(const struct connection *connection)
 	free(path);
 }
 
-static bool send_run(void)
+/* If MESSAGE_STARTED is lost on its way, the target's TCP sends it again only after the run. */
+static bool send_run(struct line *line, double timeout)
 {
 	const char *problem = client_send_run(&client);
 
+	line->patience += timeout;
+	problem = problem ?: client_start_run(&client);
 	progress_clear();
 	if (problem && !interrupt_signal())
 		fatal("%s did not take the run: %s%s", machine, problem,
@@ -107,10 +110,9 @@ void remote_run(struct connection *connection)
 	machine = run->machine.name;
 	map_payload(connection);
 	client_prepare(&client);
-	if (line_open(&line, &client.tunnel, machine, run->plan.uart.baud) && send_run()) {
-		line.patience += run->timeout;
+	if (line_open(&line, &client.tunnel, machine, run->plan.uart.baud) &&
+	    send_run(&line, run->timeout))
 		receive_stream(stream, run->timeout);
-	}
 	line_close(&line);
 	munmap((void *)client.payload, client.sizes.plan + client.sizes.kernel);
 	arrfree(client.pieces);

@@ -117,7 +117,14 @@ const char *client_send_run(struct client *client)
 	for (size_t first = 0; !problem && first < count; first += MAX_OFFERED)
 		problem =
 			offer(client, client->pieces + first, min_u64(count - first, MAX_OFFERED));
-	return problem ?: send(client, MESSAGE_RUN, NULL, 0) ?: receive(client) ?: check(message, MESSAGE_STARTED, 0);
+	return problem;
+}
+
+const char *client_start_run(struct client *client)
+{
+	const char *problem = send(client, MESSAGE_RUN, NULL, 0) ?: receive(client);
+
+	return problem ?: check(&client->tunnel.message, MESSAGE_STARTED, 0);
 }
 
 const char *client_receive_stream(struct client *client, FILE *stream)

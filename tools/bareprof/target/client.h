@@ -22,6 +22,7 @@ struct client {
  */
 void client_prepare(struct client *client);
 
-/* Both return NULL, or what went wrong. The first ends by starting the run. */
+/* Call these in order. Each returns NULL, or what went wrong. */
 const char *client_send_run(struct client *client);
+const char *client_start_run(struct client *client);
 const char *client_receive_stream(struct client *client, FILE *stream);
