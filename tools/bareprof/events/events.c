@@ -90,12 +90,11 @@ static bool parse_terms(char *terms, bool raw, struct event *event, struct event
 			event->period = value;
 		else if (!strcasecmp(name, "period"))
 			return events_fail(error, "period= needs a number above 0");
-		else if (!strcasecmp(name, "ldlat") && is_loads(event))
+		else if ((!strcasecmp(name, "ldlat") && is_loads(event)) ||
+			 (raw && is_config1(name) && event->source == EVENT_RAW))
 			event->config1 = value;
 		else if (!raw)
 			return events_fail(error, "a named event takes no term '%.64s'", name);
-		else if (is_config1(name) && event->source == EVENT_RAW)
-			event->config1 = value;
 		else if (!events_set_field(name, value, &event->config, error))
 			return false;
 	}
