@@ -44,7 +44,7 @@ test_coverage_on_a_machine_with_several_cpus() {
 	expect_status 0 bareprof decode serial
 	expect_no_match 'take turns' err
 	bareprof report >table
-	expect_match '^ +176000 +8000 .* traced$' table
+	expect_match '^ +176,000 +8,000 .* traced$' table
 }
 
 test_it_says_what_it_holds() {
