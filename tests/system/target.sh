@@ -47,7 +47,8 @@ test_only_changed_files_are_sent() {
 	expect_status 0 bareprof record --machine "$NET" --file big -- ./endings
 	expect_between 'KiB at first' 200 5000 "$(kib_sent)"
 	expect_status 0 bareprof record --machine "$NET" --file another --file big -- ./endings moved
-	expect_between 'KiB with one more file' 50 70 "$(kib_sent)"
+	# The plan's tables and padding add about 21 KiB. One more piece of a file would add 32.
+	expect_between 'KiB with one more file' 50 80 "$(kib_sent)"
 }
 
 # Runs ./endings through a relay, which keeps what the host sent in ./sent.
