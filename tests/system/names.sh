@@ -108,8 +108,8 @@ test_coverage_keeps_namesakes_apart() {
 	build_namesakes 1
 	bareprof cover --range '_Z4workb' --range 'namesakes:local' --range match -- ./namesakes
 	bareprof report >table
-	expect_match '^ +20000[0-9] .*  local \[namesakes\.cc\]$' table
-	expect_match '^ +10000[0-9] .*  local \[namesakes_other\.cc\]$' table
+	expect_match '^ +200,00[0-9] .*  local \[namesakes\.cc\]$' table
+	expect_match '^ +100,00[0-9] .*  local \[namesakes_other\.cc\]$' table
 	expect_annotated 'local [namesakes_other.cc]' 'local [namesakes_other.cc]'
 	expect_annotated match match.part.0
 }
