@@ -1,4 +1,5 @@
 /* Precise sampling, by PEBS or IBS: whether its records name the right instruction and data. */
+#include "drivers/pmc/derived.h"
 #include "kernel/selftest/harness.h"
 
 #define PERIOD  1009 /* a prime, so that the samples do not follow the loop */
@@ -40,9 +41,11 @@ static bool sample(struct pmc *pmc, uint8_t access, const char *what)
 			      .limit = UINT64_MAX,
 			      .inspect = inspect};
 	struct pmc_slot_info info;
+	struct derived_event misses;
 	const char *why = "this machine counts no cache events";
 
 	if (selftest_details.unmodelled & BIT(GENERIC_CACHE_MISSES) ||
+	    derived_generic(&pmc->caps, GENERIC_CACHE_MISSES, &misses) ||
 	    pmc_add(pmc, &event, &info, &why) != PMC_ADDED) {
 		skip(what, why);
 		return false;

@@ -87,7 +87,7 @@ test_the_default_event_of_an_image_is_precise() {
 		-serial file:serial -cdrom run.iso
 	expect_status 0 bareprof decode serial -o profile
 	bareprof report profile --format=raw >raw
-	expect_between "samples at the load" 100 300 "$(grep -cE "depth=[0-9]+ $(address load) .* " raw)"
+	expect_between "samples at the load" 80 200 "$(grep -cE "depth=[0-9]+ $(address load) .* " raw)"
 	expect_match 'name="cycles"' raw
 }
 

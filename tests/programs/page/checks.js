@@ -124,7 +124,8 @@ require('./browser.js')({
 		await focus(page, 'invert');
 		await page.press(' ', 'Tab', 'ArrowDown', 'Enter');
 		const [event] = report().events, [hottest] = event.functions;
-		assert.ok((await page.text('frame')).startsWith(`${hottest.name}: ${percent(hottest.self.weight, event.weight)}`));
+		const frame = await page.text('frame');
+		assert.ok(frame.startsWith(`${hottest.name}: ${percent(hottest.self.weight, event.weight)}`), frame);
 		assert.equal(await page.text('function'), hottest.name);
 		await page.press('Escape');
 		await focus(page, 'timeline');

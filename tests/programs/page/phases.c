@@ -42,7 +42,8 @@ static __attribute__((noipa)) void descend(int depth)
 		descend(depth - 1);
 	else
 		needle();
-	sink++;
+	for (int i = 0; i < 100; i++) /* enough samples of its own to be among the first rows */
+		sink++;
 }
 
 static void *work(void *unused)

@@ -66,7 +66,7 @@ static void sum_misses(const struct line_user *users, uint64_t missed[VERDICTS])
 		uint32_t index = intern(&keys, &user->origin->cpu, sizeof(user->origin->cpu));
 		enum verdict verdict = judge_user(users, user);
 
-		if (index == arrlenu(cpus))
+		while (index >= arrlenu(cpus))
 			arrput(cpus, (struct cpu_misses){0});
 		cpus[index].missed[verdict] += user->missed;
 		cpus[index].truly_shared += verdict == SHARING_TRUE ? user->weight : 0;
