@@ -7,7 +7,7 @@
 
 int main(int count, char **words)
 {
-	static const long calls[] = {SYS_splice,
+	static const long calls[] = {SYS_userfaultfd,
 				     SYS_rseq,
 				     SYS_pidfd_open,
 				     SYS_openat2,
