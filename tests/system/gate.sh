@@ -83,7 +83,7 @@ test_google_benchmark() {
 }
 
 test_go_benchmarks() {
-	local run=(-e instructions -r 3 -- ./suite -test.run=- -test.bench='Instr|Copy' -test.benchtime=100x)
+	local run=(-e instructions -r 6 -- ./suite -test.run=- -test.bench='Instr|Copy' -test.benchtime=2000x)
 	(cd "$ROOT/tests/programs/gate/go" && go test -c -vet=off -o "$OLDPWD/suite")
 	save "${run[@]}"
 	gate 1 --env PLANT=1 "${run[@]}"
