@@ -3,7 +3,9 @@ TEST_PACKAGES += libcmocka-dev musl-tools g++ jq
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/unit/%,$(wildcard tests/unit/*_test.c))
-SYSTEM_TESTS := $(wildcard tests/system/*.sh)
+# The longest start first, so that no CPU is idle at the end.
+LONGEST_TESTS := $(patsubst %,tests/system/%.sh,machines target pmc cover kvm)
+SYSTEM_TESTS := $(LONGEST_TESTS) $(filter-out $(LONGEST_TESTS),$(wildcard tests/system/*.sh))
 PORTABLE += $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 
 .PHONY: test-parts lint-parts lint-format lint-shell lint-layers lint-warnings

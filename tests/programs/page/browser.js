@@ -61,6 +61,12 @@ class Browser {
 
 	async load(method, params) {
 		await Promise.all([new Promise(resolve => this.#onLoad = resolve), this.send(method, params)]);
+		await this.settle();
+	}
+
+	// Waits for any redraw that the page has put off, so that a check sees what a user would.
+	settle() {
+		return this.run(() => new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(resolve))));
 	}
 
 	// The query differs each time, so that the page is loaded anew.
@@ -118,6 +124,7 @@ class Browser {
 
 			await this.send('Input.dispatchKeyEvent', {type: 'keyDown', text, ...event});
 			await this.send('Input.dispatchKeyEvent', {type: 'keyUp', ...event});
+			await this.settle();
 		}
 	}
 
