@@ -54,6 +54,7 @@ static void BM_misses(benchmark::State &state)
 	uint32_t at = 0, near = 0, self = 0;
 
 	std::iota(order.begin(), order.end(), 0);
+	// NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): every run must have the same order.
 	std::shuffle(order.begin(), order.end(), std::mt19937(lines));
 	for (size_t i = 0; i < lines; i++)
 		next[order[i] * step] = order[(i + 1) % lines] * step;

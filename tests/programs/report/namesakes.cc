@@ -1,6 +1,10 @@
 // Functions that share a name. Each has its own amount of work, so a report can be checked.
 #include "namesakes.h"
 
+#ifndef BOOL_WORK
+#define BOOL_WORK 30
+#endif
+
 __attribute__((noipa)) void work(int)
 {
 	spin(70);
