@@ -40,8 +40,8 @@ static void explains_branch_records(void **state)
 	assert_null(kvm_branch_problem(HOST(.intel = true)));
 }
 
-#define RUN(name, ...) (&(struct invocation){.plan.command = name, __VA_ARGS__})
-#define WITH(kind)     .events = {{.source = kind}}, .event_count = 1
+#define RUN(name, ...) (&(struct invocation){.plan.command = (name), __VA_ARGS__})
+#define WITH(kind)     .events = {{.source = (kind)}}, .event_count = 1
 
 static void default_can_count(void **state)
 {
