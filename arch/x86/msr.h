@@ -37,6 +37,14 @@ static inline void wrmsr(uint32_t msr, uint64_t value)
 	__asm__ volatile("wrmsr" : : "c"(msr), "a"(value), "d"(value >> 32) : "memory");
 }
 
+static inline uint64_t rdpmc(uint32_t counter)
+{
+	uint64_t low, high;
+
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(counter) : "memory");
+	return high << 32 | low;
+}
+
 /* These return false where the instruction faults. Not in NMI: the fault would end NMI blocking. */
 bool rdmsr_checked(uint32_t msr, uint64_t *value);
 bool wrmsr_checked(uint32_t msr, uint64_t value);

@@ -104,6 +104,9 @@ static uint64_t take_one(const struct pmc *pmc, struct pmc_counter *counter)
 	uint64_t events = counter->wraps ? counter->wraps * (mask + 1) + value - counter->last
 					 : (value - counter->last) & mask;
 
+	/* A wrap that no NMI has seen is in `events` now, so a later NMI must not see it. */
+	if (!counter->wraps && value < counter->last && pmc->caps.registers.clear)
+		wrmsr(pmc->caps.registers.clear, BIT(counter->number));
 	counter->wraps = 0;
 	counter->last = value;
 	if (counters_top_bit(value, mask)) {
@@ -195,6 +198,12 @@ void counters_start(struct pmc *pmc)
 void counters_stop(struct pmc *pmc)
 {
 	set_control(pmc, pmc->counters.idle_control);
+}
+
+void counters_repeat_interrupt(struct pmc *pmc)
+{
+	pmc_expect_spurious_nmi(pmc);
+	apic_send(apic_id(), APIC_NMI);
 }
 
 uint32_t counters_claim_status(struct pmc *pmc)

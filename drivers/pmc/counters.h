@@ -5,6 +5,8 @@
 #include "drivers/pmc/extra.h"
 #include "drivers/pmc/registers.h"
 
+#define RDPMC_FIXED BIT(30)
+
 #define FOR_EACH_COUNTER(counter, pmc)                              \
 	for (struct pmc_counter * (counter) = (pmc)->counters.list; \
 	     (counter) < (pmc)->counters.list + (pmc)->counters.count; (counter)++)
@@ -43,6 +45,12 @@ void counters_start(struct pmc *pmc);
 void counters_stop(struct pmc *pmc);
 uint32_t counters_claim_status(struct pmc *pmc);
 
+/* NMI: for an overflow that came while LVTPC was masked. Its PMI is lost, and no other follows. */
+void counters_repeat_interrupt(struct pmc *pmc);
+
+/* What pmc_shorten_handler puts in place of a back end's claim and release. */
+extern const struct pmc_backend lone_backend;
+
 /* For PMUs without global registers. */
 void polled_start(struct pmc *pmc);
 void polled_stop(struct pmc *pmc);
@@ -53,4 +61,9 @@ void polled_release(struct pmc *pmc);
 static inline bool counters_top_bit(uint64_t value, uint64_t mask)
 {
 	return value & (mask ^ mask >> 1);
+}
+
+static inline uint32_t counters_rdpmc_index(uint64_t number)
+{
+	return (uint32_t)(number < FIRST_FIXED ? number : RDPMC_FIXED | (number - FIRST_FIXED));
 }

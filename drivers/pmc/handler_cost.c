@@ -8,6 +8,7 @@
 
 #define TRIAL_NMIS   5
 #define TRIAL_PERIOD BIT(23) /* a cost this high still fits beside the longest period */
+#define WHOLE_WRAP   BIT(63) /* starts a counter at 0, so that it seems to have overflowed */
 #define DELIVERY_NS  2000
 #define TIMEOUT_NS   50000000
 
@@ -17,17 +18,24 @@ static bool is_affected(const struct pmc *pmc, const struct pmc_counter *counter
 	       pmc->slots[counter->slot].flags & EVENT_KERNEL;
 }
 
+static const struct pmc_backend *trial_backend(const struct pmc *pmc)
+{
+	return pmc->release == lone_backend.release ? &lone_backend : pmc->active[UNIT_COUNTERS];
+}
+
 /* Caches and predictors make the cost vary, so keep the minimum, which every NMI pays. */
 static void note_cost(struct pmc *pmc, const struct pmc_counter *counter)
 {
 	struct pmc_slot *slot = &pmc->slots[counter->slot];
-	uint64_t cost = (rdmsr(slot->arm_msr) + TRIAL_PERIOD) &
+	bool is_lone = pmc->lone.is_claimed;
+	uint64_t period = is_lone ? WHOLE_WRAP : TRIAL_PERIOD;
+	uint64_t cost = ((is_lone ? pmc->lone.value : rdmsr(slot->arm_msr)) + period) &
 			caps_count_mask(&pmc->caps, counter->number);
 
 	if (pmc->trial_nmis > 0)
 		slot->handler_cost =
 			min_u64(cost, pmc->trial_nmis > 1 ? slot->handler_cost : TRIAL_PERIOD);
-	slot->arm(pmc, slot, TRIAL_PERIOD);
+	pmc_arm(pmc, counter->slot, period);
 }
 
 /* This is not inlined, so that claim_trial saves few registers while the counters still run. */
@@ -45,7 +53,7 @@ static __attribute__((noinline)) uint32_t continue_trial(struct pmc *pmc)
 
 static uint32_t claim_trial(struct pmc *pmc, const struct trap_frame *frame)
 {
-	pmc->active[UNIT_COUNTERS]->claim(pmc, frame);
+	trial_backend(pmc)->claim(pmc, frame);
 	return continue_trial(pmc);
 }
 
@@ -56,7 +64,7 @@ static void run_trial(struct pmc *pmc, const struct pmc_backend *backend)
 
 	pmc->trial_nmis = 0;
 	pmc->claim = claim_trial;
-	pmc->release = backend->release;
+	pmc->release = trial_backend(pmc)->release;
 	backend->start(pmc);
 	apic_send(apic_id(), APIC_NMI);
 	for (uint64_t end = tsc_deadline(TIMEOUT_NS);

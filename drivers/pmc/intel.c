@@ -40,15 +40,6 @@ static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
 	return counters_claim_status(pmc);
 }
 
-/* A counter can overflow before a late unmask. Its PMI is then lost, and no other would follow. */
-static void recover_lost_interrupt(struct pmc *pmc)
-{
-	if (rdmsr(IA32_PERF_GLOBAL_STATUS) & pmc->counters.pmi_status) {
-		pmc_expect_spurious_nmi(pmc);
-		apic_send(apic_id(), APIC_NMI);
-	}
-}
-
 /* Acknowledging the overflow also unfreezes the LBR, so it waits until the LBR has been read. */
 static void release(struct pmc *pmc)
 {
@@ -62,7 +53,8 @@ static void release(struct pmc *pmc)
 	}
 	wrmsr(IA32_PERF_GLOBAL_CTRL, counters->control);
 	pmc_unmask();
-	recover_lost_interrupt(pmc);
+	if (rdmsr(IA32_PERF_GLOBAL_STATUS) & counters->pmi_status)
+		counters_repeat_interrupt(pmc);
 }
 
 const struct pmc_backend intel_backend = {

@@ -87,11 +87,19 @@ static inline uint64_t pmc_skid(struct pmc *pmc, unsigned slot)
 	if (!pmc_is_counter(pmc, slot))
 		return 0;
 
-	uint64_t value = rdmsr(pmc->slots[slot].arm_msr), postponed = pmc->slots[slot].postponed;
+	uint64_t value =
+		likely(pmc->lone.is_claimed) ? pmc->lone.value : rdmsr(pmc->slots[slot].arm_msr);
+	uint64_t postponed = pmc->slots[slot].postponed;
 
 	pmc->slots[slot].postponed = 0;
 	return postponed + (likely(value <= pmc->slots[slot].arm_mask >> 1) ? value : 0);
 }
+
+/*
+ * While stopped, once all is added: if slot 0 is the only one that samples, and no other counts in
+ * ring 0, the counters will run on through the NMI handler. Returns whether they will.
+ */
+bool pmc_shorten_handler(struct pmc *pmc);
 
 /*
  * While stopped, and before the sampling slots are armed: finds how many events each of them counts
@@ -113,16 +121,19 @@ void pmc_postpone(struct pmc *pmc, unsigned slot);
 /* While stopped, or for a claimed slot: overflow after `period` more events. */
 static inline void pmc_arm(struct pmc *pmc, unsigned slot, uint64_t period)
 {
-	pmc->slots[slot].arm(pmc, &pmc->slots[slot], period);
+	if (likely(pmc->lone.is_claimed))
+		pmc->lone.period = period;
+	else
+		pmc->slots[slot].arm(pmc, &pmc->slots[slot], period);
 }
 
 /* While stopped: clears the LBR, so that a thread does not see the branches of another. */
 void pmc_forget_branches(struct pmc *pmc);
 
 /*
- * NMI: freezes the counters, and returns a bit for each slot that has overflowed, also if it has
- * been stopped since. PMC_EXPECTED alone means a PMU or timer NMI that has no sample; it never
- * comes with other bits.
+ * NMI: hides the handler from the counters, and returns a bit for each slot that has overflowed,
+ * also if it has been stopped since. PMC_EXPECTED alone means a PMU or timer NMI that has no
+ * sample; it never comes with other bits.
  */
 #define PMC_EXPECTED 0x80000000U
 static inline uint32_t pmc_claim(struct pmc *pmc, const struct trap_frame *frame)

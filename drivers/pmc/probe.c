@@ -151,6 +151,11 @@ static const char *probe_counters(struct pmc *pmc)
 	counters->interrupts_work = true;
 	if (add_common_event(pmc, EVENT_SAMPLED, &info)) {
 		counters->interrupts_work = fires(pmc, &info, 0);
+
+		/* Older versions of KVM ignore a new period while the counter runs. */
+		pmc->lone.has_failed = !add_common_event(pmc, EVENT_SAMPLED, &info) ||
+				       !pmc_shorten_handler(pmc) || !fires(pmc, &info, 0);
+		pmc_clear(pmc);
 		return NULL;
 	}
 	counters->dead |= counters->usable;

@@ -31,13 +31,13 @@ struct pmc_slot {
 	uint64_t arm_mask;
 	uint32_t arm_msr;
 	enum pmc_unit unit;
+	uint64_t handler_cost;  /* see pmc_measure_handler; NMI */
+	uint64_t postponed;     /* how far the counter's overflow lies past the period's end; NMI */
 	uint32_t source, flags; /* copied from the event */
 	uint8_t first, count;   /* its range in pmc_counters.list */
 	int64_t balance;        /* a negative count, carried to the next take */
 	uint64_t last;          /* the running total at the last take, where there is one */
 	uint64_t min_period;
-	uint64_t handler_cost; /* see pmc_measure_handler; NMI */
-	uint64_t postponed;    /* how far the counter's overflow lies past the period's end; NMI */
 	struct precise_record record; /* of a precise slot that has been claimed; NMI */
 };
 
@@ -72,6 +72,15 @@ struct pmc_counters {
 	uint64_t firmware_fixed_control;
 	uint32_t count;
 	struct pmc_counter list[PMC_MAX_COUNTERS];
+};
+
+/* See lone.c. */
+struct pmc_lone {
+	uint64_t value, period;      /* the counter at pmc_claim, and what pmc_arm asked for; NMI */
+	uint32_t index;              /* for RDPMC */
+	bool is_claimed, is_stopped; /* until pmc_release; NMI */
+	bool is_masked;              /* a PMI masks LVTPC */
+	bool has_failed;             /* in the probe */
 };
 
 struct pmc_lbr {
@@ -133,6 +142,7 @@ struct pmc {
 	void (*stop)(struct pmc *pmc);
 	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
 	void (*release)(struct pmc *pmc);
+	struct pmc_lone lone;
 
 	const struct pmc_backend *working[UNITS]; /* NULL where the probe found nothing */
 	const struct pmc_backend *active[UNITS];  /* those of them that are in use */
@@ -144,7 +154,7 @@ struct pmc {
 	struct pmc_lbr lbr;
 	struct pmc_counters counters;
 	uint32_t slot_count;
-	struct pmc_slot slots[PMC_MAX_SLOTS];
+	_Alignas(64) struct pmc_slot slots[PMC_MAX_SLOTS];
 
 	struct pmu_caps caps;
 	bool has_aperf, has_smi_count;

@@ -20,13 +20,16 @@ struct cpu {
 	uint32_t apic_id;
 	struct topology topology;
 	bool is_second_thread; /* a CPU with a lower number has the same core */
+
+	/* The NMI handler reads these two, so they share a cache line. */
+	_Alignas(64) struct counters counters;
+	void (*nmi_catcher)(const struct trap_frame *frame); /* written by this CPU */
+
 	struct pmc pmc;
-	struct counters counters;
 	bool takes_tasks; /* false if its type of core lacks one of the run's events */
 
 	/* Written by this CPU. */
 	uint64_t alarms[ALARMS];
-	void (*nmi_catcher)(const struct trap_frame *frame);
 	void (*debug_catcher)(struct trap_frame *frame);
 
 	/* Under the kernel lock. */

@@ -215,6 +215,7 @@ void meter_reset(void)
 	memset(meter->costs, 0, sizeof(meter->costs));
 	if (meter->counting_slots && !session.sampled_events)
 		calibrate(cpu);
+	pmc_shorten_handler(&cpu->pmc);
 	pmc_measure_handler(&cpu->pmc);
 	meter_collect();
 	memset(meter->fired, 0, sizeof(meter->fired));

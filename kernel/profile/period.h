@@ -7,16 +7,18 @@
 #define PERIOD_MAX_STALLS 16
 
 struct period {
+	/* What each sample needs comes first, and fits in a cache line. */
 	uint64_t mean;
 	uint32_t choices[DITHER_CHOICES]; /* they average `mean` */
 	uint32_t dither;                  /* odd */
-	uint32_t random;                  /* for first periods */
 	uint32_t until_tuning;            /* in samples */
-	uint64_t lowest, highest;
+	uint64_t lowest;
+	uint64_t address, repeats; /* the last sample's, and how often it has recurred */
+
+	uint64_t highest;
+	uint32_t random;           /* for first periods */
 	uint64_t ticks_per_sample; /* to steer towards, or 0 to keep the mean */
 	uint64_t tuned_at;
-
-	uint64_t address, repeats; /* the last sample's, and how often it has recurred */
 	uint64_t stalled_registers, stalled_at; /* at the last period_throttle */
 	uint32_t stalls;                        /* its calls in a row that saw no progress */
 	uint32_t until_unthrottling;            /* tunings until a throttled mean is halved */

@@ -227,7 +227,6 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	FOR_EACH_BIT(slot, slots)
 		divert |= take_sample(cpu, (unsigned)slot, frame);
 	cpu_skip_wait(frame);
-	pmc_release(&cpu->pmc);
 	return divert;
 }
 
@@ -252,7 +251,6 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *f
 		ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
 	else
 		divert = commit_or_defer(cpu, sample, frame);
-	pmc_release(&cpu->pmc);
 	return divert;
 }
 
@@ -263,11 +261,15 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 		return false;
 	}
 	uint32_t claimed = pmc_claim(&cpu->pmc, frame);
+	bool divert;
 
 	if (likely(claimed == BIT(0) && meter_of(cpu)->is_usual && cpu->counters.are_running &&
 		   trap_from_user(frame) && !ring_needs_reader(&meter_of(cpu)->ring)))
-		return take_usual_sample(cpu, frame);
-	return take_samples(cpu, claimed, frame);
+		divert = take_usual_sample(cpu, frame);
+	else
+		divert = take_samples(cpu, claimed, frame);
+	pmc_release(&cpu->pmc);
+	return divert;
 }
 
 /* Takes a sample and logs it at once, or defers it. Returns the length of the next period. */

@@ -25,8 +25,9 @@ static void make_recent(struct unwinder *unwinder, const struct unwind_code *cod
 	uint64_t base = table->base + code->bias, start = max_u64(base, code->start);
 
 	unwinder->recent.first = start + 1;
-	unwinder->recent.skipped = start - base;
-	unwinder->recent.size = max_u64(min_u64(base + table->size, code->end), start) - start;
+	unwinder->recent.skipped = (uint32_t)(start - base);
+	unwinder->recent.size =
+		(uint32_t)(max_u64(min_u64(base + table->size, code->end), start) - start);
 	unwinder->recent.blocks = unwind_blocks(table);
 	unwinder->recent.rows = unwind_rows(table);
 	unwinder->recent.rules = table->rules;

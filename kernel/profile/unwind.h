@@ -38,8 +38,19 @@ struct unwind_plain {
 };
 
 struct unwinder {
+	/* The table last used. It covers `size` addresses from `first`, at offset `skipped`. */
+	struct {
+		uint64_t first;
+		uint32_t skipped, size; /* another CPU may zero `size` */
+		const uint32_t *blocks;
+		const struct unwind_row *rows;
+		const struct unwind_rule *rules;
+	} recent;
+	uint64_t outermost; /* the outermost frame of the last walk that found one */
+
+	/* The likeliest is first. It ends the one cache line that most walks need of all this. */
+	struct unwind_window windows[UNWIND_WINDOWS];
 	const struct unwind_map *_Atomic map;
-	struct unwind_window windows[UNWIND_WINDOWS]; /* the likeliest first */
 
 	/* Optional: finds the code that holds `address`, or NULL. It is used in place of `map`. */
 	const struct unwind_code *(*search_map)(const struct unwinder *unwinder, uint64_t address);
@@ -51,17 +62,7 @@ struct unwinder {
 	/* After CHAIN_NOT_CODE: the address that was not code, and its stack pointer. */
 	uint64_t stray_frame, stray_sp;
 
-	/* The table last used. It covers `size` addresses from `first`, at offset `skipped`. */
-	struct {
-		uint64_t first, skipped;
-		uint64_t size; /* another CPU may zero it */
-		const uint32_t *blocks;
-		const struct unwind_row *rows;
-		const struct unwind_rule *rules;
-	} recent;
-
 	/* Caches of the frames seen before, indexed by the low bits of their addresses. */
-	uint64_t outermost;
 	uint64_t framed[UNWIND_CACHE_SIZE]; /* those with a frame pointer */
 	struct unwind_plain plain[UNWIND_CACHE_SIZE];
 	int16_t rbp[UNWIND_CACHE_SIZE]; /* of a plain frame, as in struct unwind_rule */

@@ -4,11 +4,10 @@
  */
 #include "kernel/selftest/harness.h"
 
-#define FAULTED     UINT64_C(0xfa017ed) /* stands for the value of an access that faulted */
-#define PATTERN     UINT64_C(0xffffffff92345678)
-#define RDPMC_FIXED BIT(30)
-#define RDPMC_FAST  BIT(31)
-#define NO_COUNTER  64
+#define FAULTED    UINT64_C(0xfa017ed) /* stands for the value of an access that faulted */
+#define PATTERN    UINT64_C(0xffffffff92345678)
+#define RDPMC_FAST BIT(31)
+#define NO_COUNTER 64
 
 static uint64_t write_and_read(uint32_t msr, uint64_t value)
 {
@@ -70,18 +69,13 @@ void check_width_reserved(struct pmc *pmc)
 				      BIT(pmc->caps.general_width)) == FAULTED);
 }
 
-static uint32_t rdpmc_index(uint64_t number)
-{
-	return (uint32_t)(number < FIRST_FIXED ? number : RDPMC_FIXED | (number - FIRST_FIXED));
-}
-
 static uint64_t read_in_ring_3(uint64_t number, bool allowed)
 {
 	uint64_t cr4 = read_cr4(), value;
 
 	write_cr4(allowed ? cr4 | CR4_PCE : cr4 & ~CR4_PCE);
 
-	bool worked = user_rdpmc(rdpmc_index(number), &value);
+	bool worked = user_rdpmc(counters_rdpmc_index(number), &value);
 
 	write_cr4(cr4);
 	return worked ? value : FAULTED;
@@ -94,13 +88,13 @@ void check_rdpmc_value(struct pmc *pmc)
 
 		wrmsr(caps_count_msr(&pmc->caps, number), expected);
 		expect_bits(counter_label(number, "ring 0"), expected,
-			    rdpmc_checked(rdpmc_index(number), &value) ? value : FAULTED);
+			    rdpmc_checked(counters_rdpmc_index(number), &value) ? value : FAULTED);
 		expect_bits(counter_label(number, "ring 3"), expected,
 			    read_in_ring_3(number, true));
 
 		/* Few CPUs have the fast form, which gives the low half. */
 		if (!caps_amd(&pmc->caps) &&
-		    rdpmc_checked(rdpmc_index(number) | RDPMC_FAST, &value))
+		    rdpmc_checked(counters_rdpmc_index(number) | RDPMC_FAST, &value))
 			expect_bits(counter_label(number, "fast"), (uint32_t)expected,
 				    (uint32_t)value);
 		wrmsr(caps_count_msr(&pmc->caps, number), 0);

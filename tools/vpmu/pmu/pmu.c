@@ -205,6 +205,16 @@ static void restart(struct pmu *pmu)
 	}
 }
 
+/* The running counters whose top bit is clear. Writing a new period to one restarts it too. */
+static uint64_t overflowed_counters(const struct pmu *pmu)
+{
+	uint64_t counters = 0;
+
+	FOR_EACH_BIT(i, pmu->awaits_restart ? pmu->running : 0)
+		counters |= pmu->counters[i].value <= pmu->value_mask / 2 ? BIT(i) : 0;
+	return counters;
+}
+
 enum outcome pmu_access(struct pmu *pmu, struct msr_access *access)
 {
 	if (access->msr == MSR_MISC_ENABLE && pmu->model->family != FAMILY_AMD)
@@ -212,11 +222,13 @@ enum outcome pmu_access(struct pmu *pmu, struct msr_access *access)
 	if (!is_pmu_register(access->msr))
 		return power_access(pmu, access);
 
+	uint64_t waiting = overflowed_counters(pmu);
 	bool was_running = pmu->running;
 	enum outcome outcome = access_register(pmu, access);
 	if (access->write)
 		configure(pmu);
-	if (pmu->awaits_restart && pmu->running && !was_running)
+	if (pmu->awaits_restart && pmu->running &&
+	    (!was_running || waiting & ~overflowed_counters(pmu)))
 		restart(pmu);
 	return outcome;
 }
