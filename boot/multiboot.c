@@ -3,24 +3,13 @@
 
 #include "boot/boot.h"
 #include "boot/firmware.h"
+#include "boot/multiboot.h"
 
 #define MULTIBOOT1_MAGIC 0x2badb002
 #define MULTIBOOT2_MAGIC 0x36d76289
 #define HAS_MODULES      BIT(3)
 #define HAS_MEMORY_MAP   BIT(6)
-#define AVAILABLE_RAM    1
-#define FRAMEBUFFER_RGB  1
 #define LOW_MEMORY_END   (512 * KIB) /* firmware keeps data above this without always saying so */
-
-enum tag_type {
-	TAG_END = 0,
-	TAG_MODULE = 3,
-	TAG_MEMORY_MAP = 6,
-	TAG_FRAMEBUFFER = 8,
-	TAG_EFI_SYSTEM_TABLE = 12,
-	TAG_ACPI_OLD = 14,
-	TAG_ACPI_NEW = 15,
-};
 
 struct map_entry {
 	uint64_t start, size;

@@ -3,21 +3,10 @@
 #include <efilib.h>
 
 #include "boot/efi/information.h"
+#include "boot/multiboot.h"
 
-#define AVAILABLE_RAM   1
-#define FRAMEBUFFER_RGB 1
-#define OLD_RSDP_SIZE   20
-#define NEW_RSDP_SIZE   36
-
-enum tag_type {
-	TAG_END = 0,
-	TAG_MODULE = 3,
-	TAG_MEMORY_MAP = 6,
-	TAG_FRAMEBUFFER = 8,
-	TAG_EFI_SYSTEM_TABLE = 12,
-	TAG_ACPI_OLD = 14,
-	TAG_ACPI_NEW = 15,
-};
+#define OLD_RSDP_SIZE 20
+#define NEW_RSDP_SIZE 36
 
 static void add_tag(struct information *information, uint32_t type, const void *body, size_t size)
 {
