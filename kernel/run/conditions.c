@@ -9,6 +9,7 @@
 #define MSR_MICROCODE      0x08b
 #define IA32_THERM_STATUS  0x19c
 #define CPUID_1_EDX_ACPI   BIT(22) /* IA32_THERM_STATUS exists */
+#define CPUID_7_EDX_AMX    BIT(24)
 #define THERM_LOG_HEAT     (BIT(1) | BIT(3))
 #define THERM_LOG_POWER    (BIT(11) | BIT(13))
 #define MSR_LS_CFG         0xc0011020
@@ -141,8 +142,8 @@ static void report(const struct plan *plan)
 		format(microcode, sizeof(microcode), "%#x", revision);
 	used += describe_clock(about + used, sizeof(about) - used, plan);
 	used += format(about + used, sizeof(about) - used,
-		       "; throttling: %s; SMIs: %s; microcode: %s", describe_throttling(), smis,
-		       microcode);
+		       "; throttling: %s; SMIs: %s; microcode: %s%s", describe_throttling(), smis,
+		       microcode, cpuid_or_zero(7, 0).edx & CPUID_7_EDX_AMX ? "; AMX: off" : "");
 	log_note(NOTE_ABOUT, about, used + 1);
 	print_on_screen("Clock: %s\n", about + sizeof(KEY) - 1);
 }

@@ -5,19 +5,25 @@
  */
 #include "kernel/run/speed.h"
 
-#define LEAF_POWER    0x06
-#define POWER_TURBO   BIT(1) /* clear if the firmware has turned turbo off */
-#define POWER_HWP     BIT(7)
-#define POWER_HWP_EPP BIT(10)
+#define LEAF_POWER       0x06
+#define POWER_TURBO      BIT(1) /* clear if the firmware has turned turbo off */
+#define POWER_HWP        BIT(7)
+#define POWER_HWP_NOTIFY BIT(8)
+#define POWER_HWP_EPP    BIT(10)
 
 #define MSR_PLATFORM_INFO               0x0ce
 #define IA32_PERF_CTL                   0x199
 #define IA32_MISC_ENABLE                0x1a0
 #define MSR_TURBO_RATIO_LIMIT           0x1ad
+#define MSR_CONFIG_TDP_NOMINAL          0x648 /* those of levels 1 and 2 follow it */
+#define MSR_CONFIG_TDP_CONTROL          0x64b
+#define MSR_TURBO_ACTIVATION_RATIO      0x64c
 #define MSR_SECONDARY_TURBO_RATIO_LIMIT 0x650 /* of a hybrid's efficient cores */
 #define IA32_PM_ENABLE                  0x770
 #define IA32_HWP_CAPABILITIES           0x771
+#define IA32_HWP_INTERRUPT              0x773
 #define IA32_HWP_REQUEST                0x774
+#define PLATFORM_TDP_LEVELS             (BIT(33) | BIT(34))
 #define MISC_ENABLE_EIST                BIT(16)
 #define PERF_CTL_RATIO                  UINT64_C(0xff00)
 #define PERF_CTL_NO_TURBO               BIT(32)
@@ -49,12 +55,15 @@ static uint64_t byte_of(uint32_t msr, unsigned index)
 	return rdmsr_or_zero(msr) >> 8 * index & 0xff;
 }
 
+/* Nothing here handles HWP's notifications, and the firmware may have wired them to an SMI. */
 static const char *set_by_hwp(bool turbo, uint32_t features, struct msr_changes *changes)
 {
 	uint64_t level = byte_of(IA32_HWP_CAPABILITIES, turbo ? 0 : 1); /* highest, or guaranteed */
 	uint64_t mask = REQUEST_LEVELS | HWP_PACKAGE_CONTROL |
 			(features & POWER_HWP_EPP ? REQUEST_PREFERENCE : 0);
 
+	if (features & POWER_HWP_NOTIFY)
+		msr_change(changes, IA32_HWP_INTERRUPT, UINT64_MAX, 0);
 	return level && msr_change(changes, IA32_HWP_REQUEST, mask, level << 8 | level) ? "HWP"
 											: NULL;
 }
@@ -66,6 +75,22 @@ static bool takes_ratio(const struct pmu_caps *caps)
 	       (caps->core >= CORE_GOLDMONT && caps->core < CORE_K8);
 }
 
+/*
+ * The highest ratio without turbo. Firmware that has chosen a configurable TDP level puts the
+ * activation ratio just below that level's, and the CPU takes any higher request for full turbo.
+ */
+static uint64_t base_ratio(void)
+{
+	if (rdmsr_or_zero(MSR_PLATFORM_INFO) & PLATFORM_TDP_LEVELS) {
+		uint32_t level = byte_of(MSR_CONFIG_TDP_CONTROL, 0) & 3;
+		uint64_t activation = byte_of(MSR_TURBO_ACTIVATION_RATIO, 0);
+
+		if (activation + 1 == byte_of(MSR_CONFIG_TDP_NOMINAL + level, level ? 2 : 0))
+			return activation;
+	}
+	return byte_of(MSR_PLATFORM_INFO, 1);
+}
+
 /* Where turbo is off, a write that sets the bit for avoiding it may fault. */
 static const char *set_by_eist(bool turbo, uint32_t features, const struct pmu_caps *caps,
 			       struct msr_changes *changes)
@@ -73,7 +98,7 @@ static const char *set_by_eist(bool turbo, uint32_t features, const struct pmu_c
 	uint32_t limits = caps->core_id >> 24 == CORE_TYPE_EFFICIENT
 				  ? MSR_SECONDARY_TURBO_RATIO_LIMIT
 				  : MSR_TURBO_RATIO_LIMIT;
-	uint64_t base = byte_of(MSR_PLATFORM_INFO, 1);
+	uint64_t base = base_ratio();
 	uint64_t ratio = turbo ? max_u64(byte_of(limits, 0), base) : base;
 
 	return base && msr_change(changes, IA32_PERF_CTL, PERF_CTL_RATIO | PERF_CTL_NO_TURBO,
@@ -120,7 +145,8 @@ static const char *set_amd(bool wants_max, cpuid_source *source, struct msr_chan
 		msr_change(changes, MSR_HWCR, HWCR_NO_BOOST, HWCR_NO_BOOST);
 	if (source(LEAF_AMD_FEATURES, 0).ebx & AMD_FEATURE_CPPC &&
 	    rdmsr_or_zero(MSR_CPPC_ENABLE) & 1)
-		return set_by_cppc(wants_max && !(rdmsr_or_zero(MSR_HWCR) & HWCR_NO_BOOST),
+		return set_by_cppc(wants_max && features & AMD_POWER_BOOST &&
+					   !(rdmsr_or_zero(MSR_HWCR) & HWCR_NO_BOOST),
 				   changes);
 	if (features & AMD_POWER_PSTATES &&
 	    msr_change(changes, MSR_PSTATE_CTL, PSTATE_NUMBER, rdmsr_or_zero(MSR_PSTATE_LIMIT)))

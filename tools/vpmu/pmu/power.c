@@ -5,6 +5,7 @@
 
 #define SLOWEST            40
 #define AT_BOOT            80
+#define LOW_TDP_BASE       90
 #define BASE               100
 #define FASTEST            150
 #define FASTEST_EFFICIENT  120
@@ -27,11 +28,16 @@ static const struct board {
 	enum autonomy autonomy;
 	bool has_legacy_control;
 	unsigned power_limit; /* the speed that it can keep up */
+	bool has_low_tdp;     /* the firmware has chosen level 1 of a configurable TDP */
 } boards[] = {
-	{"haswell", AUTONOMY_ABSENT, true, FASTEST}, {"skylake", AUTONOMY_OFF, true, FASTEST},
-	{"alderlake", AUTONOMY_ON, true, FASTEST},   {"lunarlake", AUTONOMY_OFF, false, 130},
-	{"k10", AUTONOMY_ABSENT, true, FASTEST},     {"zen2", AUTONOMY_ABSENT, true, FASTEST},
-	{"zen4", AUTONOMY_OFF, true, FASTEST},       {"zen5", AUTONOMY_ON, true, FASTEST},
+	{"haswell", AUTONOMY_ABSENT, true, FASTEST, true},
+	{"skylake", AUTONOMY_OFF, true, FASTEST, false},
+	{"alderlake", AUTONOMY_ON, true, FASTEST, false},
+	{"lunarlake", AUTONOMY_OFF, false, 130, false},
+	{"k10", AUTONOMY_ABSENT, true, FASTEST, false},
+	{"zen2", AUTONOMY_ABSENT, true, FASTEST, false},
+	{"zen4", AUTONOMY_OFF, true, FASTEST, false},
+	{"zen5", AUTONOMY_ON, true, FASTEST, false},
 };
 
 static bool is_amd(const struct pmu *pmu)
@@ -52,6 +58,8 @@ static uint64_t requested_speed(const struct pmu *pmu)
 		return (uint8_t)(power->request >> (is_amd(pmu) ? 0 : 8));
 	if (is_amd(pmu))
 		return power->legacy_request ? AT_BOOT : FASTEST;
+	if (power->board->has_low_tdp && (uint8_t)(power->legacy_request >> 8) >= LOW_TDP_BASE)
+		return FASTEST;
 	return power->board->has_legacy_control ? (uint8_t)(power->legacy_request >> 8) : AT_BOOT;
 }
 
@@ -60,7 +68,8 @@ static void settle_speed(struct pmu *pmu)
 	struct power *power = &pmu->power;
 	bool stays_at_base = power->hardware_configuration & BOOST_DISABLED ||
 			     (!power->is_autonomous && power->legacy_request & TURBO_DISENGAGED);
-	uint64_t wanted = min_u64(requested_speed(pmu), stays_at_base ? BASE : fastest(pmu));
+	uint64_t base = power->board->has_low_tdp ? LOW_TDP_BASE : BASE;
+	uint64_t wanted = min_u64(requested_speed(pmu), stays_at_base ? base : fastest(pmu));
 
 	power->speed = max_u64(min_u64(wanted, power->board->power_limit), SLOWEST);
 	power->is_limited = wanted > power->speed;
@@ -79,6 +88,7 @@ void power_reset(struct pmu *pmu)
 	power->legacy_request = is_amd(pmu) ? 1 : AT_BOOT << 8;
 	power->request = is_amd(pmu) ? SLOWEST << 8 | AT_BOOT : AT_BOOT << 8 | SLOWEST;
 	power->thermal_status = BIT(1); /* it was hot some time before the boot */
+	power->notifications = power->is_autonomous;
 	pmu->misc_enable |= power->board->has_legacy_control ? SPEEDSTEP_ENABLED : 0;
 	settle_speed(pmu);
 }
@@ -97,8 +107,8 @@ void power_cpuid(const struct pmu *pmu, uint32_t leaf, struct cpuid *answer)
 
 	if (board && leaf == 6) /* APERF and MPERF */
 		answer->ecx |= 1U;
-	if (board && leaf == 6 && !is_amd(pmu)) /* turbo, power limits; HWP and its preference */
-		answer->eax |= 0x12U | (board->autonomy ? 0x480U : 0);
+	if (board && leaf == 6 && !is_amd(pmu)) /* turbo, power limits; HWP and its parts */
+		answer->eax |= 0x12U | (board->autonomy ? 0x580U : 0);
 	if (board && leaf == 0x80000007 && is_amd(pmu)) /* P-states and boost */
 		answer->edx |= 0x280U;
 	if (board && leaf == 0x80000008 && is_amd(pmu) && board->autonomy) /* CPPC */
@@ -114,6 +124,20 @@ static enum outcome access_autonomy(struct power *power, struct msr_access *acce
 				      : ACCESS_FAULT;
 }
 
+static enum outcome access_tdp(const struct power *power, struct msr_access *access)
+{
+	static const uint64_t registers[] = {
+		BASE,               /* MSR_CONFIG_TDP_NOMINAL */
+		LOW_TDP_BASE << 16, /* MSR_CONFIG_TDP_LEVEL1 */
+		0,                  /* MSR_CONFIG_TDP_LEVEL2 */
+		1,                  /* MSR_CONFIG_TDP_CONTROL */
+		LOW_TDP_BASE - 1,   /* MSR_TURBO_ACTIVATION_RATIO */
+	};
+
+	return power->board->has_low_tdp ? access_read_only(access, registers[access->msr - 0x648])
+					 : ACCESS_FAULT;
+}
+
 static enum outcome access_intel(struct pmu *pmu, struct msr_access *access)
 {
 	struct power *power = &pmu->power;
@@ -125,13 +149,17 @@ static enum outcome access_intel(struct pmu *pmu, struct msr_access *access)
 	case 0x8b: /* IA32_BIOS_SIGN_ID */
 		return access_lenient(access, &revision, 0);
 	case 0xce: /* MSR_PLATFORM_INFO */
-		return access_read_only(access, (uint64_t)SLOWEST << 40 | BASE << 8);
+		return access_read_only(access, (uint64_t)SLOWEST << 40 |
+							(uint64_t)power->board->has_low_tdp << 33 |
+							BASE << 8);
 	case 0x199: /* IA32_PERF_CTL */
 		return access_strict(access, &power->legacy_request, TURBO_DISENGAGED | 0xffff);
 	case 0x19c: /* IA32_THERM_STATUS, whose log bits are cleared by zeros */
 		return access_lenient(access, &power->thermal_status, power->thermal_status);
 	case 0x1ad: /* MSR_TURBO_RATIO_LIMIT */
 		return access_read_only(access, FASTEST);
+	case 0x648 ... 0x64c:
+		return access_tdp(power, access);
 	case 0x650: /* MSR_SECONDARY_TURBO_RATIO_LIMIT */
 		return pmu->core->type ? access_read_only(access, FASTEST_EFFICIENT) : ACCESS_FAULT;
 	case 0x770: /* IA32_PM_ENABLE */
@@ -140,6 +168,9 @@ static enum outcome access_intel(struct pmu *pmu, struct msr_access *access)
 		return power->is_autonomous
 			       ? access_read_only(access, SLOWEST << 24 | BASE << 8 | fastest(pmu))
 			       : ACCESS_FAULT;
+	case 0x773: /* IA32_HWP_INTERRUPT */
+		return power->is_autonomous ? access_strict(access, &power->notifications, 3)
+					    : ACCESS_FAULT;
 	case 0x774: /* IA32_HWP_REQUEST */
 		return power->is_autonomous ? access_strict(access, &power->request, BIT(43) - 1)
 					    : ACCESS_FAULT;

@@ -12,5 +12,5 @@ struct power {
 	uint64_t legacy_request, request, is_autonomous; /* the last two belong to HWP or CPPC */
 	uint64_t speed;
 	bool is_limited; /* the power limit keeps the speed below the request */
-	uint64_t thermal_status, hardware_configuration;
+	uint64_t thermal_status, notifications, hardware_configuration;
 };
