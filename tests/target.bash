@@ -25,7 +25,7 @@ start_target() {
 		-display none -no-reboot -M q35 -cpu max -m 512 -plugin "$BUILD/vpmu/plugin.so,core=ideal" \
 		"${FIRMWARE[@]}" "${STICK[@]}" ${ATTACH[nvme]} -monitor unix:monitor,server=on,wait=off \
 		-netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:0-:7000 \
-		-device "${CARD:-virtio-net-pci,romfile=},netdev=net" \
+		-device "${CARD:-virtio-net-pci,romfile=},netdev=${CARD_NETDEV:-net}" \
 		-chardev pty,id=cable,logfile=console -serial chardev:cable "$@" >"$TARGET/qemu" 2>&1 &
 	TARGET_PROCESS=$!
 	trap stop_target EXIT

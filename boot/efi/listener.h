@@ -9,7 +9,7 @@
 
 struct listener {
 	struct carrier carrier;
-	bool (*accept)(void); /* returns at once; if true, `carrier` leads to the caller */
+	bool (*accept)(void); /* returns soon; if true, `carrier` leads to the caller */
 	void (*hang_up)(void);
 };
 
@@ -18,8 +18,7 @@ extern struct listener network_listener, serial_listener;
 /* Starts the firmware's drivers, which then need memory. Returns the number of interfaces. */
 size_t network_start(uint16_t port);
 
-/* Listens on each interface that has got an address since, and returns the first address or NULL.
- */
+/* Call this often. It follows each interface's address, and returns the first one or NULL. */
 const EFI_IPv4_ADDRESS *network_listen(void);
 
 /* Tells the network cards to stop receiving, or to go on. */

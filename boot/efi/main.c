@@ -22,6 +22,7 @@ EFI_STATUS efi_main(EFI_HANDLE image, EFI_SYSTEM_TABLE *system)
 	if (!EFI_ERROR(status)) {
 		target_serve(image);
 		status = stick_run_all();
+		volume_close();
 	}
 	if (status == EFI_ALREADY_STARTED) {
 		Print(u"bareprof: every run has its results already\n");

@@ -3,6 +3,7 @@
 #include <efilib.h>
 
 #include "boot/efi/deadline.h"
+#include "boot/efi/lease.h"
 #include "boot/efi/listener.h"
 
 #define MAX_INTERFACES 8
@@ -17,6 +18,7 @@ static struct interface {
 	EFI_TCP4 *tcp;
 	EFI_TCP4_CONFIG_DATA configuration;
 	EFI_TCP4_LISTEN_TOKEN token;
+	struct lease lease;
 	bool is_listening, is_accepting;
 	volatile bool has_caller;
 } interfaces[MAX_INTERFACES];
@@ -68,6 +70,7 @@ static bool open_interface(struct interface *interface, EFI_HANDLE handle, EFI_G
 	if (EFI_ERROR(
 		    BS->HandleProtocol(handle, &SimpleNetworkProtocol, (void **)&interface->card)))
 		interface->card = NULL;
+	lease_open(&interface->lease, handle);
 	return !EFI_ERROR(BS->HandleProtocol(handle, service, (void **)&interface->binding)) &&
 	       !EFI_ERROR(interface->binding->CreateChild(interface->binding, &child)) &&
 	       find_tcp(child, &interface->tcp) &&
@@ -101,20 +104,48 @@ size_t network_start(uint16_t port)
 }
 
 /* Unless the firmware has a fixed address, the first try starts DHCP, and fails until that ends. */
+static void start_listening(struct interface *interface)
+{
+	EFI_STATUS status = interface->tcp->Configure(interface->tcp, &interface->configuration);
+
+	if (status == EFI_UNSUPPORTED)
+		interface->configuration.ControlOption = NULL;
+	interface->is_listening = !EFI_ERROR(status);
+}
+
+/* This also ends a pending Accept, whose event is signalled. */
+static void stop_listening(struct interface *interface)
+{
+	interface->tcp->Configure(interface->tcp, NULL);
+	interface->is_listening = interface->is_accepting = interface->has_caller = false;
+}
+
+/* Returns false if the interface has no address. */
+static bool listen_on(struct interface *interface, EFI_IPv4_ADDRESS *address)
+{
+	EFI_TCP4_CONFIG_DATA found = {0};
+
+	if (!interface->is_listening)
+		start_listening(interface);
+	if (interface->is_listening)
+		interface->tcp->GetModeData(interface->tcp, NULL, &found, NULL, NULL, NULL);
+	*address = found.AccessPoint.StationAddress;
+	if (lease_is_replaced(&interface->lease, *address)) {
+		stop_listening(interface);
+		lease_restart(&interface->lease);
+	}
+	return interface->is_listening;
+}
+
 const EFI_IPv4_ADDRESS *network_listen(void)
 {
-	static EFI_TCP4_CONFIG_DATA found;
-	bool has_found = false;
+	static EFI_IPv4_ADDRESS addresses[MAX_INTERFACES];
+	const EFI_IPv4_ADDRESS *first = NULL;
 
-	for (struct interface *each = interfaces; each < interfaces + interface_count; each++) {
-		if (!each->is_listening)
-			each->is_listening =
-				!EFI_ERROR(each->tcp->Configure(each->tcp, &each->configuration));
-		if (each->is_listening && !has_found)
-			has_found = !EFI_ERROR(
-				each->tcp->GetModeData(each->tcp, NULL, &found, NULL, NULL, NULL));
-	}
-	return has_found ? &found.AccessPoint.StationAddress : NULL;
+	for (size_t i = 0; i < interface_count; i++)
+		if (listen_on(&interfaces[i], &addresses[i]) && !first)
+			first = &addresses[i];
+	return first;
 }
 
 /*
@@ -143,9 +174,8 @@ static void start_accepting(struct interface *interface)
 {
 	interface->is_accepting =
 		!EFI_ERROR(interface->tcp->Accept(interface->tcp, &interface->token));
-	interface->is_listening = interface->is_accepting;
-	if (!interface->is_listening)
-		interface->tcp->Configure(interface->tcp, NULL);
+	if (!interface->is_accepting)
+		stop_listening(interface);
 }
 
 static bool accept_on(struct interface *interface)
@@ -171,9 +201,19 @@ static bool network_accept(void)
 	return false;
 }
 
+/* Configure alone need not tell the host, which would then wait for its own time-out. */
+static void reset_connection(void)
+{
+	static EFI_TCP4_CLOSE_TOKEN token = {.AbortOnClose = TRUE};
+
+	token.CompletionToken.Event = caller.token.CompletionToken.Event;
+	caller.tcp->Close(caller.tcp, &token);
+	caller.tcp->Configure(caller.tcp, NULL);
+}
+
 static void network_hang_up(void)
 {
-	caller.tcp->Configure(caller.tcp, NULL);
+	reset_connection();
 	caller.interface->binding->DestroyChild(caller.interface->binding, caller.handle);
 }
 
@@ -186,7 +226,7 @@ static bool complete(EFI_TCP4_RECEIVE start)
 	while (!caller.is_done) {
 		caller.tcp->Poll(caller.tcp);
 		if (deadline_has_passed()) {
-			caller.tcp->Configure(caller.tcp, NULL);
+			reset_connection();
 			return false;
 		}
 	}

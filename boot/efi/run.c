@@ -34,13 +34,21 @@ static const Elf32_Phdr *segment_at(const Elf32_Ehdr *header, size_t index)
 	return (const Elf32_Phdr *)((const char *)header + header->e_phoff) + index;
 }
 
+/* The entry point's physical address, as linked. */
+static uint32_t entry_of(const Elf32_Ehdr *header)
+{
+	return (uint32_t)(header->e_entry - KERNEL_BASE);
+}
+
 /* Returns the physical address where the kernel ends as linked, or 0 if the file is not sound. */
 static uint64_t kernel_end(struct bytes file)
 {
 	const Elf32_Ehdr *header = file.data;
 	uint64_t end = 0;
+	bool has_entry = false;
 
 	if (file.size < sizeof(*header) || CompareMem(header->e_ident, ELFMAG "\1", SELFMAG + 1) ||
+	    header->e_machine != EM_386 || header->e_phentsize != sizeof(Elf32_Phdr) ||
 	    header->e_phoff + header->e_phnum * sizeof(Elf32_Phdr) > file.size)
 		return 0;
 	for (size_t i = 0; i < header->e_phnum; i++) {
@@ -52,8 +60,9 @@ static uint64_t kernel_end(struct bytes file)
 		    (uint64_t)segment->p_offset + segment->p_filesz > file.size)
 			return 0;
 		end = max_u64(end, (uint64_t)segment->p_paddr + segment->p_memsz);
+		has_entry |= entry_of(header) - segment->p_paddr < segment->p_filesz;
 	}
-	return end <= MAX_KERNEL_END ? end : 0;
+	return has_entry && end <= MAX_KERNEL_END ? end : 0;
 }
 
 static const char *load_kernel(struct bytes file, struct loaded_kernel *kernel)
@@ -77,7 +86,7 @@ static const char *load_kernel(struct bytes file, struct loaded_kernel *kernel)
 			memcpy((void *)(segment->p_paddr + offset),
 			       (char *)file.data + segment->p_offset, segment->p_filesz);
 	}
-	kernel->entry = (uint32_t)(header->e_entry - KERNEL_BASE + offset);
+	kernel->entry = (uint32_t)(entry_of(header) + offset);
 	return NULL;
 }
 

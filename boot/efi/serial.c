@@ -1,6 +1,7 @@
 /* Listens on every serial port that the firmware has a driver for. */
 #include <efi.h>
 #include <efilib.h>
+#include <string.h>
 
 #include "boot/efi/deadline.h"
 #include "boot/efi/listener.h"
@@ -10,7 +11,7 @@
 
 static SERIAL_IO_INTERFACE *ports[MAX_PORTS], *caller;
 static size_t port_count;
-static bool is_waking;
+static bool has_first_byte; /* serial_accept has taken it from the port */
 
 /* Opening a port exclusively stops the console from reading it and from writing to it. */
 static bool open_port(EFI_HANDLE image, EFI_HANDLE handle, uint32_t baud,
@@ -36,16 +37,46 @@ size_t serial_start(EFI_HANDLE image, uint32_t baud)
 	return port_count;
 }
 
+static bool has_input(SERIAL_IO_INTERFACE *port)
+{
+	uint32_t control;
+
+	return !EFI_ERROR(port->GetControl(port, &control)) &&
+	       !(control & EFI_SERIAL_INPUT_BUFFER_EMPTY);
+}
+
+static bool any_has_input(void)
+{
+	for (size_t i = 0; i < port_count; i++)
+		if (has_input(ports[i]))
+			return true;
+	return false;
+}
+
+static bool begins_hello(SERIAL_IO_INTERFACE *port)
+{
+	char byte = 0;
+
+	if (has_input(port))
+		port->Read(port, &(UINTN){1}, &byte);
+	return byte == TARGET_GREETING[0];
+}
+
+/*
+ * A host starts with zeros, because the UART overflows until the target wakes from its sleep. Those
+ * and any noise are skipped, but only for a while, so that a noisy line shuts nobody out.
+ */
 static bool serial_accept(void)
 {
-	for (size_t i = 0; i < port_count; i++) {
-		uint32_t control;
-
-		caller = ports[i];
-		is_waking = !EFI_ERROR(caller->GetControl(caller, &control)) &&
-			    !(control & EFI_SERIAL_INPUT_BUFFER_EMPTY);
-		if (is_waking)
-			return true;
+	if (!any_has_input())
+		return false;
+	for (deadline_set(2 * WAKING_MS); !deadline_has_passed();) {
+		for (size_t i = 0; i < port_count; i++) {
+			caller = ports[i];
+			has_first_byte = begins_hello(caller);
+			if (has_first_byte)
+				return true;
+		}
 	}
 	return false;
 }
@@ -68,18 +99,14 @@ static bool move(EFI_SERIAL_READ transfer, uint8_t *bytes, size_t size)
 	return true;
 }
 
-/* A host starts with zeros, because the UART overflows until the target wakes from its sleep. */
 static bool serial_read(struct carrier *self, void *bytes, size_t size)
 {
-	uint8_t *first = bytes;
+	size_t known = has_first_byte;
 
 	(void)self;
-	do {
-		if (!move(caller->Read, first, 1))
-			return false;
-	} while (is_waking && !*first);
-	is_waking = false;
-	return move(caller->Read, first + 1, size - 1);
+	memcpy(bytes, TARGET_GREETING, known);
+	has_first_byte = false;
+	return move(caller->Read, (uint8_t *)bytes + known, size - known);
 }
 
 static bool serial_write(struct carrier *self, const void *bytes, size_t size)

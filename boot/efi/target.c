@@ -5,6 +5,7 @@
 
 #include "boot/efi/crypto.h"
 #include "boot/efi/deadline.h"
+#include "boot/efi/ending.h"
 #include "boot/efi/listener.h"
 #include "boot/efi/memory.h"
 #include "boot/efi/target.h"
@@ -24,6 +25,7 @@ static struct target_settings settings;
 static struct service service;
 static struct listener *caller;
 static size_t interface_count, serial_count;
+static uint8_t nonce[NONCE_SIZE]; /* made ahead, as a UART would overflow meanwhile */
 
 static bool read_outside_crypto(struct carrier *self, void *bytes, size_t size)
 {
@@ -120,14 +122,13 @@ static void show_status(const EFI_IPv4_ADDRESS *address, const char *problem)
 static const char *serve_caller(void)
 {
 	static struct carrier carrier = {read_outside_crypto, write_outside_crypto};
-	uint8_t nonce[NONCE_SIZE];
 
-	crypto_make_nonce(service.key, nonce);
 	crypto_enter();
 	const char *problem = service_serve(&service, &carrier, nonce);
 
 	crypto_leave();
 	caller->hang_up();
+	crypto_make_nonce(service.key, nonce);
 	return problem;
 }
 
@@ -144,6 +145,7 @@ static _Noreturn void serve_forever(const EFI_IPv4_ADDRESS *address)
 		if (caller) {
 			problem = serve_caller();
 			is_shown = false;
+			network_listen();
 			continue;
 		}
 		if (ticks % TICKS_PER_RETRY == 0) {
@@ -188,10 +190,13 @@ void target_serve(EFI_HANDLE image)
 	const EFI_IPv4_ADDRESS *address = start_listening(image);
 
 	memcpy(service.key, settings.key, KEY_SIZE);
+	crypto_make_nonce(service.key, nonce);
 	service.allocate = allocate;
 	service.release = release;
 	service.run = run;
 	if (start_cache())
 		serve_forever(address);
-	Print(u"bareprof: the machine has too little memory\n");
+	/* The firmware now holds pointers into the loader, which therefore must not exit. */
+	ending_note(u"the machine has too little memory");
+	ending_carry_out(&(struct ending){.then = PLAN_THEN_HALT});
 }

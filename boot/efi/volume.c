@@ -24,6 +24,11 @@ EFI_STATUS volume_open(EFI_HANDLE image)
 	return status;
 }
 
+void volume_close(void)
+{
+	folder->Close(folder);
+}
+
 EFI_STATUS volume_list(void (*visit)(const EFI_FILE_INFO *file))
 {
 	union {

@@ -6,6 +6,7 @@
 #include "boot/efi/run.h"
 
 EFI_STATUS volume_open(EFI_HANDLE image);
+void volume_close(void);
 
 /* Calls `visit` for each file. */
 EFI_STATUS volume_list(void (*visit)(const EFI_FILE_INFO *file));

@@ -10,6 +10,7 @@
 #define TARGET_FILE         "target.key" /* holds struct target_settings, in the stick's folder */
 #define TARGET_DEFAULT_PORT 7486
 #define TARGET_DEFAULT_BAUD 115200
+#define WAKING_MS           100 /* of zeros before a serial hello; longer than any timer tick */
 
 #define KEY_SIZE    32
 #define KEY_ID_SIZE 8

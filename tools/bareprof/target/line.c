@@ -2,6 +2,7 @@
 #include "tools/bareprof/target/line.h"
 
 #include <errno.h>
+#include <math.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -21,7 +22,6 @@
 #define BITS_PER_BYTE 10 /* with the start bit and the stop bit */
 #define POLL_MS       100
 #define HELLO_SECONDS 2
-#define WAKING_MS     100 /* longer than any firmware's timer tick */
 
 static const char *host_of(const char *machine)
 {
@@ -54,8 +54,9 @@ bool names_target(const char *machine)
 
 static double deadline_for(const struct line *line, size_t size)
 {
-	return seconds_now() + line->patience +
-	       (line->baud ? (double)(size * BITS_PER_BYTE) / line->baud : 0);
+	double transfer = line->baud ? (double)(size * BITS_PER_BYTE) / line->baud : 0;
+
+	return fmin(seconds_now() + line->patience + transfer, line->greeting_deadline);
 }
 
 static bool await(const struct line *line, short events, double deadline)
@@ -141,7 +142,6 @@ static bool open_network(struct line *line, const char *machine, struct welcome 
 static bool open_serial(struct line *line, const char *machine, struct welcome *welcome)
 {
 	size_t zero_count = 1 + line->baud / BITS_PER_BYTE * WAKING_MS / 1000;
-	double deadline = deadline_for(line, 0);
 	bool is_answered = false;
 
 	if (!port_open(&line->port, machine + strlen(SERIAL), line->baud))
@@ -155,7 +155,7 @@ static bool open_serial(struct line *line, const char *machine, struct welcome *
 		errno = 0;
 		is_answered = line_write(&line->carrier, zeros, zero_count) && greet(line, welcome);
 		line->patience *= 2;
-	} while (!is_answered && errno == ETIMEDOUT && seconds_now() < deadline);
+	} while (!is_answered && errno == ETIMEDOUT && seconds_now() < line->greeting_deadline);
 	line->patience = LINE_PATIENCE_SECONDS;
 	free(zeros);
 	return is_answered;
@@ -170,6 +170,7 @@ bool line_open(struct line *line, struct tunnel *tunnel, const char *machine, ui
 	line->port = (struct port){.file = -1};
 	line->baud = is_net(machine) ? 0 : baud ?: TARGET_DEFAULT_BAUD;
 	line->patience = LINE_PATIENCE_SECONDS;
+	line->greeting_deadline = seconds_now() + LINE_PATIENCE_SECONDS;
 	if (!(line->baud ? open_serial : open_network)(line, machine, &welcome)) {
 		if (interrupt_signal())
 			return false;
@@ -177,6 +178,7 @@ bool line_open(struct line *line, struct tunnel *tunnel, const char *machine, ui
 		      "version",
 		      machine);
 	}
+	line->greeting_deadline = INFINITY;
 	key_load(machine, welcome.key_id, key);
 	tunnel_join(tunnel, &line->carrier, key, &welcome);
 	return true;

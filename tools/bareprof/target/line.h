@@ -10,8 +10,9 @@ struct line {
 	struct carrier carrier; /* its calls also fail once a signal has come */
 	struct port port;       /* for TCP, just the socket */
 	uint32_t baud;          /* 0 for TCP */
-	double patience;    /* seconds for each read or write, besides a serial line's own time */
-	void (*tick)(void); /* called while it waits; may be NULL */
+	double patience; /* seconds for each read or write, besides a serial line's own time */
+	double greeting_deadline; /* by seconds_now, as noise alone could keep a greeting going */
+	void (*tick)(void);       /* called while it waits; may be NULL */
 };
 
 /* Whether a value of --machine names a target. One that does so wrongly is a usage error. */
