@@ -17,6 +17,7 @@
 #include "kernel/profile/session.h"
 #include "kernel/profile/walk.h"
 #include "kernel/sched/run.h"
+#include "kernel/sched/watchdog.h"
 
 /* No handler takes this long, so the program has run between samples that are further apart. */
 #define HANDLER_LIMIT_NS 100000
@@ -220,6 +221,10 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	uint32_t slots = claimed & meter_of(cpu)->sampling_slots;
 	bool divert = false;
 
+	if (unlikely(current_run.in_ring0) && watchdog_claim(cpu, claimed)) {
+		claimed |= PMC_EXPECTED;
+		divert = program_owns(frame);
+	}
 	if (!slots && claimed)
 		meter_of(cpu)->totals.other_nmis++;
 	else if (!slots)

@@ -62,14 +62,20 @@ static _Noreturn void restore_and_halt(const struct trap_frame *unused)
 	cpu_halt();
 }
 
-static void stop_other_cpu(struct cpu *cpu)
+static void halt_other_cpu(struct cpu *cpu)
 {
 	cpu->nmi_catcher = restore_and_halt;
 	apic_send(cpu->apic_id, APIC_NMI);
 	for (uint64_t deadline = tsc_deadline(PATIENCE_NS);
 	     last_halted != cpu && rdtsc() < deadline;)
 		spin_pause();
-	apic_send(cpu->apic_id, APIC_INIT);
+}
+
+void halt_other_cpus(void)
+{
+	FOR_EACH_CPU(cpu)
+		if (cpu != this_cpu())
+			halt_other_cpu(cpu);
 }
 
 static _Noreturn void return_to_loader(const struct trap_frame *unused)
@@ -77,8 +83,10 @@ static _Noreturn void return_to_loader(const struct trap_frame *unused)
 	(void)unused;
 	if (cpu_interrupts_started())
 		restore_cpu();
-	for (unsigned i = 1; i < cpu_count(); i++)
-		stop_other_cpu(cpu_at(i));
+	for (unsigned i = 1; i < cpu_count(); i++) {
+		halt_other_cpu(cpu_at(i));
+		apic_send(cpu_at(i)->apic_id, APIC_INIT);
+	}
 	firmware_return();
 }
 

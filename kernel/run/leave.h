@@ -4,6 +4,9 @@
 /* Returns to the UEFI loader if that started the kernel, and otherwise does as the plan says. */
 _Noreturn void leave_machine(void);
 
+/* Makes every other CPU stop its counters, put its clock back and halt for good. */
+void halt_other_cpus(void);
+
 /* For a CPU that panics after another has: waits for that one to call leave_machine. */
 _Noreturn void leave_when_told(void);
 

@@ -11,6 +11,7 @@
 #include "kernel/run/conditions.h"
 #include "kernel/run/leave.h"
 #include "kernel/run/run.h"
+#include "kernel/sched/watchdog.h"
 
 #define SHOWN_FRAMES 12
 
@@ -79,7 +80,13 @@ static _Noreturn void report(const struct trap_frame *frame, const char *message
 	frames[0] = frame->rip;
 	if (!stack_guard_holds(frame->rsp))
 		depth = (size_t)(chain_walk(this_cpu(), NULL, frame, frames).end - frames);
-	if (!link_seize()) {
+
+	bool has_link = link_seize();
+
+	watchdog_stop();
+	if (!firmware_loader) /* the way back to a loader needs the boot CPU, and halts the rest */
+		halt_other_cpus();
+	if (!has_link) {
 		show_trace(link_send_raw, &note.trace, depth);
 		leave_machine();
 	}

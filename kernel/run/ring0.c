@@ -17,6 +17,7 @@
 #include "kernel/profile/thread.h"
 #include "kernel/run/panic.h"
 #include "kernel/run/program.h"
+#include "kernel/sched/watchdog.h"
 
 #define PID         1
 #define STACK_TOP   USER_END
@@ -118,6 +119,8 @@ static uint64_t load(void)
  */
 static void do_pending_work(struct trap_frame *frame)
 {
+	if (watchdog_has_expired())
+		run_request_end(RUN_TIMED_OUT);
 	if (is_loaded)
 		return;
 	is_loaded = true;
@@ -145,6 +148,7 @@ static bool start(const struct plan *run_plan)
 	    !profile_spawn(&task, NULL, "ring0"))
 		return false;
 	task_start(&task);
+	watchdog_start(&task, cpu_at(plan->first_cpu), this_cpu()->alarms[ALARM_TIME_LIMIT]);
 	return true;
 }
 
@@ -204,8 +208,6 @@ static void trap(struct trap_frame *frame)
 	if (frame->vector == VECTOR_DIVERTED) {
 		log_work();
 		link_service();
-		if (rdtsc() >= this_cpu()->alarms[ALARM_TIME_LIMIT])
-			run_request_end(RUN_TIMED_OUT);
 	}
 	program_trap(frame);
 }
@@ -240,10 +242,6 @@ static void exception(struct trap_frame *frame, uint64_t address)
 	end(RUN_KILLED, signal);
 }
 
-static void finish(void)
-{
-}
-
 /* A program in ring 0 is trusted with any registers. */
 static void prepare_return(struct trap_frame *frame)
 {
@@ -255,7 +253,7 @@ const struct program_kind ring0_program = {
 	.page_fault = page_fault,
 	.exception = exception,
 	.do_pending_work = do_pending_work,
-	.finish = finish,
+	.finish = watchdog_stop,
 	.trap = trap,
 	.system_call = ring0_system_call,
 	.prepare_return = prepare_return,

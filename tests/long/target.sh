@@ -42,6 +42,35 @@ test_a_host_vanishes_during_a_run() {
 	done
 }
 
+test_every_clock_is_put_back_after_a_panic() {
+	compile_endings
+	compile kernel/board -nostdlib -no-pie -e clock_ratio
+	for cpu in 0 1; do
+		expect_status 150 bareprof record --machine "$NET" --ring0 --cpu $cpu -- ./board
+		expect_status 125 bareprof record --machine "$NET" --ring0 --cpu $((1 - cpu)) -- ./panics
+		expect_status 80 bareprof record --machine "$NET" --ring0 --cpu $cpu --clock firmware -- ./board
+	done
+}
+
+test_interrupts_that_stay_off_do_not_defeat_the_time_out() {
+	compile kernel/ring0 -nostdlib -no-pie -e start -DSTEP=endless
+	for cpu in 0 1; do
+		for command in 'stat -e instructions' 'record -e cpu-clock' 'record -e page-faults' \
+			'record -c 1000000000' 'record --start-paused' 'cover --range spin'; do
+			# shellcheck disable=SC2086
+			LIMIT=40 expect_status 124 bareprof $command --machine "$NET" --timeout 0.2 --ring0 --cpu $cpu -- ./ring0
+		done
+	done
+}
+
+test_a_host_gives_up_on_a_line_of_noise() {
+	timeout 200 socat -u /dev/zero pty,link=noise,rawer &
+	trap 'kill $!' EXIT
+	until [[ -e noise ]]; do sleep 0.05; done
+	LIMIT=100 expect_status 125 bareprof record --machine serial:noise -- true
+	expect_match 'does not answer' err
+}
+
 test_a_silent_caller_is_dropped() {
 	compile command/endings
 	exec 3<>"/dev/tcp/127.0.0.1/$PORT"

@@ -18,6 +18,8 @@ test_counts_repeat_after_a_crash_a_panic_and_a_time_out() {
 	expect_status 124 bareprof record --machine "$NET" --timeout 0.1 -- ./endings loop
 	compile kernel/ring0 -nostdlib -no-pie -e start -DSTEP=endless
 	expect_status 124 bareprof record --machine "$NET" --timeout 1 --ring0 -c 20000 -- ./ring0
+	expect_status 124 bareprof stat --machine "$NET" --timeout 0.1 --ring0 -e instructions -- ./ring0
+	expect_no_match NMI err
 	expect_equal count "$fresh" "$(count_endings "$NET")"
 }
 
@@ -82,6 +84,20 @@ test_bad_callers_run_nothing() {
 	expect_match 'the key here may not be' err
 	expect_equal count "$fresh" "$(count_endings "$NET")"
 	expect_equal 'next run' $((before + 1)) "$(run_number)"
+}
+
+test_a_kernel_with_a_wild_entry_point_is_refused() {
+	cp "$BUILD"/{bareprof-sanitized,kernel.elf,kernel.elf32,vdso.so} .
+	printf '\0\0\0\201' | dd of=kernel.elf32 bs=1 seek=24 conv=notrunc
+	BUILD=$PWD expect_status 1 bareprof list --machine "$NET"
+	expect_match "the kernel's file is damaged" err
+}
+
+test_endless_zeros_on_the_serial_port_shut_nobody_out() {
+	timeout 100 cat /dev/zero >"${SERIAL#serial:}" &
+	trap 'kill $!' EXIT
+	sleep 1.5 # QEMU looks once a second whether the terminal has been opened
+	LIMIT=30 expect_status 0 bareprof list --machine "$NET" branch
 }
 
 test_each_stick_has_its_own_private_key() {
