@@ -30,7 +30,7 @@ struct plan_image {
 	struct plan_span unwind; /* struct unwind_table */
 	uint32_t build_id_size;  /* a file without a build ID gets a hash of its contents */
 	uint8_t build_id[NOTE_MAX_BUILD_ID];
-	uint32_t pad;
+	uint32_t checks_leaks; /* 1 if the file holds LeakSanitizer */
 };
 
 /* Folders above a file exist without an entry of their own; one that has an entry comes first. */

@@ -63,6 +63,10 @@ test_address_sanitizer() {
 	gcc -fsanitize=address -o program -xc - <<<'int puts(const char *); int main(void) { puts("ok"); }'
 	expect_output ok -- ./program
 	expect_match 'LSAN_OPTIONS=detect_leaks=0$' err
+	mv program child
+	expect_status 0 bareprof record -- sh -c 'env -i LSAN_OPTIONS=verbosity=1 ./chi*'
+	expect_equal 'output of a child that is found on demand' ok "$(<out)"
+	expect_match 'AddressSanitizer Init done' err
 }
 
 test_scripts() {

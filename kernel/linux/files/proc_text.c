@@ -2,6 +2,7 @@
 #include "kernel/linux/clock.h"
 #include "kernel/linux/files/generated.h"
 #include "kernel/linux/memory/vm.h"
+#include "kernel/profile/profile.h"
 
 static struct vm *vm_shown(const struct node *node)
 {
@@ -119,10 +120,63 @@ static void generate_cmdline(struct node *into)
 	append_memory(into, vm, vm->arguments, vm->environment);
 }
 
+static bool checks_leaks(struct vm *vm)
+{
+	FOR_EACH_AREA(area, vm, 0, USER_END)
+		if (area->node && area->node->image && area->node->image->checks_leaks)
+			return true;
+	return false;
+}
+
+static char byte_at(const struct vm *vm, uint64_t address)
+{
+	const char *byte = address < vm->strings_end ? paging_find(vm->space.root, address) : NULL;
+
+	return (char)(byte ? *byte : '\0');
+}
+
+/* `name` ends with an equals sign. */
+static void append_variable(struct node *into, const struct vm *vm, const char *name)
+{
+	for (uint64_t start = vm->environment, end; start < vm->strings_end; start = end + 1) {
+		size_t same = 0;
+
+		while (name[same] && byte_at(vm, start + same) == name[same])
+			same++;
+		for (end = start + same; byte_at(vm, end);)
+			end++;
+		if (!name[same]) {
+			append_memory(into, vm, start + same, end);
+			return;
+		}
+	}
+}
+
+/*
+ * LeakSanitizer needs ptrace, and without it ends a program before its output is flushed. It reads
+ * its options from this file, and takes the first variable of their name.
+ */
+static void turn_leak_check_off(struct node *into, const struct vm *vm)
+{
+	static bool has_told;
+
+	profile_pause();
+	if (!has_told && run_is_shown())
+		notice("LeakSanitizer cannot run without ptrace, so it gets "
+		       "LSAN_OPTIONS=detect_leaks=0");
+	has_told = true;
+	APPEND(into, "LSAN_OPTIONS=detect_leaks=0:");
+	append_variable(into, vm, "LSAN_OPTIONS=");
+	append(into, "", 1);
+	profile_resume();
+}
+
 static void generate_environ(struct node *into)
 {
-	const struct vm *vm = vm_shown(into);
+	struct vm *vm = vm_shown(into);
 
+	if (checks_leaks(vm))
+		turn_leak_check_off(into, vm);
 	append_memory(into, vm, vm->environment, vm->strings_end);
 }
 

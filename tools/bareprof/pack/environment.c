@@ -61,21 +61,6 @@ void environment_set(const char *setting)
 	}
 }
 
-void environment_skip_leak_check(bool tell)
-{
-	const char *options = environment_get("LSAN_OPTIONS") ?: "";
-
-	if (strstr(options, "detect_leaks"))
-		return;
-	char *setting =
-		format_text("LSAN_OPTIONS=detect_leaks=0%s%s", *options ? ":" : "", options);
-	if (tell)
-		say("LeakSanitizer cannot run without ptrace, so the program gets "
-		    "LSAN_OPTIONS=detect_leaks=0");
-	environment_set(setting);
-	free(setting);
-}
-
 /* The C library also looks for de_DE.UTF-8@euro as de_DE.utf8@euro. */
 static char *normalized_locale(const char *name)
 {

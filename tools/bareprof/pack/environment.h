@@ -1,8 +1,6 @@
 /* The program's environment: small and fixed, so that runs repeat. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Takes NAME=VALUE, or NAME for the host's own value. */
 void environment_set(const char *setting);
 
@@ -11,9 +9,6 @@ const char *environment_get(const char *name);
 
 /* An array of array.h, of NAME=VALUE strings. */
 char **environment_list(void);
-
-/* LeakSanitizer needs ptrace, and without it ends a program before its output is flushed. */
-void environment_skip_leak_check(bool tell);
 
 /* Packs the files that the variables call for: locales, the time zone. */
 void environment_pack(void);

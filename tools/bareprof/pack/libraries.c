@@ -139,8 +139,6 @@ static void add_needed(struct search *search, size_t index)
 				   search->objects[index].path, *name);
 	if (linking.unwinds && !search->musl)
 		find_library(search, "libgcc_s.so.1", index);
-	if (linking.checks_leaks && search->objects[0].linking.interpreter)
-		environment_skip_leak_check(search->required);
 }
 
 static void add_loader(struct search *search, const char *loader)

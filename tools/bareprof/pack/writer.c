@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tools/bareprof/pack/linking.h"
+#include "tools/lib/array.h"
 #include "tools/lib/binary.h"
 #include "tools/lib/host.h"
 #include "tools/lib/system.h"
@@ -95,6 +96,7 @@ struct plan_image put_image(struct writer *writer, const char *path)
 	Elf *elf = binary_open(path);
 
 	if (elf && elf_is_loadable(elf)) {
+		struct linking linking = linking_read(elf);
 		struct build_id id = binary_build_id(elf);
 		size_t size = 0;
 		struct unwind_table *table = unwind_compile(elf, &size);
@@ -103,6 +105,8 @@ struct plan_image put_image(struct writer *writer, const char *path)
 		image.unwind = put_bytes(writer, table, size);
 		image.build_id_size = id.size;
 		memcpy(image.build_id, id.bytes, id.size);
+		image.checks_leaks = linking.checks_leaks;
+		arrfree(linking.needed);
 		free(table);
 	}
 	binary_close(elf);
