@@ -52,6 +52,11 @@ bool interrupt_is_urgent(void)
 	return urgent;
 }
 
+void interrupt_dismiss(void)
+{
+	first_signal = urgent = 0;
+}
+
 void interrupt_pass_on(void)
 {
 	if (!first_signal)

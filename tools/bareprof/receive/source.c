@@ -13,6 +13,7 @@
 #include "tools/bareprof/receive/port.h"
 #include "tools/lib/claims.h"
 #include "tools/lib/host.h"
+#include "tools/lib/interrupt.h"
 
 #define TICK_SECONDS   0.25
 #define LINGER_SECONDS 1  /* how long a pipe gets to start another boot */
@@ -25,13 +26,6 @@ struct source {
 	bool stop_sent, advised, failed;
 	double started, last_tick, last_input, last_unfinished;
 };
-
-static volatile sig_atomic_t interruptions;
-
-static void interrupt(int number)
-{
-	interruptions += number == SIGINT ? 1 : 2;
-}
 
 struct source *source_open(const struct source_options *options)
 {
@@ -94,8 +88,9 @@ static void tick(struct source *source, const struct receiver_status *status)
 
 static bool user_gives_up(struct source *source, const struct receiver_status *status)
 {
-	if (interruptions != 1 || !source->is_terminal || !status->started)
-		return interruptions;
+	if (interrupt_signal() != SIGINT || interrupt_is_urgent() || !source->is_terminal ||
+	    !status->started)
+		return interrupt_signal();
 	if (!source->stop_sent && write(source->port.file, STOP_REQUEST, strlen(STOP_REQUEST)) > 0)
 		say("asked the machine to stop; press Ctrl-C again to keep only what has arrived");
 	source->stop_sent = true;
@@ -124,11 +119,8 @@ static bool is_done(struct source *source, const struct receiver_status *status,
 bool source_drain(struct source *source, struct receiver *receiver)
 {
 	const struct receiver_status *status = receiver_status(receiver);
-	struct sigaction action = {.sa_handler = interrupt};
 
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGHUP, &action, NULL);
+	interrupt_catch();
 	source->started = source->last_tick = source->last_unfinished = seconds_now();
 	for (;;) {
 		struct pollfd input = {.fd = source->port.file, .events = POLLIN};
@@ -144,6 +136,7 @@ bool source_drain(struct source *source, struct receiver *receiver)
 	}
 	bool succeeded = !source->failed;
 
+	interrupt_dismiss(); /* it is the usual way to end listening, and no failure */
 	port_close(&source->port);
 	free(source);
 	return succeeded;
