@@ -50,7 +50,7 @@ test_coverage_on_a_machine_with_several_cpus() {
 test_it_says_what_it_holds() {
 	echo secret >notes
 	mkdir temporary
-	echo input | TMPDIR=$PWD/temporary bareprof record --image run.iso --baud 9600 -- cat notes 2>err
+	{ sleep 1.5 && echo input; } | TMPDIR=$PWD/temporary bareprof record --image run.iso --baud 9600 -- cat notes 2>err
 	expect_match " 7  $PWD/notes\$" err
 	expect_match '/libc\.so\.6$' err
 	expect_match ' 6  standard input$' err

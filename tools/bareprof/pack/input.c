@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,16 +74,15 @@ struct input input_gather(bool terminal)
 	return stream();
 }
 
-bool input_gather_rest(struct input *input, double deadline)
+void input_gather_rest(struct input *input)
 {
 	while (input->kind == PLAN_INPUT_STREAM) {
-		if (interrupt_signal() || seconds_now() > deadline)
-			return false;
+		if (interrupt_signal())
+			exit(STATUS_SIGNALLED + interrupt_signal());
 		if (input->size > PACK_LIMIT)
 			fatal("standard input is longer than the limit of %" PRIu64 " MiB",
 			      PACK_LIMIT / MIB);
 		if (input_is_ready(SIGNAL_CHECK_MS))
 			input_keep(input, CHUNK);
 	}
-	return true;
 }

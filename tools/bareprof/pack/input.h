@@ -19,8 +19,8 @@ struct input {
 /* Looks at standard input, and reads none of it. Without `terminal`, a terminal is no input. */
 struct input input_gather(bool terminal);
 
-/* Waits for the end of a PLAN_INPUT_STREAM, and keeps it. False if `deadline` or a signal came. */
-bool input_gather_rest(struct input *input, double deadline);
+/* Waits for the end of a PLAN_INPUT_STREAM, and keeps it. A signal ends the process. */
+void input_gather_rest(struct input *input);
 
 /* Whether reading a stream would not wait, after waiting up to `milliseconds` for that. */
 bool input_is_ready(int milliseconds);

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,7 +27,6 @@
 #define FREE_ROOM (64 * MIB) /* on the FAT partition, for results and more runs */
 
 /* How long a silent pipe on standard input gets before the image is made without it. */
-#define SILENT_INPUT_SECONDS 1
 
 /* If loading fails, the sleep keeps GRUB's prompt from wiping the error off the screen. */
 static const char configuration[] = "insmod all_video\n"
@@ -88,11 +86,11 @@ struct input image_gather_input(const struct invocation *run)
 	if (!plan_runs_program(&run->plan))
 		return (struct input){.kind = PLAN_INPUT_NULL};
 	struct input input = input_gather(false);
-	if (!input_gather_rest(&input, seconds_now() + SILENT_INPUT_SECONDS) && !input.size) {
-		say("standard input is open but silent, so the program gets none");
-		return (struct input){.kind = PLAN_INPUT_NULL};
-	}
-	input_gather_rest(&input, INFINITY);
+
+	if (input.kind == PLAN_INPUT_STREAM)
+		say("reading standard input to its end, to pack it; if the program needs none, add "
+		    "</dev/null");
+	input_gather_rest(&input);
 	return input;
 }
 
