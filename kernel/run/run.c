@@ -148,7 +148,9 @@ static bool run_passes(uint32_t number)
 	bool is_varied = plan->flags & PLAN_VARIED;
 
 	current_run.number = (uint32_t)(max_u64(number, plan->warm_ups) - plan->warm_ups);
-	current_run.variation = variation_of(plan->seed, is_varied ? current_run.number : 0);
+	current_run.variation = variation_of(plan->seed, is_varied ? number : 0);
+	/* Without a warm-up, the first run is the plain one, and the rest must show its noise. */
+	current_run.variation.is_batch = is_varied && plan->warm_ups;
 	current_run.logs_output = is_varied && number >= plan->warm_ups;
 	do {
 		if (!session_place(plan, &pending)) {

@@ -8,6 +8,7 @@
 struct variation {
 	uint64_t seed;
 	uint32_t slice_ns;
+	bool is_batch; /* as with SCHED_BATCH, the end of a sleep does not cut a time slice short */
 	uint32_t stack, heap, program, mappings, physical; /* bytes by which each is moved */
 	uint32_t clock_shift; /* the program's clocks go 2 to this power times too fast */
 };

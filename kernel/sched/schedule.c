@@ -59,6 +59,15 @@ static void wake_by(uint64_t deadline)
 		alarm_set(ALARM_SCHEDULER, deadline);
 }
 
+/* A CPU that becomes idle calls this again, and then gets the true deadline. */
+static void wake_for(const struct task *sleeper)
+{
+	bool waits_for_slice = current_run.variation.is_batch && this_cpu()->task;
+
+	wake_by(waits_for_slice ? max_u64(sleeper->deadline, rdtsc() + slice_ticks)
+				: sleeper->deadline);
+}
+
 static void make_ready(struct task *task)
 {
 	struct cpu *cpu = task->cpu;
@@ -133,7 +142,7 @@ static void keep_time(struct cpu *cpu)
 	while ((sleeper = RB_MIN(sleeper_tree, &cpu->asleep)) && sleeper->deadline <= now)
 		task_wake(sleeper);
 	if (sleeper)
-		wake_by(sleeper->deadline);
+		wake_for(sleeper);
 	if (program_alarm_cpu == cpu)
 		wake_by(program_alarm);
 }
@@ -249,7 +258,7 @@ void task_yield(void)
 static void add_sleeper(struct cpu *cpu, struct task *task)
 {
 	RB_INSERT(sleeper_tree, &cpu->asleep, task);
-	wake_by(task->deadline);
+	wake_for(task);
 }
 
 void task_sleep(uint64_t deadline)

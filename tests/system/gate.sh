@@ -34,6 +34,53 @@ test_runs_vary_time_slices() {
 	jq -e '.events[0].runs | unique | length > 1' base.json
 }
 
+test_no_measured_run_has_cold_caches() {
+	MACHINE=vpmu,core=modelled
+	compile gate/work
+	save -e cycles -- ./work fixed 1000
+	expect_between spread 0 2 "$(jq '.events[0].spread_percent' base.json)"
+}
+
+# The work lasts about 20 ms, in which the other thread would wake 200 times.
+test_a_dozing_thread_does_not_cut_time_slices_short() {
+	compile gate/work
+	save -e context-switches -- ./work dozing 40000
+	expect_between switches 4 50 "$(jq '.events[0].runs | max' base.json)"
+	save -e context-switches --warm-up 0 -- ./work dozing 40000
+	expect_between 'switches beside a plain run' 200 1000 "$(jq '.events[0].runs | min' base.json)"
+}
+
+test_varied_runs_on_tcg_and_on_several_cpus() {
+	compile gate/work
+	for options in '--machine tcg' '--smp 2 -e instructions'; do
+		# shellcheck disable=SC2086
+		{
+			save $options -- ./work dozing 1000
+			gate 0 $options -- ./work dozing 1000
+			gate 1 $options -- ./work dozing 2000
+		}
+		expect_equal "grew most with $options" changing "$(jq -r '.grown[0].name' new.json)"
+	done
+}
+
+# boot_varied ROUNDS: leaves the stream of an image in ./stream.
+boot_varied() {
+	expect_status 0 bareprof stat --vary -e instructions --image run.iso --then poweroff -- ./work fixed "$1"
+	timeout 100 qemu-system-x86_64 -nodefaults -display none -cpu max -m 128 -icount shift=0,sleep=off \
+		-plugin "$BUILD/vpmu/plugin.so,core=ideal" -cdrom run.iso -serial file:stream
+}
+
+test_varied_runs_in_an_image() {
+	compile gate/work
+	boot_varied 1000
+	expect_status 0 bareprof decode stream --json -o base.json
+	jq -e '.varied and (.events[0] | (.runs | length) == 5 and .fast_clock > 0)' base.json
+	expect_status 0 bareprof decode stream --baseline base.json --max-increase 1%
+	boot_varied 1300
+	expect_status 1 bareprof decode stream --baseline base.json --max-increase 1% --json -o new.json
+	expect_equal failed instructions "$(rows fail)"
+}
+
 test_only_cycles_are_judged_and_the_function_is_named() {
 	MACHINE=vpmu,core=modelled
 	compile gate/work

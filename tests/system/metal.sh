@@ -46,18 +46,17 @@ test_reports_give_the_clock_and_what_disturbed_it() {
 	expect_match '^Clock: (999|100[01]) MHz effective, set to base by CPPC; throttling: unknown; SMIs: unknown; microcode: 0x2a$' printed
 }
 
-# A CPU reaches cpu_halt, with interrupts off, only after it has put its clock back.
+# QEMU cannot show a CPU's clock. But a CPU resets its LVTPC only just after putting that back.
 test_a_panic_halts_the_other_cpus_in_good_order() {
 	compile kernel/panics -nostdlib -no-pie -e call_panic \
 		-DPANIC="0x$(nm "$BUILD/kernel.elf" | awk '$3 == "panic" { print $1 }')"
 	expect_status 0 bareprof record --image run.iso --ring0 --cpu 1 -- ./panics
 	{
 		timeout 60 sh -c "until '$BUILD/bareprof' decode capture 2>&1 | grep -q 'is 42'; do sleep 0.1; done"
-		printf 'info registers\nquit\n'
+		printf 'info lapic\nquit\n'
 	} | timeout 100 qemu-system-x86_64 -nodefaults -display none -cpu max -m 128 -smp 2 -monitor stdio \
 		-plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso -serial file:capture >registers
-	addr2line -fie "$BUILD/kernel.elf" "$(grep -aoP 'RIP=\K\w+(?=.*HLT=1)' registers)" >place
-	expect_match '^(cpu_halt|restore_and_halt)$' place
+	expect_match '^LVTPC\s+0x00010000 ' registers
 }
 
 test_only_real_hardware_takes_a_clock() {

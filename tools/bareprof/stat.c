@@ -33,7 +33,8 @@ enum key {
 static const struct argp_option options[] = {
 	{"event", 'e', "EVENT", .doc = "Count this event, or a comma list; see 'bareprof list'"},
 	{"repeat", 'r', "N", .doc = "Measure N runs (default: 5; emulated and not varied, 1)"},
-	{"warm-up", KEY_WARM_UP, "N", .doc = "Unmeasured runs first (default: 1; emulated, 0)"},
+	{"warm-up", KEY_WARM_UP, "N",
+	 .doc = "Unmeasured runs first (default: 1; emulated and not varied, 0)"},
 	{"vary", KEY_VARY, .doc = "For a baseline: measure the noise, benchmarks and functions"},
 	{"exit-counts", 'E', .doc = "Also show each process's counts"},
 	{"output", 'o', "FILE", .doc = "Write the counts here, not to standard error"},
@@ -141,6 +142,12 @@ static void add_sampled_event(struct invocation *run)
 		.counted = (uint32_t)(BIT(run->event_count) - 1)});
 }
 
+/* A first run's cold caches would pass for noise. But a plain baseline has only such a run. */
+static bool varies_after_warm_up(const struct invocation *run, const json_t *baseline)
+{
+	return run->plan.flags & PLAN_VARIED && (!baseline || json_object_get(baseline, "varied"));
+}
+
 static void finish_options(struct counting *counting)
 {
 	struct invocation *run = &counting->run;
@@ -156,7 +163,8 @@ static void finish_options(struct counting *counting)
 		run->plan.runs =
 			repeats_exactly && !(run->plan.flags & PLAN_VARIED) ? 1 : NOISY_RUNS;
 	if (!counting->has_warm_ups)
-		run->plan.warm_ups = !repeats_exactly;
+		run->plan.warm_ups =
+			!repeats_exactly || varies_after_warm_up(run, results->baseline);
 	if (!run->event_count)
 		add_default_events(run, results->baseline);
 	for (size_t i = 0; i < run->event_count; i++)

@@ -1,5 +1,8 @@
-/* Usage: work fixed|timed|marked|alarm ROUNDS, or work conditions. It does work in two functions.
+/*
+ * Usage: work fixed|dozing|timed|marked|alarm ROUNDS, or work conditions. It does work in two
+ * functions.
  */
+#include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -42,6 +45,13 @@ static void end(int number)
 	is_over = number;
 }
 
+static void *doze(void *unused)
+{
+	while (!usleep(100))
+		continue;
+	return unused;
+}
+
 /* In the form of Go's results, so that `stat` lists the value of each run. */
 static void show(const char *name, uintptr_t value)
 {
@@ -69,9 +79,11 @@ int main(int argc, char **argv)
 	signal(SIGALRM, end);
 	if (mode == 'a')
 		ualarm(BUDGET_US, 0);
+	if (mode == 'd')
+		pthread_create(&(pthread_t){0}, NULL, doze, NULL);
 	if (mode == 'm')
 		bareprof_begin("work");
-	for (; mode == 'f'   ? done < 100
+	for (; mode == 'f' || mode == 'd' ? done < 100
 	       : mode == 'a' ? !is_over
 			     : microseconds() < deadline;
 	     done++) {
