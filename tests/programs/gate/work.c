@@ -84,8 +84,8 @@ int main(int argc, char **argv)
 	if (mode == 'm')
 		bareprof_begin("work");
 	for (; mode == 'f' || mode == 'd' ? done < 100
-	       : mode == 'a' ? !is_over
-			     : microseconds() < deadline;
+	       : mode == 'a'              ? !is_over
+					  : microseconds() < deadline;
 	     done++) {
 		steady();
 		changing(rounds);
