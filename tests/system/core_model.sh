@@ -66,6 +66,13 @@ test_instructions_are_those_of_the_ideal_core() {
 		"$(count skylake instructions:u call)"
 }
 
+test_string_instructions_give_the_results_of_plain_loops() {
+	compile rep
+	expect_equal "on the host" "400 of 400 right" "$(./rep)"
+	expect_equal "on the model" "400 of 400 right" \
+		"$(bareprof record --machine vpmu:skylake,core=modelled -o profile -- ./rep)"
+}
+
 test_false_sharing_costs_cycles_that_repeat() {
 	compile causes
 	local shared apart

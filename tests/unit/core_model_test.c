@@ -85,10 +85,8 @@ static uint64_t loop_cycles(const char *code)
 			pipeline_access(cpu, &access, decoded.address);
 			pipeline_link_load(cpu, 0, access.address, access.place);
 		}
-		pipeline_run(cpu, decoded.operations, decoded.operations + decoded.count);
-		cpu->pending += decoded.slots;
-		if (i % 2)
-			pipeline_branch(cpu, false, OPERAND_NONE);
+		pipeline_run(cpu, decoded.operations, decoded.operations + decoded.count,
+			     decoded.slots);
 	}
 	pipeline_drain(cpu, 0);
 	return pipeline_cycles(cpu) - before;
@@ -190,6 +188,11 @@ static void test_streams_and_short_strides_are_foreseen(void **state)
 	}
 }
 
+static bool is_missed(enum branch_kind kind, uint64_t next, uint64_t to)
+{
+	return predictor_judge(&cpu->predictor, kind, next, to) == VERDICT_WRONG;
+}
+
 /* A period of 0 stands for a branch that goes either way at random. */
 static unsigned mispredicts(uint64_t next, unsigned period)
 {
@@ -199,9 +202,8 @@ static unsigned mispredicts(uint64_t next, unsigned period)
 	for (unsigned i = 0; i < 10 * ROUNDS; i++) {
 		bool taken = period ? i % period : random_next(&random) >> 63;
 
-		missed += predictor_missed(&cpu->predictor, BRANCH_CONDITIONAL, next,
-					   taken ? next - 20 : next);
-		predictor_missed(&cpu->predictor, BRANCH_JUMP, next + 5, next - 20);
+		missed += is_missed(BRANCH_CONDITIONAL, next, taken ? next - 20 : next);
+		is_missed(BRANCH_JUMP, next + 5, next - 20);
 	}
 	return missed;
 }
@@ -216,16 +218,16 @@ static void test_patterns_are_learnt_and_chance_is_not(void **state)
 static void test_a_return_is_predicted_by_its_call(void **state)
 {
 	for (uint64_t caller = 0x1000; caller < 0x1010; caller++)
-		assert_false(predictor_missed(&cpu->predictor, BRANCH_CALL, caller, 0x9000));
+		assert_false(is_missed(BRANCH_CALL, caller, 0x9000));
 	for (uint64_t caller = 0x100f; caller > 0x1000; caller--)
-		assert_false(predictor_missed(&cpu->predictor, BRANCH_RETURN, 0x9010, caller));
-	assert_true(predictor_missed(&cpu->predictor, BRANCH_RETURN, 0x9010, 0x5000));
+		assert_false(is_missed(BRANCH_RETURN, 0x9010, caller));
+	assert_true(is_missed(BRANCH_RETURN, 0x9010, 0x5000));
 }
 
 static void test_a_mispredict_is_bad_speculation(void **state)
 {
-	cpu->pending = 8;
-	pipeline_branch(cpu, true, OPERAND_NONE);
+	pipeline_run(cpu, NULL, NULL, 8);
+	pipeline_mispredict(cpu, 0);
 	pipeline_count(cpu);
 	assert_int_equal(cpu->events[EVENT_CYCLES], 2 + 16);
 	assert_int_equal(cpu->events[EVENT_RETIRING_SLOTS], 8);

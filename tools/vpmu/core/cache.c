@@ -17,57 +17,49 @@ void *core_allocate(size_t count, size_t size)
 
 void cache_init(struct cache *cache, struct geometry geometry)
 {
-	*cache = (struct cache){.geometry = geometry};
-	cache->entries = core_allocate(cache_size(cache), sizeof(*cache->entries));
+	*cache = (struct cache){.geometry = geometry,
+				.set_bits = (unsigned)__builtin_ctz(geometry.sets)};
+	cache->tags = core_allocate(cache_size(cache) + TAGS_AT_ONCE, sizeof(*cache->tags));
+	cache->used = core_allocate(cache_size(cache), sizeof(*cache->used));
+	cache->values = core_allocate(cache_size(cache), sizeof(*cache->values));
 }
 
 void cache_free(struct cache *cache)
 {
-	free(cache->entries);
+	free(cache->tags);
+	free(cache->used);
+	free(cache->values);
 }
 
-struct cache_entry *cache_find(const struct cache *cache, uint64_t key)
-{
-	struct cache_entry *set = cache_set(cache, key);
-
-	for (unsigned way = 0; way < cache->geometry.ways; way++)
-		if (cache_key(&set[way]) == key)
-			return &set[way];
-	return NULL;
-}
-
-struct cache_entry *cache_use(struct cache *cache, uint64_t key)
-{
-	struct cache_entry *entry = cache_find(cache, key);
-
-	if (entry)
-		cache_touch(cache, entry);
-	return entry;
-}
-
-struct cache_entry *cache_victim(const struct cache *cache, uint64_t key)
+size_t cache_victim(const struct cache *cache, uint64_t key)
 {
 	const unsigned way_bits = 6;
-	struct cache_entry *set = cache_set(cache, key);
+	size_t set = cache_set(cache, key);
 	uint64_t oldest = UINT64_MAX;
 
-	for (unsigned way = 0; way < cache->geometry.ways; way++)
-		oldest = min_u64(oldest, set[way].used << way_bits | way);
-	return &set[oldest % BIT(way_bits)];
+	for (uint64_t way = 0; way < cache->geometry.ways; way++)
+		oldest = min_u64(oldest, cache->used[set + way] << way_bits | way);
+	return set + oldest % BIT(way_bits);
 }
 
-struct cache_entry *cache_insert(struct cache *cache, uint64_t key, uint64_t value)
+size_t cache_insert(struct cache *cache, uint64_t key, uint64_t value)
 {
-	struct cache_entry *entry = cache_victim(cache, key);
+	size_t place = cache_victim(cache, key);
 
-	cache_replace(cache, entry, key, value);
-	return entry;
+	cache_replace(cache, place, key, value);
+	return place;
 }
 
 void cache_remove(struct cache *cache, uint64_t key)
 {
-	struct cache_entry *entry = cache_find(cache, key);
+	size_t place = cache_find(cache, key);
 
-	if (entry)
-		*entry = (struct cache_entry){0};
+	if (place != NO_PLACE)
+		cache_empty(cache, place);
+}
+
+uint64_t cache_key(const struct cache *cache, size_t place)
+{
+	return (uint64_t)(uint32_t)~cache->tags[place] << cache->set_bits |
+	       place / cache->geometry.ways;
 }

@@ -13,7 +13,7 @@ static const struct row {
 } rows[] = {
 	{"@(*movmsk*|mov[dq]|ptest|?(u)comis?|pextr?|extract*)", .latency = 3, .slots = 1},
 	{"@(mov*|lddqu|?(p)broadcast*|fld|fst?(p)|fxch)", .latency = 0, .slots = 1},
-	{"@(j!(mp)|zeroupper)", .latency = 1, .slots = 0}, /* a jump fuses with its comparison */
+	{"j!(mp)", .latency = 1, .slots = 0}, /* a jump fuses with its comparison */
 	{"@(call|leave|xchg|xadd|bswap)", .latency = 1, .slots = 2},
 	{"@(mul|mulx|sh[lr]d|pinsr?|ph@(add|sub)*)", .latency = 3, .slots = 2},
 	{"@(imul|popcnt|[lt]zcnt|bs[fr]|pdep|pext|crc32|perm*|insert[fi]128|psadbw|pmov[sz]x*)",

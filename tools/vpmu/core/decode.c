@@ -245,6 +245,10 @@ struct decoded decode(const struct uarch *uarch, const uint8_t *bytes, size_t si
 	if (instruction.meta.category == ZYDIS_CATEGORY_PREFETCH)
 		describe_prefetch(&decoded, &operands[0].mem);
 	if (instruction.attributes & REPEATED) {
+		decoded.is_plain_string =
+			uses.stores && instruction.meta.category == ZYDIS_CATEGORY_STRINGOP &&
+			!(instruction.attributes &
+			  (ZYDIS_ATTRIB_HAS_ADDRESSSIZE | ZYDIS_ATTRIB_HAS_SEGMENT));
 		decoded.slots = STRING_START_CYCLES * uarch->width;
 		return decoded;
 	}

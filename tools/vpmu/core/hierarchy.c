@@ -5,7 +5,6 @@
 
 #define SECOND_TLB_CYCLES 7
 #define WALK_CYCLES       8 /* besides the load of the last entry */
-#define LINES_IN_PAGE     64
 #define PAGE_SIZE         (4 * KIB)
 
 void package_init(struct package *package, const struct uarch *uarch, bool prefetches,
@@ -40,62 +39,52 @@ void hierarchy_free(struct hierarchy *hierarchy)
 	tlb_free(&hierarchy->tlb);
 }
 
-static void note_last_use(struct first_level *level, const struct shortcut *shortcut)
+void shortcut_drop(struct first_level *level, size_t place)
 {
-	uint64_t now = level->cache.clock;
+	struct shortcut *shortcut = &level->shortcuts[level->cache.values[place]];
 
-	if (shortcut->line)
-		level->cache.entries[shortcut->place].used = now - (uint32_t)(now - shortcut->used);
+	if (shortcut->place == place)
+		shortcut->line = 0;
 }
 
-static void replace_shortcut(struct first_level *level, struct shortcut *shortcut,
-			     struct shortcut value)
+/* Returns the line's place in L3. If it had to be brought there, `source` becomes memory. */
+__attribute__((noinline)) static size_t reach_l3(struct package *package, uint64_t line,
+						 enum source *source)
 {
-	note_last_use(level, shortcut);
-	*shortcut = value;
-}
+	struct cache *l3 = &package->l3;
+	size_t place = cache_use(l3, line);
 
-void shortcut_drop(struct first_level *level, const struct cache_entry *entry)
-{
-	struct shortcut *shortcut = &level->shortcuts[entry->value];
-
-	if (shortcut->place == entry - level->cache.entries)
-		replace_shortcut(level, shortcut, (struct shortcut){0});
-}
-
-static struct cache_entry *l1_victim(struct first_level *level, uint64_t line)
-{
-	const struct cache_entry *set = cache_set(&level->cache, line);
-
-	for (unsigned way = 0; way < level->cache.geometry.ways; way++)
-		note_last_use(level, &level->shortcuts[set[way].value]);
-	return cache_victim(&level->cache, line);
-}
-
-/* Returns the line's entry in L3. If it had to be brought there, `source` becomes memory. */
-static struct cache_entry *reach_l3(struct package *package, uint64_t line, enum source *source)
-{
-	struct cache_entry *entry = cache_use(&package->l3, line);
-
-	if (entry)
-		return entry;
+	if (place != NO_PLACE)
+		return place;
 	*source = SOURCE_MEMORY;
-	entry = cache_victim(&package->l3, line);
+	place = cache_victim(l3, line);
 	if (package->cpu_count > 1)
-		sharing_evict(package, entry);
-	cache_replace(&package->l3, entry, line, 0);
-	return entry;
+		sharing_evict(package, cache_key(l3, place), l3->values[place]);
+	cache_replace(l3, place, line, 0);
+	return place;
 }
 
 static enum source reach_l2(struct hierarchy *hierarchy, uint64_t line)
 {
 	enum source source = SOURCE_L3;
 
-	if (cache_use(&hierarchy->l2, line))
+	if (cache_use(&hierarchy->l2, line) != NO_PLACE)
 		return SOURCE_L2;
 	reach_l3(hierarchy->package, line, &source);
 	cache_insert(&hierarchy->l2, line, 0);
 	return source;
+}
+
+/* Drops the shortcuts to a page's lines, for each of which `lines` has a bit. */
+static void drop_page(struct first_level *level, uint64_t page, uint64_t lines)
+{
+	FOR_EACH_BIT(line, lines) {
+		uint64_t address = page + line * LINE_SIZE;
+		struct shortcut *shortcut = shortcut_of(level, address);
+
+		if (shortcut->line == address >> LINE_SHIFT)
+			shortcut->line = 0;
+	}
 }
 
 /* A shortcut skips the TLB, so it may last only as long as its page is there. */
@@ -105,13 +94,7 @@ static void note_page_use(struct hierarchy *hierarchy, const struct translation 
 	struct page_use *use = &hierarchy->page_uses[translation->place];
 
 	if (translation->missed) {
-		FOR_EACH_BIT(line, use->lines) {
-			uint64_t gone = use->page + line * LINE_SIZE;
-			struct shortcut *shortcut = shortcut_of(&hierarchy->data, gone);
-
-			if (shortcut->line == gone >> LINE_SHIFT)
-				replace_shortcut(&hierarchy->data, shortcut, (struct shortcut){0});
-		}
+		drop_page(&hierarchy->data, use->page, use->lines);
 		*use = (struct page_use){.page = align_down(address, PAGE_SIZE)};
 	}
 	if (!translation->huge)
@@ -172,10 +155,9 @@ static struct claim claim_line(struct hierarchy *hierarchy, struct access *acces
 	if (hierarchy->package->cpu_count == 1 || access->kind == ACCESS_FETCH)
 		return (struct claim){.exclusive = true};
 
-	struct cache_entry *entry =
-		reach_l3(hierarchy->package, access->physical >> LINE_SHIFT, &ignored);
+	size_t place = reach_l3(hierarchy->package, access->physical >> LINE_SHIFT, &ignored);
 	struct claim claim =
-		sharing_claim(hierarchy, entry, access->kind != ACCESS_LOAD, access->cycle);
+		sharing_claim(hierarchy, place, access->kind != ACCESS_LOAD, access->cycle);
 	if (claim.transferred)
 		access->source = SOURCE_OTHER_CPU;
 	return claim;
@@ -189,42 +171,38 @@ void hierarchy_access(struct hierarchy *hierarchy, struct access *access)
 
 	translate(hierarchy, access);
 	uint64_t line = access->physical >> LINE_SHIFT;
-	struct cache_entry *entry = cache_find(&level->cache, line);
-	access->source = entry ? SOURCE_L1 : reach_l2(hierarchy, line);
+	size_t place = cache_find(&level->cache, line);
+	bool missed = place == NO_PLACE;
+	access->source = missed ? reach_l2(hierarchy, line) : SOURCE_L1;
 	access->foreseen =
-		!entry && !fetches && hierarchy->package->prefetches &&
+		missed && !fetches && hierarchy->package->prefetches &&
 		prefetcher_foresaw(&hierarchy->prefetcher, access->instruction, access->address);
 	struct claim claim = claim_line(hierarchy, access);
 
-	if (!entry)
-		entry = l1_victim(level, line);
-	shortcut_drop(level, entry);
-	cache_replace(&level->cache, entry, line, (uint64_t)(shortcut - level->shortcuts));
-	access->place = (unsigned)(entry - level->cache.entries);
+	if (missed)
+		place = cache_victim(&level->cache, line);
+	shortcut_drop(level, place);
+	cache_replace(&level->cache, place, line, (uint64_t)(shortcut - level->shortcuts));
+	access->place = (unsigned)place;
 	if (!claim.contended)
-		replace_shortcut(level, shortcut,
-				 (struct shortcut){access->address >> LINE_SHIFT,
-						   (uint32_t)entry->used, (uint16_t)access->place,
-						   claim.exclusive});
+		*shortcut = (struct shortcut){access->address >> LINE_SHIFT, access->place,
+					      claim.exclusive};
 	count(hierarchy->events, access);
 }
 
-/* Drops the shortcuts that the lines from `first` on would have. */
-static void drop_shortcuts(struct hierarchy *hierarchy, uint64_t first, uint64_t lines)
+static void drop_shortcuts(struct hierarchy *hierarchy)
 {
 	struct first_level *levels[] = {&hierarchy->code, &hierarchy->data};
 
 	for (size_t level = 0; level < COUNT_OF(levels); level++)
-		for (uint64_t i = 0; i < lines; i++)
-			replace_shortcut(levels[level],
-					 shortcut_of(levels[level], first + i * LINE_SIZE),
-					 (struct shortcut){0});
+		for (size_t place = 0; place < cache_size(&levels[level]->cache); place++)
+			shortcut_drop(levels[level], place);
 }
 
 void hierarchy_flush_tlb(struct hierarchy *hierarchy, bool keep_global)
 {
 	tlb_flush(&hierarchy->tlb, keep_global);
-	drop_shortcuts(hierarchy, 0, BIT(SHORTCUT_BITS));
+	drop_shortcuts(hierarchy);
 }
 
 void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
@@ -232,9 +210,9 @@ void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address)
 	uint64_t page = align_down(address, PAGE_SIZE);
 
 	if (tlb_flush_page(&hierarchy->tlb, address))
-		drop_shortcuts(hierarchy, 0, BIT(SHORTCUT_BITS));
-	else
-		drop_shortcuts(hierarchy, page, LINES_IN_PAGE);
+		drop_shortcuts(hierarchy);
+	drop_page(&hierarchy->code, page, UINT64_MAX);
+	drop_page(&hierarchy->data, page, UINT64_MAX);
 }
 
 void hierarchy_flush_line(struct hierarchy *hierarchy, uint64_t address)
@@ -243,6 +221,6 @@ void hierarchy_flush_line(struct hierarchy *hierarchy, uint64_t address)
 		return;
 
 	uint64_t line = tlb_translate(&hierarchy->tlb, address, false).physical >> LINE_SHIFT;
-	sharing_evict(hierarchy->package, &(struct cache_entry){~line, .value = UINT64_MAX});
+	sharing_evict(hierarchy->package, line, UINT64_MAX);
 	cache_remove(&hierarchy->package->l3, line);
 }

@@ -11,7 +11,7 @@
 #include "tools/vpmu/core/prefetch.h"
 #include "tools/vpmu/core/tlb.h"
 
-#define SHORTCUT_BITS   10
+#define SHORTCUT_BITS   12
 #define HIERARCHIES_MAX 256
 #define CONTENDED_LINES 256
 
@@ -39,8 +39,7 @@ struct access {
 /* Almost every access hits L1. A shortcut finds its line there from the virtual address. */
 struct shortcut {
 	uint64_t line;
-	uint32_t used; /* the low half of the cache's clock; the entry's own `used` lags behind */
-	uint16_t place;
+	uint32_t place;
 	bool writable;
 };
 
@@ -99,9 +98,7 @@ void hierarchy_flush_page(struct hierarchy *hierarchy, uint64_t address);
 
 static inline struct shortcut *shortcut_of(struct first_level *level, uint64_t address)
 {
-	uint64_t line = address >> LINE_SHIFT;
-
-	return &level->shortcuts[(line + (line >> SHORTCUT_BITS)) % BIT(SHORTCUT_BITS)];
+	return &level->shortcuts[(address >> LINE_SHIFT) % BIT(SHORTCUT_BITS)];
 }
 
 /* Uses the line that holds all bytes from `first` to `last`, if a shortcut leads to it. */
@@ -112,9 +109,9 @@ static inline const struct shortcut *shortcut_use(struct first_level *level, uin
 
 	if (unlikely(shortcut->line != last >> LINE_SHIFT))
 		return NULL;
-	shortcut->used = (uint32_t)++level->cache.clock;
+	cache_touch(&level->cache, shortcut->place);
 	return shortcut;
 }
 
 /* Drops the shortcut to an entry of L1, if it has one. */
-void shortcut_drop(struct first_level *level, const struct cache_entry *entry);
+void shortcut_drop(struct first_level *level, size_t place);

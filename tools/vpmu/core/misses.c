@@ -30,8 +30,8 @@ static void fetch_line(struct pipeline *pipeline, uint64_t address)
 	pipeline_delay_issue(pipeline, as_slots(pipeline, cycles));
 }
 
-__attribute__((noinline)) void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first,
-						    uint64_t last)
+__attribute__((noinline, flatten)) void pipeline_fetch(struct pipeline *pipeline, uint64_t first,
+						       uint64_t last)
 {
 	for (uint64_t line = first >> LINE_SHIFT; line <= last >> LINE_SHIFT; line++)
 		if (!shortcut_use(&pipeline->hierarchy.code, line << LINE_SHIFT,
@@ -84,8 +84,8 @@ static void forget_old_store(struct pipeline *pipeline, uint64_t address)
 		pipeline->store_addresses[store] = 0;
 }
 
-struct completion pipeline_access(struct pipeline *pipeline, struct access *access,
-				  const uint8_t address[2])
+__attribute__((noinline, flatten)) struct completion
+pipeline_access(struct pipeline *pipeline, struct access *access, const uint8_t address[2])
 {
 	uint64_t hit = as_slots(pipeline, pipeline->uarch->latency[SOURCE_L1]);
 	uint64_t asked = max_u64(pipeline->issued,

@@ -57,7 +57,8 @@ struct decoded {
 	unsigned count;
 	unsigned slots; /* of the issue stage */
 	enum memory_use memory;
-	bool loads, stores; /* the stack too */
+	bool loads, stores;   /* the stack too */
+	bool is_plain_string; /* `rep movs` or `rep stos`, with 64-bit addresses and no segment */
 	enum tlb_effect tlb;
 	uint8_t decider;    /* the operand on which a branch depends */
 	uint8_t address[2]; /* the operands of the address in memory */

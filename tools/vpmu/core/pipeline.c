@@ -2,6 +2,7 @@
 #include "tools/vpmu/core/pipeline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct pipeline *pipeline_new(struct package *package, unsigned width)
 {
@@ -30,8 +31,8 @@ void pipeline_free(struct pipeline *pipeline)
 void pipeline_count(struct pipeline *pipeline)
 {
 	uint64_t *events = pipeline->events, width = pipeline->width;
-	uint64_t slots = pipeline_time(pipeline);
-	uint64_t retiring = pipeline->slots + pipeline->pending;
+	uint64_t slots = pipeline->retired;
+	uint64_t retiring = pipeline->slots;
 	uint64_t bad_speculation = pipeline->bad_speculation;
 	uint64_t front_end = pipeline->front_end;
 
@@ -49,21 +50,19 @@ void pipeline_count(struct pipeline *pipeline)
 
 void pipeline_drain(struct pipeline *pipeline, uint64_t time)
 {
-	pipeline_advance(pipeline);
 	pipeline->issued = pipeline->retired = max_u64(pipeline->retired, time);
 }
 
 void pipeline_delay_issue(struct pipeline *pipeline, uint64_t slots)
 {
 	pipeline->issued += slots;
-	if (pipeline->issued > pipeline_time(pipeline))
-		pipeline->retired = pipeline->issued - pipeline->pending;
+	pipeline_wait(pipeline, pipeline->issued);
 }
 
 /* Until the branch is resolved, the wrong path is issued, as far as the window has room. */
-__attribute__((noinline)) void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider)
+__attribute__((noinline)) void pipeline_mispredict(struct pipeline *pipeline, uint64_t resolved)
 {
-	uint64_t wait = max_u64(pipeline->issued, pipeline->ready[decider]) - pipeline->issued;
+	uint64_t wait = max_u64(pipeline->issued, resolved) - pipeline->issued;
 	uint64_t penalty = pipeline->cycles[pipeline->uarch->mispredict_penalty];
 
 	pipeline->bad_speculation += min_u64(wait, pipeline->window) + penalty;
@@ -73,16 +72,20 @@ __attribute__((noinline)) void pipeline_mispredict(struct pipeline *pipeline, ui
 uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
 			  const struct operation *end, unsigned slots)
 {
-	uint64_t time = pipeline->issued;
+	uint64_t ready[OPERAND_MEMORY + 1];
+	uint64_t last = pipeline->retired + slots;
 
-	/* An instruction's operations form a chain. Its place in memory is not known yet. */
+	/* The places in memory are not known yet, so one more operand stands for them all. */
+	memcpy(ready, pipeline->ready, sizeof(ready));
+	ready[OPERAND_NONE] = ready[OPERAND_MEMORY] = pipeline->issued;
 	for (; operation < end; operation++) {
-		time = max_u64(time, pipeline->ready[operation->inputs[0]]);
-		time = max_u64(time, pipeline->ready[operation->inputs[1]]);
-		if (operation->wide_input < OPERAND_MEMORY)
-			time = max_u64(time, pipeline->ready[operation->wide_input]);
-		time += pipeline->cycles[operation->latency];
+		uint64_t time = result_time(pipeline, operation, ready,
+					    min_u64(operation->wide_input, OPERAND_MEMORY));
+
+		ready[operation->result] = time;
+		if (operation->wide_result < OPERAND_MEMORY)
+			ready[operation->wide_result] = time;
+		last = max_u64(last, time);
 	}
-	return max_u64(max_u64(time, pipeline->completed),
-		       pipeline->retired + (pipeline->pending + slots));
+	return last;
 }

@@ -3,8 +3,8 @@
  *
  * Operations are issued in order, `width` in a cycle. Each one runs when its inputs are ready, and
  * they retire in order. Issue waits for a full window, for a mispredicted branch and for code that
- * missed L1I. Issue and retirement are worked out only at branches, so the result does not depend
- * on how an emulator cuts the code between them into blocks.
+ * missed L1I. Issue and retirement are worked out for a few instructions at once, which all count
+ * as issued with the first.
  *
  * Time is counted in issue slots, `width` to a cycle.
  */
@@ -23,11 +23,9 @@
 #define READY_STORES (READY_LINES + L1_LINES_MAX)
 
 struct pipeline {
-	uint64_t issued;    /* when the code after the last branch began to issue */
-	uint64_t retired;   /* when the last branch retired */
-	uint64_t completed; /* when every operation so far has its result */
-	uint64_t slots;     /* used up to the last branch */
-	uint64_t pending;   /* slots used since then */
+	uint64_t issued;  /* when the next instruction is issued */
+	uint64_t retired; /* when all instructions so far have retired */
+	uint64_t slots;   /* that they have used */
 	uint64_t window;
 	unsigned width;
 	uint64_t cycles[UINT8_MAX + 1]; /* as slots */
@@ -60,33 +58,28 @@ void pipeline_count(struct pipeline *pipeline);
 /* Lets everything retire, and issues nothing before `time`. */
 void pipeline_drain(struct pipeline *pipeline, uint64_t time);
 void pipeline_delay_issue(struct pipeline *pipeline, uint64_t slots);
-void pipeline_mispredict(struct pipeline *pipeline, uint8_t decider);
-/* When an instruction would retire if it were the next and hit L1. */
+/* The latest branch was mispredicted, and its outcome is known at `resolved`. */
+void pipeline_mispredict(struct pipeline *pipeline, uint64_t resolved);
+/* When some instructions would retire if they were the next and hit L1. */
 uint64_t pipeline_foresee(const struct pipeline *pipeline, const struct operation *operation,
 			  const struct operation *end, unsigned slots);
 
 /* From misses.c: the accesses for which there is no shortcut. */
-void pipeline_fetch_lines(struct pipeline *pipeline, uint64_t first, uint64_t last);
+void pipeline_fetch(struct pipeline *pipeline, uint64_t first, uint64_t last);
 /* Accesses one line, whose address comes from two operands. All earlier operations must have run.
  */
 struct completion pipeline_access(struct pipeline *pipeline, struct access *access,
 				  const uint8_t address[2]);
 
-/* When all that has run so far retires. */
-static inline uint64_t pipeline_time(const struct pipeline *pipeline)
-{
-	return max_u64(pipeline->retired + pipeline->pending, pipeline->completed);
-}
-
 static inline uint64_t pipeline_cycles(const struct pipeline *pipeline)
 {
-	return pipeline_time(pipeline) / pipeline->width;
+	return pipeline->retired / pipeline->width;
 }
 
 /* Keeps the latest instruction from retiring before `time`. */
 static inline void pipeline_wait(struct pipeline *pipeline, uint64_t time)
 {
-	pipeline->completed = max_u64(pipeline->completed, time);
+	pipeline->retired = max_u64(pipeline->retired, time);
 }
 
 /* Holds up both issue and retirement. */
@@ -96,76 +89,65 @@ static inline void pipeline_stall(struct pipeline *pipeline, uint64_t slots)
 	pipeline->retired += slots;
 }
 
-static inline void pipeline_run(struct pipeline *pipeline, const struct operation *operation,
-				const struct operation *end)
+static inline uint64_t result_time(const struct pipeline *pipeline,
+				   const struct operation *operation, const uint64_t *ready,
+				   size_t wide_input)
 {
-	uint64_t *ready = pipeline->ready, completed = pipeline->completed;
+	return max_u64(max_u64(ready[operation->inputs[0]], ready[operation->inputs[1]]),
+		       ready[wide_input]) +
+	       pipeline->cycles[operation->latency];
+}
+
+/* Issue waits for the instruction that is a whole window before the end of the latest `slots`. */
+static inline void fill_window(struct pipeline *pipeline, uint64_t slots)
+{
+	uint64_t end = pipeline->slots, *retired_at = pipeline->retired_at;
+
+	for (uint64_t slot = end - slots; slot < end; slot += WINDOW_GRAIN)
+		retired_at[slot / WINDOW_GRAIN % WINDOW_ENTRIES] = pipeline->retired;
+	pipeline->issued =
+		max_u64(pipeline->issued,
+			retired_at[(end - pipeline->window) / WINDOW_GRAIN % WINDOW_ENTRIES]);
+}
+
+/* Issues, runs and retires some instructions, which have these operations and take `slots`. */
+static inline void pipeline_run(struct pipeline *pipeline, const struct operation *operation,
+				const struct operation *end, uint64_t slots)
+{
+	uint64_t *ready = pipeline->ready, retired = pipeline->retired + slots;
 
 	ready[OPERAND_NONE] = pipeline->issued;
 	for (; operation < end; operation++) {
-		uint64_t time =
-			max_u64(max_u64(ready[operation->inputs[0]], ready[operation->inputs[1]]),
-				ready[pipeline->places[operation->wide_input]]) +
-			pipeline->cycles[operation->latency];
+		uint64_t time = result_time(pipeline, operation, ready,
+					    pipeline->places[operation->wide_input]);
 
 		ready[operation->result] = time;
 		ready[pipeline->places[operation->wide_result]] = time;
-		completed = max_u64(completed, time);
+		retired = max_u64(retired, time);
 	}
-	pipeline->completed = completed;
-}
-
-/* Issues and retires the pending slots. */
-static inline void pipeline_advance(struct pipeline *pipeline)
-{
-	uint64_t from = pipeline->slots, to = from + pipeline->pending;
-	uint64_t issued = pipeline->issued + pipeline->pending;
-	uint64_t retired = pipeline_time(pipeline);
-
-	do {
-		pipeline->retired_at[from / WINDOW_GRAIN % WINDOW_ENTRIES] = retired;
-		from += WINDOW_GRAIN;
-	} while (from < to);
-	pipeline->issued = max_u64(
-		issued,
-		pipeline->retired_at[(to - pipeline->window) / WINDOW_GRAIN % WINDOW_ENTRIES]);
 	pipeline->retired = retired;
-	pipeline->slots = to;
-	pipeline->pending = 0;
+	pipeline->issued += slots;
+	pipeline->slots += slots;
+	/* What retires sooner than this is gone before issue could fill the window behind it. */
+	if (unlikely(retired - pipeline->issued > pipeline->window))
+		fill_window(pipeline, slots);
 }
 
-/* The branch that ends at `next` has gone to `to`. Returns true if it was mispredicted. */
-static inline bool pipeline_predict(struct pipeline *pipeline, enum branch_kind kind, uint64_t next,
-				    uint64_t to)
+/* Fetches the code from `first` to `last`, its last byte, as far as shortcuts lead. */
+static inline bool pipeline_fetch_quickly(struct pipeline *pipeline, uint64_t first, uint64_t last)
 {
-	if (likely(!predictor_missed(&pipeline->predictor, kind, next, to)))
-		return false;
-	pipeline->events[EVENT_MISPREDICTS]++;
-	return true;
-}
-
-/* Ends the code up to a branch, whose outcome depends on `decider`. */
-static inline void pipeline_branch(struct pipeline *pipeline, bool mispredicted, uint8_t decider)
-{
-	pipeline_advance(pipeline);
-	if (unlikely(mispredicted))
-		pipeline_mispredict(pipeline, decider);
-}
-
-/* Fetches the code from `first` to `last`, which is its last byte. */
-static inline void pipeline_fetch(struct pipeline *pipeline, uint64_t first, uint64_t last)
-{
-	for (first = align_down(first, LINE_SIZE); first <= last; first += LINE_SIZE) {
-		if (!shortcut_use(&pipeline->hierarchy.code, first, first)) {
-			pipeline_fetch_lines(pipeline, first, last);
-			return;
-		}
+	for (first = align_down(first, LINE_SIZE);
+	     likely(shortcut_use(&pipeline->hierarchy.code, first, first));) {
+		first += LINE_SIZE;
+		if (first > last)
+			return true;
 	}
+	return false;
 }
 
 static inline size_t store_index(uint64_t address)
 {
-	return address * GOLDEN_RATIO >> (64 - STORE_BITS);
+	return (uint32_t)address * (uint32_t)(GOLDEN_RATIO >> 32) >> (32 - STORE_BITS);
 }
 
 /* A load waits for the last store to its address, or else for its line, at `place` in L1D. */

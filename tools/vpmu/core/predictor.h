@@ -33,33 +33,48 @@ struct predictor {
 void predictor_init(struct predictor *predictor, const struct uarch *uarch);
 void predictor_free(struct predictor *predictor);
 
-/* For predictor_missed() alone. */
+/* For predictor_judge() alone. */
 bool predictor_consult(struct predictor *predictor, struct prediction *base, uint64_t next,
 		       uint16_t outcome);
 
-/* Predicts the branch that ends at `next`, and learns that it went to `to`. */
-static inline bool predictor_missed(struct predictor *predictor, enum branch_kind kind,
-				    uint64_t next, uint64_t to)
-{
-	uint16_t outcome = (uint16_t)((to - next) * GOLDEN_RATIO >> 48);
-	bool known = kind == BRANCH_CALL || kind >= BRANCH_JUMP, missed = false;
+enum verdict {
+	VERDICT_STEADY, /* the predictor need not hear of this branch while it goes the same way */
+	VERDICT_RIGHT,
+	VERDICT_WRONG,
+};
 
-	if (kind == BRANCH_CALL || kind == BRANCH_INDIRECT_CALL)
+static inline void predictor_extend_paths(struct predictor *predictor, uint64_t next, uint64_t to)
+{
+	uint64_t footprint = (next ^ to << 7) * GOLDEN_RATIO >> 48;
+
+	predictor->near_path = predictor->near_path << 4 ^ footprint;
+	predictor->far_path = predictor->far_path << 1 ^ footprint;
+}
+
+/* Predicts the branch that ends at `next`, and learns that it went to `to`. */
+static inline enum verdict predictor_judge(struct predictor *predictor, enum branch_kind kind,
+					   uint64_t next, uint64_t to)
+{
+	bool known = kind == BRANCH_CALL || kind >= BRANCH_JUMP;
+	enum verdict verdict = VERDICT_STEADY;
+
+	if (kind == BRANCH_CALL || kind == BRANCH_INDIRECT_CALL) {
 		predictor->returns[++predictor->top % RETURN_STACK] = next;
-	else if (kind == BRANCH_RETURN)
+		verdict = VERDICT_RIGHT;
+	} else if (kind == BRANCH_RETURN) {
 		known = predictor->returns[predictor->top-- % RETURN_STACK] == to;
+		verdict = VERDICT_RIGHT;
+	}
 	if (!known) {
+		uint16_t outcome = (uint16_t)((to - next) * GOLDEN_RATIO >> 48);
 		struct prediction *base =
 			&predictor->base[(next ^ next >> BASE_BITS) % BIT(BASE_BITS)];
 
 		if (base->tag || base->outcome != outcome)
-			missed = predictor_consult(predictor, base, next, outcome);
+			verdict = predictor_consult(predictor, base, next, outcome) ? VERDICT_WRONG
+										    : VERDICT_RIGHT;
 	}
-	if (to != next) {
-		uint64_t footprint = (next ^ to << 7) * GOLDEN_RATIO >> 48;
-
-		predictor->near_path = predictor->near_path << 4 ^ footprint;
-		predictor->far_path = predictor->far_path << 1 ^ footprint;
-	}
-	return missed;
+	if (verdict != VERDICT_STEADY)
+		predictor_extend_paths(predictor, next, to);
+	return verdict;
 }

@@ -20,13 +20,13 @@
 
 static void take_from_l1(struct first_level *level, uint64_t line, bool leave_copy)
 {
-	struct cache_entry *entry = cache_find(&level->cache, line);
+	size_t place = cache_find(&level->cache, line);
 
-	if (!entry)
+	if (place == NO_PLACE)
 		return;
-	shortcut_drop(level, entry);
+	shortcut_drop(level, place);
 	if (!leave_copy)
-		*entry = (struct cache_entry){0};
+		cache_empty(&level->cache, place);
 }
 
 static void take_from(struct package *package, uint64_t holders, uint64_t line, bool leave_copy)
@@ -40,9 +40,9 @@ static void take_from(struct package *package, uint64_t holders, uint64_t line, 
 	}
 }
 
-void sharing_evict(struct package *package, const struct cache_entry *entry)
+void sharing_evict(struct package *package, uint64_t line, uint64_t holders)
 {
-	take_from(package, entry->value, cache_key(entry), false);
+	take_from(package, holders, line, false);
 }
 
 /* Returns true if the line has been taken away since this CPU's last access. */
@@ -64,25 +64,25 @@ static bool contend(struct contended_line *contended, const struct hierarchy *cp
 	return true;
 }
 
-struct claim sharing_claim(struct hierarchy *cpu, struct cache_entry *entry, bool writes,
-			   uint64_t cycle)
+struct claim sharing_claim(struct hierarchy *cpu, size_t place, bool writes, uint64_t cycle)
 {
 	struct package *package = cpu->package;
-	uint64_t line = cache_key(entry), self = BIT(cpu->index % HOLDER_BITS);
-	uint64_t others = entry->value & HOLDERS & ~self;
+	uint64_t *state = &package->l3.values[place];
+	uint64_t line = cache_key(&package->l3, place), self = BIT(cpu->index % HOLDER_BITS);
+	uint64_t others = *state & HOLDERS & ~self;
 	struct contended_line *contended =
 		&package->contended[(line * GOLDEN_RATIO >> 32) % CONTENDED_LINES];
-	struct claim claim = {.transferred = others && (writes || entry->value & MODIFIED)};
+	struct claim claim = {.transferred = others && (writes || *state & MODIFIED)};
 
 	if (claim.transferred) {
 		take_from(package, others, line, !writes);
-		if (entry->value & MOVED && contended->line != line)
+		if (*state & MOVED && contended->line != line)
 			*contended = (struct contended_line){.line = line, .user = cpu->index};
-		entry->value = MOVED | (writes ? 0 : others);
+		*state = MOVED | (writes ? 0 : others);
 	}
-	entry->value |= self | (writes ? MODIFIED : 0);
-	claim.exclusive = entry->value & MODIFIED;
-	claim.contended = entry->value & MOVED && contended->line == line;
+	*state |= self | (writes ? MODIFIED : 0);
+	claim.exclusive = *state & MODIFIED;
+	claim.contended = *state & MOVED && contended->line == line;
 	if (claim.contended)
 		claim.transferred |= contend(contended, cpu, writes, cycle);
 	return claim;

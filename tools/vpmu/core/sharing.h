@@ -10,7 +10,6 @@ struct claim {
 };
 
 /* Notes that `cpu` reads or writes the line of an entry of L3, at its time `cycle`. */
-struct claim sharing_claim(struct hierarchy *cpu, struct cache_entry *entry, bool writes,
-			   uint64_t cycle);
+struct claim sharing_claim(struct hierarchy *cpu, size_t place, bool writes, uint64_t cycle);
 /* Takes a line that is about to leave L3 from all CPUs. */
-void sharing_evict(struct package *package, const struct cache_entry *entry);
+void sharing_evict(struct package *package, uint64_t line, uint64_t holders);

@@ -11,6 +11,7 @@
 #define ENTRY_ADDRESS (BIT(52) - BIT(PAGE_SHIFT))
 
 #define KEY_HUGE BIT(60)
+#define NO_WALK  UINT64_MAX
 
 void tlb_init(struct tlb *tlb, const struct uarch *uarch, paging_fn *paging)
 {
@@ -34,11 +35,11 @@ static uint64_t key_of(uint64_t address, bool huge)
 	return huge ? address >> HUGE_SHIFT | KEY_HUGE : address >> PAGE_SHIFT;
 }
 
-static struct cache_entry *look_up(struct cache *cache, uint64_t address)
+ALWAYS_INLINE size_t look_up(struct cache *cache, uint64_t address)
 {
-	struct cache_entry *entry = cache_use(cache, key_of(address, false));
+	size_t place = cache_use(cache, key_of(address, false));
 
-	return entry ? entry : cache_use(cache, key_of(address, true));
+	return place != NO_PLACE ? place : cache_use(cache, key_of(address, true));
 }
 
 /* Returns the page's address with its present, huge and global bits, which is what a TLB holds. */
@@ -46,12 +47,14 @@ static uint64_t walk(struct tlb *tlb, uint64_t address, uint64_t *leaf_entry)
 {
 	struct paging paging = tlb->paging();
 
+	*leaf_entry = 0;
 	if (!paging.levels)
 		return align_down(address & ENTRY_ADDRESS, BIT(HUGE_SHIFT)) | ENTRY_HUGE |
 		       ENTRY_PRESENT;
 
-	const struct cache_entry *known = cache_use(&tlb->directories, address >> HUGE_SHIFT);
-	uint64_t entry = known ? known->value : paging.root;
+	size_t place = cache_use(&tlb->directories, address >> HUGE_SHIFT);
+	bool known = place != NO_PLACE;
+	uint64_t entry = known ? tlb->directories.values[place] : paging.root;
 	unsigned shift = PAGE_SHIFT + LEVEL_BITS * (known ? 1 : paging.levels);
 
 	do {
@@ -70,37 +73,56 @@ static uint64_t walk(struct tlb *tlb, uint64_t address, uint64_t *leaf_entry)
 	return page | align_down(address % BIT(shift), BIT(HUGE_SHIFT)) | ENTRY_HUGE;
 }
 
+/* Brings a page into the first level, and returns its place there. */
+__attribute__((noinline)) static size_t refill(struct tlb *tlb, struct cache *first,
+					       uint64_t address, uint64_t *leaf_entry)
+{
+	size_t place = look_up(&tlb->second, address);
+
+	if (place == NO_PLACE) {
+		uint64_t page = walk(tlb, address, leaf_entry);
+
+		place = cache_insert(&tlb->second, key_of(address, page & ENTRY_HUGE), page);
+	}
+	uint64_t page = tlb->second.values[place];
+	return cache_insert(first, key_of(address, page & ENTRY_HUGE), page);
+}
+
 struct translation tlb_translate(struct tlb *tlb, uint64_t address, bool is_code)
 {
 	struct cache *first = is_code ? &tlb->code : &tlb->data;
-	const struct cache_entry *near = look_up(first, address);
-	const struct cache_entry *entry = near ? near : look_up(&tlb->second, address);
-	struct translation result = {.missed = !near, .walked = !entry};
-	uint64_t page = entry ? entry->value : walk(tlb, address, &result.leaf_entry);
+	size_t place = look_up(first, address);
+	bool missed = place == NO_PLACE;
+	uint64_t leaf_entry = NO_WALK;
 
-	result.huge = page & ENTRY_HUGE;
-	if (!entry)
-		cache_insert(&tlb->second, key_of(address, result.huge), page);
-	if (!near)
-		near = cache_insert(first, key_of(address, result.huge), page);
-	result.place = (size_t)(near - first->entries);
-	result.physical =
-		(page & ENTRY_ADDRESS) | address % BIT(result.huge ? HUGE_SHIFT : PAGE_SHIFT);
-	return result;
+	if (missed)
+		place = refill(tlb, first, address, &leaf_entry);
+
+	uint64_t page = first->values[place];
+	bool huge = page & ENTRY_HUGE;
+	return (struct translation){
+		.physical = (page & ENTRY_ADDRESS) | address % BIT(huge ? HUGE_SHIFT : PAGE_SHIFT),
+		.place = place,
+		.huge = huge,
+		.missed = missed,
+		.walked = leaf_entry != NO_WALK,
+		.leaf_entry = leaf_entry,
+	};
 }
 
 bool tlb_is_mapped(struct tlb *tlb, uint64_t address)
 {
 	uint64_t leaf_entry;
 
-	return look_up(&tlb->second, address) || walk(tlb, address, &leaf_entry) & ENTRY_PRESENT;
+	return look_up(&tlb->second, address) != NO_PLACE ||
+	       walk(tlb, address, &leaf_entry) & ENTRY_PRESENT;
 }
 
 static void flush(struct cache *cache, bool keep_global)
 {
 	for (size_t i = 0; i < cache_size(cache); i++)
-		if (!keep_global || !(cache->entries[i].value & ENTRY_GLOBAL))
-			cache->entries[i] = (struct cache_entry){0};
+		if (!keep_global || !(cache->values[i] & ENTRY_GLOBAL))
+			cache_empty(cache, i);
 }
 
 void tlb_flush(struct tlb *tlb, bool keep_global)
@@ -117,7 +139,7 @@ bool tlb_flush_page(struct tlb *tlb, uint64_t address)
 	bool huge = false;
 
 	for (size_t i = 0; i < COUNT_OF(levels); i++) {
-		huge |= cache_find(levels[i], key_of(address, true)) != NULL;
+		huge |= cache_find(levels[i], key_of(address, true)) != NO_PLACE;
 		cache_remove(levels[i], key_of(address, true));
 		cache_remove(levels[i], key_of(address, false));
 	}

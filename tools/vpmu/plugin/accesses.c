@@ -3,12 +3,15 @@
 #include <dlfcn.h>
 
 #include "tools/vpmu/plugin/cpu.h"
+#include "tools/vpmu/plugin/overflow.h"
 
-#define STRING_BYTES_PER_CYCLE 32
-#define SLOW_STRING_CYCLES     2 /* for each element */
+#define SLOW_STRING_CYCLES 2 /* for each element */
 
-/* QEMU's description of an access. Asking QEMU for these fields would double a callback's cost. */
-#define INFO_SIZE(info)  BIT((info) >> 4 & 7)
+/*
+ * QEMU's description of an access. Asking QEMU for its fields would double a callback's cost. The
+ * size lies somewhere in the low byte, so a table has QEMU's answer for each value of that.
+ */
+#define INFO_SIZE(info)  sizes[(uint8_t)(info)]
 #define INFO_LOADS       BIT(16)
 #define LOADS_AND_STORES 3
 
@@ -18,6 +21,9 @@ void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *insn, qemu_access
 				      enum qemu_plugin_cb_flags flags, int directions, void *data);
 void *qemu_plugin_get_hwaddr(uint32_t info, uint64_t address);
 bool qemu_plugin_hwaddr_is_io(const void *hwaddr);
+unsigned qemu_plugin_mem_size_shift(uint32_t info);
+
+static uint8_t sizes[UINT8_MAX + 1];
 
 struct request {
 	size_t index;
@@ -50,7 +56,7 @@ static bool can_stop(const struct cpu *cpu, const struct request *request)
 /* The instruction cannot retire before `time`. If a counter overflows by then, this stops it. */
 static void stop_if_due(struct cpu *cpu, const struct request *request, uint64_t time)
 {
-	if (likely(!timing_overflows(&cpu->timing, time)))
+	if (likely(!overflow_is_due(&cpu->timing, time)))
 		return;
 	tracing_blame(cpu);
 	if (!can_stop(cpu, request))
@@ -174,7 +180,7 @@ static void lock(struct cpu *cpu, const struct request *request)
 	pipeline_drain(pipeline, 0);
 
 	uint64_t arrived = pipeline->ready[READY_LINES + access_slowly(cpu, request)];
-	uint64_t time = max_u64(arrived, pipeline_time(pipeline)) +
+	uint64_t time = max_u64(arrived, pipeline->retired) +
 			pipeline->cycles[pipeline->uarch->work[WORK_LOCKED] -
 					 pipeline->uarch->latency[SOURCE_L1]];
 	stop_if_due(cpu, request, time);
@@ -197,6 +203,7 @@ ALWAYS_INLINE void follow_string(const struct request *request, bool is_fast)
 static void on_fast_string(unsigned cpu_index, uint32_t info, uint64_t address, void *data)
 {
 	(void)cpu_index;
+	this_cpu->timing.rep = (struct rep_round){info, INFO_SIZE(info)};
 	follow_string(REQUEST(info & INFO_LOADS ? ACCESS_LOAD : ACCESS_STORE), true);
 }
 
@@ -229,7 +236,7 @@ static void on_any_access(unsigned cpu_index, uint32_t info, uint64_t address, v
 		.address = address,
 		.instruction = cpu->start + cpu->block->steps[request->index].offset,
 		.latency = pipeline->uarch->latency[SOURCE_L1]};
-	cpu->tracing.access_size = (unsigned)INFO_SIZE(info);
+	cpu->tracing.access_size = INFO_SIZE(info);
 	if (use == MEMORY_LOCKED)
 		lock(cpu, request);
 	else if (use != MEMORY_STACK)
@@ -263,6 +270,12 @@ static void before_prefetch(unsigned cpu_index, void *data)
 		return;
 	timing_catch_up(cpu, (size_t)data);
 	pipeline_wait(pipeline, pipeline_access(pipeline, &access, step->address).started);
+}
+
+void accesses_attach(void)
+{
+	for (uint32_t info = 0; info < COUNT_OF(sizes); info++)
+		sizes[info] = (uint8_t)BIT(qemu_plugin_mem_size_shift(info));
 }
 
 void accesses_instrument(struct qemu_plugin_insn *insn, const struct block *block, size_t index)

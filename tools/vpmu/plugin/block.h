@@ -10,7 +10,7 @@ struct step {
 	uint16_t operations;
 	uint32_t slots;
 	uint8_t memory; /* an enum memory_use */
-	bool loads, stores;
+	bool loads, stores, is_plain_string;
 	uint8_t address[2];
 	uint8_t scale; /* this and the next are for a prefetch */
 	int32_t displacement;
@@ -21,16 +21,18 @@ struct step {
 
 /* Straight-line code: only the last instruction can be a branch, repeat or flush the TLB. */
 struct block {
-	struct block *older;
-	struct step *steps;
 	uint16_t instructions, branches;
 	uint16_t ending;     /* a bit for the class of the last instruction */
 	uint16_t last, size; /* the offsets of the last instruction and of the end */
 	/* The rest is for the modelled core. */
 	uint16_t operation_count;
 	uint32_t slots;
-	uint32_t longest; /* the most time that it can take if it hits L1, in slots */
-	uint8_t decider, tlb;
+	uint32_t longest;    /* the most time that it can take if it hits L1, in slots */
+	uint8_t deciders[2]; /* the operands on which its branch depends */
+	bool inherits_flags; /* that branch tests the flags of an earlier block */
+	uint8_t tlb;
+	uint64_t usual_target; /* while its branch is steady, and 0 otherwise */
+	struct step *steps;
 	struct operation operations[];
 };
 

@@ -101,6 +101,7 @@ void clock_enter(struct cpu *cpu)
 	if (clock_count > 1)
 		limit = earlier(limit, machine_time + SLICE_CYCLES);
 	running = cpu;
+	tcg_extend_budget((unsigned)(cpu - cpus));
 	cpu->timing.attention = 0; /* so that its next block learns of the new limit */
 	if (limit > time_of(cpu))
 		clock_slice_end = (uint64_t)(limit - clocks[cpu - cpus].halted);

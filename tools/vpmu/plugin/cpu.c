@@ -1,6 +1,8 @@
 /* Charges each translated block's events to the emulated PMU. cpu.h explains the method. */
 #include "tools/vpmu/plugin/cpu.h"
 
+#include "tools/vpmu/plugin/overflow.h"
+
 struct cpu cpus[CPUS_MAX];
 _Thread_local struct cpu *this_cpu __attribute__((tls_model("initial-exec")));
 
@@ -9,7 +11,7 @@ _Thread_local struct cpu *this_cpu __attribute__((tls_model("initial-exec")));
  * has run if the CPU is next seen elsewhere. This also catches an access to a device, which QEMU
  * runs a second time, alone and without callbacks.
  */
-static const struct block undecided = {
+static struct block undecided = {
 	.steps = &(struct step){0}, .instructions = 1, .ending = ENDS_OPEN, .size = 1, .slots = 1};
 
 void cpu_resume(struct cpu *cpu)
@@ -32,7 +34,7 @@ void cpu_report(struct cpu *cpu, int64_t begun)
 	}
 	cpu->allowed[EVENT_INSTRUCTIONS] -= begun;
 	if (cpu->timing.pipeline)
-		timing_report(&cpu->timing, events);
+		overflow_report(&cpu->timing, events);
 	pmu_count(&cpu->pmu, cpu->ring, events);
 }
 
@@ -46,9 +48,9 @@ void cpu_allow(struct cpu *cpu, int64_t begun)
 	cpu->left[EVENT_INSTRUCTIONS] += begun; /* they are charged again with their block */
 	cpu->watched = pmu_watched_branches(&cpu->pmu, cpu->ring) | ENDS_OPEN | ENDS_WITH_REPLY;
 	if (cpu->timing.pipeline) {
-		timing_allow(&cpu->timing, room);
+		overflow_allow(&cpu->timing, room);
 		cpu->timing.counts_frequent = pmu_counted_events(&cpu->pmu) & FREQUENT_EVENTS;
-		cpu->watched |= timing_watched_endings(&cpu->timing);
+		cpu->watched |= overflow_watched_endings(&cpu->timing);
 	}
 	tracing_allow(cpu);
 }
@@ -105,8 +107,7 @@ bool cpu_finish_block(struct cpu *cpu)
 	} else {
 		bool mispredicted = cpu->timing.pipeline && timing_finish_block(cpu);
 
-		cpu->left[EVENT_INSTRUCTIONS] -= block->instructions;
-		cpu->left[EVENT_BRANCHES] -= block->branches;
+		cpu_charge_whole(cpu);
 		if (unlikely(cpu->tracing.is_on))
 			tracing_retire(cpu, block->instructions);
 		taken = (ending & ALL_BRANCHES) && follow_branch(cpu, block, mispredicted);
@@ -169,8 +170,8 @@ __attribute__((noinline)) void cpu_renew_allowance(struct cpu *cpu, const struct
 		tcg_raise(cpu->state, VECTOR_PLUGIN, host_address);
 }
 
-__attribute__((noinline, flatten)) static void
-enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
+__attribute__((noinline, flatten)) static void enter_with_care(struct cpu *cpu, struct block *block,
+							       void *host_address)
 {
 	cpu_finish_block(cpu);
 	if (unlikely(!cpu_may_run(cpu, block)))
@@ -178,18 +179,19 @@ enter_with_care(struct cpu *cpu, const struct block *block, void *host_address)
 	cpu->block = block;
 }
 
-bool cpu_charge_quickly(struct cpu *cpu)
+void cpu_charge_whole(struct cpu *cpu)
+{
+	cpu->left[EVENT_INSTRUCTIONS] -= cpu->block->instructions;
+	cpu->left[EVENT_BRANCHES] -= cpu->block->branches;
+}
+
+bool cpu_is_usual(const struct cpu *cpu)
 {
 	const struct block *block = cpu->block;
-	int64_t instructions = cpu->left[EVENT_INSTRUCTIONS] - block->instructions;
-	int64_t branches = cpu->left[EVENT_BRANCHES] - block->branches;
 
-	if (unlikely((block->ending & cpu->watched) || instructions < INSTRUCTIONS_MAX ||
-		     branches <= 0 || cpu->ring != x86_ring(cpu->state)))
-		return false;
-	cpu->left[EVENT_INSTRUCTIONS] = instructions;
-	cpu->left[EVENT_BRANCHES] = branches;
-	return true;
+	return !(block->ending & cpu->watched) &&
+	       cpu->left[EVENT_INSTRUCTIONS] - block->instructions >= INSTRUCTIONS_MAX &&
+	       cpu->left[EVENT_BRANCHES] - block->branches > 0 && cpu->ring == x86_ring(cpu->state);
 }
 
 /*
@@ -202,10 +204,11 @@ __attribute__((flatten)) void cpu_enter_block(unsigned cpu_index, void *data)
 
 	(void)cpu_index;
 	__builtin_prefetch(&((const struct block *)data)->instructions);
-	if (unlikely(!cpu_charge_quickly(cpu))) {
+	if (unlikely(!cpu_is_usual(cpu))) {
 		enter_with_care(cpu, data, __builtin_return_address(0));
 		return;
 	}
+	cpu_charge_whole(cpu);
 	cpu->block = data;
 	cpu->start = cpu->state->rip;
 }

@@ -21,9 +21,9 @@
 
 struct cpu {
 	struct x86_state *state;
-	const struct block *block; /* begun and not yet charged */
-	uint64_t start;            /* its address */
-	unsigned watched;          /* the endings that need more than a charge */
+	struct block *block; /* begun and not yet charged */
+	uint64_t start;      /* its address */
+	unsigned watched;    /* the endings that need more than a charge */
 	enum ring ring;
 	int64_t left[ARCHITECTURAL_EVENTS], allowed[ARCHITECTURAL_EVENTS];
 	struct timing timing;
@@ -67,8 +67,10 @@ void cpu_interrupted(struct cpu *cpu, uint64_t from, enum ring from_ring, bool b
  */
 void cpu_report(struct cpu *cpu, int64_t begun);
 void cpu_allow(struct cpu *cpu, int64_t begun);
-/* Counts the current block's instructions and branch, unless more than that may be needed. */
-bool cpu_charge_quickly(struct cpu *cpu);
+/* Counts the current block's instructions and branch. */
+void cpu_charge_whole(struct cpu *cpu);
+/* Whether the current block needs only that, and leaves room in the allowance for any other. */
+bool cpu_is_usual(const struct cpu *cpu);
 /* Whether the block fits the allowance of architectural events, in the ring that it was made for.
  */
 bool cpu_may_run(const struct cpu *cpu, const struct block *block);

@@ -26,12 +26,15 @@ IMPORT uint32_t x86_ldl_phys(void *cpu, uint64_t address);
 IMPORT void x86_stl_phys(void *cpu, uint64_t address, uint32_t value);
 IMPORT int cpu_memory_rw_debug(void *cpu, uint64_t address, void *bytes, size_t size, bool write);
 IMPORT uint64_t cpu_get_tsc(void *env);
+IMPORT void *probe_access(void *env, uint64_t address, int size, int is_store, int mmu_index,
+			  uintptr_t host_address);
 IMPORT uint32_t curr_cflags(void *cpu);
 /* The switch behind the monitor's "one-insn-per-tb", by its old name and its new one. */
 IMPORT int singlestep;
 IMPORT bool one_insn_per_tb;
 
 #define BLOCK_LIMIT_BITS 0x1ff /* of curr_cflags: the most instructions in a block, or 0 */
+#define INFO_MMU_INDEX   0xf
 #define LVT_AT_RESET     0x10000
 
 /* The CPU class's table of emulator operations, TCGCPUOps, is no longer than this. */
@@ -74,6 +77,7 @@ static const char *missing_export(void)
 		EXPORT(cpu_x86_cpuid),        EXPORT(x86_ldl_phys),
 		EXPORT(x86_stl_phys),         EXPORT(curr_cflags),
 		EXPORT(cpu_memory_rw_debug),  EXPORT(cpu_get_tsc),
+		EXPORT(probe_access),
 	};
 
 	for (size_t i = 0; i < COUNT_OF(exports); i++)
@@ -313,4 +317,11 @@ bool tcg_access_linear(struct x86_state *state, uint64_t address, void *bytes, s
 uint64_t tcg_tsc(struct x86_state *state)
 {
 	return cpu_get_tsc(x86_registers(state));
+}
+
+void *tcg_host_address(struct x86_state *state, uint64_t address, size_t size, uint32_t info,
+		       bool write)
+{
+	return probe_access(x86_registers(state), address, (int)size, write,
+			    (int)(info & INFO_MMU_INDEX), 0);
 }

@@ -15,6 +15,9 @@ enum {
 	X86_RDX,
 	X86_RBX,
 	X86_RSP,
+	X86_RBP,
+	X86_RSI,
+	X86_RDI,
 };
 
 enum {
@@ -39,7 +42,9 @@ enum {
  * one. */
 struct x86_state {
 	uint64_t rip, rflags;
-	uint64_t lazy_flags[4];
+	uint64_t lazy_flags[3];
+	uint32_t lazy_operation;
+	int32_t direction; /* of string instructions: 1 or -1 */
 	uint32_t hidden_flags, more_hidden_flags;
 	struct {
 		uint32_t selector;
@@ -54,6 +59,11 @@ uint64_t *x86_registers(struct x86_state *state);
 static inline enum ring x86_ring(const struct x86_state *state)
 {
 	return state->hidden_flags & 3 ? RING_USER : RING_KERNEL;
+}
+
+static inline bool x86_in_64_bit_code(const struct x86_state *state)
+{
+	return state->hidden_flags & BIT(15);
 }
 
 static inline bool x86_in_guest(const struct x86_state *state)
@@ -106,3 +116,10 @@ void tcg_write32(struct x86_state *state, uint64_t address, uint32_t value);
 bool tcg_access_linear(struct x86_state *state, uint64_t address, void *bytes, size_t size,
 		       bool write);
 uint64_t tcg_tsc(struct x86_state *state);
+
+/*
+ * Where the host keeps some bytes of one page, or NULL if they belong to a device. `info` is QEMU's
+ * description of an access with the same rights. For use before a block, which it ends on a fault.
+ */
+void *tcg_host_address(struct x86_state *state, uint64_t address, size_t size, uint32_t info,
+		       bool write);

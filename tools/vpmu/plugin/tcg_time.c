@@ -80,3 +80,23 @@ void tcg_end_slice(unsigned cpu_index)
 {
 	cpu_exit(cpu_at(cpu_index));
 }
+
+/* The budget is followed by the part of it that the CPU's 16-bit counter does not hold yet. */
+static size_t find_budget(const int64_t *cpu)
+{
+	for (size_t i = 1; i + 1 < malloc_usable_size((void *)cpu) / sizeof(*cpu); i++)
+		if (cpu[i + 1] > 0 && cpu[i + 1] < INT32_MAX && cpu[i] == cpu[i + 1] + UINT16_MAX)
+			return i;
+	return 0;
+}
+
+void tcg_extend_budget(unsigned cpu_index)
+{
+	static size_t budget;
+	int64_t *cpu = cpu_at(cpu_index);
+
+	if (!budget)
+		budget = find_budget(cpu);
+	for (size_t i = budget; budget && i <= budget + 1; i++)
+		cpu[i] += INT64_MAX / 2;
+}

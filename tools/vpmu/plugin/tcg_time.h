@@ -23,3 +23,10 @@ bool tcg_all_idle(void);
 /* Makes QEMU leave this CPU before its next block, run the timers that are due, and try the next.
  */
 void tcg_end_slice(unsigned cpu_index);
+
+/*
+ * QEMU gives a CPU a budget of instructions, by its own idea of when the next timer is due, and
+ * cuts the block in which that runs out. This lets the CPU that is about to run go on until its
+ * slice ends.
+ */
+void tcg_extend_budget(unsigned cpu_index);
