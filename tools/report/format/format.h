@@ -31,6 +31,8 @@ struct report {
 #define FORMAT_NO_FUNCTIONS 0x200U /* has no names, or names that its readers dictate */
 #define FORMAT_NO_FILES     0x400U /* opens no binary */
 
+#define FORMAT_TIMES 0x800U /* needs the time of each sample, but not its addresses */
+
 struct format {
 	const char *name;
 	void (*write)(const struct report *report);

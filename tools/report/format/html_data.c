@@ -22,8 +22,8 @@ struct cell {
 
 struct page_slice {
 	uint32_t event, thread, step;
-	struct intern cell_keys;
 	struct cell *cells;
+	size_t merged; /* how many cells it had when they were last merged */
 };
 
 struct tallies {
@@ -36,6 +36,8 @@ struct tallies {
 	char *chains;
 	uint32_t chain_count;
 	struct page_slice *slices;
+	uint32_t last_slice;
+	uint32_t *cell_of_chain; /* a guess, for merge_cells */
 };
 
 static void pack(char **text, uint64_t number)
@@ -94,15 +96,35 @@ static uint32_t find_chain(struct tallies *tallies, const struct stack *stack)
 static struct page_slice *find_slice(struct tallies *tallies, const struct visit *visit)
 {
 	size_t origin = (size_t)(visit->origin - tallies->report->profile->origins);
-	uint64_t step = (visit->nanoseconds - tallies->steps.start) / tallies->steps.step;
+	struct page_slice *last = tallies->slices ? &tallies->slices[tallies->last_slice] : NULL;
+	uint64_t step = timeline_index(&tallies->steps, last ? last->step : 0, visit->nanoseconds);
 	uint32_t key[] = {visit->stack->event, tallies->origin_threads[origin],
 			  (uint32_t)min_u64(step, tallies->steps.count - 1)};
-	uint32_t index = intern(&tallies->slice_keys, key, sizeof(key));
 
-	if (index == arrlenu(tallies->slices))
+	if (last && last->event == key[0] && last->thread == key[1] && last->step == key[2])
+		return last;
+	tallies->last_slice = intern(&tallies->slice_keys, key, sizeof(key));
+	if (tallies->last_slice == arrlenu(tallies->slices))
 		arrput(tallies->slices,
 		       ((struct page_slice){.event = key[0], .thread = key[1], .step = key[2]}));
-	return &tallies->slices[index];
+	return &tallies->slices[tallies->last_slice];
+}
+
+/* Leaves one cell for each chain, in the order in which the chains first came. */
+static void merge_cells(uint32_t *cell_of_chain, struct page_slice *slice)
+{
+	uint32_t count = 0;
+
+	ARRAY_FOREACH(cell, slice->cells) {
+		uint32_t *index = &cell_of_chain[cell->chain];
+
+		if (*index < count && slice->cells[*index].chain == cell->chain)
+			tally_add(&slice->cells[*index].tally, cell->tally);
+		else
+			slice->cells[ *index = count++] = *cell;
+	}
+	arrsetlen(slice->cells, count);
+	slice->merged = count;
 }
 
 static void add_sample(void *context, const struct visit *visit)
@@ -113,11 +135,10 @@ static void add_sample(void *context, const struct visit *visit)
 	if (chain == NO_INDEX)
 		return;
 	struct page_slice *slice = find_slice(tallies, visit);
-	uint32_t index = intern(&slice->cell_keys, &chain, sizeof(chain));
 
-	if (index == arrlenu(slice->cells))
-		arrput(slice->cells, (struct cell){.chain = chain});
-	tally_add(&slice->cells[index].tally, (struct tally){1, visit->period});
+	arrput(slice->cells, ((struct cell){chain, {1, visit->period}}));
+	if (arrlenu(slice->cells) > 2 * slice->merged)
+		merge_cells(tallies->cell_of_chain, slice);
 }
 
 /* A cell's weight is packed as its excess over the slice's least period, which is mostly 0. */
@@ -136,7 +157,6 @@ static void pack_slice(char **text, struct page_slice *slice)
 		pack(text, cell->tally.weight - cell->tally.samples * period);
 	}
 	arrfree(slice->cells);
-	intern_free(&slice->cell_keys);
 }
 
 static json_t *slices_json(struct tallies *tallies)
@@ -153,9 +173,13 @@ static json_t *slices_json(struct tallies *tallies)
 
 		arrput(tallies->stack_chains, is_shown ? find_chain(tallies, stack) : NO_INDEX);
 	}
+	tallies->cell_of_chain = allocate(tallies->chain_count, sizeof(uint32_t));
 	profile_replay(profile, add_sample, tallies);
-	ARRAY_FOREACH(slice, tallies->slices)
+	ARRAY_FOREACH(slice, tallies->slices) {
+		merge_cells(tallies->cell_of_chain, slice);
 		pack_slice(&text, slice);
+	}
+	free(tallies->cell_of_chain);
 	arrfree(tallies->slices);
 	arrfree(tallies->origin_threads);
 	arrfree(tallies->stack_chains);

@@ -198,6 +198,8 @@ struct profile *profile_load(const char *path, const struct profile_options *opt
 	struct profile *profile = profile_new(options);
 	struct reader *reader = profile->state->reader = reader_open(path);
 
+	if (options->times_only)
+		order_start(&profile->state->order);
 	reader_read_batches(reader, add_batch, profile);
 	if (reader_damage(reader)) {
 		profile->run.damage = intern_text(reader_damage(reader));
@@ -214,6 +216,10 @@ void profile_replay(struct profile *profile, visitor *visit, void *context)
 {
 	struct profile_state *state = profile->state;
 
+	if (state->order.samples) {
+		order_replay(&state->order, profile, visit, context);
+		return;
+	}
 	processes_forget(profile);
 	arrfree(state->counters);
 	intern_free(&state->counter_keys);
@@ -282,6 +288,7 @@ static void free_state(struct profile_state *state)
 	arrfree(state->counters);
 	arrfree(state->processes);
 	arrfree(state->threads);
+	order_free(&state->order);
 	free(state->chains.entries);
 	free(state->branch_cache);
 	free(state);

@@ -113,6 +113,7 @@ ALWAYS_INLINE void add_sample(struct profile *profile, struct streak *streak,
 		visit_sample(profile, cached, chain_of(state, record), streak->period);
 	} else {
 		tally_add(&profile->stacks[cached.stack].tally, (struct tally){1, streak->period});
+		order_add(&state->order, cached, tsc, streak->period);
 		streak->kept++;
 		streak->first_tsc = min_u64(streak->first_tsc, tsc);
 		streak->last_tsc = max_u64(streak->last_tsc, tsc);

@@ -3,6 +3,7 @@
 
 #include "common/mapping.h"
 #include "tools/report/profile/chain_cache.h"
+#include "tools/report/profile/order.h"
 #include "tools/report/profile/profile.h"
 
 /* One PMC id on one CPU, or on all CPUs (NOTE_ALL). */
@@ -44,6 +45,7 @@ struct profile_state {
 	} last_key;
 	uint32_t last_origin;
 
+	struct order order;
 	struct chain_cache chains;
 	struct cached_branch *branch_cache;
 

@@ -6,6 +6,7 @@ struct slicer {
 	uint32_t event;
 	struct timeline timeline;
 	uint64_t *weights; /* for each slice, of each function */
+	size_t last;
 };
 
 static uint64_t round_step(uint64_t least)
@@ -20,7 +21,7 @@ static uint64_t round_step(uint64_t least)
 static void add_sample(void *context, const struct visit *visit)
 {
 	struct slicer *slicer = context;
-	size_t index = (visit->nanoseconds - slicer->timeline.start) / slicer->timeline.step;
+	size_t index = timeline_index(&slicer->timeline, slicer->last, visit->nanoseconds);
 	uint32_t function = slicer->profile->paths[visit->stack->path].functions[0];
 
 	if (visit->stack->event != slicer->event || index >= slicer->timeline.count)
@@ -28,6 +29,7 @@ static void add_sample(void *context, const struct visit *visit)
 	struct slice *slice = &slicer->timeline.slices[index];
 	uint64_t *weight = &slicer->weights[index * arrlenu(slicer->profile->functions) + function];
 
+	slicer->last = index;
 	tally_add(&slice->tally, (struct tally){1, visit->period});
 	*weight += visit->period;
 	if (*weight > slice->hottest_weight) {
@@ -54,7 +56,7 @@ struct timeline timeline_steps(const struct profile *profile, uint32_t event, si
 
 struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most)
 {
-	struct slicer slicer = {profile, event, timeline_steps(profile, event, most), NULL};
+	struct slicer slicer = {profile, event, timeline_steps(profile, event, most), NULL, 0};
 	struct timeline *timeline = &slicer.timeline;
 
 	if (!timeline->count)

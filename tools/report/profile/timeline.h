@@ -20,3 +20,12 @@ struct timeline timeline_steps(const struct profile *profile, uint32_t event, si
 
 /* Reads the file again, to fill the slices of those steps. */
 struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most);
+
+/* The step that holds a time. A right `guess`, such as the last answer, saves a division. */
+static inline size_t timeline_index(const struct timeline *timeline, size_t guess,
+				    uint64_t nanoseconds)
+{
+	uint64_t since = nanoseconds - timeline->start;
+
+	return since - guess * timeline->step < timeline->step ? guess : since / timeline->step;
+}
