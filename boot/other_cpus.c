@@ -26,11 +26,13 @@ bool boot_start_cpu(const struct boot_information *boot, uint32_t apic_id, struc
 		    void *stack_top, const _Atomic bool *running)
 {
 	uint32_t startup = APIC_STARTUP | (uint32_t)(boot->low_page / PAGE_SIZE);
+	size_t size = (uint64_t)boot_cpu_start_end - (uint64_t)boot_cpu_start;
 
 	if (!boot->low_page)
 		return false;
-	memcpy(to_virtual(boot->low_page), boot_cpu_start,
-	       (uint64_t)boot_cpu_start_end - (uint64_t)boot_cpu_start);
+	/* Writing to code again would make an emulator drop it, and then search every CPU's TLB. */
+	if (memcmp(to_virtual(boot->low_page), boot_cpu_start, size) != 0)
+		memcpy(to_virtual(boot->low_page), boot_cpu_start, size);
 	boot_next_cpu.cpu = cpu;
 	boot_next_cpu.stack_top = stack_top;
 	apic_send(apic_id, APIC_INIT);

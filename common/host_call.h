@@ -11,7 +11,7 @@
 #define HOST_DOORBELL    0xe9 /* an I/O port */
 #define HOST_NAME_SIZE   256
 #define HOST_INPUT_SIZE  (64 * KIB)
-#define HOST_OUTPUT_SIZE (64 * KIB)
+#define HOST_OUTPUT_SIZE (256 * KIB)
 
 /* The host numbers the files that it serves. No file has the number 0. */
 #define HOST_ROOT       1

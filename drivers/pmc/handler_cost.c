@@ -6,11 +6,11 @@
 #include "arch/x86/tsc.h"
 #include "drivers/pmc/counters.h"
 
-#define TRIAL_NMIS   5
-#define TRIAL_PERIOD BIT(23) /* a cost this high still fits beside the longest period */
-#define WHOLE_WRAP   BIT(63) /* starts a counter at 0, so that it seems to have overflowed */
-#define DELIVERY_NS  2000
-#define TIMEOUT_NS   50000000
+#define TRIAL_NMIS     5
+#define TRIAL_PERIOD   BIT(23) /* a cost this high still fits beside the longest period */
+#define WHOLE_WRAP     BIT(63) /* starts a counter at 0, so that it seems to have overflowed */
+#define DELIVERY_SPINS 4000    /* long enough for the APIC to have latched the next NMI */
+#define TIMEOUT_NS     50000000
 
 static bool is_affected(const struct pmc *pmc, const struct pmc_counter *counter)
 {
@@ -46,7 +46,8 @@ static __attribute__((noinline)) uint32_t continue_trial(struct pmc *pmc)
 			note_cost(pmc, counter);
 	if (++pmc->trial_nmis < TRIAL_NMIS) {
 		apic_send(apic_id(), APIC_NMI);
-		tsc_delay(DELIVERY_NS);
+		for (unsigned i = 0; i < DELIVERY_SPINS; i++)
+			compiler_barrier();
 	}
 	return PMC_EXPECTED;
 }
