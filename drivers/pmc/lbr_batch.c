@@ -1,10 +1,10 @@
-/* Reads Intel's LBR in batches that leave no branch out. */
+/* Reads the LBR in batches that leave no branch out. */
 #include "drivers/pmc/lbr_batch.h"
 
 #include "arch/x86/instructions.h"
 #include "drivers/pmc/lbr.h"
 
-#define BRANCHES_RETIRED 0xc4 /* an architectural event */
+#define BRANCHES_RETIRED 0xc4 /* all of them on Intel, and the taken ones on AMD */
 #define MIN_DEPTH        16
 
 /* One entry is for the return to the program, one for an NMI, and one tells full from empty. */
@@ -21,13 +21,18 @@ static uint64_t period(const struct pmc *pmc)
 
 static bool is_legacy(const struct pmc *pmc)
 {
-	return pmc->caps.lbr.kind != LBR_KIND_ARCHITECTURAL;
+	return pmc->caps.lbr.kind == LBR_KIND_LEGACY;
 }
 
-static void arm(const struct lbr_batch *batch, uint64_t branches)
+static bool is_amd(const struct pmc *pmc)
+{
+	return pmc->caps.lbr.kind == LBR_KIND_AMD_V2;
+}
+
+static void arm(const struct pmc *pmc, const struct lbr_batch *batch, uint64_t branches)
 {
 	wrmsr(batch->count_msr, -branches & batch->count_mask);
-	wrmsr(IA32_PERF_GLOBAL_OVF_CTRL, BIT(batch->number));
+	wrmsr(pmc->caps.registers.clear, BIT(batch->number));
 	apic_write(APIC_LVTPC, VECTOR_BRANCHES);
 }
 
@@ -37,8 +42,10 @@ static void select_ring(const struct pmc *pmc, const struct lbr_batch *batch, ui
 	      BRANCHES_RETIRED | ring | SELECT_INT | pmc->caps.registers.enable);
 }
 
-/* Starts the counter, and returns the rounds that a loop of two branches ran undisturbed. */
-static uint64_t rounds_until_interrupt(uint64_t control, const uint64_t *interrupts)
+/* Starts the counter, and returns the rounds that a loop ran undisturbed. A round has two branches,
+ * and one is taken. */
+static uint64_t rounds_until_interrupt(const struct pmc *pmc, uint64_t control,
+				       const uint64_t *interrupts)
 {
 	uint64_t left = TRIAL_LIMIT;
 
@@ -47,7 +54,7 @@ static uint64_t rounds_until_interrupt(uint64_t control, const uint64_t *interru
 		"1: cmp %[before], %[now]; jne 2f; dec %[left]; jnz 1b\n"
 		"2: cli"
 		: [left] "+&r"(left)
-		: "c"(IA32_PERF_GLOBAL_CTRL), "a"((uint32_t)control),
+		: "c"(pmc->caps.registers.control), "a"((uint32_t)control),
 		  "d"((uint32_t)(control >> 32)), [before] "r"(*interrupts), [now] "m"(*interrupts)
 		: "memory", "cc");
 	return TRIAL_LIMIT - left;
@@ -60,10 +67,10 @@ static bool has_no_skid(struct pmc *pmc, const struct lbr_batch *batch, const ui
 
 	select_ring(pmc, batch, SELECT_OS);
 	for (unsigned trial = 0; on_time && trial < TRIALS; trial++) {
-		arm(batch, UINT64_C(2) * TRIAL_ROUNDS);
-		on_time = rounds_until_interrupt(idle | BIT(batch->number), interrupts) ==
+		arm(pmc, batch, is_amd(pmc) ? TRIAL_ROUNDS : 2 * TRIAL_ROUNDS);
+		on_time = rounds_until_interrupt(pmc, idle | BIT(batch->number), interrupts) ==
 			  TRIAL_ROUNDS;
-		wrmsr(IA32_PERF_GLOBAL_CTRL, idle);
+		wrmsr(pmc->caps.registers.control, idle);
 	}
 	return on_time;
 }
@@ -73,7 +80,7 @@ bool lbr_batch_probe(struct pmc *pmc, struct lbr_batch *batch, const uint64_t *i
 	const struct pmu_caps *caps = &pmc->caps;
 	uint64_t usable = pmc->counters.usable & GENERAL_COUNTERS;
 
-	if (pmc->working[UNIT_COUNTERS] != &intel_backend || !usable || !pmc->working[UNIT_LBR] ||
+	if (!caps->registers.control || !usable || !pmc->working[UNIT_LBR] ||
 	    !caps->lbr.filters_rings || caps->lbr.depth < MIN_DEPTH)
 		return false;
 	batch->number = (uint32_t)__builtin_ctzll(usable);
@@ -90,9 +97,11 @@ void lbr_batch_renew(struct pmc *pmc, struct lbr_batch *batch)
 {
 	if (is_legacy(pmc))
 		batch->top = (uint32_t)rdmsr(MSR_LBR_TOS);
+	else if (is_amd(pmc))
+		wrmsr(AMD_LBR_TO0, 0);
 	else
 		pmc->working[UNIT_LBR]->forget(pmc);
-	arm(batch, period(pmc));
+	arm(pmc, batch, period(pmc));
 }
 
 /* The LBR must not freeze, because the program could branch between the freeze and the handler. */
@@ -108,13 +117,30 @@ void lbr_batch_start(struct pmc *pmc, struct lbr_batch *batch)
 	lbr_batch_renew(pmc, batch);
 	wrmsr(pmc->lbr.control_msr,
 	      is_legacy(pmc) ? pmc->lbr.idle_control | DEBUGCTL_LBR : pmc->lbr.control);
-	wrmsr(IA32_PERF_GLOBAL_CTRL, pmc->counters.idle_control | BIT(batch->number));
+	wrmsr(pmc->caps.registers.control, pmc->counters.idle_control | BIT(batch->number));
 }
 
 void lbr_batch_stop(struct pmc *pmc)
 {
-	wrmsr(IA32_PERF_GLOBAL_CTRL, pmc->counters.idle_control);
+	wrmsr(pmc->caps.registers.control, pmc->counters.idle_control);
 	lbr_stop(pmc);
+}
+
+/* The batch ends at the entry that lbr_batch_renew emptied, which newer ones have pushed down. */
+static int read_amd(const struct pmc *pmc, struct branch *branches)
+{
+	int count = 0;
+
+	for (uint32_t i = 0; i < pmc->caps.lbr.depth; i++) {
+		struct lbr_entry raw = {.to = rdmsr(AMD_LBR_TO0 + 2 * i)};
+
+		if (!raw.to)
+			break;
+		raw.from = rdmsr(AMD_LBR_FROM0 + 2 * i);
+		branches[count] = lbr_decode_amd(raw);
+		count += branches[count].from != 0;
+	}
+	return count;
 }
 
 int lbr_batch_read(struct pmc *pmc, const struct lbr_batch *batch, struct branch *branches)
@@ -123,6 +149,8 @@ int lbr_batch_read(struct pmc *pmc, const struct lbr_batch *batch, struct branch
 
 	if (((rdmsr(batch->count_msr) + period(pmc)) & batch->count_mask) >= last)
 		return -1;
+	if (is_amd(pmc))
+		return read_amd(pmc, branches);
 	if (!is_legacy(pmc))
 		return (int)pmc->working[UNIT_LBR]->read(pmc, branches, pmc->caps.lbr.depth);
 

@@ -57,7 +57,7 @@ test_batches_only_where_no_record_is_lost() {
 	LINK='-pie' compile cover/flow
 	machine=tcg cover -- ./flow signals
 	bareprof report --format edges >expected
-	for row in nehalem:batch haswell:batch alderlake:batch core2:taken \
+	for row in nehalem:batch haswell:batch alderlake:batch zen4:batch core2:taken zen5,fault=late-pmi:taken \
 		skylake,fault={late-pmi,uneven-pmi,lost-pmi,dead-counters}:taken; do
 		machine=vpmu:${row%:*}
 		cover -- ./flow signals
