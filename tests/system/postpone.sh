@@ -73,4 +73,40 @@ test_a_panic_sends_the_samples_that_waited() {
 	expect_between samples 95 105 "$(bareprof report --format raw | grep -c ^callchain)"
 }
 
+# A second counter says how many samples there must be.
+ENDINGS=(record --machine 'vpmu:skylake,core=ideal' -e instructions:u -c 100000 -p instructions:u --memory 64M)
+
+expect_all_that_waited() {
+	local due
+	bareprof report --format raw >log
+	due=$(awk -F '[ =]+' '$1 == "count" && $9 == -1 { printf "%.0f", $13 / 100000 }' log)
+	expect_between "$1: samples" $((due * 9 / 10)) $((due * 11 / 10 + 1)) "$(grep -c ^callchain log)"
+	expect_between "$1: periods" "${2:-100}" 1000000 "$due"
+	expect_whole_and_in_order
+}
+
+test_a_program_that_fails_leaves_the_samples_that_waited() {
+	local row
+	compile endings
+	for row in crash:132 deadlock:125 memory:137; do
+		expect_status "${row#*:}" bareprof "${ENDINGS[@]}" --smp 2 -- ./endings "${row%:*}"
+		expect_all_that_waited "$row"
+	done
+}
+
+test_a_run_that_is_stopped_leaves_the_samples_that_waited() {
+	local recorder
+	compile endings
+	expect_status 124 bareprof "${ENDINGS[@]}" --timeout 2 -- ./endings spin
+	expect_all_that_waited time-out 1
+	{ bareprof "${ENDINGS[@]}" -- ./endings print 2>err || true; } | head -1 >out
+	expect_all_that_waited 'closed output'
+	mkfifo printed
+	timeout -k 5 120 "$BUILD/bareprof-sanitized" "${ENDINGS[@]}" -- ./endings spin >printed 2>err &
+	recorder=$!
+	{ read -r && kill -TERM $recorder && cat; } <printed
+	expect_status 143 wait $recorder
+	expect_all_that_waited SIGTERM
+}
+
 run_tests
