@@ -230,6 +230,11 @@ static void amd_tells_guest_from_host(void **state)
 	assert_int_equal(read_msr(0xc0010203), 100);
 	assert_int_equal(read_msr(0xc0010205), 120);
 
+	power_on("zen2", "core=modelled", 0);
+	write_msr(0xc0010200, 0x41ff60 | BIT(41)); /* requests to L2, an event with a unit mask */
+	pmu_count(&pmu, RING_USER, (uint64_t[EVENT_NONE]){[EVENT_L2_REQUESTS] = 7});
+	assert_int_equal(read_msr(0xc0010201), 7);
+
 	power_on("kvm-amd", NULL, 0);
 	write_msr(0xc0010200, USER_INSTRUCTIONS | BIT(40));
 	assert_int_equal(read_msr(0xc0010200), USER_INSTRUCTIONS);

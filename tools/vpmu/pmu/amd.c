@@ -15,7 +15,7 @@ static enum event selected_event(const struct pmu *pmu, uint64_t select)
 
 	if ((select & SELECT_SIDES) == other_side_only)
 		return EVENT_NONE;
-	return event_of_select(pmu, select);
+	return event_of_select(pmu, select & ~SELECT_SIDES);
 }
 
 static uint64_t configure(struct pmu *pmu)
