@@ -33,7 +33,7 @@ test_each_kind_of_memory_is_named() {
 
 	rm data_layout
 	bareprof report --format memory >out
-	expect_match '% .* big_table \(4096 KiB\)$' out
+	expect_match '% .* big_table \(4,096 KiB\)$' out
 }
 
 test_false_sharing_is_told_from_true() {

@@ -127,9 +127,10 @@ TEST(rows_are_ranked_by_cycles_and_not_by_samples)
 	LOG_SAMPLE(LOG_PID, WORK); /* has no access, and must not take the last one */
 	log_load_from(LOG_PID, RIGHT + 8, 15);
 	expect_rows("table=200;right=50;[unknown]=10;left=0;");
-	assert_non_null(strstr(log_report("memory", (struct profile_options){0}),
-			       " 76.92%       1       0     205     -  100%     -  table (4096 B)\n"
-			       " 76.92%       1       0     205     -  100%     -      work\n"));
+	assert_non_null(
+		strstr(log_report("memory", (struct profile_options){0}),
+		       " 76.92%       1       0     205     -  100%     -  table (4,096 B)\n"
+		       " 76.92%       1       0     205     -  100%     -      work\n"));
 }
 
 TEST(an_address_belongs_to_what_was_mapped_at_the_time)

@@ -1,8 +1,7 @@
 /* Writes the variables and regions by the cycles lost on them, each with the code that uses it. */
 #include "tools/report/format/memory.h"
 
-#include <inttypes.h>
-
+#include "tools/lib/grouped.h"
 #include "tools/report/format/summary.h"
 #include "tools/report/profile/rows.h"
 
@@ -32,10 +31,11 @@ void print_access_heading(FILE *out)
 void print_access_columns(FILE *out, const struct access_tally *tally,
 			  const struct access_tally *whole)
 {
-	fprintf(out, "%6.2f%% %7" PRIu64 " %7" PRIu64, access_share(tally, whole), tally->loads,
-		tally->stores);
+	fprintf(out, "%6.2f%% %7s %7s", access_share(tally, whole), grouped(tally->loads).text,
+		grouped(tally->stores).text);
 	if (tally->latency)
-		fprintf(out, " %7.0f", (double)tally->latency / (double)tally->loads);
+		fprintf(out, " %7s",
+			grouped((tally->latency + tally->loads / 2) / tally->loads).text);
 	else
 		fprintf(out, " %7s", "-");
 }
@@ -72,10 +72,10 @@ static void print_columns(FILE *out, const struct access_tally *tally,
 static const char *size_text(uint64_t size)
 {
 	if (size >= 10 * MIB)
-		return intern_format(" (%" PRIu64 " MiB)", (uint64_t)(size / MIB));
+		return intern_format(" (%s MiB)", grouped(size / MIB).text);
 	if (size >= 10 * KIB)
-		return intern_format(" (%" PRIu64 " KiB)", (uint64_t)(size / KIB));
-	return size ? intern_format(" (%" PRIu64 " B)", size) : "";
+		return intern_format(" (%s KiB)", grouped(size / KIB).text);
+	return size ? intern_format(" (%s B)", grouped(size).text) : "";
 }
 
 static void print_row(const struct report *report, const struct data_row *row,
@@ -102,8 +102,8 @@ void write_memory(const struct report *report)
 	print_memory_summary(report);
 	struct memory_table table = profile_memory(report->profile, memory_event(report));
 
-	fprintf(report->out, "Waited:  about %" PRIu64 " cycles beyond those of hits in L1\n",
-		table.total.cycles);
+	fprintf(report->out, "Waited:  about %s cycles beyond those of hits in L1\n",
+		grouped(table.total.cycles).text);
 	print_heading(report->out, &table.total);
 	for (; shown < min_u64(arrlenu(table.rows), most) &&
 	       access_share(&table.rows[shown].tally, &table.total) >= report->percent_limit;

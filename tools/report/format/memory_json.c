@@ -42,24 +42,24 @@ static json_t *row_json(const struct data_row *row)
 			  &row->tally);
 }
 
-static json_t *user_json(const struct line_user *user)
+static json_t *user_json(struct sharing_table *table, const struct line_user *user)
 {
 	const struct origin *origin = user->origin;
 
 	return with_tally(json_pack("{sI sI ss sI sI ss sI ss}", "offset", integer(user->offset),
-				    "size", integer(user->size), "field", user->field, "pid",
-				    integer(origin->pid), "tid", integer(origin->tid), "thread",
-				    origin->thread_name, "cpu", integer(origin->cpu), "function",
-				    user->function->name),
+				    "size", integer(user->size), "field",
+				    sharing_field(table, user), "pid", integer(origin->pid), "tid",
+				    integer(origin->tid), "thread", origin->thread_name, "cpu",
+				    integer(origin->cpu), "function", user->function->name),
 			  &user->tally);
 }
 
-static json_t *line_json(const struct shared_line *line)
+static json_t *line_json(struct sharing_table *table, const struct shared_line *line)
 {
 	json_t *users = json_array();
 
 	ARRAY_FOREACH(user, line->users)
-		json_array_append_new(users, user_json(user));
+		json_array_append_new(users, user_json(table, user));
 	return with_tally(json_pack("{ss ss ss so}", "address",
 				    intern_format("%#" PRIx64, line->address), "name", line->name,
 				    "verdict", verdict_names[line->verdict], "users", users),
@@ -84,7 +84,7 @@ static json_t *sharing_json(const struct report *report)
 	json_t *lines = json_array();
 
 	for (size_t i = 0; i < min_u64(count, MOST_LINES); i++)
-		json_array_append_new(lines, line_json(&table.lines[i]));
+		json_array_append_new(lines, line_json(&table, &table.lines[i]));
 	sharing_table_free(&table);
 	return with_tally(json_pack("{sI so}", "line_count", integer(count), "lines", lines),
 			  &table.contended);

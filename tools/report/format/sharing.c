@@ -1,6 +1,7 @@
 /* Writes the cache lines that CPUs fight over, each with the threads and fields that use it. */
 #include <inttypes.h>
 
+#include "tools/lib/grouped.h"
 #include "tools/report/format/memory.h"
 
 #define SHOWN_USERS     16 /* of each line, unless --percent-limit is 0 */
@@ -29,36 +30,39 @@ static bool is_shown(const struct report *report, const struct shared_line *line
 	return costlier < SHOWN_USERS;
 }
 
-static void print_user(FILE *out, const struct line_user *user, const struct access_tally *total,
+static void print_user(FILE *out, struct sharing_table *table, const struct line_user *user,
 		       int width)
 {
 	const struct origin *origin = user->origin;
 
-	print_access_columns(out, &user->tally, total);
-	fprintf(out, " %7" PRIu64 " %6u %3u  %-20s  %-*s  %s\n", user->tally.contended,
+	print_access_columns(out, &user->tally, &table->total);
+	fprintf(out, " %7s %6u %3u  %-20s  %-*s  %s\n", grouped(user->tally.contended).text,
 		user->offset, origin->cpu, intern_format("%u %s", origin->tid, origin->thread_name),
-		width, user->field, user->function->name);
+		width, sharing_field(table, user), user->function->name);
 }
 
-static void print_line(const struct report *report, const struct shared_line *line,
-		       const struct access_tally *total)
+static void print_line(const struct report *report, struct sharing_table *table,
+		       const struct shared_line *line)
 {
-	size_t width = strlen("Field"), omitted = 0;
+	size_t width = strlen("Field");
+	const struct line_user **shown = NULL;
 
 	ARRAY_FOREACH(user, line->users)
-		width = max_u64(width, min_u64(strlen(user->field), MAX_FIELD_WIDTH));
+		if (is_shown(report, line, user))
+			arrput(shown, user);
+	ARRAY_FOREACH(user, shown)
+		width = max_u64(width,
+				min_u64(strlen(sharing_field(table, *user)), MAX_FIELD_WIDTH));
 	fprintf(report->out, "\n%6.2f%% %s, line %#" PRIx64 ": %s\n",
-		access_share(&line->tally, total), line->name, line->address,
+		access_share(&line->tally, &table->total), line->name, line->address,
 		advice[line->verdict]);
 	print_access_heading(report->out);
 	fprintf(report->out, " %7s %6s %3s  %-20s  %-*s  Function\n", "Missed", "Offset", "CPU",
 		"Thread", (int)width, "Field");
-	ARRAY_FOREACH(user, line->users)
-		if (is_shown(report, line, user))
-			print_user(report->out, user, total, (int)width);
-		else
-			omitted++;
-	print_omitted(report->out, omitted);
+	ARRAY_FOREACH(user, shown)
+		print_user(report->out, table, *user, (int)width);
+	print_omitted(report->out, arrlenu(line->users) - arrlenu(shown));
+	arrfree(shown);
 }
 
 void write_sharing(const struct report *report)
@@ -70,8 +74,8 @@ void write_sharing(const struct report *report)
 
 	if (table.lines)
 		fprintf(report->out,
-			"Sharing: %zu contended line%s, with %.2f%% of the cycles lost\n",
-			arrlenu(table.lines), arrlenu(table.lines) > 1 ? "s" : "",
+			"Sharing: %s contended line%s, with %.2f%% of the cycles lost\n",
+			grouped(arrlenu(table.lines)).text, arrlenu(table.lines) > 1 ? "s" : "",
 			access_share(&table.contended, &table.total));
 	else
 		fputs("Sharing: no sample found a line that CPUs fight over\n", report->out);
@@ -79,7 +83,7 @@ void write_sharing(const struct report *report)
 	       (!shown ||
 		access_share(&table.lines[shown].tally, &table.contended) >= report->percent_limit);
 	     shown++)
-		print_line(report, &table.lines[shown], &table.total);
+		print_line(report, &table, &table.lines[shown]);
 	print_omitted(report->out, arrlenu(table.lines) - shown);
 	sharing_table_free(&table);
 }

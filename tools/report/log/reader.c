@@ -212,7 +212,7 @@ static const struct pmclog_header *take_record(struct reader *reader)
 	return NULL;
 }
 
-/* This is the fast path of take_record. It takes consecutive samples. */
+/* This is the fast path of take_record. It takes consecutive samples, and their accesses. */
 static size_t take_samples(struct reader *reader, const struct pmclog_header **records)
 {
 	const uint8_t *at = &reader->buffer[reader->used], *end = &reader->buffer[reader->filled];
@@ -221,7 +221,7 @@ static size_t take_samples(struct reader *reader, const struct pmclog_header **r
 	for (; count < READER_BATCH && end - at >= PMCLOG_MAX_RECORD; count++) {
 		const struct pmclog_header *record = records[count] = (const void *)at;
 
-		if (record->type != PMCLOG_CALLCHAIN ||
+		if ((record->type != PMCLOG_CALLCHAIN && !record_is_access(record)) ||
 		    !is_framed(record, sizeof(struct pmclog_callchain)))
 			break;
 		at += record->length;

@@ -1,6 +1,7 @@
 /* Reads pmclog files of every version, in constant memory. */
 #pragma once
 
+#include "common/access.h"
 #include "common/note.h"
 
 struct reader;
@@ -22,6 +23,16 @@ void reader_read_batches(struct reader *reader, batch_sink *sink, void *context)
 
 /* Why the last reading stopped early, as a phrase; NULL if it did not. */
 const char *reader_damage(const struct reader *reader);
+
+/* Whether the record is a whole NOTE_ACCESS, as precedes each sample of `record -d`. */
+static inline bool record_is_access(const struct pmclog_header *record)
+{
+	const struct note_header *note = (const void *)record;
+
+	return record->type == PMCLOG_USERDATA &&
+	       record->length >= sizeof(*note) + sizeof(struct access) &&
+	       note->tag == (NOTE_TAG | NOTE_ACCESS) && note->version == NOTE_VERSION;
+}
 
 /* Whether a profile of any version begins with these bytes. */
 bool starts_profile(const void *bytes, size_t size);

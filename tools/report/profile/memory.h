@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/report/profile/data.h"
+#include "tools/report/symbols/variables.h"
 
 #define CACHE_LINE_SIZE 64
 #define L1_LATENCY      5 /* cycles that even a hit takes on current cores; they are not lost */
@@ -53,8 +54,9 @@ struct memory_table {
 /* What one thread did at one offset of a line, from one function. */
 struct line_user {
 	uint32_t offset, size; /* in the line; `size` is 0 if the CPU does not say */
-	const char *data;      /* the name of the variable or region */
-	const char *field;     /* such as "stats.hits", "table+0x48" or "[heap]" */
+	uint32_t row;          /* the variable or region, in the table's `rows` */
+	uint32_t location;     /* of the first instruction that was seen */
+	uint64_t row_offset;   /* in the variable */
 	const struct origin *origin;
 	const struct function *function;
 	struct access_tally tally;
@@ -80,6 +82,9 @@ struct shared_line {
 struct sharing_table {
 	struct access_tally total, contended; /* of all lines, and of these */
 	struct shared_line *lines;            /* most cycles first */
+	struct data_row *rows;
+	const struct profile *profile;
+	struct typed_variables types;
 };
 
 extern const struct fact level_names[LEVELS]; /* a key and a heading for each */
@@ -90,6 +95,9 @@ struct memory_table profile_memory(struct profile *profile, uint32_t event);
 void memory_table_free(struct memory_table *table);
 struct sharing_table profile_sharing(struct profile *profile, uint32_t event);
 void sharing_table_free(struct sharing_table *table);
+
+/* Returns text such as "stats.hits", "table+0x48" or "[heap]". It reads DWARF, so it is slow. */
+const char *sharing_field(struct sharing_table *table, const struct line_user *user);
 
 /* The rest is shared by the files that make those two. */
 

@@ -5,6 +5,7 @@
  */
 #include <assert.h>
 
+#include "tools/report/log/reader.h"
 #include "tools/report/profile/state.h"
 
 #define XXH_INLINE_ALL
@@ -27,7 +28,8 @@ void sample_add_note(struct profile_state *state, const struct note *note)
 	state->branch_count = (uint16_t)note_branches(sample, note->size, state->branches);
 }
 
-static struct chain chain_of(struct profile_state *state, const struct pmclog_callchain *record)
+ALWAYS_INLINE struct chain chain_of(struct profile_state *state,
+				    const struct pmclog_callchain *record)
 {
 	struct chain chain = {record, 0,
 			      (record->header.length - sizeof(*record)) / sizeof(uint64_t)};
@@ -126,12 +128,10 @@ ALWAYS_INLINE void add_sample(struct profile *profile, struct streak *streak,
 /* An access lies between every two samples of `record -d`, so it must not end their streak. */
 ALWAYS_INLINE bool take_access(struct profile *profile, const struct pmclog_header *record)
 {
-	const struct note_header *note = note_of(record);
-
-	if (!note || note->tag != (NOTE_TAG | NOTE_ACCESS) || note->version != NOTE_VERSION ||
-	    record->length < sizeof(*note) + sizeof(struct access))
+	if (!record_is_access(record))
 		return false;
-	memcpy(&profile->state->access, note + 1, sizeof(struct access));
+	memcpy(&profile->state->access, (const struct note_header *)record + 1,
+	       sizeof(struct access));
 	profile->run.has_accesses = true;
 	return true;
 }
@@ -156,8 +156,6 @@ ALWAYS_INLINE uint64_t hash_of(const struct pmclog_header *record, bool leaves_o
 	const struct pmclog_callchain *chain = (const void *)record;
 	const size_t up_to_leaf = sizeof(*chain) + sizeof(uint64_t);
 
-	if (unlikely(record->type != PMCLOG_CALLCHAIN))
-		return 0;
 	if (leaves_only && record->length >= up_to_leaf && !(chain->flags & PMCLOG_CHAIN_MULTIPART))
 		return XXH3_64bits(record + 1, up_to_leaf - sizeof(*record));
 	return XXH3_64bits(record + 1, record->length - sizeof(*record));
@@ -167,11 +165,14 @@ ALWAYS_INLINE uint64_t hash_of(const struct pmclog_header *record, bool leaves_o
 void samples_prepare(const struct profile *profile, const struct pmclog_header *const *records,
 		     size_t count, uint64_t *restrict hashes)
 {
-	const struct chain_cache *cache = &profile->state->chains;
+	const struct chain_cache cache = profile->state->chains;
+	uint32_t generation = profile->generation;
+	bool leaves_only = profile->options.leaves_only;
 
 	for (size_t i = 0; i < count; i++) {
-		hashes[i] = hash_of(records[i], profile->options.leaves_only);
-		__builtin_prefetch(
-			chain_cache_home(cache, chain_key(hashes[i], profile->generation, 0)));
+		if (records[i]->type != PMCLOG_CALLCHAIN)
+			continue;
+		hashes[i] = hash_of(records[i], leaves_only);
+		__builtin_prefetch(chain_cache_home(&cache, chain_key(hashes[i], generation, 0)));
 	}
 }

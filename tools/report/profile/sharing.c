@@ -5,19 +5,11 @@
 #include <inttypes.h>
 
 #include "tools/report/profile/memory.h"
-#include "tools/report/symbols/variables.h"
 
 /* A line that was seen to miss. */
 struct candidate {
 	uint32_t cpu;  /* of the first miss */
 	uint32_t line; /* its index among the contended lines, or NO_INDEX */
-};
-
-/* Where a user's bytes lie, until they are named. */
-struct user_place {
-	uint32_t line, user, row;
-	uint32_t location; /* of the first instruction that was seen */
-	uint64_t offset;   /* in the variable */
 };
 
 struct search {
@@ -27,7 +19,7 @@ struct search {
 	struct candidate *candidates;
 	struct access_tally total;
 	struct shared_line *lines;
-	struct user_place *places;
+	uint32_t *user_indices;   /* for each key, its index in its line's `users` */
 	struct visit_cache cache; /* first a candidate; then a line or NO_INDEX, and its user */
 };
 
@@ -94,17 +86,15 @@ static uint32_t find_user(struct search *search, uint32_t line, struct data_plac
 	uint32_t index = intern(&search->user_keys, key, sizeof(key));
 	struct line_user **users = &search->lines[line].users;
 
-	if (index == arrlenu(search->places)) {
-		struct user_place where = {
-			line, (uint32_t)arrlenu(*users),
-			data_rows_find(&search->rows, place, address),
-			stack_locations(search->rows.profile, visit->stack)[0],
-			place.variable ? address - place.mapping->bias - place.variable->start : 0};
-
-		arrput(search->places, where);
+	if (index == arrlenu(search->user_indices)) {
+		user.row = data_rows_find(&search->rows, place, address);
+		user.location = stack_locations(search->rows.profile, visit->stack)[0];
+		if (place.variable)
+			user.row_offset = address - place.mapping->bias - place.variable->start;
+		arrput(search->user_indices, (uint32_t)arrlenu(*users));
 		arrput(*users, user);
 	}
-	return search->places[index].user;
+	return search->user_indices[index];
 }
 
 static void find_use(struct search *search, const struct visit *visit, struct cached_visit *entry)
@@ -142,34 +132,21 @@ static void add_use(void *context, const struct visit *visit)
 	user->missed += access_is_contended(access) ? visit->period : 0;
 }
 
-static const char *field_name(struct typed_variables *types, const struct profile *profile,
-			      const struct data_row *row, const struct user_place *place)
+const char *sharing_field(struct sharing_table *table, const struct line_user *user)
 {
-	const struct location *code = &profile->locations[place->location];
+	const struct data_row *row = &table->rows[user->row];
+	const struct location *code = &table->profile->locations[user->location];
+	struct image *image = table->profile->images[code->image];
 
 	if (!row->start)
-		return instruction_field(types, profile->images[code->image], code->address)
-			       ?: row->name;
-	const char *field = variable_field(types, row->image, row->start, place->offset);
+		return instruction_field(&table->types, image, code->address) ?: row->name;
+	const char *field = variable_field(&table->types, row->image, row->start, user->row_offset,
+					   image == row->image ? code->address : 0);
 
 	if (field && *field)
 		return intern_format("%s%s", row->name, field);
-	return place->offset ? intern_format("%s+%#" PRIx64, row->name, place->offset) : row->name;
-}
-
-static void name_users(struct search *search)
-{
-	struct typed_variables types = {0};
-
-	data_rows_finish(&search->rows);
-	ARRAY_FOREACH(place, search->places) {
-		const struct data_row *row = &search->rows.rows[place->row];
-		struct line_user *user = &search->lines[place->line].users[place->user];
-
-		user->data = row->name;
-		user->field = field_name(&types, search->rows.profile, row, place);
-	}
-	typed_variables_free(&types);
+	return user->row_offset ? intern_format("%s+%#" PRIx64, row->name, user->row_offset)
+				: row->name;
 }
 
 static int by_offset(const void *left, const void *right)
@@ -186,15 +163,15 @@ static int by_cost(const void *left, const void *right)
 	return access_tally_compare(&a->tally, &b->tally) ?: compare_u64(a->address, b->address);
 }
 
-static void sum_line(struct shared_line *line)
+static void sum_line(struct shared_line *line, const struct data_row *rows)
 {
 	ARRAY_SORT(line->users, by_offset);
 	ARRAY_FOREACH(user, line->users) {
 		access_tally_add(&line->tally, &user->tally);
 		if (user == line->users)
-			line->name = user->data;
-		else if (user->data != user[-1].data)
-			line->name = intern_format("%s, %s", line->name, user->data);
+			line->name = rows[user->row].name;
+		else if (rows[user->row].name != rows[user[-1].row].name)
+			line->name = intern_format("%s, %s", line->name, rows[user->row].name);
 	}
 	line->verdict = sharing_verdict(line);
 }
@@ -206,19 +183,21 @@ struct sharing_table profile_sharing(struct profile *profile, uint32_t event)
 	profile_replay(profile, find_line, &search);
 	if (search.lines)
 		profile_replay(profile, add_use, &search);
-	name_users(&search);
-	struct sharing_table table = {.total = search.total, .lines = search.lines};
+	data_rows_finish(&search.rows);
+	struct sharing_table table = {.total = search.total,
+				      .lines = search.lines,
+				      .rows = search.rows.rows,
+				      .profile = profile};
 
 	ARRAY_FOREACH(line, table.lines) {
-		sum_line(line);
+		sum_line(line, table.rows);
 		access_tally_add(&table.contended, &line->tally);
 	}
 	ARRAY_SORT(table.lines, by_cost);
 	intern_free(&search.line_keys);
 	intern_free(&search.user_keys);
 	arrfree(search.candidates);
-	arrfree(search.places);
-	arrfree(search.rows.rows);
+	arrfree(search.user_indices);
 	return table;
 }
 
@@ -227,4 +206,6 @@ void sharing_table_free(struct sharing_table *table)
 	ARRAY_FOREACH(line, table->lines)
 		arrfree(line->users);
 	arrfree(table->lines);
+	arrfree(table->rows);
+	typed_variables_free(&table->types);
 }

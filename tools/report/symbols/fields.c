@@ -2,13 +2,14 @@
 #include <dwarf.h>
 
 #include "tools/lib/array.h"
+#include "tools/report/symbols/lines.h"
 #include "tools/report/symbols/pointers.h"
 #include "tools/report/symbols/types.h"
 #include "tools/report/symbols/variables.h"
 
-struct typed_image {
-	struct image *image;
-	Dwarf *dwarf;
+/* The variables of one compilation unit, or of a whole image. */
+struct typed_scope {
+	Dwarf *dwarf;             /* of a whole image */
 	struct symbol *variables; /* each is one byte long; `owner` is an index into `types` */
 	Dwarf_Die *types;
 };
@@ -33,7 +34,7 @@ static uint64_t address_of(Dwarf_Die *variable)
 		       : 0;
 }
 
-static void index_variables(struct typed_image *typed, Dwarf_Die *parent, int nesting)
+static void index_variables(struct typed_scope *typed, Dwarf_Die *parent, int nesting)
 {
 	Dwarf_Die die, type;
 
@@ -54,32 +55,48 @@ static void index_variables(struct typed_image *typed, Dwarf_Die *parent, int ne
 	}
 }
 
-static const struct typed_image *find_typed(struct typed_variables *index, struct image *image)
+static void index_image(struct typed_scope *typed, struct image *image)
 {
-	struct typed_image typed = {.image = image};
+	Elf *elf = image_elf(image);
 	Dwarf_Die unit;
 
-	ARRAY_FOREACH(known, index->images)
-		if (known->image == image)
-			return known;
-	Elf *elf = image_elf(image);
-
-	typed.dwarf = dwarf_begin_elf(image->debug ?: elf, DWARF_C_READ, NULL);
+	typed->dwarf = dwarf_begin_elf(image->debug ?: elf, DWARF_C_READ, NULL);
 	for (Dwarf_CU *at = NULL;
-	     typed.dwarf && dwarf_get_units(typed.dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
-		index_variables(&typed, &unit, 0);
-	symbols_sort(typed.variables);
-	arrput(index->images, typed);
-	return &arrlast(index->images);
+	     typed->dwarf && dwarf_get_units(typed->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+		index_variables(typed, &unit, 0);
 }
 
-const char *variable_field(struct typed_variables *index, struct image *image, uint64_t start,
-			   uint64_t offset)
+/* Searches one unit or, given NULL, the whole image. Returns NULL if the variable is not there. */
+static Dwarf_Die *find_type(struct typed_variables *index, struct image *image, Dwarf_Die *unit,
+			    uint64_t start)
 {
-	const struct typed_image *typed = find_typed(index, image);
-	const struct symbol *variable = symbols_find(typed->variables, start);
+	const void *key[] = {image, unit};
+	uint32_t known = intern(&index->scope_keys, key, sizeof(key));
 
-	return variable ? type_field(typed->types[variable->owner], offset) : NULL;
+	if (known == arrlenu(index->scopes)) {
+		struct typed_scope typed = {0};
+
+		if (unit)
+			index_variables(&typed, unit, 0);
+		else
+			index_image(&typed, image);
+		symbols_sort(typed.variables);
+		arrput(index->scopes, typed);
+	}
+	const struct symbol *variable = symbols_find(index->scopes[known].variables, start);
+
+	return variable ? &index->scopes[known].types[variable->owner] : NULL;
+}
+
+/* Most variables are defined beside the code that uses them, and one unit is quick to read. */
+const char *variable_field(struct typed_variables *index, struct image *image, uint64_t start,
+			   uint64_t offset, uint64_t user)
+{
+	Dwarf_Die *unit = lines_unit(image_lines(image), user);
+	Dwarf_Die *type =
+		find_type(index, image, unit, start) ?: find_type(index, image, NULL, start);
+
+	return type ? type_field(*type, offset) : NULL;
 }
 
 const char *instruction_field(struct typed_variables *index, struct image *image, uint64_t address)
@@ -87,22 +104,25 @@ const char *instruction_field(struct typed_variables *index, struct image *image
 	uint64_t key[] = {(uintptr_t)image, address};
 	uint32_t known = intern(&index->instruction_keys, key, sizeof(key));
 
-	if (known == arrlenu(index->instruction_fields))
+	if (known == arrlenu(index->instruction_fields)) {
+		Dwarf_Die *unit =
+			image_elf_if_any(image) ? lines_unit(image_lines(image), address) : NULL;
+
 		arrput(index->instruction_fields,
-		       image_elf_if_any(image)
-			       ? pointer_field(image->elf, find_typed(index, image)->dwarf, address)
-			       : NULL);
+		       unit ? pointer_field(image->elf, unit, address) : NULL);
+	}
 	return index->instruction_fields[known];
 }
 
 void typed_variables_free(struct typed_variables *index)
 {
-	ARRAY_FOREACH(typed, index->images) {
+	ARRAY_FOREACH(typed, index->scopes) {
 		arrfree(typed->variables);
 		arrfree(typed->types);
 		dwarf_end(typed->dwarf);
 	}
-	arrfree(index->images);
+	arrfree(index->scopes);
 	arrfree(index->instruction_fields);
+	intern_free(&index->scope_keys);
 	intern_free(&index->instruction_keys);
 }

@@ -166,10 +166,23 @@ static void add_callers(struct unit *unit, Dwarf_Die *scope, uint64_t address, i
 	}
 }
 
-void lines_find(struct lines *lines, uint64_t address, bool inlines, struct source_frame **frames)
+static struct unit *find_unit(struct lines *lines, uint64_t address)
 {
 	const struct symbol *range = lines ? symbols_find(lines->ranges, address) : NULL;
-	struct unit *unit = range ? &lines->units[range->owner] : NULL;
+
+	return range ? &lines->units[range->owner] : NULL;
+}
+
+Dwarf_Die *lines_unit(struct lines *lines, uint64_t address)
+{
+	struct unit *unit = find_unit(lines, address);
+
+	return unit ? &unit->die : NULL;
+}
+
+void lines_find(struct lines *lines, uint64_t address, bool inlines, struct source_frame **frames)
+{
+	struct unit *unit = find_unit(lines, address);
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
 	struct source_frame frame = {0};
 	Dwarf_Die function;

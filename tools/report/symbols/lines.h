@@ -18,6 +18,10 @@ struct lines;
 struct lines *lines_open(Elf *elf);
 void lines_close(struct lines *lines);
 
+/* Returns the compilation unit that has the code at a link address, or NULL. `lines` may be NULL.
+ */
+Dwarf_Die *lines_unit(struct lines *lines, uint64_t address);
+
 /*
  * Appends to an array (array.h) the frames at a link address, innermost first; at least one.
  * Without `inlines` it is exactly one, with the line of the instruction itself. `lines` may be

@@ -100,15 +100,9 @@ static const char *search_scope(Dwarf_Die *scope, const struct operand *operand,
 	return best;
 }
 
-const char *pointer_field(Elf *elf, Dwarf *dwarf, uint64_t address)
+const char *pointer_field(Elf *elf, Dwarf_Die *unit, uint64_t address)
 {
 	struct operand operand = {.instruction = address};
-	Dwarf_Die unit;
 
-	if (!dwarf || !decode_operand(elf, &operand))
-		return NULL;
-	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
-		if (dwarf_haspc(&unit, address) == 1)
-			return search_scope(&unit, &operand, 0);
-	return NULL;
+	return decode_operand(elf, &operand) ? search_scope(unit, &operand, 0) : NULL;
 }

@@ -8,6 +8,6 @@
 /*
  * Returns interned text such as "queue->head" for the instruction at a link address. That needs
  * an operand of a register plus a constant, and a pointer that DWARF places in that register.
- * Otherwise it returns NULL. `dwarf` may be NULL.
+ * Otherwise it returns NULL. `unit` is the instruction's compilation unit.
  */
-const char *pointer_field(Elf *elf, Dwarf *dwarf, uint64_t address);
+const char *pointer_field(Elf *elf, Dwarf_Die *unit, uint64_t address);
