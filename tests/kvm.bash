@@ -1,23 +1,24 @@
 # shellcheck shell=bash
 # Runs bareprof under real KVM on any computer. QEMU emulates SVM, so Debian's Linux can be a KVM
 # host inside it, and passes the emulated PMU on to its own guests.
-# KVM_HOST names the folder of another Linux, and HOST_QEMU another QEMU to run inside it.
+# KVM_HOST names the folder of another Linux, and HOST_PROGRAM another QEMU, or another program, to
+# install in it.
 KVM_HOST=${KVM_HOST:-$BUILD/kvm-host}
-HOST_QEMU=${HOST_QEMU:-/usr/bin/qemu-system-x86_64}
+HOST_PROGRAM=${HOST_PROGRAM:-/usr/bin/qemu-system-x86_64}
 
 # The host's files: busybox, bareprof, QEMU, the modules, and this folder's files in /out.
 pack_host() {
 	local programs=(*)
 	mkdir -p root/{bin,dev,etc,proc,sys,tmp,out,lib/bareprof,usr/bin,usr/share/qemu}
-	cp "${programs[@]}" root/out
+	[[ ! -e ${programs[0]} ]] || cp "${programs[@]}" root/out
 	cp /bin/busybox root/bin
 	strip -o root/bin/bareprof "$BUILD/bareprof"
 	cp -r "$BUILD"/{kernel.elf,kernel.elf32,vdso.so,vpmu} root/lib/bareprof
 	cp "$KVM_HOST"/*.ko root
 	cp -L /usr/share/qemu/{qboot.rom,multiboot*.bin,kvmvapic.bin} root/usr/share/qemu
-	ldd "$HOST_QEMU" "$BUILD/bareprof" | awk '/^\t/' | grep -o '/[^ ]*' | sort -u |
+	ldd "$HOST_PROGRAM" "$BUILD/bareprof" | awk '/^\t/' | grep -o '/[^ ]*' | sort -u |
 		xargs cp -L --parents -t root
-	cp "$HOST_QEMU" root/usr/bin
+	cp "$HOST_PROGRAM" root/usr/bin
 	echo 'nobody:x:65534:65534::/tmp:/bin/sh' >root/etc/passwd
 	cat >root/init <<-'END'
 		#!/bin/busybox sh
@@ -103,17 +104,11 @@ expect_known_shares() {
 	done
 }
 
-# expect_selftest STEP. The ideal core has no caches and no branch predictor, which the guest cannot
-# know, so the self-test must find their events dead. It must find nothing else.
+# expect_selftest STEP: it needs CORE=modelled, as a guest cannot know that the ideal core has no caches.
 expect_selftest() {
-	if [[ ${CORE:-ideal} == ideal ]]; then
-		expect_step "$1" 1
-		grep -vE '^not ok .* count\.(mispredicts|cache) .* observed 0$' out >others
-		expect_no_match '^not ok' others
-		expect_match '^# [0-9]{3} passed' out
-	else
-		expect_step "$1"
-	fi
+	expect_step "$1"
 	expect_match '^ok .* - count.instructions \(counter 5\): ' out
+	expect_match '^ok .* - count.cache \(counter 5, cache-misses, a flushed line\): ' out
+	expect_match '^ok .* - count.mispredicts \(counter 5, a random branch\): ' out
 	expect_match '^ok .* - pmi\.skid .*observed' out
 }

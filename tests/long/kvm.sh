@@ -1,10 +1,10 @@
 #!/bin/bash
-# Many boots under real KVM on two models, and the hosts that offer less. CORE=modelled uses that core.
+# Many boots under real KVM on two models, and the hosts that offer less.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/kvm.bash
 . "$ROOT/tests/kvm.bash"
-LIMIT=3000
+LIMIT=3000 CORE=modelled
 BOOTS=${BOOTS:-20}
 
 expect_steady_results() {

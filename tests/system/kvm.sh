@@ -1,5 +1,5 @@
 #!/bin/bash
-# --machine kvm on real KVM, in Debian's Linux on an emulated Zen 2. One boot serves all tests.
+# --machine kvm on real KVM, in Debian's Linux on an emulated Zen 2. One boot serves most tests.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/kvm.bash
@@ -28,7 +28,6 @@ run_in_host() {
 		under_kvm stat stat -r 1 -e instructions:u,branches:u -- ./known
 		under_kvm record record --smp 2 --cpu 1 -e cycles -c 5003 -o record.pmclog -- ./known_shares
 		under_kvm cover cover -o cover.pmclog -- ./short
-		under_kvm selftest selftest
 
 		rmmod kvm_amd && rmmod kvm && load_kvm enable_pmu=0
 		PATH=/bin under_kvm disabled stat -e instructions -- ./known
@@ -62,7 +61,12 @@ test_cover() {
 	expect_match "^ *$((19 * 20)) +20 .* heavy$" rows
 }
 
+# The ideal core is faster, but has no caches and no branch predictor to check.
 test_selftest() {
+	CORE=modelled boot_host model=zen2 1 <<-'END'
+		load_kvm
+		under_kvm selftest selftest
+	END
 	expect_selftest selftest
 }
 
