@@ -78,13 +78,23 @@ static void start_cpus(unsigned limit)
 		       machine->cpu_count + machine->cpus_left_out);
 }
 
-static void probe_cpu(void *unused)
+static bool may_be_precise(const struct plan *plan)
+{
+	const struct event *events = plan_at(plan, plan->events);
+
+	for (size_t i = 0; i < plan->events.size / sizeof(*events); i++)
+		if (events[i].source == EVENT_DEFAULT ||
+		    events[i].flags & (EVENT_PRECISE | EVENT_PRECISE_IF_ABLE))
+			return true;
+	return !plan_runs_program(plan);
+}
+
+static void probe_cpu(void *plan)
 {
 	struct cpu *cpu = this_cpu();
 
-	(void)unused;
 	chain_start(cpu);
-	pmc_probe(&cpu->pmc, cpu->index);
+	pmc_probe(&cpu->pmc, cpu->index, may_be_precise(plan));
 }
 
 static void clear_counters(void *unused)
@@ -174,7 +184,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 	ioapic_start();
 	start_cpus(plan->cpus ? plan->cpus : PLAN_MAX_CPUS);
 	FOR_EACH_CPU(cpu)
-		cpu_call(cpu, probe_cpu, NULL);
+		cpu_call(cpu, probe_cpu, (void *)plan);
 	backlog_start(plan);
 	log_start(plan);
 	conditions_start(plan);

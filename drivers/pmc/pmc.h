@@ -21,8 +21,9 @@ struct pmc_slot_info {
 
 /*
  * Boot, once on each CPU, one CPU at a time and the boot CPU first: finds out what really counts.
+ * Unless it `tries_precise`, no event can be precise.
  */
-void pmc_probe(struct pmc *pmc, unsigned cpu_index);
+void pmc_probe(struct pmc *pmc, unsigned cpu_index, bool tries_precise);
 
 /* For the log: a CPU id string and CPU type as FreeBSD has them, and one line on this PMU. */
 void pmc_cpu_id(const struct pmc *pmc, char id[64], uint32_t *cpu_type);

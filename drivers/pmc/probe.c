@@ -244,13 +244,14 @@ static void read_caps(struct pmc *pmc)
 			     rdmsr_checked(MSR_SMI_COUNT, &value);
 }
 
-void pmc_probe(struct pmc *pmc, unsigned cpu_index)
+void pmc_probe(struct pmc *pmc, unsigned cpu_index, bool tries_precise)
 {
 	pmc_clear(pmc);
 	read_caps(pmc);
 	pmc->no_counters = probe_counters(pmc);
 	pmc->no_lbr = probe_lbr(pmc);
-	probe_precise(pmc);
+	if (tries_precise)
+		probe_precise(pmc);
 	pmc->working[UNIT_TSC] = &tsc_backend;
 	pmc->working[UNIT_UNCORE] = uncore_backend.probe(pmc) ? &uncore_backend : NULL;
 	if (!cpu_index) {

@@ -205,7 +205,7 @@ void kernel_start(uint32_t magic, uint32_t information)
 	tsc_start(0);
 	ioapic_start();
 	apic_start();
-	pmc_probe(&pmc, 0);
+	pmc_probe(&pmc, 0, false);
 	if (!uart_find(&uart, 0, 0)) {
 		encoder = wire_encoder_start(allocate(wire_encoder_size()),
 					     (struct wire_options){0}, send_bytes, &uart);
