@@ -98,27 +98,13 @@ uint64_t pebs_counters(const struct pmu_caps *caps, unsigned format, uint64_t co
 	return UINT64_MAX;
 }
 
-size_t pebs_record_size(unsigned format)
-{
-	return sizeof(uint64_t) * (format < PEBS_FIRST_ADAPTIVE ? 22 + format : PEBS_RECORD_WORDS);
-}
-
-/* A fixed record starts with the registers. An adaptive one has them after two other groups. */
-struct pebs_fields pebs_fields(unsigned format, const uint64_t *record)
+/* An adaptive record has 4 words of its own, 4 for memory and 18 for the registers. */
+size_t pebs_record_words(unsigned format, uint64_t groups)
 {
 	if (format < PEBS_FIRST_ADAPTIVE)
-		return (struct pebs_fields){.next = record[1],
-					    .counters = record[18],
-					    .address = record[19],
-					    .source = record[20],
-					    .latency = record[21],
-					    .ip = record[22]};
-	return (struct pebs_fields){.ip = record[1],
-				    .counters = record[2],
-				    .address = record[4],
-				    .source = record[5],
-				    .latency = record[6],
-				    .next = record[9]};
+		return 22 + format;
+	return 4U + (groups & PEBS_GROUP_MEMORY ? 4U : 0) +
+	       (groups & PEBS_GROUP_REGISTERS ? 18U : 0);
 }
 
 #define FROM_PEER              \
@@ -160,9 +146,7 @@ struct pebs_fields pebs_fields(unsigned format, const uint64_t *record)
 static const struct encoding {
 	uint64_t cores;
 	uint8_t source_mask, walk_bit, lock_bit;
-	struct {
-		uint8_t source, flags;
-	} sources[18];
+	struct pebs_source sources[PEBS_SOURCES + 1];
 } encodings[] = {
 	/* clang-format off */
 	{FROM(HASWELL, BROADWELL), 0xf, 4, 5,
@@ -184,40 +168,39 @@ static const struct encoding {
 };
 
 /* From Golden Cove and Gracemont, the latency of the cache is one of several in the field. */
-static void decode_latency(const struct pmu_caps *caps, const struct pebs_fields *fields,
-			   struct access *access)
+static void add_latency(const struct pmu_caps *caps, struct pebs_decoder *decoder)
 {
 	const struct encoding *encoding = encodings;
+	bool is_shared = caps->core >= CORE_GOLDEN_COVE;
 
 	while (!is_one_of(caps, encoding->cores))
 		encoding++;
-
-	uint64_t source = fields->source & encoding->source_mask;
-
-	source = source < COUNT_OF(encoding->sources) ? source : 0;
-	access->source = encoding->sources[source].source;
-	access->flags |=
-		(uint8_t)(encoding->sources[source].flags |
-			  (fields->source >> encoding->walk_bit & 1 ? ACCESS_TLB_MISS : 0) |
-			  (fields->source >> encoding->lock_bit & 1 ? ACCESS_LOCKED : 0));
-	access->latency = caps->core >= CORE_GOLDEN_COVE ? (uint16_t)(fields->latency >> 32)
-							 : (uint32_t)fields->latency;
+	decoder->sources = encoding->sources;
+	decoder->source_mask = encoding->source_mask;
+	decoder->walk_mask = 1U << encoding->walk_bit;
+	decoder->lock_mask = 1U << encoding->lock_bit;
+	decoder->latency_shift = is_shared ? 32 : 0;
+	decoder->latency_mask = is_shared ? UINT16_MAX : UINT32_MAX;
 }
 
 /* Events D0 to D4 give an address. Bit 1 of D0's unit mask stands for stores. */
-struct access pebs_decode_access(const struct pmu_caps *caps, uint64_t code,
-				 const struct pebs_fields *fields)
+struct pebs_decoder pebs_decoder(const struct pmu_caps *caps, uint64_t code)
 {
+	static const struct pebs_source unknown,
+		hit_or_not[] = {{SOURCE_L1_MISS, 0}, {SOURCE_L1, 0}};
 	uint64_t event = code & SELECT_EVENT;
 	bool stores = (event == 0xd0 || event == 0xcd) && code & CODE(0, 0x02);
-	struct access access = {.address = fields->address,
-				.flags = stores ? ACCESS_STORE : ACCESS_LOAD};
+	struct pebs_decoder decoder = {.sources = &unknown};
 
 	if (event != 0xcd && (event < 0xd0 || event > 0xd4))
-		return (struct access){0};
-	if (event == 0xcd || code == SMALL_LOAD_LATENCY || code == SMALL_STORE_LATENCY)
-		decode_latency(caps, fields, &access);
-	else if (stores && !is_one_of(caps, SMALL_CORES))
-		access.source = fields->source & 1 ? SOURCE_L1 : SOURCE_L1_MISS;
-	return access;
+		return decoder;
+	decoder.address_mask = UINT64_MAX;
+	decoder.flags = stores ? ACCESS_STORE : ACCESS_LOAD;
+	if (event == 0xcd || code == SMALL_LOAD_LATENCY || code == SMALL_STORE_LATENCY) {
+		add_latency(caps, &decoder);
+	} else if (stores && !is_one_of(caps, SMALL_CORES)) {
+		decoder.sources = hit_or_not;
+		decoder.source_mask = 1;
+	}
+	return decoder;
 }

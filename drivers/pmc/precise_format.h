@@ -6,10 +6,12 @@
 #include "drivers/pmc/derived.h"
 
 #define PEBS_FIRST_ADAPTIVE 4 /* formats 2 and 3 have records of a fixed size */
-#define PEBS_RECORD_WORDS   26
 
-/* The groups of an adaptive record that the driver asks for: memory and general registers. */
-#define PEBS_GROUPS UINT64_C(0x3)
+/* The groups of an adaptive record that the driver asks for. */
+#define PEBS_GROUP_MEMORY    UINT64_C(0x1)
+#define PEBS_GROUP_REGISTERS UINT64_C(0x2)
+
+#define PEBS_SOURCES 18 /* a source field from this value up has no known meaning */
 
 /* What the hardware says of a sampled instruction. */
 struct precise_record {
@@ -21,7 +23,19 @@ struct precise_record {
 
 struct pebs_fields {
 	uint64_t counters; /* those that the record may be for */
-	uint64_t ip, next, address, source, latency;
+	uint64_t ip, next, address, source, latency, tsc;
+};
+
+struct pebs_source {
+	uint8_t source, flags; /* as in struct access */
+};
+
+/* How to read the access in the records of one code. What the code lacks has a mask of 0. */
+struct pebs_decoder {
+	const struct pebs_source *sources;
+	uint64_t address_mask;
+	uint32_t source_mask, walk_mask, lock_mask, latency_mask;
+	uint8_t latency_shift, flags;
 };
 
 /* Returns 0 unless the driver supports this core's PEBS. */
@@ -34,10 +48,52 @@ const char *pebs_event(const struct pmu_caps *caps, unsigned format, const struc
 /* The counters on which PEBS works for this code. */
 uint64_t pebs_counters(const struct pmu_caps *caps, unsigned format, uint64_t code);
 
-size_t pebs_record_size(unsigned format);
-struct pebs_fields pebs_fields(unsigned format, const uint64_t *record);
-struct access pebs_decode_access(const struct pmu_caps *caps, uint64_t code,
-				 const struct pebs_fields *fields);
+size_t pebs_record_words(unsigned format, uint64_t groups);
+
+/*
+ * A fixed record starts with the registers. An adaptive one has them after two other groups, or has
+ * no `next`. Format 2 has no `tsc`.
+ */
+ALWAYS_INLINE struct pebs_fields pebs_fields(unsigned format, const uint64_t *record)
+{
+	if (format < PEBS_FIRST_ADAPTIVE)
+		return (struct pebs_fields){.next = record[1],
+					    .counters = record[18],
+					    .address = record[19],
+					    .source = record[20],
+					    .latency = record[21],
+					    .ip = record[22],
+					    .tsc = format > 2 ? record[24] : 0};
+	return (struct pebs_fields){.ip = record[1],
+				    .counters = record[2],
+				    .tsc = record[3],
+				    .address = record[4],
+				    .source = record[5],
+				    .latency = record[6],
+				    .next = record[0] & PEBS_GROUP_REGISTERS ? record[9] : 0};
+}
+
+struct pebs_decoder pebs_decoder(const struct pmu_caps *caps, uint64_t code);
+
+ALWAYS_INLINE struct access pebs_decode_access(const struct pebs_decoder *decoder,
+					       const struct pebs_fields *fields)
+{
+	struct pebs_source meaning =
+		decoder->sources[min_u64(fields->source & decoder->source_mask, PEBS_SOURCES)];
+	uint8_t flags = decoder->flags | meaning.flags;
+
+	if (unlikely(fields->source & decoder->walk_mask))
+		flags |= ACCESS_TLB_MISS;
+	if (unlikely(fields->source & decoder->lock_mask))
+		flags |= ACCESS_LOCKED;
+	return (struct access){
+		.address = fields->address & decoder->address_mask,
+		.latency = (uint32_t)(fields->latency >> decoder->latency_shift) &
+			   decoder->latency_mask,
+		.source = meaning.source,
+		.flags = flags,
+	};
+}
 
 /* IBS's registers IbsOpData2, IbsOpData3 and IbsDcLinAd. */
 struct ibs_data {

@@ -93,7 +93,7 @@ struct pmc_lbr {
 	uint64_t control, idle_control;
 };
 
-#define PEBS_RECORDS 16 /* more than there are counters to make them */
+#define PEBS_BUFFER_WORDS 2048
 
 struct pmc_pebs {
 	/* The debug store area, as the CPU reads it. */
@@ -102,11 +102,16 @@ struct pmc_pebs {
 		uint64_t *base;
 		uint64_t *volatile index; /* the CPU advances it; NMI */
 		uint64_t *maximum, *threshold;
-		uint64_t resets[48]; /* what each counter holds after its record: 0 */
+		uint64_t resets[48]; /* what each counter holds after its record; NMI */
 	} __attribute__((aligned(64))) store;
-	uint64_t records[PEBS_RECORDS * PEBS_RECORD_WORDS];
 	uint64_t enable; /* what IA32_PEBS_ENABLE holds */
 	unsigned format;
+	size_t record_words;
+	bool is_batched;           /* see pebs_batch.h */
+	_Atomic uint32_t batches;  /* taken so far; NMI; read by other CPUs too */
+	uint8_t counter_slots[64]; /* by counter number */
+	struct pebs_decoder decoders[PMC_MAX_SLOTS];
+	_Alignas(64) uint64_t records[PEBS_BUFFER_WORDS];
 };
 
 struct pmc_ibs {

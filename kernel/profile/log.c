@@ -8,6 +8,7 @@
 #include "kernel/link/link.h"
 #include "kernel/link/print.h"
 #include "kernel/profile/backlog.h"
+#include "kernel/profile/batch.h"
 #include "kernel/profile/code.h"
 #include "kernel/profile/log.h"
 #include "kernel/profile/meter.h"
@@ -18,6 +19,9 @@
 
 static struct wire_encoder *open_after_samples(void)
 {
+	FOR_EACH_CPU(cpu)
+		batch_flush(cpu);
+
 	struct wire_encoder *encoder = link_open();
 
 	backlog_add_rings(encoder);

@@ -5,6 +5,7 @@
 #include "arch/x86/instructions.h"
 #include "kernel/core/cpu.h"
 #include "kernel/link/print.h"
+#include "kernel/profile/batch.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/process.h"
 #include "kernel/profile/sampler.h"
@@ -157,6 +158,7 @@ void meter_detach(void)
 	counters_pause();
 	if (!thread)
 		return;
+	batch_flush(cpu);
 	meter_collect();
 	if (!session.is_system_wide)
 		FOR_EACH_BIT(slot, meter->sampling_slots)
@@ -228,6 +230,7 @@ void meter_reset(void)
 		pmc_arm(&cpu->pmc, (unsigned)slot,
 			period_first(&meter->slot_samplers[slot]->period));
 	}
+	batch_start(cpu);
 	counters_are_suspended = session.plan->flags & PLAN_START_PAUSED;
 }
 

@@ -9,6 +9,7 @@
 #include "arch/x86/instructions.h"
 #include "arch/x86/tsc.h"
 #include "kernel/core/assert.h"
+#include "kernel/profile/batch.h"
 #include "kernel/profile/branches.h"
 #include "kernel/profile/chain.h"
 #include "kernel/profile/log.h"
@@ -224,6 +225,10 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	if (unlikely(current_run.in_ring0) && watchdog_claim(cpu, claimed)) {
 		claimed |= PMC_EXPECTED;
 		divert = program_owns(frame);
+	}
+	if (pebs_has_batch(&cpu->pmc)) {
+		batch_take(cpu);
+		divert |= ring_needs_reader(&meter_of(cpu)->ring) && wake_worker(cpu, frame);
 	}
 	if (!slots && claimed)
 		meter_of(cpu)->totals.other_nmis++;

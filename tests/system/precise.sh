@@ -51,6 +51,67 @@ test_loads_and_stores_have_their_address_source_and_latency() {
 	done
 }
 
+# total EVENT: the events that the samples in ./profile stand for.
+total() {
+	bareprof report profile --format memory | sed -n "s/^Samples: .* of $1.*, \([0-9,]*\) in all/\1/p" | tr -d ,
+}
+
+test_without_chains_one_interrupt_brings_many_samples() {
+	local model words
+	for model in skylake alderlake 'lunarlake --smp 2 --cpu 1'; do
+		read -ra words <<<"$model"
+		record "${words[0]},core=modelled,skid=200,stats=stats" miss 10000 "${words[@]:1}" --no-chains \
+			-e mem-loads:u,mem-stores:u -c 20
+		expect_between "$model, loads" 450 560 "$(grep -cE "^$(address load) $(address loaded) [0-9]{3} 6 0x1$" samples)"
+		expect_between "$model, stores" 450 560 "$(grep -cE "^$(address store) $(address stored) [0-9] 1 0x2$" samples)"
+		expect_between "$model, interrupts" 5 50 "$(sed -n 's/^pmis //p' stats)"
+	done
+}
+
+test_batches_reach_every_instruction_of_a_loop_and_keep_the_total() {
+	record skylake,core=modelled stores 100000 --no-chains -e mem-stores:u -c 600
+	grep " $(address stored) " samples | cut -d' ' -f1 | sort | uniq -c | awk '{ print $1 }' | sort -n >counts
+	expect_equal stores 6 "$(wc -l <counts)"
+	expect_between 'the most samples of a store, less the fewest' 0 12 $(($(tail -1 counts) - $(head -1 counts)))
+	expect_between 'all stores' 595000 610000 "$(total mem-stores)"
+	record alderlake calls 20000 --no-chains -e instructions:upp -c 3000
+	bareprof report profile >top
+	expect_match ' 4,6[0-9]{2},[0-9]{3} in all' top
+}
+
+test_a_batch_belongs_to_the_thread_and_the_mapping_of_its_time() {
+	local cpus
+	compile pmc/remap -pthread
+	for cpus in 1 2; do
+		expect_status 0 bareprof record --machine vpmu,core=modelled --smp $cpus -d --no-chains \
+			-e mem-stores:u -c 47 -o profile -- ./remap
+		for thread in 100:main 101:other; do
+			bareprof report profile --format json --tid "${thread%:*}" | jq -r '.memory.rows[] | .name as $file |
+				.code[] | select(.function | test("_(first|second)$")) | "\($file) \(.function)"' | sort >uses
+			expect_equal "$cpus CPUs" "/tmp/first ${thread#*:}_first /tmp/second ${thread#*:}_second" "$(xargs <uses)"
+		done
+	done
+}
+
+test_records_that_overflow_the_buffer_are_counted_as_lost() {
+	local kept lost
+	compile pmc/precise
+	expect_status 0 bareprof record --machine vpmu,core=modelled,fault=late-pmi --no-chains -e mem-stores:u \
+		-c 1000 -o profile -- ./precise stores 200000
+	bareprof report profile --format raw >raw
+	kept=$(grep -c ^callchain raw)
+	lost=$(sed -n 's/^trailer.* lost=\([0-9]*\),.*/\1/p' raw)
+	expect_between 'samples lost' 200 900 "$lost"
+	expect_between 'samples kept or lost' 1080 1320 $((kept + lost))
+}
+
+test_precise_sampling_is_tried_only_if_an_event_may_need_it() {
+	compile pmc/precise
+	expect_status 0 bareprof stat --machine vpmu,stats=plain -r 1 -e instructions -- ./precise calls 1
+	expect_status 0 bareprof record --machine vpmu,stats=tried -e cycles:P -c 100000000 -- ./precise calls 1
+	expect_equal 'PMIs of the trial' 2 $(($(sed -n 's/^overflows //p' tried) - $(sed -n 's/^overflows //p' plain)))
+}
+
 test_data_option_samples_loads_and_stores() {
 	record skylake,core=modelled miss 20000 -d
 	expect_match "^$(address load) $(address loaded) " samples

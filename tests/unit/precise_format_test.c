@@ -33,8 +33,9 @@ static void pebs_sources_depend_on_the_core(void **state)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct pebs_fields fields = {.source = cases[i].field,
 					     .latency = UINT64_C(90) << 32 | 7};
-		struct access access = pebs_decode_access(&(struct pmu_caps){.core = cases[i].core},
-							  cases[i].code, &fields);
+		struct pebs_decoder decoder =
+			pebs_decoder(&(struct pmu_caps){.core = cases[i].core}, cases[i].code);
+		struct access access = pebs_decode_access(&decoder, &fields);
 
 		assert_int_equal(access.source, cases[i].source);
 		assert_int_equal(access.flags, cases[i].flags);

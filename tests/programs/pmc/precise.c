@@ -2,6 +2,7 @@
  * Work whose precise samples are known. It prints the addresses that the tests look for.
  *
  * miss: a long loop in which one load misses the caches, and one store hits.
+ * stores: a loop of six stores, and nothing else. mixed: both of these.
  * calls: two pairs of functions with equal frames, so short that a late NMI finds the other pair.
  */
 #include <stdint.h>
@@ -28,6 +29,18 @@ static APART void miss(long rounds)
 				 : "rax");
 }
 
+static APART void stores(long rounds)
+{
+	while (rounds--)
+		__asm__ volatile(".rept 6; movq %%rax, %0; .endr" : "=m"(stored));
+}
+
+static void mixed(long rounds)
+{
+	miss(rounds);
+	stores(rounds * 20);
+}
+
 #define PAIR(name)                                        \
 	static APART void name##_leaf(void)               \
 	{                                                 \
@@ -52,9 +65,18 @@ static APART void calls(long rounds)
 
 int main(int argc, char **argv)
 {
+	static const struct {
+		const char *name;
+		void (*run)(long rounds);
+	} modes[] = {{"miss", miss}, {"stores", stores}, {"mixed", mixed}, {"calls", calls}};
+
 	printf("load %p\nstore %p\nloaded %p\nstored %p\n", the_load, the_store, (void *)&loaded,
 	       (void *)&stored);
-	if (argc == 3)
-		(strcmp(argv[1], "miss") == 0 ? miss : calls)(strtol(argv[2], NULL, 10));
-	return argc != 3;
+	for (size_t i = 0; argc == 3 && i < sizeof(modes) / sizeof(*modes); i++) {
+		if (strcmp(argv[1], modes[i].name) == 0) {
+			modes[i].run(strtol(argv[2], NULL, 10));
+			return 0;
+		}
+	}
+	return 1;
 }
