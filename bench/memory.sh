@@ -7,6 +7,7 @@
 shopt -s inherit_errexit
 export HOME=$WORK # perf's cache and settings
 PERIOD=200 NEVER=1000000000
+MARKS=$WORK/marks.so,out=$WORK/marks
 
 record() {
 	bareprof record -d "$@" >out 2>errors || { cat errors >&2 && exit 1; }
@@ -33,40 +34,64 @@ known_problems() {
 	first_row xz 'lz_encoder_init'
 }
 
-# added_cycles ALONE SAMPLED SAMPLES: how much longer the program's own clock ran, for each sample.
-added_cycles() {
-	awk -v samples="$3" '$1 == "ticks" { ticks = $2 - ticks }
-		END { printf "%.0f\n", ticks / samples; exit samples < 1000 }' "$1" "$2"
-}
-
-our_cost() {
-	local period
-	for period in $NEVER $PERIOD; do
-		record --no-chains -e mem-stores:u -c "$period" -- "$BUILD/bench/workloads/sqlite"
-		mv out "ours.$period"
+# Each side prints a line for each way of sampling: the samples, the cycles and the instructions
+# between the program's two RDTSCs, and all instructions until the profile is whole.
+our_side() {
+	local options
+	mkdir -p marker
+	printf '#!/bin/bash\nexec %q "$@" -plugin %q\n' "$(command -v qemu-system-x86_64)" "$MARKS" \
+		>marker/qemu-system-x86_64
+	chmod +x marker/qemu-system-x86_64
+	for options in "-c $NEVER" "-c $PERIOD --no-chains" "-c $PERIOD"; do
+		# shellcheck disable=SC2086 # several words
+		PATH=$WORK/marker:$PATH record -e mem-stores:u $options -- "$BUILD/bench/workloads/sqlite"
+		echo "$(bareprof report --format raw | grep -c ^callchain)" "$(sed -n 's/^ticks 0*//p' out)" \
+			"$(tail -3 marks | xargs | awk '{ print $2 - $1, $3 - $1 }')"
 	done
-	added_cycles ours.$NEVER ours.$PERIOD "$(bareprof report --format json | jq .memory.samples)"
 }
 
-# With a fixed period and no chains, Linux lets PEBS write many records for each interrupt.
-perf_cost() {
+# A run of no rounds marks the end of each perf command.
+perf_side() {
 	linux_pack <<-END
+		echo 1000000 >/proc/sys/kernel/perf_event_max_sample_rate
 		echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
-		/tmp/sqlite >alone
-		perf mem -t store record -U -q --no-bpf-event -B -N -o /tmp/data -c $PERIOD /tmp/sqlite >sampled
-		cp /tmp/data .
+		mount --bind /dev/null /proc/kallsyms # or perf takes far longer to start than to sample
+		way=0
+		for options in '-c $NEVER' '-c $PERIOD' '-c $PERIOD -g'; do
+			way=\$((way + 1))
+			perf mem -t store record --all-user -q --no-bpf-event -B -N -o /tmp/data \$options /tmp/sqlite >out\$way
+			/tmp/sqlite 0 >/dev/null
+			perf report -i /tmp/data --stats >>out\$way
+		done
 	END
-	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=skylake,core=modelled"
-	added_cycles alone sampled "$(perf report -f -i data --stats | awk '$1 == "SAMPLE" { n = $3 } END { print n }')"
+	linux_boot_counted -plugin "$BUILD/vpmu/plugin.so,model=skylake,core=modelled" -plugin "$MARKS"
+	for way in 1 2 3; do
+		echo "$(awk '$1 == "ticks" { ticks = $2 } $1 == "SAMPLE" { n = $3 } END { printf "%d %d", n, ticks }' out$way)" \
+			"$(tail -$((17 - 4 * way)) marks | xargs | awk '{ print $2 - $1, $3 - $1 }')"
+	done
 }
 
-# The ideal core, whose clock counts instructions, has no loads and stores to sample.
+# added FILE WAY COLUMN: what each sample adds to the run that takes none.
+added() {
+	awk -v way="$2" -v column="$3" 'NR == 1 { alone = $column }
+		NR == way { printf "%.0f\n", ($column - alone) / $1; exit $1 < 1000 }' "$1"
+}
+
+# cost_rows HEADING COLUMN [TARGET]
+cost_rows() {
+	heading "$1" 'perf mem'
+	ratio 'without call chains' "$(added ours 2 "$2")" "$(added theirs 2 "$2")" "${@:3}"
+	ratio 'with call chains, beside -g' "$(added ours 3 "$2")" "$(added theirs 3 "$2")" "${@:3}"
+}
+
+# The ideal core, whose clock counts instructions, has no stores to sample. So a plugin counts them.
 sample_cost() {
-	local ours theirs
-	ours=$(our_cost)
-	theirs=$(perf_cost)
-	heading 'Modelled cycles per memory sample' 'perf mem'
-	ratio 'stores, at a fixed period' "$ours" "$theirs" 5
+	gcc -I"$ROOT" -D_GNU_SOURCE -O2 -shared -fPIC "$ROOT/bench/memory/marks.c" -o marks.so
+	our_side >ours
+	perf_side >theirs
+	cost_rows 'Instructions per store sample, while the program runs' 3 5
+	cost_rows 'The same with encoding and sending, or writing' 4
+	cost_rows 'Modelled cycles per sample, while the program runs' 2
 }
 
 # time_reports LABEL [OPTION]

@@ -6,7 +6,8 @@ TEST_PACKAGES += $(WORKLOAD_PACKAGES)
 # Debian's libraries have no frame pointers. Those that come as source are built both ways.
 WORKLOADS := $(addprefix $(B)/bench/workloads/,lua sqlite zlib xz png png-fp regex regex-fp phrases phrases-fp)
 FRAME_POINTERS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
-BENCH_PARTS += $(WORKLOADS) $(B)/oracle.so $(B)/bench/vmlinuz $(B)/bench/kernel-costs
+BENCH_PARTS += $(WORKLOADS) $(B)/oracle.so $(B)/bench/vmlinuz $(B)/kvm-host/vmlinux \
+	$(B)/bench/kernel-costs
 TEST_PARTS += $(B)/oracle.so $(addprefix $(B)/bench/workloads/,lua sqlite png-fp)
 
 # The linker warns that Lua and SQLite could call dlopen, which these drivers never make them do.
