@@ -6,6 +6,7 @@ source "$(dirname "$0")/../lib.sh"
 
 ROUNDS=${ROUNDS:-100}
 FIGURES=${FIGURES:-$BUILD/gate-figures}
+HOST_SECONDS=${HOST_SECONDS:-0.02}
 PLANTS=(none instructions copying misses)
 
 # on_vpmu RESULTS PLANT PADDING COMMAND...: prints the rows that fail against ./base, if it exists.
@@ -32,24 +33,27 @@ on_host() {
 				print k }' base "$1"
 }
 
-# campaign WHERE ARGUMENT...: suite0 is unchanged, and suite1 to suite3 each have a plant.
+# campaign WHERE ARGUMENT...: suite0 is unchanged, and each further one has a plant of PLANTS.
 campaign() {
-	local wrong=0 found=0 folder rows round plant
+	local wrong=0 found=0 count=$((${#PLANTS[@]} - 1)) start=$SECONDS folder rows round plant
 	rm -f base
 	"$1" base 0 "" ./suite0 "${@:2}" >/dev/null
-	for plant in 1 2 3; do
+	for ((plant = 1; plant <= count; plant++)); do
 		rows=$("$1" "plant$plant" $plant "" "./suite$plant" "${@:2}")
 		[[ $rows == *$'\n'* || ${rows,,} != *"${PLANTS[plant]}"* ]] || found=$((found + 1))
-		echo "$name $1: ${PLANTS[plant]} fails: ${rows//$'\n'/ }" >>"$FIGURES"
+		echo "$name $1: the plant '${PLANTS[plant]}' fails: ${rows//$'\n'/ }" >>"$FIGURES"
 	done
 	for ((round = 1; round <= ROUNDS; round++)); do
 		folder=$(printf "%0$((round * 7 % 200 + 1))d" $round)
 		mkdir -p "$folder" && cp suite0 "$folder"
 		rows=$("$1" new 0 "$(printf "%0$((round * 53))d" 0)" "$folder/suite0" "${@:2}")
+		[[ -z $rows ]] || echo "$name $1: round $round fails: ${rows//$'\n'/ }" >>"$FIGURES"
 		[[ -z $rows ]] || wrong=$((wrong + 1))
-		echo "$name $1: $wrong of $round unchanged fail; $found of 3 plants alone" >>"$FIGURES"
+		rm -r "$folder"
 	done
-	[[ $1 == on_host ]] || expect_equal "false failures, and plants found" "0 3" "$wrong $found"
+	echo "$name $1: $wrong of $ROUNDS unchanged fail; $found of $count plants alone;" \
+		"$((SECONDS - start)) s" >>"$FIGURES"
+	[[ $1 == on_host ]] || expect_equal "false failures, and plants found" "0 $count" "$wrong $found"
 }
 
 test_google_benchmark() {
@@ -57,8 +61,8 @@ test_google_benchmark() {
 		COMPILER=g++ LINK='-pie' compile gate/google -lbenchmark -DPLANT=$plant
 		mv google suite$plant
 	done
+	campaign on_host "--benchmark_min_time=$HOST_SECONDS"
 	campaign on_vpmu --benchmark_min_time=0.0003 --benchmark_format=json
-	campaign on_host "--benchmark_min_time=${HOST_SECONDS:-0.1}"
 }
 
 test_go_benchmarks() {
@@ -66,8 +70,21 @@ test_go_benchmarks() {
 	for plant in 1 2 3; do
 		cp suite0 suite$plant
 	done
+	campaign on_host -test.run=- -test.bench=. "-test.benchtime=${HOST_SECONDS}s"
 	campaign on_vpmu -test.run=- -test.bench=. -test.benchtime=2ms
-	campaign on_host -test.run=- -test.bench=. "-test.benchtime=${HOST_SECONDS:-0.1}s"
+}
+
+# The plant is in the library, where it moves other code too: Decode does a 32nd of its work twice.
+test_the_benchmarks_of_a_standard_go_package() {
+	local source
+	PLANTS=(none decode)
+	source=$(go env GOROOT)/src/encoding/hex/hex.go
+	sed '/^func Decode(/a if len(src) >= 4096 { Decode(dst, src[:len(src)/32]) }' "$source" >planted.go
+	printf '{"Replace": {"%s": "planted.go"}}' "$source" >overlay
+	go test -c -vet=off -o suite0 encoding/hex
+	go test -c -vet=off -o suite1 -overlay overlay encoding/hex
+	campaign on_host -test.run=- -test.bench=/4096 "-test.benchtime=${HOST_SECONDS}s"
+	campaign on_vpmu -test.run=- -test.bench=/4096 -test.benchtime=2ms
 }
 
 test_marks_from_rust_and_go() {

@@ -45,6 +45,17 @@ test_each_bus_with_eight_cpus() {
 	compare_buses 8
 }
 
+# This one boots by BIOS, which starts so many CPUs far sooner.
+test_cpus_beyond_256_are_left_out_with_a_message() {
+	qemu-system-x86_64 -version | grep -qE 'version (9|[1-9][0-9])\.' || skip 'x2APIC needs QEMU 9'
+	expect_status 0 bareprof record --image run.iso --then poweroff -e page-faults -- nproc
+	timeout 300 qemu-system-x86_64 -nodefaults -display none -M q35 -accel tcg,thread=single -cpu max -m 2G \
+		-smp 258 -device intel-iommu,intremap=on,eim=on -cdrom run.iso -serial file:serial
+	expect_status 0 bareprof decode serial
+	expect_equal CPUs 256 "$(<out)"
+	expect_match "only 256 of this machine's 258 CPUs" err
+}
+
 # Leaves a stick with the result of a first run, and a second run that has none yet.
 make_used_stick() {
 	make_stick
