@@ -168,9 +168,9 @@ static enum outcome access_intel(struct pmu *pmu, struct msr_access *access)
 		return power->is_autonomous
 			       ? access_read_only(access, SLOWEST << 24 | BASE << 8 | fastest(pmu))
 			       : ACCESS_FAULT;
-	case 0x773: /* IA32_HWP_INTERRUPT */
-		return power->is_autonomous ? access_strict(access, &power->notifications, 3)
-					    : ACCESS_FAULT;
+	case 0x773: /* IA32_HWP_INTERRUPT, which Linux clears before it enables HWP */
+		return power->board->autonomy ? access_strict(access, &power->notifications, 3)
+					      : ACCESS_FAULT;
 	case 0x774: /* IA32_HWP_REQUEST */
 		return power->is_autonomous ? access_strict(access, &power->request, BIT(43) - 1)
 					    : ACCESS_FAULT;
