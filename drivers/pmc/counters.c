@@ -27,10 +27,12 @@ static void note_sampled(struct pmc *pmc, const struct pmc_counter *counter)
 	constraint_period(&pmc->caps, counter->code, &step);
 	slot->arm_msr = counter->count_msr;
 	slot->arm_mask = align_down(caps_count_mask(&pmc->caps, counter->number), step);
-	if (!counters->sampled && counter->number != REFERENCE_COUNTER && !counter->is_precise) {
+	if (!counters->sampled && counter->number != REFERENCE_COUNTER) {
 		counters->first_sampled = BIT(counter->number);
 		counters->first_sampled_slot = pmc_slot_bit(pmc, slot);
 	}
+	if (counter->is_precise) /* any NMI may find a record, so none can take the short way */
+		counters->first_sampled = UINT64_MAX;
 	counters->sampled |= BIT(counter->number);
 	counters->precise |= counter->is_precise ? BIT(counter->number) : 0;
 	counters->pmi_status |= counter->is_precise ? STATUS_PEBS_BUFFER : BIT(counter->number);
@@ -206,13 +208,10 @@ void counters_repeat_interrupt(struct pmc *pmc)
 	apic_send(apic_id(), APIC_NMI);
 }
 
-uint32_t counters_claim_status(struct pmc *pmc)
+static __attribute__((noinline)) uint32_t claim_overflows(struct pmc *pmc, uint64_t overflowed)
 {
-	uint64_t overflowed = pmc->counters.status & pmc->counters.in_use & ~pmc->counters.precise;
-	uint32_t slots = 0;
+	uint32_t slots = pmc->counters.precise ? pebs_claim(pmc) & ~PMC_EXPECTED : 0;
 
-	if (!overflowed)
-		return pmc_claim_spurious(pmc);
 	FOR_EACH_COUNTER(counter, pmc) {
 		if (!(overflowed & BIT(counter->number)))
 			continue;
@@ -223,6 +222,15 @@ uint32_t counters_claim_status(struct pmc *pmc)
 	}
 	pmc_expect_spurious_nmi(pmc);
 	return slots ? slots : PMC_EXPECTED;
+}
+
+uint32_t counters_claim_status(struct pmc *pmc)
+{
+	uint64_t overflowed = pmc->counters.status & pmc->counters.in_use & ~pmc->counters.precise;
+
+	if (overflowed)
+		return claim_overflows(pmc, overflowed);
+	return pmc->counters.precise ? pebs_claim(pmc) : pmc_claim_spurious(pmc);
 }
 
 static bool held_by_firmware(const struct pmc *pmc, uint64_t number, uint64_t fixed_control)

@@ -37,6 +37,9 @@ void counters_program(struct pmc *pmc);
 /* Turns PEBS on for the precise counters in `list`, or off for all. */
 void pebs_program(struct pmc *pmc, bool on);
 
+/* NMI: as pmc_claim, for the precise counters. */
+uint32_t pebs_claim(struct pmc *pmc);
+
 /* Rearms counters that have overflowed: KVM can drop a PMI that races with a stop. */
 void counters_recover(struct pmc *pmc);
 

@@ -69,7 +69,7 @@ bool pmc_shorten_handler(struct pmc *pmc)
 
 	if (!backend || backend == &netburst_backend || pmc->start != backend->start ||
 	    pmc->lone.has_failed || pmc->counters.sampled != BIT(number) ||
-	    !pmc_is_counter(pmc, 0) || !others_can_run(pmc) ||
+	    !pmc_is_counter(pmc, 0) || pmc_is_precise(pmc, 0) || !others_can_run(pmc) ||
 	    !rdpmc_checked(counters_rdpmc_index(number), &value))
 		return false;
 	pmc->lone.index = counters_rdpmc_index(number);

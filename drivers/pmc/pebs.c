@@ -114,54 +114,78 @@ uint64_t pebs_recover(struct pmc *pmc, unsigned slot)
 	return 1 + value / period;
 }
 
-/*
- * Returns the slots that the record is for. A counter that has been armed since has left a stale
- * one. Haswell names every counter that has overflowed, so it can leave the owner in doubt.
- */
+/* Returns the counter's slot as a bit, or 0 if it has been armed since and the record is stale. */
+ALWAYS_INLINE uint32_t give_record(struct pmc *pmc, uint64_t number, unsigned format,
+				   const uint64_t *record)
+{
+	unsigned index = pmc->pebs.counter_slots[number];
+	struct pmc_slot *slot = &pmc->slots[index];
+
+	if (counters_top_bit(rdmsr(slot->arm_msr), slot->arm_mask))
+		return 0;
+
+	struct pebs_fields fields = pebs_fields(format, record);
+
+	slot->record.ip = fields.ip;
+	slot->record.next = fields.next;
+	pebs_decode_access(&pmc->pebs.decoders[index], &fields, &slot->record.access);
+	return 1U << index;
+}
+
+/* Haswell names every counter that has overflowed, so it can leave a record's owner in doubt. */
 static uint32_t take_record(struct pmc *pmc, const uint64_t *record)
 {
-	const struct pmc_pebs *pebs = &pmc->pebs;
-	struct pebs_fields fields = pebs_fields(pebs->format, record);
-	uint64_t owners = fields.counters & pmc->counters.precise;
+	unsigned format = pmc->pebs.format;
+	uint64_t owners = pebs_fields(format, record).counters & pmc->counters.precise;
 	uint32_t slots = 0;
 
-	if (unlikely(pebs->format == 2)) {
-		owners = owners ?: pmc->counters.precise;
-		fields.ip = owners & (owners - 1) ? 0 : fields.ip;
-	}
-	FOR_EACH_BIT(number, owners) {
-		unsigned index = pebs->counter_slots[number];
-		struct pmc_slot *slot = &pmc->slots[index];
-
-		if (counters_top_bit(rdmsr(slot->arm_msr), slot->arm_mask))
-			continue;
-		slots |= 1U << index;
-		slot->record.ip = fields.ip;
-		slot->record.next = fields.next;
-		slot->record.access = pebs_decode_access(&pebs->decoders[index], &fields);
-	}
+	if (!owners && format == 2)
+		owners = pmc->counters.precise;
+	FOR_EACH_BIT(number, owners)
+		slots |= give_record(pmc, number, format, record);
+	FOR_EACH_BIT(slot, format == 2 && owners & (owners - 1) ? slots : 0)
+		pmc->slots[slot].record.ip = 0;
 	return slots;
 }
 
-/* The core counters have been frozen. The CPU itself clears the status of a precise counter. */
-static uint32_t claim(struct pmc *pmc, const struct trap_frame *frame)
+static __attribute__((noinline)) uint32_t claim_all_records(struct pmc *pmc)
 {
 	struct pmc_pebs *pebs = &pmc->pebs;
 	const uint64_t *end = pebs->store.index;
-	uint32_t slots = PMC_EXPECTED;
+	uint32_t slots = 0;
 
-	(void)frame;
-	pmc->counters.status &= ~pmc->counters.precise;
 	if (end == pebs->records)
-		return 0;
+		return pmc_claim_spurious(pmc);
 	pmc_expect_spurious_nmi(pmc);
 	if (pebs->is_batched)
-		return slots;
-	for (const uint64_t *record = pebs->records; record < end; record += pebs->record_words)
-		slots |= take_record(pmc, record);
+		return PMC_EXPECTED;
+	for (const uint64_t *at = pebs->records; at < end; at += pebs->record_words)
+		slots |= take_record(pmc, at);
 	pebs->store.index = pebs->records;
-	return slots;
+	return slots ?: PMC_EXPECTED;
 }
 
-/* The counters do all but the claim. */
-const struct pmc_backend pebs_backend = {.probe = probe, .claim = claim};
+/* Most often the buffer holds one record, of one counter, and that has raised this NMI. */
+ALWAYS_INLINE uint32_t claim_records(struct pmc *pmc, unsigned format)
+{
+	struct pmc_pebs *pebs = &pmc->pebs;
+	uint64_t owners = pebs_fields(format, pebs->records).counters & pmc->counters.precise;
+
+	if (unlikely(pebs->store.index != pebs->store.threshold || pebs->is_batched || !owners ||
+		     owners & (owners - 1)))
+		return claim_all_records(pmc);
+	pebs->store.index = pebs->records;
+	return give_record(pmc, (uint64_t)__builtin_ctzll(owners), format, pebs->records)
+		       ?: PMC_EXPECTED;
+}
+
+/* The core counters have been frozen. The CPU itself clears the status of a precise counter. */
+uint32_t pebs_claim(struct pmc *pmc)
+{
+	pmc->counters.status &= ~pmc->counters.precise;
+	return pmc->pebs.format < PEBS_FIRST_ADAPTIVE ? claim_records(pmc, 2)
+						      : claim_records(pmc, PEBS_FIRST_ADAPTIVE);
+}
+
+/* The core counters' back end does the rest. */
+const struct pmc_backend pebs_backend = {.probe = probe};

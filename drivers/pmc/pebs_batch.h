@@ -7,13 +7,8 @@
 
 #include "drivers/pmc/pmc.h"
 
-struct pebs_sample {
-	unsigned slot;
-	uint64_t tsc, ip;
-	struct access access; /* its flags are 0 if there is none */
-};
-
-typedef void pebs_sample_fn(void *context, const struct pebs_sample *sample);
+typedef void pebs_sample_fn(void *context, unsigned slot, const struct pebs_fields *fields,
+			    const struct pebs_decoder *decoder);
 
 /*
  * While stopped, once all events are added. Returns false if no slot uses PEBS, or its records have
@@ -61,9 +56,7 @@ ALWAYS_INLINE void pebs_take_records(struct pmc *pmc, unsigned format, pebs_samp
 			struct pebs_fields fields = pebs_fields(format, record);
 			unsigned slot = pebs->counter_slots[number];
 
-			take(context, &(struct pebs_sample){
-					      slot, fields.tsc, fields.ip,
-					      pebs_decode_access(&pebs->decoders[slot], &fields)});
+			take(context, slot, &fields, &pebs->decoders[slot]);
 		}
 	}
 }

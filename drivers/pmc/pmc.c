@@ -56,6 +56,14 @@ static void release_all(struct pmc *pmc)
 			pmc->active[unit]->release(pmc);
 }
 
+/* An NMI inside pmc_clear may find these two no longer active. */
+static void release_counters_and_lbr(struct pmc *pmc)
+{
+	if (pmc->working[UNIT_LBR]->release)
+		pmc->working[UNIT_LBR]->release(pmc);
+	pmc->working[UNIT_COUNTERS]->release(pmc);
+}
+
 static void do_nothing(struct pmc *pmc)
 {
 	(void)pmc;
@@ -84,6 +92,8 @@ static void choose_dispatch(struct pmc *pmc)
 	pmc->stop = backend->stop;
 	pmc->claim = source->claim ? source->claim : claim_all;
 	pmc->release = backend->release ? backend->release : release_all;
+	if (pmc->active[UNIT_LBR] && source == pmc->active[UNIT_COUNTERS])
+		pmc->release = release_counters_and_lbr;
 }
 
 static enum pmc_unit unit_of(const struct pmc *pmc, const struct event *event)
@@ -141,8 +151,6 @@ static enum pmc_result add_to_unit(struct pmc *pmc, const struct event *event,
 	if (result == PMC_ADDED) {
 		pmc->slot_count++;
 		pmc->active[unit] = backend;
-		if (event->flags & EVENT_PRECISE)
-			pmc->active[UNIT_PRECISE] = pmc->working[UNIT_PRECISE];
 		choose_dispatch(pmc);
 	}
 	return result;

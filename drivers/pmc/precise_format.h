@@ -75,24 +75,22 @@ ALWAYS_INLINE struct pebs_fields pebs_fields(unsigned format, const uint64_t *re
 
 struct pebs_decoder pebs_decoder(const struct pmu_caps *caps, uint64_t code);
 
-ALWAYS_INLINE struct access pebs_decode_access(const struct pebs_decoder *decoder,
-					       const struct pebs_fields *fields)
+ALWAYS_INLINE void pebs_decode_access(const struct pebs_decoder *decoder,
+				      const struct pebs_fields *fields, struct access *access)
 {
-	struct pebs_source meaning =
-		decoder->sources[min_u64(fields->source & decoder->source_mask, PEBS_SOURCES)];
-	uint8_t flags = decoder->flags | meaning.flags;
+	const struct pebs_source *meaning =
+		&decoder->sources[min_u64(fields->source & decoder->source_mask, PEBS_SOURCES)];
 
+	access->address = fields->address & decoder->address_mask;
+	access->latency =
+		(uint32_t)(fields->latency >> decoder->latency_shift) & decoder->latency_mask;
+	access->source = meaning->source;
+	access->flags = decoder->flags | meaning->flags;
+	access->size = 0;
 	if (unlikely(fields->source & decoder->walk_mask))
-		flags |= ACCESS_TLB_MISS;
+		access->flags |= ACCESS_TLB_MISS;
 	if (unlikely(fields->source & decoder->lock_mask))
-		flags |= ACCESS_LOCKED;
-	return (struct access){
-		.address = fields->address & decoder->address_mask,
-		.latency = (uint32_t)(fields->latency >> decoder->latency_shift) &
-			   decoder->latency_mask,
-		.source = meaning.source,
-		.flags = flags,
-	};
+		access->flags |= ACCESS_LOCKED;
 }
 
 /* IBS's registers IbsOpData2, IbsOpData3 and IbsDcLinAd. */

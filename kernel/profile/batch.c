@@ -79,20 +79,21 @@ static void fill_header(struct header *header, struct cpu *cpu, unsigned slot)
 	memcpy(header, &sample, sizeof(sample));
 }
 
-ALWAYS_INLINE void add_sample(void *context, const struct pebs_sample *record)
+ALWAYS_INLINE void add_sample(void *context, unsigned slot, const struct pebs_fields *record,
+			      const struct pebs_decoder *decoder)
 {
 	struct batch *batch = context;
 	struct sample *sample = ring_reserve(batch->ring);
 	struct sample_part *part = (struct sample_part *)&sample->frames[1];
 	size_t size = (size_t)((char *)part - (char *)sample);
 
-	memcpy(sample, &batch->headers[record->slot], sizeof(*sample));
+	memcpy(sample, &batch->headers[slot], sizeof(*sample));
 	sample->tsc = record->tsc;
 	sample->frames[0] = record->ip;
 	if (unlikely(record->ip >> 63))
 		sample->flags &= ~PMCLOG_CHAIN_USER;
-	if (likely(record->access.flags)) {
-		*(struct access *)part->payload = record->access;
+	if (likely(decoder->flags)) {
+		pebs_decode_access(decoder, record, (struct access *)part->payload);
 		sample_add_part(sample, part, PART_ACCESS, sizeof(struct access));
 		size += sizeof(*part) + sizeof(struct access);
 	}
@@ -100,9 +101,10 @@ ALWAYS_INLINE void add_sample(void *context, const struct pebs_sample *record)
 	batch->count++;
 }
 
-static void count_sample(void *count, const struct pebs_sample *record)
+static void count_sample(void *count, unsigned slot, const struct pebs_fields *record,
+			 const struct pebs_decoder *decoder)
 {
-	(void)record;
+	(void)slot, (void)record, (void)decoder;
 	++*(uint64_t *)count;
 }
 

@@ -7,43 +7,77 @@
 
 #define MAX_INSTRUCTION 15
 #define MAX_PREFIXES    4
+#define START_BYTES     (MAX_PREFIXES + 2) /* with the opcode and ModR/M */
 
 static bool is_user(uint64_t address)
 {
 	return (int64_t)address >= 0;
 }
 
-/* The CPU has just run this code. If it is no longer present, it reads as 0. */
-static uint8_t code_at(const struct unwinder *unwinder, uint64_t address)
-{
-	const uint8_t *code = is_user(address) ? unwinder->find_code(unwinder, address)
-					       : (const uint8_t *)address;
+enum effect {
+	EFFECT_NONE,
+	EFFECT_CALL,
+	EFFECT_RETURN,
+};
 
-	return code ? *code : 0;
+static const bool is_prefix[256] = {
+	[0x2e] = true,          [0x3e] = true,          [0x40 ... 0x4f] = true,
+	[0x64 ... 0x67] = true, [0xf2 ... 0xf3] = true,
+};
+
+ALWAYS_INLINE enum effect effect_of(const uint8_t code[START_BYTES])
+{
+	for (const uint8_t *last = code + MAX_PREFIXES; code < last && is_prefix[*code];)
+		code++;
+	if (code[0] == 0xe8 || (code[0] == 0xff && (code[1] >> 3 & 7) == 2))
+		return EFFECT_CALL;
+	return code[0] == 0xc2 || code[0] == 0xc3 ? EFFECT_RETURN : EFFECT_NONE;
 }
 
-static bool is_prefix(uint8_t byte)
+/* The CPU has just run this code. If it is no longer present, it reads as zeros. */
+ALWAYS_INLINE const uint8_t *find_byte(const struct unwinder *unwinder, uint64_t address)
 {
-	return (byte & 0xf0) == 0x40 || (byte & 0xfe) == 0xf2 || (byte & 0xfc) == 0x64 ||
-	       (byte & 0xef) == 0x2e;
+	static const uint8_t absent[START_BYTES];
+
+	if (!is_user(address))
+		return (const uint8_t *)address;
+	return unwinder->find_code(unwinder, address) ?: absent;
+}
+
+static __attribute__((noinline)) enum effect effect_across_pages(const struct unwinder *unwinder,
+								 uint64_t address)
+{
+	uint8_t code[START_BYTES];
+
+	for (size_t i = 0; i < START_BYTES; i++)
+		code[i] = *find_byte(unwinder, address + i);
+	return effect_of(code);
+}
+
+/* What the instruction at this address does to the call chain. */
+ALWAYS_INLINE enum effect effect_at(const struct unwinder *unwinder, uint64_t address)
+{
+	if (unlikely(address % PAGE_SIZE > PAGE_SIZE - START_BYTES))
+		return effect_across_pages(unwinder, address);
+	return effect_of(find_byte(unwinder, address));
 }
 
 static void undo(struct rewind *rewind, const struct unwinder *unwinder, uint64_t from, uint64_t to)
 {
-	uint8_t opcode = code_at(unwinder, from);
+	enum effect effect = effect_at(unwinder, from);
 
-	for (unsigned i = 0; i < MAX_PREFIXES && is_prefix(opcode); i++)
-		opcode = code_at(unwinder, ++from);
-
-	bool calls =
-		opcode == 0xe8 || (opcode == 0xff && (code_at(unwinder, from + 1) >> 3 & 7) == 2);
-
-	if (opcode == 0xc2 || opcode == 0xc3)
+	if (effect == EFFECT_RETURN)
 		rewind->returns[rewind->count++] = to;
-	else if (calls && rewind->count)
+	else if (effect == EFFECT_CALL && rewind->count)
 		rewind->count--;
-	else if (calls)
+	else if (effect == EFFECT_CALL)
 		rewind->calls++;
+}
+
+bool rewind_is_needed(const struct thread_profile *thread, const struct precise_record *record,
+		      uint64_t rip)
+{
+	return rip != record->next || effect_at(thread->unwinder, record->ip) != EFFECT_NONE;
 }
 
 /*

@@ -17,6 +17,11 @@ struct rewind {
 	uint64_t returns[SAMPLE_MAX_BRANCHES]; /* callers to add, outermost first */
 };
 
+/* False if the program, now at `rip`, has run only the sampled instruction, and kept its callers.
+ */
+bool rewind_is_needed(const struct thread_profile *thread, const struct precise_record *record,
+		      uint64_t rip);
+
 /* `sample` has the chain at the NMI, which may stop at the program's first frame. */
 void rewind_find(struct rewind *rewind, struct cpu *cpu, const struct precise_record *record,
 		 const struct sample *sample);

@@ -240,6 +240,18 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	return divert;
 }
 
+ALWAYS_INLINE struct unwind_result walk_program(struct sample *sample, const struct meter *meter,
+						const struct trap_frame *frame)
+{
+	struct unwind_result chain =
+		unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
+			      sample->frames + PMCLOG_MAX_FRAMES);
+
+	sample->frames[0]--; /* the walk took RIP + 1, as if it were a return address */
+	chain_finish(sample, chain);
+	return chain;
+}
+
 /* The fast path of take_sample, for when slot 0 alone has overflowed and the CPU was in ring 3. */
 ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *frame)
 {
@@ -250,18 +262,48 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *f
 	meter->totals.taken++;
 	fill_header(sample, meter->thread, &meter->samplers[0], true);
 
-	struct unwind_result chain =
-		unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
-			      sample->frames + PMCLOG_MAX_FRAMES);
+	struct unwind_result chain = walk_program(sample, meter, frame);
 
-	sample->frames[0]--; /* the walk took RIP + 1, as if it were a return address */
-	chain_finish(sample, chain);
 	rearm(&cpu->pmc, 0, &meter->samplers[0], sample, frame);
 	if (likely(chain.why == CHAIN_COMPLETE && !meter->has_branches))
 		ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
 	else
 		divert = commit_or_defer(cpu, sample, frame);
 	return divert;
+}
+
+/* Whether one precise slot has overflowed, and both its record and the NMI are of ring 3. */
+ALWAYS_INLINE bool is_usual_precise(struct cpu *cpu, uint32_t claimed,
+				    const struct trap_frame *frame)
+{
+	if (claimed & (claimed - 1) || !(claimed & meter_of(cpu)->sampling_slots))
+		return false;
+
+	const struct precise_record *record =
+		pmc_record(&cpu->pmc, (unsigned)__builtin_ctz(claimed));
+
+	return (int64_t)record->ip > 0 && !record->is_unwanted && session.takes_chains &&
+	       cpu->counters.are_running && trap_from_user(frame) &&
+	       !ring_needs_reader(&meter_of(cpu)->ring);
+}
+
+static __attribute__((noinline)) bool take_usual_precise(struct cpu *cpu, unsigned slot,
+							 const struct trap_frame *frame)
+{
+	struct meter *meter = meter_of(cpu);
+	const struct precise_record *record = pmc_record(&cpu->pmc, slot);
+	struct sample *sample = ring_reserve(&meter->ring);
+
+	meter->totals.taken++;
+	fill_header(sample, meter->thread, meter->slot_samplers[slot], true);
+	walk_program(sample, meter, frame);
+	rearm(&cpu->pmc, slot, meter->slot_samplers[slot], sample, frame);
+	if (sample->end != CHAIN_COMPLETE || rewind_is_needed(meter->thread, record, frame->rip))
+		return commit_precise(cpu, sample, record, frame);
+	sample->frames[0] = record->ip;
+	add_hardware_parts(cpu, sample, record);
+	ring_commit(&meter->ring, sample_size(sample));
+	return false;
 }
 
 bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
@@ -276,6 +318,8 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 	if (likely(claimed == BIT(0) && meter_of(cpu)->is_usual && cpu->counters.are_running &&
 		   trap_from_user(frame) && !ring_needs_reader(&meter_of(cpu)->ring)))
 		divert = take_usual_sample(cpu, frame);
+	else if (is_usual_precise(cpu, claimed, frame))
+		divert = take_usual_precise(cpu, (unsigned)__builtin_ctz(claimed), frame);
 	else
 		divert = take_samples(cpu, claimed, frame);
 	pmc_release(&cpu->pmc);

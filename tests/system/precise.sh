@@ -140,6 +140,15 @@ test_without_branch_records_a_late_sample_gets_no_callers() {
 	expect_no_match 'left;right|right;left|calls;(left|right)_leaf' folded
 }
 
+test_a_precise_event_and_an_ordinary_one_share_interrupts() {
+	local events
+	for events in instructions:upp,branches:u branches:u,instructions:upp; do
+		record skylake,skid=200 calls 20000 -e $events -c 1000
+		bareprof report profile --event instructions:upp >top
+		expect_match '^Samples: 4,[4-7][0-9]{2} of instructions' top
+	done
+}
+
 test_the_default_event_of_an_image_is_precise() {
 	compile pmc/precise
 	bareprof record -c 3001 --image run.iso --then poweroff -- ./precise miss 2000

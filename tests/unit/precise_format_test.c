@@ -35,8 +35,9 @@ static void pebs_sources_depend_on_the_core(void **state)
 					     .latency = UINT64_C(90) << 32 | 7};
 		struct pebs_decoder decoder =
 			pebs_decoder(&(struct pmu_caps){.core = cases[i].core}, cases[i].code);
-		struct access access = pebs_decode_access(&decoder, &fields);
+		struct access access;
 
+		pebs_decode_access(&decoder, &fields, &access);
 		assert_int_equal(access.source, cases[i].source);
 		assert_int_equal(access.flags, cases[i].flags);
 		assert_int_equal(access.latency, cases[i].latency);
