@@ -50,14 +50,14 @@ our_side() {
 	done
 }
 
-# A run of no rounds marks the end of each perf command.
+# A run of no rounds marks the end of each perf command. The first of all only warms up.
 perf_side() {
 	linux_pack <<-END
 		echo 1000000 >/proc/sys/kernel/perf_event_max_sample_rate
 		echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 		mount --bind /dev/null /proc/kallsyms # or perf takes far longer to start than to sample
-		way=0
-		for options in '-c $NEVER' '-c $PERIOD' '-c $PERIOD -g'; do
+		way=-1
+		for options in '-c $NEVER' '-c $NEVER' '-c $PERIOD' '-c $PERIOD -g'; do
 			way=\$((way + 1))
 			perf mem -t store record --all-user -q --no-bpf-event -B -N -o /tmp/data \$options /tmp/sqlite >out\$way
 			/tmp/sqlite 0 >/dev/null

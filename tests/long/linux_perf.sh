@@ -20,7 +20,7 @@ address() {
 
 # samples FILE FIELDS: those that the test program took in ring 3.
 samples() {
-	"$PERF" script -f -i "$1" --comms precise -F "comm,$2" | awk '$NF !~ /^ffff/ { $1 = ""; print }'
+	"$PERF" script -f -i "$1" --symfs symbols --comms precise -F "comm,$2" | awk '$NF !~ /^ffff/ { $1 = ""; print }'
 }
 
 # expect_right_addresses MODEL CPUS PERIOD [OPTION]. The program runs once on each of 1 or 2 CPUs.
@@ -37,6 +37,7 @@ expect_right_addresses() {
 	expect_step cycles
 	expect_step memory
 	expect_no_match 'unchecked MSR|WARNING|NMI received|Unexpected number of pebs' dmesg
+	mkdir symbols && ln -s .. symbols/out
 	samples cycles.data ip >cycles
 	expect_share 'cycles at the load' 50 " $(address load)$" cycles
 	samples memory.data ip,addr,data_src >memory

@@ -38,7 +38,7 @@ static APART void stores(long rounds)
 static void mixed(long rounds)
 {
 	miss(rounds);
-	stores(rounds * 20);
+	stores(rounds * 100);
 }
 
 #define PAIR(name)                                        \
