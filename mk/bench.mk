@@ -7,7 +7,7 @@ TEST_PACKAGES += $(WORKLOAD_PACKAGES)
 WORKLOADS := $(addprefix $(B)/bench/workloads/,lua sqlite zlib xz png png-fp regex regex-fp phrases phrases-fp)
 FRAME_POINTERS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 BENCH_PARTS += $(WORKLOADS) $(B)/oracle.so $(B)/bench/vmlinuz $(B)/kvm-host/vmlinux \
-	$(B)/bench/kernel-costs
+	$(B)/bench/kernel-costs $(B)/bench/counted
 TEST_PARTS += $(B)/oracle.so $(addprefix $(B)/bench/workloads/,lua sqlite png-fp)
 
 # The linker warns that Lua and SQLite could call dlopen, which these drivers never make them do.
@@ -26,7 +26,7 @@ $(B)/bench/workloads/%: bench/workloads/%.c bench/workloads/main.c
 $(B)/bench/workloads/%: bench/workloads/%.cc bench/workloads/main.c
 	$(call link_workload)
 
-$(B)/bench/kernel-costs: bench/kernel-costs.c
+$(B)/bench/kernel-costs $(B)/bench/counted: $(B)/%: %.c
 	$(call run,CC,$(CC) $(HOST_FLAGS) -O2 -static $< -o $@)
 
 $(B)/oracle.so: $(wildcard tests/oracle/*.[ch]) tools/vpmu/plugin/qemu.h
