@@ -9,7 +9,7 @@
 
 #include "common/base.h"
 
-#define UNWIND_BLOCK 64 /* bytes of code for each index entry */
+#define UNWIND_BLOCK 32 /* bytes of code for each index entry */
 
 enum unwind_kind {
 	UNWIND_UNKNOWN,   /* no information: follow the frame pointer */

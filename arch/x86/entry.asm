@@ -149,6 +149,8 @@ NMI_REPEAT	equ NMI_CPU + 8
 FUNCTION nmi_entry
 	ROW ENTRY_TRAP, FRAME_SIZE - IRET_SIZE
 	SAVE rax
+	test byte [rsp + 8 + IRET_CS], 3
+	jnz .copy
 	mov rax, [rsp + 8 + IRET_RSP]
 	xor rax, rsp
 	cmp rax, KERNEL_STACK_SIZE
@@ -178,11 +180,8 @@ FUNCTION nmi_entry
 	iretq
 .left:
 
-; A program can put any value in RSP, so its ring is checked too.
 .same_stack:
 	ROW ENTRY_TRAP, FRAME_SIZE - IRET_SIZE - 8
-	test byte [rsp + 8 + IRET_CS], 3
-	jnz .copy
 	SKIP 8
 	mov qword [rsp + IRET_SIZE + 8], 1		; NMI_REPEAT
 	cmp qword [rsp], nmi_entry

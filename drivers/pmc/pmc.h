@@ -85,14 +85,14 @@ static inline bool pmc_is_counter(const struct pmc *pmc, unsigned slot)
 /* While stopped, or once for a claimed slot: the events counted since its period ended. */
 static inline uint64_t pmc_skid(struct pmc *pmc, unsigned slot)
 {
-	if (!pmc_is_counter(pmc, slot))
-		return 0;
-
-	uint64_t value =
-		likely(pmc->lone.is_claimed) ? pmc->lone.value : rdmsr(pmc->slots[slot].arm_msr);
-	uint64_t postponed = pmc->slots[slot].postponed;
+	uint64_t value = pmc->lone.value, postponed = pmc->slots[slot].postponed;
 
 	pmc->slots[slot].postponed = 0;
+	if (likely(pmc->lone.is_claimed))
+		return postponed + value;
+	if (!pmc_is_counter(pmc, slot))
+		return 0;
+	value = rdmsr(pmc->slots[slot].arm_msr);
 	return postponed + (likely(value <= pmc->slots[slot].arm_mask >> 1) ? value : 0);
 }
 

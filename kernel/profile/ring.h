@@ -53,6 +53,15 @@ static inline struct sample *ring_reserve(struct ring *ring)
 		->bytes[atomic_load_explicit(&ring->head, memory_order_relaxed) & ring->mask];
 }
 
+/* The same, unless the ring needs a reader. It is shorter than those two calls. */
+static inline bool ring_try_reserve(struct ring *ring, struct sample **sample)
+{
+	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+
+	*sample = (struct sample *)&ring->bytes[head & ring->mask];
+	return head - atomic_load_explicit(&ring->tail, memory_order_acquire) < ring->watermark;
+}
+
 static inline void ring_commit(struct ring *ring, size_t size)
 {
 	atomic_store_explicit(&ring->head,

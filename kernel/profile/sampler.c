@@ -105,23 +105,22 @@ static __attribute__((noinline)) void throttle(struct sampler *sampler,
 }
 
 /* Starts a slot's next period. Call it before the commit, as it may add to the sample's weight. */
-ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler,
-			 struct sample *sample, const struct trap_frame *frame)
+ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler, uint64_t tsc,
+			 uint64_t *weight, const struct trap_frame *frame)
 {
 	struct period *period = &sampler->period;
 	int64_t skid = (int64_t)(pmc_skid(pmc, slot) - pmc_handler_cost(pmc, slot));
 
 	if (unlikely(period_is_stalled(period, frame->rip)) && pmc_is_counter(pmc, slot))
 		throttle(sampler, frame);
-	pmc_arm(pmc, slot,
-		period_credit(period, period_next(period, sample->tsc), skid, &sample->period));
+	pmc_arm(pmc, slot, period_credit(period, period_next(period, tsc), skid, weight));
 }
 
 static void skip_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
 {
-	struct sample skipped = {.tsc = rdtsc()};
+	uint64_t weight = 0;
 
-	rearm(&cpu->pmc, slot, meter_of(cpu)->slot_samplers[slot], &skipped, frame);
+	rearm(&cpu->pmc, slot, meter_of(cpu)->slot_samplers[slot], rdtsc(), &weight, frame);
 }
 
 static void lose_sample(struct cpu *cpu, unsigned slot, enum loss cause,
@@ -210,7 +209,7 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 	}
 	fill_header(sample, thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, thread, frame);
-	rearm(&cpu->pmc, slot, sampler, sample, frame);
+	rearm(&cpu->pmc, slot, sampler, sample->tsc, &sample->period, frame);
 	if (record)
 		return commit_precise(cpu, sample, record, frame) || divert;
 	return commit_or_defer(cpu, sample, frame) || divert;
@@ -240,36 +239,57 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	return divert;
 }
 
-ALWAYS_INLINE struct unwind_result walk_program(struct sample *sample, const struct meter *meter,
-						const struct trap_frame *frame)
+/* Stores two neighbouring fields of 32 bits, or one of 64, past the caches. */
+ALWAYS_INLINE void store_word(void *field, uint64_t value)
 {
-	struct unwind_result chain =
-		unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
-			      sample->frames + PMCLOG_MAX_FRAMES);
-
-	sample->frames[0]--; /* the walk took RIP + 1, as if it were a return address */
-	chain_finish(sample, chain);
-	return chain;
+	walk_store(field, value, STORES_NON_TEMPORAL);
 }
 
+ALWAYS_INLINE uint64_t load_word(const void *field)
+{
+	return *(const stack_word *)field;
+}
+
+/* Completes a usual sample. The fence keeps its commit from passing the non-temporal stores. */
+ALWAYS_INLINE void store_ending(struct sample *sample, struct unwind_result chain, uint64_t dither)
+{
+	store_word(&sample->depth, (uint64_t)(chain.end - sample->frames) |
+					   (uint64_t)chain.why << 16 | dither << 32);
+	__asm__ volatile("sfence" : : : "memory");
+}
+
+_Static_assert(offsetof(struct sample, end) == offsetof(struct sample, depth) + 2 &&
+		       offsetof(struct sample, dither) == offsetof(struct sample, depth) + 4,
+	       "store_ending knows the layout of a sample");
+
 /* The fast path of take_sample, for when slot 0 alone has overflowed and the CPU was in ring 3. */
-ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, const struct trap_frame *frame)
+ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, struct sample *sample,
+				     const struct trap_frame *frame)
 {
 	struct meter *meter = meter_of(cpu);
-	struct sample *sample = ring_reserve(&meter->ring);
-	bool divert = false;
+	struct sampler *sampler = &meter->samplers[0];
+	struct unwinder *unwinder = meter->thread->unwinder;
+	uint64_t tsc = rdtsc(), weight = sampler->period.mean, dither = sampler->period.dither;
 
 	meter->totals.taken++;
-	fill_header(sample, meter->thread, &meter->samplers[0], true);
+	store_word(&sample->tsc, tsc);
+	store_word(&sample->pid, load_word(&meter->thread->pid));
+	store_word(&sample->id, load_word(&sampler->id) | (uint64_t)PMCLOG_CHAIN_USER << 32);
+	rearm(&cpu->pmc, 0, sampler, tsc, &weight, frame);
+	store_word(&sample->period, weight);
 
-	struct unwind_result chain = walk_program(sample, meter, frame);
+	struct unwind_result chain =
+		unwind_inline(unwinder, frame, frame->rip + 1, sample->frames,
+			      sample->frames + PMCLOG_MAX_FRAMES, STORES_NON_TEMPORAL);
 
-	rearm(&cpu->pmc, 0, &meter->samplers[0], sample, frame);
-	if (likely(chain.why == CHAIN_COMPLETE && !meter->has_branches))
-		ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
-	else
-		divert = commit_or_defer(cpu, sample, frame);
-	return divert;
+	store_word(sample->frames, frame->rip); /* the walk took RIP + 1, like a return address */
+	if (unlikely(chain.why != CHAIN_COMPLETE || meter->has_branches)) {
+		store_ending(sample, chain, dither);
+		return commit_or_defer(cpu, sample, frame);
+	}
+	store_ending(sample, chain, dither);
+	ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
+	return false;
 }
 
 /* Whether one precise slot has overflowed, and both its record and the NMI are of ring 3. */
@@ -296,8 +316,11 @@ static __attribute__((noinline)) bool take_usual_precise(struct cpu *cpu, unsign
 
 	meter->totals.taken++;
 	fill_header(sample, meter->thread, meter->slot_samplers[slot], true);
-	walk_program(sample, meter, frame);
-	rearm(&cpu->pmc, slot, meter->slot_samplers[slot], sample, frame);
+	chain_finish(sample,
+		     unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
+				   sample->frames + PMCLOG_MAX_FRAMES, STORES_CACHED));
+	sample->frames[0] = frame->rip;
+	rearm(&cpu->pmc, slot, meter->slot_samplers[slot], sample->tsc, &sample->period, frame);
 	if (sample->end != CHAIN_COMPLETE || rewind_is_needed(meter->thread, record, frame->rip))
 		return commit_precise(cpu, sample, record, frame);
 	sample->frames[0] = record->ip;
@@ -313,11 +336,12 @@ bool kernel_nmi(struct trap_frame *frame, struct cpu *cpu)
 		return false;
 	}
 	uint32_t claimed = pmc_claim(&cpu->pmc, frame);
+	struct sample *sample;
 	bool divert;
 
 	if (likely(claimed == BIT(0) && meter_of(cpu)->is_usual && cpu->counters.are_running &&
-		   trap_from_user(frame) && !ring_needs_reader(&meter_of(cpu)->ring)))
-		divert = take_usual_sample(cpu, frame);
+		   trap_from_user(frame) && ring_try_reserve(&meter_of(cpu)->ring, &sample)))
+		divert = take_usual_sample(cpu, sample, frame);
 	else if (is_usual_precise(cpu, claimed, frame))
 		divert = take_usual_precise(cpu, (unsigned)__builtin_ctz(claimed), frame);
 	else

@@ -63,10 +63,11 @@ static const struct unwind_rule *find_rule(struct unwinder *unwinder, uint64_t f
 	return unwind_rule_at(code->table, address - code->bias);
 }
 
-static bool is_framed(const struct unwind_rule *rule)
+static void learn_plain(struct unwinder *unwinder, uint64_t frame, const struct unwind_rule *rule)
 {
-	return rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RBP &&
-	       rule->return_in == UNWIND_RETURN_ON_STACK && rule->offset == 16 && rule->rbp == -16;
+	unwinder->plain[walk_slot(frame)].size = (uint64_t)rule->offset;
+	unwinder->rbp[walk_slot(frame)] = rule->rbp;
+	unwinder->plain[walk_slot(frame)].frame = frame;
 }
 
 bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_address)
@@ -76,8 +77,8 @@ bool walk_learn(struct unwinder *unwinder, uint64_t frame, bool is_return_addres
 	if (!rule)
 		return false;
 	if (rule->is_plain)
-		walk_learn_plain(unwinder, frame, rule);
-	else if (rule->kind == UNWIND_UNKNOWN ? is_return_address : is_framed(rule))
+		learn_plain(unwinder, frame, rule);
+	else if (rule->kind == UNWIND_UNKNOWN ? is_return_address : walk_rule_is_framed(rule))
 		unwinder->framed[walk_slot(frame)] = frame;
 	else if (rule->kind == UNWIND_OUTERMOST)
 		unwinder->outermost = frame;
@@ -102,8 +103,9 @@ static bool try_fast_path(struct walk *walk, const uint64_t *limit)
 {
 	struct walk_cursor at = walk->at;
 	uint64_t top = walk_window_end(walk->unwinder, at.sp, 0);
-	bool is_complete = top && at.out < limit &&
-			   walk_quickly(walk->unwinder, &at, top, walk->saved_known, limit);
+	bool is_complete =
+		top && at.out < limit &&
+		walk_quickly(walk->unwinder, &at, top, walk->saved_known, limit, STORES_CACHED);
 
 	walk->at = at;
 	return is_complete;
@@ -165,5 +167,5 @@ struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_fr
 struct unwind_result unwind(struct unwinder *unwinder, const struct trap_frame *registers,
 			    uint64_t first, uint64_t *out, uint64_t *limit)
 {
-	return unwind_inline(unwinder, registers, first, out, limit);
+	return unwind_inline(unwinder, registers, first, out, limit, STORES_CACHED);
 }

@@ -27,6 +27,20 @@ struct walk_cursor {
 	const uint64_t *rbp_known;
 };
 
+/* Samples are read long after they are taken, so the usual one is stored past the caches. */
+enum walk_stores {
+	STORES_CACHED,
+	STORES_NON_TEMPORAL,
+};
+
+ALWAYS_INLINE void walk_store(uint64_t *to, uint64_t value, enum walk_stores stores)
+{
+	if (stores == STORES_NON_TEMPORAL)
+		__asm__("movnti %1, %0" : "=m"(*to) : "r"(value));
+	else
+		*to = value;
+}
+
 struct walk {
 	struct walk_cursor at;
 	struct unwinder *unwinder;
@@ -61,32 +75,10 @@ static inline size_t walk_slot(uint64_t frame)
 	return frame % UNWIND_CACHE_SIZE;
 }
 
-static inline void walk_learn_plain(struct unwinder *unwinder, uint64_t frame,
-				    const struct unwind_rule *rule)
+static inline bool walk_rule_is_framed(const struct unwind_rule *rule)
 {
-	unwinder->plain[walk_slot(frame)].size = (uint64_t)rule->offset;
-	unwinder->rbp[walk_slot(frame)] = rule->rbp;
-	unwinder->plain[walk_slot(frame)].frame = frame;
-}
-
-/*
- * A shortcut for walk_learn, for a plain frame in the table last used. It matters because the
- * sampled instruction is often not in the cache.
- */
-ALWAYS_INLINE bool walk_learn_recent(struct unwinder *unwinder, uint64_t frame)
-{
-	uint64_t offset = frame - unwinder->recent.first;
-
-	if (unlikely(offset >= unwinder->recent.size))
-		return false;
-
-	const struct unwind_rule *rule = &unwinder->recent.rules[unwind_find(
-		unwinder->recent.blocks, unwinder->recent.rows, offset + unwinder->recent.skipped)];
-
-	if (unlikely(!rule->is_plain))
-		return false;
-	walk_learn_plain(unwinder, frame, rule);
-	return true;
+	return rule->kind == UNWIND_REGISTER && rule->base == UNWIND_RBP &&
+	       rule->return_in == UNWIND_RETURN_ON_STACK && rule->offset == 16 && rule->rbp == -16;
 }
 
 ALWAYS_INLINE void walk_advance(struct walk_cursor *at, unsigned frames)
@@ -95,46 +87,53 @@ ALWAYS_INLINE void walk_advance(struct walk_cursor *at, unsigned frames)
 	at->out += frames;
 }
 
+/* One step of walk_plain. It finds an entry by twice its slot, as x86 scales an index by 8 at most.
+ */
+#define PLAIN_STEP(i, twice)                                                     \
+	"	lea (%[frame], %[frame]), %k[" #twice "]\n"                      \
+	"	and %[mask], %k[" #twice "]\n"                                   \
+	"	cmp %c[plain](%[unwinder], %[" #twice "], 8), %[frame]\n"        \
+	"	jne 2" #i "f\n"                                                  \
+	"	add %c[plain] + 8(%[unwinder], %[" #twice "], 8), %[distance]\n" \
+	"	jns 2" #i "f\n"                                                  \
+	".if %c[is_cached]; mov %[frame], 8 * " #i "(%[out])\n"                  \
+	".else; movnti %[frame], 8 * " #i "(%[out]); .endif\n"                   \
+	"	mov -8(%[above], %[distance]), %[frame]\n"
+
+#define PLAIN_STEPS(even, odd) PLAIN_STEP(even, other) PLAIN_STEP(odd, last)
+#define EIGHT_PLAIN_STEPS      PLAIN_STEPS(0, 1) PLAIN_STEPS(2, 3) PLAIN_STEPS(4, 5) PLAIN_STEPS(6, 7)
+
 /*
  * Passes plain frames, reading only [sp, top). Returns true at a frame of another kind, and false
  * at `top` or `limit`. The stack pointer is kept as a distance from the top, so that its sign is
- * the bounds check. A step has 8 instructions, where compilers give it 9 to 11. It finds an entry
- * by twice its slot, because x86 scales an index by 8 at most.
+ * the bounds check. A step has 8 instructions, where compilers give it 9 to 11. If it passes any
+ * frame, `last` becomes twice the slot of the last one.
  */
 ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
-			      const uint64_t *limit)
+			      const uint64_t *limit, uint64_t *last, enum walk_stores stores)
 {
-	uint64_t above = top + 1, distance = at->sp - above, twice;
+	uint64_t above = top + 1, distance = at->sp - above, other;
 
-	__asm__("1:\n"
-		".irp i, 0, 1, 2, 3, 4, 5, 6, 7\n"
-		"	lea (%[frame], %[frame]), %k[twice]\n"
-		"	and %[mask], %k[twice]\n"
-		"	cmp %c[plain](%[unwinder], %[twice], 8), %[frame]\n"
-		"	jne 2\\i\\()f\n"
-		"	add %c[plain] + 8(%[unwinder], %[twice], 8), %[distance]\n"
-		"	jns 2\\i\\()f\n"
-		"	mov %[frame], 8 * \\i(%[out])\n"
-		"	mov -8(%[above], %[distance]), %[frame]\n"
-		".endr\n"
+	__asm__("1:\n" EIGHT_PLAIN_STEPS "\n"
 		"	add $64, %[out]\n"
 		"	cmp %[limit], %[out]\n"
 		"	jb 1b\n"
 		".irp i, 7, 6, 5, 4, 3, 2, 1\n"
 		"	jmp 20f\n"
 		"2\\i:	add $8 * \\i, %[out]\n"
+		".if \\i & 1; mov %[other], %[last]; .endif\n"
 		".endr\n"
 		"20:"
 		: [frame] "+&r"(at->frame), [distance] "+&r"(distance), [out] "+&r"(at->out),
-		  [twice] "=&r"(twice)
+		  [last] "+&r"(*last), [other] "=&r"(other)
 		: [unwinder] "r"(unwinder), [above] "r"(above), [limit] "r"(limit),
-		  [mask] "i"(2 * UNWIND_CACHE_SIZE - 1),
+		  [mask] "i"(2 * UNWIND_CACHE_SIZE - 1), [is_cached] "i"(stores == STORES_CACHED),
 		  [plain] "i"(offsetof(struct unwinder, plain))
 		: "cc", "memory");
 	at->sp = above + distance;
 	if (likely((int64_t)distance < 0))
 		return at->out < limit;
-	at->sp -= unwinder->plain[twice / 2].size;
+	at->sp -= unwinder->plain[walk_slot(at->frame)].size;
 	return false;
 }
 
@@ -160,6 +159,17 @@ ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct walk
 	return true;
 }
 
+/* The same. It mostly ends at the last frame, so it need not read a non-temporal store back. */
+ALWAYS_INLINE bool walk_recover_rbp_from(const struct unwinder *unwinder, struct walk_cursor *at,
+					 size_t last_slot)
+{
+	if (at->out == at->rbp_known || unwinder->rbp[last_slot] == UNWIND_UNCHANGED)
+		return walk_recover_rbp(unwinder, at);
+	at->rbp = *(const stack_word *)(at->sp + (uint64_t)unwinder->rbp[last_slot]);
+	at->rbp_known = at->out;
+	return true;
+}
+
 ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct walk_cursor *at,
 				  uint64_t base, uint64_t highest)
 {
@@ -174,7 +184,7 @@ ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct 
 
 /* Passes framed frames, starting at one. Returns false if the first RBP is out of bounds. */
 ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct walk_cursor *at,
-			       uint64_t top, const uint64_t *limit)
+			       uint64_t top, const uint64_t *limit, enum walk_stores stores)
 {
 	uint64_t base = at->rbp, highest = top - 16;
 
@@ -183,7 +193,7 @@ ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct walk_curs
 	do {
 #pragma GCC unroll 8
 		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
-			at->out[i] = at->frame;
+			walk_store(&at->out[i], at->frame, stores);
 			at->sp = base;
 			at->frame = ((const stack_word *)base)[1];
 			base = ((const stack_word *)base)[0];
@@ -204,37 +214,75 @@ done:
 /*
  * Goes as far as the tight loops can, in a window that ends at `top`. Returns true at the outermost
  * frame, which it has stored. `interrupted` is the slot of the frame that is not a return address.
+ * RBP must be known at the start.
  */
 ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
-				const uint64_t *interrupted, const uint64_t *limit)
+				const uint64_t *interrupted, const uint64_t *limit,
+				enum walk_stores stores)
 {
-	while (likely(walk_plain(unwinder, at, top, limit))) {
+	uint64_t last = 0;
+
+	while (likely(walk_plain(unwinder, at, top, limit, &last, stores))) {
 		if (likely(at->frame == unwinder->outermost)) {
-			*at->out++ = at->frame;
+			walk_store(at->out++, at->frame, stores);
 			return true;
 		}
 		if (unwinder->framed[walk_slot(at->frame)] == at->frame) {
-			if (!walk_recover_rbp(unwinder, at) ||
-			    !walk_framed(unwinder, at, top, limit) || at->out >= limit)
+			if (!walk_recover_rbp_from(unwinder, at, last / 2) ||
+			    !walk_framed(unwinder, at, top, limit, stores) || at->out >= limit)
 				break;
-		} else if (!walk_learn_recent(unwinder, at->frame) &&
-			   unlikely(!walk_learn(unwinder, at->frame, at->out != interrupted))) {
+		} else if (unlikely(!walk_learn(unwinder, at->frame, at->out != interrupted))) {
 			break;
 		}
 	}
 	return false;
 }
 
+/*
+ * Passes the first frame by the table last used, if it can. Samples strike at thousands of
+ * addresses, which would fill the caches and so take cache lines from the program. Returns
+ * false if the tight loops cannot go on.
+ */
+ALWAYS_INLINE bool walk_first(const struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
+			      const uint64_t *limit, enum walk_stores stores)
+{
+	uint64_t offset = at->frame - unwinder->recent.first;
+
+	if (unlikely(offset >= unwinder->recent.size))
+		return true;
+
+	const struct unwind_rule *rule = &unwinder->recent.rules[unwind_find(
+		unwinder->recent.blocks, unwinder->recent.rows, offset + unwinder->recent.skipped)];
+
+	if (!rule->is_plain)
+		return !walk_rule_is_framed(rule) ||
+		       !walk_framed(unwinder, at, top, limit, stores) || at->out < limit;
+
+	uint64_t cfa = at->sp + (uint64_t)rule->offset;
+
+	if (unlikely(cfa > top))
+		return false;
+	walk_store(at->out++, at->frame, stores);
+	at->frame = ((const stack_word *)cfa)[-1];
+	at->sp = cfa;
+	if (rule->rbp != UNWIND_UNCHANGED)
+		at->rbp = *(const stack_word *)(cfa + (uint64_t)rule->rbp);
+	at->rbp_known = at->out;
+	return true;
+}
+
 /* The same as unwind in unwind.h. */
 ALWAYS_INLINE struct unwind_result unwind_inline(struct unwinder *unwinder,
 						 const struct trap_frame *registers, uint64_t first,
-						 uint64_t *out, uint64_t *limit)
+						 uint64_t *out, uint64_t *limit,
+						 enum walk_stores stores)
 {
 	struct walk_cursor at = {first, registers->rsp, out, registers->rbp, out};
 	uint64_t top = unwinder->windows[0].end;
 
 	if (likely(at.sp >= unwinder->windows[0].start && at.sp < top &&
-		   walk_quickly(unwinder, &at, top, out, limit)))
+		   walk_first(unwinder, &at, top, limit, stores) &&
+		   walk_quickly(unwinder, &at, top, out, limit, stores)))
 		return (struct unwind_result){at.out, CHAIN_COMPLETE};
 
 	struct walk_cursor copy = at; /* so that `at` itself can stay in registers */

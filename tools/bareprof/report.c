@@ -116,6 +116,7 @@ static const struct format *load(struct report *report, const struct arguments *
 	uint32_t flags = arguments->format->flags;
 
 	report->options.leaves_only = flags & FORMAT_LEAVES_ONLY;
+	report->options.times_only = flags & FORMAT_TIMES;
 	report->options.branches = flags & FORMAT_BRANCHES;
 	report->options.full_names |= !!(flags & FORMAT_FULL_NAMES);
 	report->options.sources = flags & FORMAT_SOURCES;
