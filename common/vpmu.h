@@ -10,4 +10,4 @@
 #define VPMU_FAULT_NAMES                                                                        \
 	"dead-counters", "lost-pmi", "late-pmi", "wrong-width", "no-auto-mask", "reversed-lbr", \
 		"uneven-pmi", "masked-overflow", "costly-nmi", "no-debugctl", "imprecise-ip",   \
-		"wrong-address"
+		"wrong-address", "ignored-rearm"

@@ -18,11 +18,6 @@ static bool is_affected(const struct pmc *pmc, const struct pmc_counter *counter
 	       pmc->slots[counter->slot].flags & EVENT_KERNEL;
 }
 
-static const struct pmc_backend *trial_backend(const struct pmc *pmc)
-{
-	return pmc->release == lone_backend.release ? &lone_backend : pmc->active[UNIT_COUNTERS];
-}
-
 /* Caches and predictors make the cost vary, so keep the minimum, which every NMI pays. */
 static void note_cost(struct pmc *pmc, const struct pmc_counter *counter)
 {
@@ -54,7 +49,13 @@ static __attribute__((noinline)) uint32_t continue_trial(struct pmc *pmc)
 
 static uint32_t claim_trial(struct pmc *pmc, const struct trap_frame *frame)
 {
-	trial_backend(pmc)->claim(pmc, frame);
+	pmc->active[UNIT_COUNTERS]->claim(pmc, frame);
+	return continue_trial(pmc);
+}
+
+static uint32_t claim_lone_trial(struct pmc *pmc, const struct trap_frame *frame)
+{
+	lone_backend.claim(pmc, frame);
 	return continue_trial(pmc);
 }
 
@@ -64,8 +65,8 @@ static void run_trial(struct pmc *pmc, const struct pmc_backend *backend)
 	void (*release)(struct pmc * pmc) = pmc->release;
 
 	pmc->trial_nmis = 0;
-	pmc->claim = claim_trial;
-	pmc->release = trial_backend(pmc)->release;
+	pmc->claim = claim == lone_backend.claim ? claim_lone_trial : claim_trial;
+	pmc->release = claim == lone_backend.claim ? release : backend->release;
 	backend->start(pmc);
 	apic_send(apic_id(), APIC_NMI);
 	for (uint64_t end = tsc_deadline(TIMEOUT_NS);

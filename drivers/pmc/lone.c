@@ -2,7 +2,7 @@
  * A shorter way through the NMI handler, for when one counter samples and nothing else could see
  * the handler. No counter is stopped: this one is read first and written last, so the events in
  * between are overwritten. Its value shows the overflow, so the status register is left alone.
- * That leaves one write of an MSR. NetBSD's profiler and Xen's watchdog work the same way.
+ * That leaves one write of an MSR. NetBSD's profiler, tprof, works the same way.
  */
 #include "drivers/pmc/counters.h"
 

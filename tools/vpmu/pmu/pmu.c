@@ -177,7 +177,7 @@ static void overflow(struct pmu *pmu, uint64_t index)
 		pmu->status |= BIT(index);
 	if (pmu->precise.counters & BIT(index))
 		precise_overflow(pmu, index);
-	else if (pmu->counters[index].interrupts)
+	else if (pmu->counters[index].interrupts && !(pmu->muted & BIT(index)))
 		pmu_request_interrupt(pmu, &pmu->precise.counter_interrupts);
 }
 
@@ -227,8 +227,10 @@ enum outcome pmu_access(struct pmu *pmu, struct msr_access *access)
 	enum outcome outcome = access_register(pmu, access);
 	if (access->write)
 		configure(pmu);
-	if (pmu->awaits_restart && pmu->running &&
-	    (!was_running || waiting & ~overflowed_counters(pmu)))
+	uint64_t rearmed = waiting & pmu->running & ~overflowed_counters(pmu);
+	if (pmu->processor->fault == FAULT_IGNORED_REARM)
+		pmu->muted = (pmu->muted | rearmed) & pmu->running;
+	if (pmu->awaits_restart && pmu->running && (!was_running || rearmed))
 		restart(pmu);
 	return outcome;
 }

@@ -39,6 +39,7 @@ enum fault {
 	FAULT_NO_DEBUGCTL,
 	FAULT_IMPRECISE_IP,
 	FAULT_WRONG_ADDRESS,
+	FAULT_IGNORED_REARM,
 	FAULT_NONE,
 };
 
@@ -106,6 +107,7 @@ struct pmu {
 	bool in_guest; /* between a VMRUN and its #VMEXIT */
 
 	bool pmi_pending;
+	uint64_t muted;      /* counters that FAULT_IGNORED_REARM keeps from interrupting */
 	bool awaits_restart; /* no write has started the counters since the last PMI */
 	uint64_t pmi_delay;  /* instructions until it is due */
 	uint64_t overflows;  /* of counters that interrupt */
