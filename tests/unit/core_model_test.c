@@ -175,15 +175,16 @@ static void test_streams_and_short_strides_are_foreseen(void **state)
 	static const struct {
 		int64_t stride;
 		unsigned foreseen;
-	} cases[] = {{64, 98}, {-64, 98}, {1024, 98}, {4096, 0}};
+	} cases[] = {{64, 83}, {-64, 83}, {1024, 83}, {4096, 0}};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct prefetcher prefetcher = {0};
 		unsigned foreseen = 0;
 
 		for (int64_t step = 0; step < 100; step++)
-			foreseen += prefetcher_foresaw(&prefetcher, 1,
-						       BASE + (uint64_t)(step * cases[i].stride));
+			foreseen += prefetcher_lead(&prefetcher, 1,
+						    BASE + (uint64_t)(step * cases[i].stride)) ==
+				    LEAD_MAX;
 		assert_int_equal(foreseen, cases[i].foreseen);
 	}
 }

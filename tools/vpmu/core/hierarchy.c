@@ -174,9 +174,11 @@ void hierarchy_access(struct hierarchy *hierarchy, struct access *access)
 	size_t place = cache_find(&level->cache, line);
 	bool missed = place == NO_PLACE;
 	access->source = missed ? reach_l2(hierarchy, line) : SOURCE_L1;
-	access->foreseen =
-		missed && !fetches && hierarchy->package->prefetches &&
-		prefetcher_foresaw(&hierarchy->prefetcher, access->instruction, access->address);
+	access->lead = missed && !fetches && hierarchy->package->prefetches
+			       ? prefetcher_lead(&hierarchy->prefetcher, access->instruction,
+						 access->address)
+			       : 0;
+	access->foreseen = access->lead == LEAD_MAX;
 	struct claim claim = claim_line(hierarchy, access);
 
 	if (missed)

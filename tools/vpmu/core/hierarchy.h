@@ -30,7 +30,8 @@ struct access {
 	uint64_t physical;
 	enum source source;
 	bool tlb_missed, walked;
-	bool foreseen;               /* by the prefetcher */
+	bool foreseen;               /* by the prefetcher, in good time */
+	unsigned lead;               /* see prefetch.h */
 	unsigned translation_cycles; /* spent on the TLB miss */
 	unsigned latency;            /* in cycles, with those; the pipeline fills it in */
 	unsigned place;              /* the index of the line in L1 */

@@ -53,8 +53,9 @@ static uint64_t *first_free_buffer(struct pipeline *pipeline)
 static uint64_t fill(struct pipeline *pipeline, const struct access *access, uint64_t *start)
 {
 	const struct uarch *uarch = pipeline->uarch;
-	bool prefetched = access->foreseen && access->source != SOURCE_OTHER_CPU;
-	unsigned latency = uarch->latency[prefetched ? SOURCE_L1 : access->source];
+	unsigned lead = access->source == SOURCE_OTHER_CPU ? 0 : access->lead;
+	unsigned latency = uarch->latency[access->source];
+	latency -= (latency - uarch->latency[SOURCE_L1]) * lead / LEAD_MAX;
 	uint64_t *buffer = first_free_buffer(pipeline);
 
 	*start = max_u64(*start, *buffer);
