@@ -104,9 +104,14 @@ expect_known_shares() {
 	done
 }
 
-# expect_selftest STEP: it needs CORE=modelled, as a guest cannot know that the ideal core has no caches.
+# expect_selftest MODEL CPUS. It has a boot of its own, since the faster ideal core has no caches and
+# no branch predictor to check.
 expect_selftest() {
-	expect_step "$1"
+	CORE=modelled boot_host "model=$1" "$2" <<-END
+		load_kvm
+		under_kvm selftest selftest --smp $2
+	END
+	expect_step selftest
 	expect_match '^ok .* - count.instructions \(counter 5\): ' out
 	expect_match '^ok .* - count.cache \(counter 5, cache-misses, a flushed line\): ' out
 	expect_match '^ok .* - count.mispredicts \(counter 5, a random branch\): ' out

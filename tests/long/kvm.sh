@@ -1,10 +1,10 @@
 #!/bin/bash
-# Many boots under real KVM on two models, and the hosts that offer less.
+# Many boots under real KVM on two models, and the hosts that offer less. CORE=modelled uses that core.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/kvm.bash
 . "$ROOT/tests/kvm.bash"
-LIMIT=3000 CORE=modelled
+LIMIT=3000
 BOOTS=${BOOTS:-20}
 
 expect_steady_results() {
@@ -13,13 +13,11 @@ expect_steady_results() {
 	compile known_shares -DROUNDS=500
 	boot_host "model=$1" 1 <<-END
 		load_kvm
-		under_kvm selftest selftest
 		under_kvm record record -e cycles -c 5003 -o record.pmclog -- ./known_shares
 		for boot in \$(seq $BOOTS); do
 			under_kvm stat\$boot stat -r 1 -e instructions:u,branches:u -- ./known
 		done
 	END
-	expect_selftest selftest
 	expect_known_shares record
 	for boot in $(seq "$BOOTS"); do expect_known_counts "stat$boot"; done
 }
@@ -32,6 +30,14 @@ test_zen4() {
 	expect_steady_results zen4
 }
 
+test_selftest_on_zen4() {
+	expect_selftest zen4 1
+}
+
+test_selftest_on_two_cpus() {
+	expect_selftest zen4 2
+}
+
 test_two_cpus() {
 	compile pmc/known -nostdlib -DROUNDS=20
 	mv known short
@@ -39,11 +45,9 @@ test_two_cpus() {
 	boot_host model=zen4 2 <<-'END'
 		load_kvm
 		under_kvm stat stat --smp 2 --cpu 1 -r 1 -e instructions:u,branches:u -- ./known
-		under_kvm selftest selftest --smp 2
 		under_kvm cover cover --smp 2 -- ./short
 	END
 	expect_known_counts stat
-	expect_selftest selftest
 	expect_step cover
 	expect_match "^Traced +$((26 * 20 + 4)) " err
 }

@@ -39,7 +39,8 @@ expect_right_addresses() {
 	expect_no_match 'unchecked MSR|WARNING|NMI received|Unexpected number of pebs' dmesg
 	mkdir symbols && ln -s .. symbols/out
 	samples cycles.data ip >cycles
-	expect_share 'cycles at the load' 50 " $(address load)$" cycles
+	# MFENCE stalls too, and a fixed period can go back and forth between the two.
+	expect_share 'cycles at the load' 30 " $(address load)$" cycles
 	samples memory.data ip,addr,data_src >memory
 	grep " $(address load)$" memory >loads
 	expect_share 'loads with their address, from memory' 99 "^ $(address loaded) .*OP LOAD.*RAM" loads

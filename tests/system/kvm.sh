@@ -61,13 +61,8 @@ test_cover() {
 	expect_match "^ *$((19 * 20)) +20 .* heavy$" rows
 }
 
-# The ideal core is faster, but has no caches and no branch predictor to check.
 test_selftest() {
-	CORE=modelled boot_host model=zen2 1 <<-'END'
-		load_kvm
-		under_kvm selftest selftest
-	END
-	expect_selftest selftest
+	expect_selftest zen2 1
 }
 
 test_device_is_absent() {
