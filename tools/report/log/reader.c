@@ -212,11 +212,14 @@ static const struct pmclog_header *take_record(struct reader *reader)
 	return NULL;
 }
 
-/* This is the fast path of take_record. It takes consecutive samples, and their accesses. */
-static size_t take_samples(struct reader *reader, const struct pmclog_header **records)
+/*
+ * This is the fast path of take_record. It takes consecutive samples, and their accesses,
+ * into `records` from index `count` on. Returns the new count.
+ */
+static size_t take_samples(struct reader *reader, const struct pmclog_header **records,
+			   size_t count)
 {
 	const uint8_t *at = &reader->buffer[reader->used], *end = &reader->buffer[reader->filled];
-	size_t count = 0;
 
 	for (; count < READER_BATCH && end - at >= PMCLOG_MAX_RECORD; count++) {
 		const struct pmclog_header *record = records[count] = (const void *)at;
@@ -243,9 +246,14 @@ void reader_read_batches(struct reader *reader, batch_sink *sink, void *context)
 	while (!ended && (is_whole(reader) || refill(reader))) {
 		size_t count = 0;
 
-		if (reader->layout == LAYOUT_CURRENT)
-			count = take_samples(reader, records);
 		while (!ended && count < most && is_whole(reader)) {
+			size_t before = count;
+
+			if (reader->layout == LAYOUT_CURRENT)
+				count = take_samples(reader, records, count);
+			if (count != before)
+				continue;
+
 			const struct pmclog_header *record = records[count] = take_record(reader);
 
 			count += record != NULL;

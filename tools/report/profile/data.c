@@ -27,27 +27,48 @@ void process_add_data(struct profile *profile, const struct note_mapping *note)
 				 .serial = profile->state->serial});
 }
 
+static void narrow(struct data_place *place, uint64_t address, uint64_t start, uint64_t end)
+{
+	place->below = (uint16_t)min_u64(place->below, address - start);
+	place->above = (uint16_t)min_u64(place->above, end - 1 - address);
+}
+
 /* An image's data surrounds its code, so only the code just below and just above can own it. */
+static bool find_variable(struct profile *profile, const struct mapping *code, uint64_t address,
+			  struct data_place *place)
+{
+	size_t above = COUNT_UP_TO(code, start, address);
+
+	for (size_t at = above - (above > 0); at <= above && at < arrlenu(code); at++) {
+		struct symbol span = {.end = UINT64_MAX};
+
+		place->mapping = &code[at];
+		place->variable = image_variable(profile->images[code[at].image],
+						 address - code[at].bias, &span);
+		narrow(place, address - code[at].bias, span.start, span.end);
+		if (place->variable)
+			return true;
+	}
+	return false;
+}
+
 struct data_place profile_locate_data(struct profile *profile, uint32_t pid, uint64_t address)
 {
 	const struct logged_process *process =
 		profile_process(profile, is_kernel_address(address) ? PMCLOG_KERNEL_PID : pid);
-	size_t above = COUNT_UP_TO(process->mappings, start, address);
+	uint16_t last = BIT(DATA_PAGE_SHIFT) - 1, offset = (uint16_t)address & last;
+	struct data_place place = {.below = offset, .above = (uint16_t)(last - offset)};
 
-	for (size_t at = above - (above > 0); at <= above && at < arrlenu(process->mappings);
-	     at++) {
-		const struct mapping *code = &process->mappings[at];
-		const struct symbol *variable =
-			image_variable(profile->images[code->image], address - code->bias);
-
-		if (variable)
-			return (struct data_place){.mapping = code, .variable = variable};
+	if (find_variable(profile, process->mappings, address, &place))
+		return place;
+	place.mapping = mappings_find(process->data, address);
+	if (place.mapping) {
+		place.data = intern_key(&profile->state->data_keys, place.mapping->image);
+		narrow(&place, address, place.mapping->start, place.mapping->end);
+	} else if (!is_kernel_address(address)) {
+		place.below = place.above = 0;
 	}
-	const struct mapping *mapping = mappings_find(process->data, address);
-
-	return (struct data_place){
-		.mapping = mapping,
-		.data = mapping ? intern_key(&profile->state->data_keys, mapping->image) : NULL};
+	return place;
 }
 
 static const struct function *outermost(const struct profile *profile, uint32_t location)

@@ -4,6 +4,8 @@
 #include "common/mapping.h"
 #include "tools/report/profile/profile.h"
 
+#define DATA_PAGE_SHIFT 12
+
 /* What a NOTE_MAPPING says, apart from its addresses. Equal ones are stored once. */
 struct mapped_data {
 	const char *path; /* safe to show; empty unless it is a file */
@@ -18,6 +20,7 @@ struct data_place {
 	const struct mapping *mapping; /* of the data; for a variable, of its image's code */
 	const struct symbol *variable;
 	const struct mapped_data *data; /* NULL for a variable */
+	uint16_t below, above; /* so many bytes on each side of the address have this place too */
 };
 
 /* The place of an address of that process, or of the kernel, at the current record. */

@@ -87,6 +87,8 @@ static void find_code(struct summing *summing, const struct visit *visit,
 	}
 	if (place.data && (place.data->depth || place.data->kind == MAPPING_FILE))
 		row->size = max_u64(row->size, place.mapping->end - place.mapping->start);
+	entry->start -= place.below;
+	entry->size += (uint32_t)place.below + place.above;
 	entry->outer = (uint32_t)key[0];
 	entry->inner = summing->code_indices[known];
 }
@@ -98,7 +100,8 @@ static void add_visit(void *context, const struct visit *visit)
 
 	if (!visit_has_access(visit, summing->event))
 		return;
-	if (!visit_cache_find(&summing->cache, summing->rows.profile, visit, &entry))
+	if (!visit_cache_find(&summing->cache, summing->rows.profile, visit, DATA_PAGE_SHIFT,
+			      &entry))
 		find_code(summing, visit, entry);
 	access_tally_count(&summing->rows.rows[entry->outer].code[entry->inner].tally, visit);
 }

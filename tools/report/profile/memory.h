@@ -141,37 +141,37 @@ static inline const struct function *visit_function(const struct profile *profil
 	return location_function(profile, stack_locations(profile, visit->stack)[0]);
 }
 
-#define VISIT_CACHE_BITS 12
+#define VISIT_CACHE_BITS 13
 
-/* Remembers where the samples of one origin, stack and data address are summed. */
+/* Remembers where the samples of one origin and stack are summed, for a range of data addresses. */
 struct visit_cache {
 	struct cached_visit {
-		uint64_t address;
-		const struct origin *origin;
-		const struct stack *stack;
-		uint32_t generation;
+		uint64_t start, maker; /* `maker` has the low halves of the origin's and the stack's
+					  addresses */
+		uint32_t size, generation;
 		uint32_t outer, inner; /* the caller's indices */
 	} entries[BIT(VISIT_CACHE_BITS)];
 };
 
-/* Returns whether the entry was there. If not, the caller fills in its indices. */
-static inline bool visit_cache_find(struct visit_cache *cache, const struct profile *profile,
-				    const struct visit *visit, struct cached_visit **found)
+/*
+ * Returns whether the entry was there. If not, the caller fills in its indices, and may widen it
+ * from the one address to others that differ in the low `shift` bits.
+ */
+ALWAYS_INLINE bool visit_cache_find(struct visit_cache *cache, const struct profile *profile,
+				    const struct visit *visit, unsigned shift,
+				    struct cached_visit **found)
 {
-	struct cached_visit key = {visit->access->address,
-				   visit->origin,
-				   visit->stack,
-				   profile->generation + profile->data_generation,
-				   0,
-				   0};
-	uint64_t mixed = key.address + (uintptr_t)key.origin * 8191 + (uintptr_t)key.stack * 524287;
+	uint64_t address = visit->access->address;
+	uint64_t maker = (uintptr_t)visit->origin << 32 | (uint32_t)(uintptr_t)visit->stack;
+	uint32_t generation = profile->generation + profile->data_generation;
 	struct cached_visit *entry = *found =
-		&cache->entries[mixed * GOLDEN_RATIO >> (64 - VISIT_CACHE_BITS)];
+		&cache->entries[((address >> shift) + maker * 8191) * GOLDEN_RATIO >>
+				(64 - VISIT_CACHE_BITS)];
 
-	if (entry->address == key.address && entry->origin == key.origin &&
-	    entry->stack == key.stack && entry->generation == key.generation)
+	if (address - entry->start < entry->size && entry->maker == maker &&
+	    entry->generation == generation)
 		return true;
-	*entry = key;
+	*entry = (struct cached_visit){address, maker, 1, generation, 0, 0};
 	return false;
 }
 

@@ -6,10 +6,13 @@
 
 #include "tools/report/profile/memory.h"
 
+#define FILTER_LINES 65536
+
 /* A line that was seen to miss. */
 struct candidate {
-	uint32_t cpu;  /* of the first miss */
-	uint32_t line; /* its index among the contended lines, or NO_INDEX */
+	uint32_t cpu;   /* of the first miss */
+	uint32_t line;  /* its index among the contended lines, or NO_INDEX */
+	bool is_shared; /* another process may have it at another address */
 };
 
 struct search {
@@ -19,7 +22,8 @@ struct search {
 	struct candidate *candidates;
 	struct access_tally total;
 	struct shared_line *lines;
-	uint32_t *user_indices;   /* for each key, its index in its line's `users` */
+	uint32_t *user_indices;              /* for each key, its index in its line's `users` */
+	bool may_be_contended[FILTER_LINES]; /* by the low bits of a line's number */
 	struct visit_cache cache; /* first a candidate; then a line or NO_INDEX, and its user */
 };
 
@@ -27,10 +31,15 @@ struct line_key {
 	uint64_t owner, number;
 };
 
+static bool is_shared(struct data_place place)
+{
+	return place.data && place.data->inode;
+}
+
 /* Processes share a line only in the kernel and in shared mappings, whatever its address there. */
 static struct line_key key_of(struct data_place place, uint32_t pid, uint64_t address)
 {
-	if (place.data && place.data->inode)
+	if (is_shared(place))
 		return (struct line_key){~place.data->inode,
 					 (address - place.mapping->bias) / CACHE_LINE_SIZE};
 	return (struct line_key){is_kernel_address(address) ? PMCLOG_KERNEL_PID : pid,
@@ -41,13 +50,23 @@ static uint32_t find_candidate(struct search *search, const struct visit *visit)
 {
 	uint64_t address = visit->access->address;
 	uint32_t pid = visit->origin->pid;
-	struct line_key key =
-		key_of(profile_locate_data(search->rows.profile, pid, address), pid, address);
+	struct data_place place = profile_locate_data(search->rows.profile, pid, address);
+	struct line_key key = key_of(place, pid, address);
 	uint32_t index = intern(&search->line_keys, &key, sizeof(key));
 
 	if (index == arrlenu(search->candidates))
-		arrput(search->candidates, ((struct candidate){visit->origin->cpu, NO_INDEX}));
+		arrput(search->candidates,
+		       ((struct candidate){visit->origin->cpu, NO_INDEX, is_shared(place)}));
 	return index;
+}
+
+/* A shared line keeps only its place in a page from one mapping to another. */
+static void add_to_filter(struct search *search, uint64_t address, bool is_anywhere)
+{
+	size_t step = is_anywhere ? BIT(DATA_PAGE_SHIFT) / CACHE_LINE_SIZE : FILTER_LINES;
+
+	for (size_t at = address / CACHE_LINE_SIZE % step; at < FILTER_LINES; at += step)
+		search->may_be_contended[at] = true;
 }
 
 /* Intel's cores do not say where a store found its line, so misses on two CPUs count as well. */
@@ -62,13 +81,14 @@ static void find_line(void *context, const struct visit *visit)
 	access_tally_count(&search->total, visit);
 	if (!access->address || !access_is_contended(access))
 		return;
-	if (!visit_cache_find(&search->cache, search->rows.profile, visit, &entry))
+	if (!visit_cache_find(&search->cache, search->rows.profile, visit, 0, &entry))
 		entry->outer = find_candidate(search, visit);
 	struct candidate *candidate = &search->candidates[entry->outer];
 
 	if (candidate->line != NO_INDEX ||
 	    !(access->flags & ACCESS_MODIFIED || candidate->cpu != visit->origin->cpu))
 		return;
+	add_to_filter(search, access->address, candidate->is_shared);
 	candidate->line = (uint32_t)arrlenu(search->lines);
 	arrput(search->lines,
 	       (struct shared_line){.address = align_down(access->address, CACHE_LINE_SIZE)});
@@ -117,9 +137,10 @@ static void add_use(void *context, const struct visit *visit)
 	const struct access *access = visit->access;
 	struct cached_visit *entry;
 
-	if (!visit_has_access(visit, search->event))
+	if (!visit_has_access(visit, search->event) ||
+	    !search->may_be_contended[access->address / CACHE_LINE_SIZE % FILTER_LINES])
 		return;
-	if (!visit_cache_find(&search->cache, search->rows.profile, visit, &entry))
+	if (!visit_cache_find(&search->cache, search->rows.profile, visit, 0, &entry))
 		find_use(search, visit, entry);
 	if (entry->outer == NO_INDEX)
 		return;

@@ -1,5 +1,6 @@
 /* Indexes the variables that DWARF describes, to name their fields. */
 #include <dwarf.h>
+#include <string.h>
 
 #include "tools/lib/array.h"
 #include "tools/report/symbols/lines.h"
@@ -12,6 +13,7 @@ struct typed_scope {
 	Dwarf *dwarf;             /* of a whole image */
 	struct symbol *variables; /* each is one byte long; `owner` is an index into `types` */
 	Dwarf_Die *types;
+	Dwarf_Die *declarations; /* of variables that other units define */
 };
 
 /* Returns the link address of a variable that has a fixed one, or 0. */
@@ -48,6 +50,9 @@ static void index_variables(struct typed_scope *typed, Dwarf_Die *parent, int ne
 								  .owner = arrlenu(typed->types)}));
 			arrput(typed->types, type);
 		}
+		if (tag == DW_TAG_variable && !typed->dwarf &&
+		    dwarf_hasattr(&die, DW_AT_declaration))
+			arrput(typed->declarations, die);
 		if (nesting < MAX_DWARF_NESTING &&
 		    (tag == DW_TAG_namespace || tag == DW_TAG_subprogram ||
 		     tag == DW_TAG_lexical_block))
@@ -66,9 +71,9 @@ static void index_image(struct typed_scope *typed, struct image *image)
 		index_variables(typed, &unit, 0);
 }
 
-/* Searches one unit or, given NULL, the whole image. Returns NULL if the variable is not there. */
-static Dwarf_Die *find_type(struct typed_variables *index, struct image *image, Dwarf_Die *unit,
-			    uint64_t start)
+/* Returns the variables of one unit or, given NULL, of the whole image. */
+static const struct typed_scope *find_scope(struct typed_variables *index, struct image *image,
+					    Dwarf_Die *unit)
 {
 	const void *key[] = {image, unit};
 	uint32_t known = intern(&index->scope_keys, key, sizeof(key));
@@ -83,20 +88,49 @@ static Dwarf_Die *find_type(struct typed_variables *index, struct image *image, 
 		symbols_sort(typed.variables);
 		arrput(index->scopes, typed);
 	}
-	const struct symbol *variable = symbols_find(index->scopes[known].variables, start);
-
-	return variable ? &index->scopes[known].types[variable->owner] : NULL;
+	return &index->scopes[known];
 }
 
-/* Most variables are defined beside the code that uses them, and one unit is quick to read. */
+static bool find_definition(const struct typed_scope *typed, uint64_t start, Dwarf_Die *type)
+{
+	const struct symbol *variable = symbols_find(typed->variables, start);
+
+	if (variable)
+		*type = typed->types[variable->owner];
+	return variable;
+}
+
+/* A declaration may leave out the length of an array, and is then of no use. */
+static bool find_declaration(const struct typed_scope *typed, const struct symbol *variable,
+			     Dwarf_Die *type)
+{
+	ARRAY_FOREACH(declaration, typed->declarations) {
+		Dwarf_Attribute linkage;
+		const char *name =
+			dwarf_formstring(dwarf_attr(declaration, DW_AT_linkage_name, &linkage))
+				?: dwarf_diename(declaration);
+
+		if (name && strcmp(name, variable->name) == 0)
+			return type_of(declaration, type) &&
+			       type_size(type) == variable->end - variable->start;
+	}
+	return false;
+}
+
+/* The unit of the code that uses a variable most often knows it, and one unit is quick to read. */
 const char *variable_field(struct typed_variables *index, struct image *image, uint64_t start,
 			   uint64_t offset, uint64_t user)
 {
-	Dwarf_Die *unit = lines_unit(image_lines(image), user);
-	Dwarf_Die *type =
-		find_type(index, image, unit, start) ?: find_type(index, image, NULL, start);
+	const struct symbol *variable = image_variable(image, start, &(struct symbol){0});
+	const struct typed_scope *near =
+		find_scope(index, image, lines_unit(image_lines(image), user));
+	Dwarf_Die type;
 
-	return type ? type_field(*type, offset) : NULL;
+	if (find_definition(near, start, &type) ||
+	    (variable && !variable->file && find_declaration(near, variable, &type)) ||
+	    find_definition(find_scope(index, image, NULL), start, &type))
+		return type_field(type, offset);
+	return NULL;
 }
 
 const char *instruction_field(struct typed_variables *index, struct image *image, uint64_t address)
@@ -119,6 +153,7 @@ void typed_variables_free(struct typed_variables *index)
 	ARRAY_FOREACH(typed, index->scopes) {
 		arrfree(typed->variables);
 		arrfree(typed->types);
+		arrfree(typed->declarations);
 		dwarf_end(typed->dwarf);
 	}
 	arrfree(index->scopes);

@@ -78,6 +78,14 @@ static const char *field_through(Dwarf_Die *variable, const struct operand *oper
 			     : intern_format(*field ? "(*%s)%s" : "*%s%s", name, field);
 }
 
+static bool may_hold(Dwarf_Die *die, int tag, uint64_t instruction)
+{
+	if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+	    tag == DW_TAG_inlined_subroutine)
+		return dwarf_haspc(die, instruction) == 1;
+	return tag == DW_TAG_namespace;
+}
+
 /* Several pointers may share the register, so one to a structure is preferred to one to a scalar.
  */
 static const char *search_scope(Dwarf_Die *scope, const struct operand *operand, int nesting)
@@ -91,8 +99,7 @@ static const char *search_scope(Dwarf_Die *scope, const struct operand *operand,
 
 		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
 			field = field_through(&die, operand);
-		else if (nesting < MAX_DWARF_NESTING &&
-			 (tag == DW_TAG_namespace || dwarf_haspc(&die, operand->instruction) == 1))
+		else if (nesting < MAX_DWARF_NESTING && may_hold(&die, tag, operand->instruction))
 			field = search_scope(&die, operand, nesting + 1);
 		if (field && (!best || (*best == '*' && *field != '*')))
 			best = field;

@@ -44,9 +44,20 @@ static struct symbol *list_variables(Elf *elf, Elf *debug)
 	return all;
 }
 
-const struct symbol *image_variable(struct image *image, uint64_t address)
+static const struct symbol *find_and_narrow(const struct symbol *symbols, uint64_t address,
+					    struct symbol *span)
 {
-	const struct symbol *saved = symbols_find(image->saved_variables, address);
+	const struct symbol *found = symbols_find(symbols, address);
+
+	symbols_narrow(symbols, address, span);
+	if (found)
+		span->end = min_u64(span->end, found->end);
+	return found;
+}
+
+const struct symbol *image_variable(struct image *image, uint64_t address, struct symbol *span)
+{
+	const struct symbol *saved = find_and_narrow(image->saved_variables, address, span);
 
 	if (saved)
 		return saved->name ? saved : NULL;
@@ -54,5 +65,5 @@ const struct symbol *image_variable(struct image *image, uint64_t address)
 		image->variables = (struct lazy_symbols){
 			true,
 			image_elf_if_any(image) ? list_variables(image->elf, image->debug) : NULL};
-	return symbols_find(image->variables.symbols, address);
+	return find_and_narrow(image->variables.symbols, address, span);
 }

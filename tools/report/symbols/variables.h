@@ -6,9 +6,10 @@
 
 /*
  * Returns the variable at a link address, or NULL if the address is outside the image's sections.
- * Bytes that have no symbol are named after their section, which begins with a dot.
+ * Bytes that have no symbol are named after their section, which begins with a dot. `span`, which
+ * holds the address, is narrowed to addresses that have the same answer.
  */
-const struct symbol *image_variable(struct image *image, uint64_t address);
+const struct symbol *image_variable(struct image *image, uint64_t address, struct symbol *span);
 
 /* An index of the variables that DWARF describes. All zeros is an empty one. */
 struct typed_variables {
