@@ -38,6 +38,7 @@ test_a_host_vanishes_during_a_run() {
 			sleep 0.05
 		done
 		kill -KILL $!
+		wait $! || true # until then it holds the serial line's lock
 		expect_equal "count on $machine" "$fresh" "$(count_endings "$machine")"
 	done
 }
