@@ -8,11 +8,12 @@
 #define SLOW_STRING_CYCLES 2 /* for each element */
 
 /*
- * QEMU's description of an access. Asking QEMU for its fields would double a callback's cost. The
- * size lies somewhere in the low byte, so a table has QEMU's answer for each value of that.
+ * QEMU's description of an access. Its layout differs between versions, and asking QEMU for its
+ * fields would double a callback's cost. So QEMU is asked at start-up: which bit marks a store, and
+ * which size each value of the low byte means.
  */
 #define INFO_SIZE(info)  sizes[(uint8_t)(info)]
-#define INFO_LOADS       BIT(16)
+#define INFO_KIND(info)  ((info)&store_bit ? ACCESS_STORE : ACCESS_LOAD)
 #define LOADS_AND_STORES 3
 
 typedef void qemu_access_fn(unsigned cpu_index, uint32_t info, uint64_t address, void *data);
@@ -22,8 +23,10 @@ void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *insn, qemu_access
 void *qemu_plugin_get_hwaddr(uint32_t info, uint64_t address);
 bool qemu_plugin_hwaddr_is_io(const void *hwaddr);
 unsigned qemu_plugin_mem_size_shift(uint32_t info);
+bool qemu_plugin_mem_is_store(uint32_t info);
 
 static uint8_t sizes[UINT8_MAX + 1];
+static uint32_t store_bit;
 
 struct request {
 	size_t index;
@@ -48,8 +51,8 @@ static bool can_stop(const struct cpu *cpu, const struct request *request)
 
 	if (request->index == 0 && cpu_instructions(cpu) == cpu->timing.spared)
 		return false;
-	return (request->info & INFO_LOADS || use == MEMORY_STORE) && use < MEMORY_FAST_STRING &&
-	       !dladdr(request->host_address, &file) &&
+	return (INFO_KIND(request->info) == ACCESS_LOAD || use == MEMORY_STORE) &&
+	       use < MEMORY_FAST_STRING && !dladdr(request->host_address, &file) &&
 	       !qemu_plugin_hwaddr_is_io(qemu_plugin_get_hwaddr(request->info, request->address));
 }
 
@@ -165,7 +168,7 @@ static void on_store(unsigned cpu_index, uint32_t info, uint64_t address, void *
 static void on_update(unsigned cpu_index, uint32_t info, uint64_t address, void *data)
 {
 	(void)cpu_index;
-	if (info & INFO_LOADS)
+	if (INFO_KIND(info) == ACCESS_LOAD)
 		follow(REQUEST(ACCESS_UPDATE));
 	else
 		pipeline_link_store(this_cpu->timing.pipeline, (size_t)data, address);
@@ -204,7 +207,7 @@ static void on_fast_string(unsigned cpu_index, uint32_t info, uint64_t address, 
 {
 	(void)cpu_index;
 	this_cpu->timing.rep = (struct rep_round){info, INFO_SIZE(info)};
-	follow_string(REQUEST(info & INFO_LOADS ? ACCESS_LOAD : ACCESS_STORE), true);
+	follow_string(REQUEST(INFO_KIND(info)), true);
 }
 
 static void on_slow_string(unsigned cpu_index, uint32_t info, uint64_t address, void *data)
@@ -218,14 +221,19 @@ static void on_any_access(unsigned cpu_index, uint32_t info, uint64_t address, v
 {
 	struct cpu *cpu = this_cpu;
 	struct pipeline *pipeline = cpu->timing.pipeline;
-	struct request *request = REQUEST(info & INFO_LOADS ? ACCESS_LOAD : ACCESS_STORE);
+	struct request *request = REQUEST(INFO_KIND(info));
 
 	(void)cpu_index;
 	if (!is_in_block(cpu, request->index))
 		return;
 	enum memory_use use = cpu->block->steps[request->index].memory;
 	if (use == MEMORY_UPDATE || use == MEMORY_LOCKED) {
-		if (request->kind == ACCESS_STORE) {
+		/* With a thread for each CPU, QEMU 7.2 reports only a locked instruction's store.
+		 */
+		bool has_loaded = cpu->timing.is_updating;
+
+		cpu->timing.is_updating = request->kind == ACCESS_LOAD;
+		if (has_loaded && request->kind == ACCESS_STORE) {
 			link(pipeline, request, 0);
 			return;
 		}
@@ -276,6 +284,8 @@ void accesses_attach(void)
 {
 	for (uint32_t info = 0; info < COUNT_OF(sizes); info++)
 		sizes[info] = (uint8_t)BIT(qemu_plugin_mem_size_shift(info));
+	for (unsigned bit = 0; bit < 32; bit++)
+		store_bit |= (uint32_t)qemu_plugin_mem_is_store(1U << bit) << bit;
 }
 
 void accesses_instrument(struct qemu_plugin_insn *insn, const struct block *block, size_t index)

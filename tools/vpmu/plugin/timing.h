@@ -36,6 +36,7 @@ struct timing {
 
 	/* The latest access to data. Hits are kept only in blocks of one instruction. */
 	struct access access;
+	bool is_updating; /* an instruction has loaded, and will store to the same place */
 	struct rep_round rep;
 };
 
