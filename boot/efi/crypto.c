@@ -8,19 +8,17 @@
 #include "arch/x86/msr.h"
 #include "boot/efi/crypto.h"
 
-static EFI_TPL firmware_level;
-
 void crypto_enter(void)
 {
 	static uint64_t thread_block[8]; /* the stack guard is its sixth word */
 
-	firmware_level = BS->RaiseTPL(TPL_HIGH_LEVEL);
+	interrupts_off();
 	wrmsr(MSR_FS_BASE, (uint64_t)thread_block);
 }
 
 void crypto_leave(void)
 {
-	BS->RestoreTPL(firmware_level);
+	interrupts_on();
 }
 
 /* Any one of these that works is enough. The key makes even the clocks' values unpredictable. */

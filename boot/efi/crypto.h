@@ -6,7 +6,7 @@
 /*
  * Debian builds BearSSL for Linux: it keeps data below the stack pointer, where an interrupt would
  * overwrite it, and reads its stack guard through FS. So it may run only between these two calls,
- * and the firmware only outside them.
+ * where interrupts are off, and the firmware only outside them.
  */
 void crypto_enter(void);
 void crypto_leave(void);

@@ -67,7 +67,7 @@ void interrupts_suspend(void)
 		saved.timer = NULL;
 	if (saved.timer)
 		saved.timer->set_period(saved.timer, 0);
-	saved.level = BS->RaiseTPL(TPL_HIGH_LEVEL);
+	saved.level = BS->RaiseTPL(TPL_NOTIFY);
 	interrupts_off();
 	saved.apic_base = find_apic();
 	for (size_t i = 0; i < COUNT_OF(apic_names); i++)
@@ -117,6 +117,7 @@ void interrupts_resume(void)
 	find_apic();
 	for (size_t i = 0; i < COUNT_OF(apic_names); i++)
 		apic_write(apic_names[i], saved.apic[i]);
+	interrupts_on();
 	BS->RestoreTPL(saved.level);
 	if (saved.timer)
 		saved.timer->set_period(saved.timer, saved.period);
