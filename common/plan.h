@@ -87,6 +87,7 @@ enum plan_input {
 #define PLAN_VARIED       0x40000U  /* the runs of `stat --vary` */
 #define PLAN_POSTPONE     0x8000U   /* encode samples only at the end, or when memory is short */
 #define PLAN_SERVED       0x100000U /* files and standard input come by common/host_call.h */
+#define PLAN_ACPI_MODE    0x800000U /* switch a real machine to it for the runs */
 
 struct plan_uart {
 	uint64_t address; /* 0: find one. Under 0x10000: an I/O port. Else memory. */

@@ -5,7 +5,7 @@ boot_bochs() {
 	command -v bochs >/dev/null || skip 'Bochs is not installed'
 	cat >bochsrc <<-EOF
 		megs: 128
-		cpu: model=corei7_skylake_x, ips=100000000, reset_on_triple_fault=0${1:+, $1}
+		cpu: model=${BOCHS_MODEL:-corei7_skylake_x}, ips=100000000, reset_on_triple_fault=0${1:+, $1}
 		romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
 		vgaromimage: file=/usr/share/bochs/VGABIOS-lgpl-latest
 		vga: extension=none

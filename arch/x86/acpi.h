@@ -14,6 +14,19 @@ struct acpi_header {
 	char vendor[26];
 } __attribute__((packed));
 
+/* Offsets of fields in the table "FACP". */
+enum fadt_field {
+	FADT_DSDT = 40,
+	FADT_SMI_COMMAND = 48,
+	FADT_ACPI_ENABLE = 52,
+	FADT_ACPI_DISABLE = 53,
+	FADT_PM1A_CONTROL = 64,
+	FADT_PM1B_CONTROL = 68,
+	FADT_PM_TIMER = 76,
+	FADT_X_DSDT = 140,
+	FADT_X_PM_TIMER = 208
+};
+
 enum acpi_space {
 	ACPI_MEMORY,
 	ACPI_PORT

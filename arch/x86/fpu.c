@@ -2,24 +2,36 @@
 #include "arch/x86/fpu.h"
 #include "arch/x86/fixup.h"
 #include "arch/x86/instructions.h"
+#include "arch/x86/msr.h"
 
 #define CPUID_1_ECX_XSAVE BIT(26)
 #define CPUID_XSAVE_LEAF  0xd
+#define IA32_XFD          0x1c4
 #define XCR0_UP_TO_AVX512 0xe7U /* x87, SSE, AVX, opmask, both ZMM parts; not MPX */
-#define FXSAVE_SIZE       512
+#define XCR0_AMX          (BIT(FPU_TILE_DATA - 1) | BIT(FPU_TILE_DATA))
+#define FXSAVE_SIZE       512 /* XSAVE's header follows, and starts with the features saved */
 
 /* Written at boot. */
 static uint64_t features;
-static size_t area_size = FXSAVE_SIZE;
+static size_t area_size = FXSAVE_SIZE, size_without_amx = FXSAVE_SIZE;
+
+/* Returns the size of an area for those that the CPU has. */
+static size_t enable(uint64_t wanted)
+{
+	features = cpuid(CPUID_XSAVE_LEAF, 0).eax & wanted;
+	__asm__ volatile("xsetbv" : : "c"(0), "a"(features), "d"(0));
+	return min_u64(cpuid(CPUID_XSAVE_LEAF, 0).ebx, FPU_MAX_SIZE);
+}
 
 void fpu_start(void)
 {
 	write_cr4(read_cr4() | CR4_OSFXSR | CR4_OSXMMEXCPT);
 	if (cpuid(1, 0).ecx & CPUID_1_ECX_XSAVE) {
 		write_cr4(read_cr4() | CR4_OSXSAVE);
-		features = cpuid(CPUID_XSAVE_LEAF, 0).eax & XCR0_UP_TO_AVX512;
-		__asm__ volatile("xsetbv" : : "c"(0), "a"(features), "d"(0));
-		area_size = min_u64(cpuid(CPUID_XSAVE_LEAF, 0).ebx, FPU_MAX_SIZE);
+		size_without_amx = enable(XCR0_UP_TO_AVX512);
+		area_size = enable(XCR0_UP_TO_AVX512 | XCR0_AMX);
+		if (features & XCR0_AMX)
+			wrmsr_checked(IA32_XFD, 0); /* a bit there would make the tiles fault */
 	}
 	fpu_reset();
 }
@@ -29,17 +41,42 @@ uint64_t fpu_features(void)
 	return features;
 }
 
+/* Every CPU with AMX has XGETBV's second register, which lists the parts that are in use. */
+uint64_t fpu_features_in_use(void)
+{
+	uint32_t in_use = 0;
+
+	if (unlikely(features & XCR0_AMX))
+		__asm__ volatile("xgetbv" : "=a"(in_use) : "c"(1) : "rdx");
+	return in_use & XCR0_AMX ? features : features & ~XCR0_AMX;
+}
+
+uint64_t fpu_features_saved(const void *area)
+{
+	return features ? ((const uint64_t *)area)[FXSAVE_SIZE / 8] : 0;
+}
+
+size_t fpu_size_of(uint64_t parts)
+{
+	return parts & XCR0_AMX ? area_size : size_without_amx;
+}
+
 size_t fpu_size(void)
 {
 	return area_size;
 }
 
+/* XSAVE leaves the header's bits alone for the parts that it is not asked for. */
 void fpu_save(void *area)
 {
-	if (features)
-		__asm__ volatile("xsave64 (%0)" : : "r"(area), "a"(features), "d"(0) : "memory");
-	else
+	uint64_t parts = fpu_features_in_use();
+
+	if (parts) {
+		((uint64_t *)area)[FXSAVE_SIZE / 8] = 0;
+		__asm__ volatile("xsave64 (%0)" : : "r"(area), "a"(parts), "d"(0) : "memory");
+	} else {
 		__asm__ volatile("fxsave64 (%0)" : : "r"(area) : "memory");
+	}
 }
 
 bool fpu_load(const void *area)

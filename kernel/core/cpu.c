@@ -3,6 +3,7 @@
 #include "arch/x86/acpi.h"
 #include "arch/x86/apic.h"
 #include "arch/x86/fpu.h"
+#include "arch/x86/idle.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/tsc_sync.h"
 
@@ -157,12 +158,26 @@ void cpu_wake(struct cpu *cpu)
 		apic_send(cpu->apic_id, VECTOR_WAKE);
 }
 
+/*
+ * A CPU whose tasks are only waiting must keep their caches, and wake at once. One that has none
+ * drops the last one's registers, because AMX's tiles would keep its core awake.
+ */
+static void wait_for_interrupt(const struct cpu *cpu)
+{
+	if (!cpu->sleeps_deeply || cpu->task_count) {
+		cpu_wait();
+		return;
+	}
+	fpu_reset();
+	idle_wait_deeply();
+}
+
 void cpu_sleep(void)
 {
 	struct cpu *cpu = this_cpu();
 
 	for (interrupts_off(); !cpu->woken; interrupts_off())
-		cpu_wait();
+		wait_for_interrupt(cpu);
 	cpu->woken = false;
 	interrupts_on();
 }

@@ -30,6 +30,7 @@ struct cpu {
 
 	/* Written by this CPU. */
 	uint64_t alarms[ALARMS];
+	bool sleeps_deeply; /* while it has no tasks at all */
 	void (*debug_catcher)(struct trap_frame *frame);
 
 	/* Under the kernel lock. */
@@ -86,7 +87,7 @@ void cpu_call_all(void (*function)(void *argument), void *argument);
 /* Ends a CPU's cpu_sleep. Another CPU learns of it through VECTOR_WAKE. Not in NMI. */
 void cpu_wake(struct cpu *cpu);
 
-/* Halts until this CPU has been woken since the last call. A task must not call this. */
+/* Sleeps until this CPU has been woken since the last call. A task must not call this. */
 void cpu_sleep(void);
 
 /* Outside a run, sends this CPU's NMIs or debug exceptions to a handler; NULL ends that. */

@@ -1,4 +1,6 @@
 #include "kernel/run/conditions.h"
+#include "arch/x86/acpi_mode.h"
+#include "arch/x86/idle.h"
 #include "arch/x86/tsc.h"
 #include "arch/x86/xhci.h"
 #include "kernel/core/cpu.h"
@@ -9,7 +11,6 @@
 #define MSR_MICROCODE      0x08b
 #define IA32_THERM_STATUS  0x19c
 #define CPUID_1_EDX_ACPI   BIT(22) /* IA32_THERM_STATUS exists */
-#define CPUID_7_EDX_AMX    BIT(24)
 #define THERM_LOG_HEAT     (BIT(1) | BIT(3))
 #define THERM_LOG_POWER    (BIT(11) | BIT(13))
 #define MSR_LS_CFG         0xc0011020
@@ -29,6 +30,8 @@ static struct cpu_conditions {
 	uint64_t thermal_status;
 } cpus[PLAN_MAX_CPUS];
 
+static bool is_in_acpi_mode;
+
 /*
  * The vDSO needs an LFENCE that waits for earlier instructions. Zen's speculation on locked
  * instructions, SpecLockMap, makes counts of retired events differ from run to run.
@@ -41,9 +44,19 @@ static void configure_amd(const struct pmu_caps *caps, struct msr_changes *chang
 		msr_change(changes, MSR_LS_CFG, LS_CFG_NO_LOCK_MAP, LS_CFG_NO_LOCK_MAP);
 }
 
-/* A write to IA32_THERM_STATUS only clears its record of past throttling. */
-static void start_cpu(void *clock)
+/* Deep sleep serves only turbo. The program's first CPU keeps its caches from one run to the next.
+ */
+static bool may_sleep_deeply(const struct plan *plan, const struct cpu *cpu)
 {
+	return plan->clock == PLAN_CLOCK_MAX && cpu->index != plan->first_cpu &&
+	       !caps_amd(&cpu->pmc.caps) && !cpu->pmc.caps.hypervisor &&
+	       idle_can_sleep_deeply(cpuid_or_zero);
+}
+
+/* A write to IA32_THERM_STATUS only clears its record of past throttling. */
+static void start_cpu(void *argument)
+{
+	const struct plan *plan = argument;
 	const struct pmc *pmc = &this_cpu()->pmc;
 	struct cpu_conditions *own = &cpus[this_cpu()->index];
 
@@ -51,8 +64,8 @@ static void start_cpu(void *clock)
 		configure_amd(&pmc->caps, &own->changes);
 	else if (cpuid(1, 0).edx & CPUID_1_EDX_ACPI && !pmc->caps.hypervisor)
 		own->logs_throttling = wrmsr_checked(IA32_THERM_STATUS, 0);
-	own->mechanism =
-		speed_set(*(enum plan_clock *)clock, &pmc->caps, cpuid_or_zero, &own->changes);
+	own->mechanism = speed_set(plan->clock, &pmc->caps, cpuid_or_zero, &own->changes);
+	this_cpu()->sleeps_deeply = may_sleep_deeply(plan, this_cpu());
 	own->before = pmc_conditions(pmc);
 }
 
@@ -64,12 +77,13 @@ static bool is_real_machine(const struct plan *plan)
 /* One CPU acts at a time, because the threads of a core share some of the registers. */
 void conditions_start(const struct plan *plan)
 {
-	enum plan_clock clock = plan->clock;
-
 	if (is_real_machine(plan))
 		xhci_disable_smis();
+	is_in_acpi_mode = plan->flags & PLAN_ACPI_MODE && acpi_mode_enter();
+	if (plan->flags & PLAN_ACPI_MODE && !is_in_acpi_mode)
+		notice("the firmware did not switch to ACPI mode");
 	FOR_EACH_CPU(cpu)
-		cpu_call(cpu, start_cpu, &clock);
+		cpu_call(cpu, start_cpu, (void *)plan);
 }
 
 static void finish_cpu(void *unused)
@@ -118,6 +132,14 @@ static const char *describe_throttling(void)
 	return cpus[0].logs_throttling ? "none" : "unknown";
 }
 
+static const char *describe_idle(void)
+{
+	FOR_EACH_CPU(cpu)
+		if (cpu->sleeps_deeply)
+			return "; unused CPUs: in C6";
+	return "";
+}
+
 /* Intel fills in the register's upper half at each CPUID of leaf 1. */
 static uint32_t microcode_revision(void)
 {
@@ -142,8 +164,8 @@ static void report(const struct plan *plan)
 		format(microcode, sizeof(microcode), "%#x", revision);
 	used += describe_clock(about + used, sizeof(about) - used, plan);
 	used += format(about + used, sizeof(about) - used,
-		       "; throttling: %s; SMIs: %s; microcode: %s%s", describe_throttling(), smis,
-		       microcode, cpuid_or_zero(7, 0).edx & CPUID_7_EDX_AMX ? "; AMX: off" : "");
+		       "; throttling: %s; SMIs: %s%s; microcode: %s%s", describe_throttling(), smis,
+		       is_in_acpi_mode ? ", in ACPI mode" : "", microcode, describe_idle());
 	log_note(NOTE_ABOUT, about, used + 1);
 	print_on_screen("Clock: %s\n", about + sizeof(KEY) - 1);
 }
@@ -152,6 +174,7 @@ void conditions_finish(const struct plan *plan)
 {
 	for (unsigned i = cpu_count(); i--;)
 		cpu_call(cpu_at(i), finish_cpu, NULL);
+	acpi_mode_leave();
 	xhci_restore_smis();
 	if (is_real_machine(plan))
 		report(plan);
@@ -160,5 +183,6 @@ void conditions_finish(const struct plan *plan)
 void conditions_abandon(void)
 {
 	msr_undo(&cpus[this_cpu()->index].changes);
+	acpi_mode_leave();
 	xhci_restore_smis();
 }

@@ -59,8 +59,34 @@ test_a_panic_halts_the_other_cpus_in_good_order() {
 	expect_match '^LVTPC\s+0x00010000 ' registers
 }
 
+test_acpi_mode_lasts_for_the_runs_and_only_if_asked_for() {
+	compile kernel/board -nostdlib -no-pie -e acpi_mode
+	image record --ring0 -- ./board
+	boot skylake # which expects the status 0
+	expect_status 0 bareprof record --image run.iso --acpi-mode --ring0 -- ./board
+	rm capture
+	{
+		timeout 60 sh -c "until '$BUILD/bareprof' decode capture 2>&1 | grep -q 'status 1'; do sleep 0.1; done"
+		printf 'i /h 0x604\nquit\n'
+	} | timeout 100 qemu-system-x86_64 -nodefaults -display none -cpu max -m 128 -monitor stdio \
+		-plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso -serial file:capture >registers
+	expect_match 'portw.0x0604. = 0x0000' registers
+	expect_status 1 bareprof decode capture -o switched
+	expect_match 'status 1' err
+	bareprof report switched >top
+	expect_match 'SMIs: [0-9]+, in ACPI mode' top
+}
+
+test_a_cpu_without_amx_refuses_it() {
+	compile kernel/amx
+	expect_status 0 bareprof record -- ./amx
+	expect_equal answer 'no AMX: Operation not supported; offered: 0' "$(<out)"
+}
+
 test_only_real_hardware_takes_a_clock() {
 	expect_status 125 bareprof stat --clock base -- true
+	expect_match 'is for real hardware' err
+	expect_status 125 bareprof stat --acpi-mode -- true
 	expect_match 'is for real hardware' err
 	expect_status 125 bareprof stat --image run.iso --clock fast -- true
 	expect_match 'max, base' err

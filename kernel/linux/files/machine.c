@@ -10,12 +10,14 @@
 #define LEAF_BRAND    0x80000002U
 #define XCR0_AVX      BIT(2)
 #define XCR0_AVX512   BIT(7)
+#define XCR0_AMX      BIT(FPU_TILE_DATA)
 
 enum word {
 	BASIC_EDX,
 	BASIC_ECX,
 	STRUCTURED_EBX,
 	STRUCTURED_ECX,
+	STRUCTURED_EDX,
 	EXTENDED_EDX,
 	EXTENDED_ECX,
 	WORDS
@@ -25,7 +27,8 @@ enum word {
 static const struct {
 	const char *name;
 	enum word word;
-	uint8_t bit, state; /* `state` is the XCR0 bit that the feature needs */
+	uint8_t bit;
+	uint32_t state; /* `state` is the XCR0 bit that the feature needs */
 } features[] = {
 	{"fpu", BASIC_EDX, 0, 0},
 	{"tsc", BASIC_EDX, 4, 0},
@@ -71,14 +74,17 @@ static const struct {
 	{"gfni", STRUCTURED_ECX, 8, 0},
 	{"vaes", STRUCTURED_ECX, 9, XCR0_AVX},
 	{"avx512_vnni", STRUCTURED_ECX, 11, XCR0_AVX512},
+	{"amx_bf16", STRUCTURED_EDX, 22, XCR0_AMX},
+	{"amx_tile", STRUCTURED_EDX, 24, XCR0_AMX},
+	{"amx_int8", STRUCTURED_EDX, 25, XCR0_AMX},
 };
 
 static void append_features(struct node *into)
 {
 	struct cpuid basic = cpuid(1, 0), extended = cpuid(LEAF_EXTENDED + 1, 0);
 	struct cpuid structured = cpuid(0, 0).eax >= 7 ? cpuid(7, 0) : (struct cpuid){0};
-	uint32_t words[WORDS] = {basic.edx,      basic.ecx,    structured.ebx,
-				 structured.ecx, extended.edx, extended.ecx};
+	uint32_t words[WORDS] = {basic.edx,      basic.ecx,    structured.ebx, structured.ecx,
+				 structured.edx, extended.edx, extended.ecx};
 
 	APPEND(into, "flags\t\t:");
 	for (size_t i = 0; i < COUNT_OF(features); i++)

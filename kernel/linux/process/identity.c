@@ -2,6 +2,7 @@
 #include <asm/prctl.h>
 #include <linux/prctl.h>
 
+#include "arch/x86/fpu.h"
 #include "kernel/linux/calls.h"
 #include "kernel/linux/files/file.h"
 
@@ -141,11 +142,18 @@ long sys_prctl(int option, uint64_t argument)
 	}
 }
 
+/* Every program may use AMX, so asking for it only tells whether the CPU has it. */
 long sys_arch_prctl(int option, uint64_t argument)
 {
 	const struct task *task = current_task();
+	uint64_t features = fpu_features() ?: FPU_LEGACY;
 
 	switch (option) {
+	case ARCH_GET_XCOMP_SUPP:
+	case ARCH_GET_XCOMP_PERM:
+		return copy_out(argument, &features, sizeof(features));
+	case ARCH_REQ_XCOMP_PERM:
+		return argument == FPU_TILE_DATA && features & BIT(FPU_TILE_DATA) ? 0 : -EOPNOTSUPP;
 	case ARCH_SET_FS:
 	case ARCH_SET_GS:
 		if (argument >= USER_END)

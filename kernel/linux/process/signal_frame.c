@@ -33,14 +33,16 @@ union vector_state {
 	char bytes[FPU_MAX_SIZE + FP_XSTATE_MAGIC2_SIZE];
 };
 
-static size_t vector_state_size(void)
+/* As on Linux, only a thread that uses AMX needs room for it on its signal stack. */
+static size_t vector_state_size(uint64_t features)
 {
-	return fpu_size() + FP_XSTATE_MAGIC2_SIZE;
+	return fpu_size_of(features) + FP_XSTATE_MAGIC2_SIZE;
 }
 
 size_t signal_frame_size(void)
 {
-	return align_up(sizeof(struct signal_frame) + vector_state_size(), 16) + 2 * FPU_ALIGNMENT;
+	return align_up(sizeof(struct signal_frame) + vector_state_size(fpu_features()), 16) +
+	       2 * FPU_ALIGNMENT;
 }
 
 static bool on_alternate_stack(uint64_t pointer)
@@ -61,31 +63,38 @@ static void describe_stack(stack_t *description, uint64_t pointer)
 							      : 0;
 }
 
-static long save_vector_state(uint64_t address)
+static long save_vector_state(uint64_t address, uint64_t features)
 {
 	static const uint32_t end_mark = FP_XSTATE_MAGIC2;
+	size_t size = fpu_size_of(features);
 	union vector_state state;
 
-	memset(&state, 0, fpu_size());
+	memset(&state, 0, size);
 	fpu_save(&state);
-	if (fpu_features())
+	if (features)
 		state.legacy.sw_reserved = (struct _fpx_sw_bytes){
 			.magic1 = FP_XSTATE_MAGIC1,
-			.extended_size = (uint32_t)vector_state_size(),
-			.xfeatures = fpu_features(),
-			.xstate_size = (uint32_t)fpu_size(),
+			.extended_size = (uint32_t)vector_state_size(features),
+			.xfeatures = features,
+			.xstate_size = (uint32_t)size,
 		};
-	memcpy(state.bytes + fpu_size(), &end_mark, sizeof(end_mark));
-	return copy_out(address, &state, vector_state_size());
+	memcpy(state.bytes + size, &end_mark, sizeof(end_mark));
+	return copy_out(address, &state, vector_state_size(features));
 }
 
 static bool load_vector_state(uint64_t address)
 {
+	size_t least = fpu_size_of(0);
 	union vector_state state;
 
-	if (!address)
+	if (!address) {
 		fpu_reset();
-	return !address || (!copy_in(&state, address, fpu_size()) && fpu_load(&state));
+		return true;
+	}
+	return !copy_in(&state, address, least) &&
+	       !copy_in(state.bytes + least, address + least,
+			fpu_size_of(fpu_features_saved(&state)) - least) &&
+	       fpu_load(&state);
 }
 
 static void save_context(struct ucontext *context, const struct trap_frame *frame, uint64_t vectors)
@@ -111,12 +120,12 @@ bool signal_enter_handler(const struct trap_frame *frame, const siginfo_t *info)
 {
 	const struct sigaction *action = &current_process()->signals.actions[info->si_signo];
 	const stack_t *stack = &current_thread()->signals.stack;
-	uint64_t top = frame->rsp - RED_ZONE;
+	uint64_t top = frame->rsp - RED_ZONE, features = fpu_features_in_use();
 	struct signal_frame contents;
 
 	if (action->sa_flags & SA_ONSTACK && stack->ss_size && !on_alternate_stack(frame->rsp))
 		top = (uint64_t)stack->ss_sp + stack->ss_size;
-	uint64_t vectors = align_down(top - vector_state_size(), FPU_ALIGNMENT);
+	uint64_t vectors = align_down(top - vector_state_size(features), FPU_ALIGNMENT);
 	uint64_t address = align_down(vectors - sizeof(contents), 16) - sizeof(uint64_t);
 
 	memset(&contents, 0, sizeof(contents));
@@ -125,7 +134,7 @@ bool signal_enter_handler(const struct trap_frame *frame, const siginfo_t *info)
 	save_context(&contents.context, frame, vectors);
 	if ((uint64_t)action->sa_handler >= USER_END ||
 	    (on_alternate_stack(top) && !on_alternate_stack(address)) ||
-	    save_vector_state(vectors) || copy_out(address, &contents, sizeof(contents)))
+	    save_vector_state(vectors, features) || copy_out(address, &contents, sizeof(contents)))
 		return false;
 	fpu_reset();
 	struct trap_frame entry = *frame;

@@ -1,6 +1,7 @@
 /* Ring-0 programs that look at the machine, or change it. The test picks one as the entry point. */
 #define IA32_PERF_CTL 0x199
 #define RTC_YEAR      0x09
+#define PM1_CONTROL   0x604 /* where SeaBIOS puts it */
 
 /* Exits with the ratio that this CPU's clock is set to. */
 int clock_ratio(void)
@@ -9,6 +10,15 @@ int clock_ratio(void)
 
 	__asm__ volatile("rdmsr" : "=a"(request) : "c"(IA32_PERF_CTL) : "rdx");
 	return (int)(request >> 8 & 0xff);
+}
+
+/* Exits with SCI_EN. */
+int acpi_mode(void)
+{
+	unsigned short control;
+
+	__asm__ volatile("in %1, %0" : "=a"(control) : "d"((short)PM1_CONTROL));
+	return control & 1;
 }
 
 /* The year is in BCD. */

@@ -34,6 +34,7 @@ enum key {
 	KEY_TEXT_SAFE,
 	KEY_UART,
 	KEY_CLOCK,
+	KEY_ACPI_MODE,
 	KEY_HUGE_PAGES,
 	KEY_BAUD,
 	KEY_FILE,
@@ -82,6 +83,7 @@ static const struct argp_option machine_options[] = {
 	{"then", KEY_THEN, "ACTION",
 	 .doc = "poweroff, reboot, or halt and repeat the results (default)"},
 	{"clock", KEY_CLOCK, "SPEED", .doc = "max (default), base, or firmware to leave it alone"},
+	{"acpi-mode", KEY_ACPI_MODE, .doc = "For fewer SMIs: leave the chipset's events unhandled"},
 	{"uart", KEY_UART, "PORT", .doc = "com1 to com4, an I/O port or a memory address"},
 	{"baud", KEY_BAUD, "N", .doc = "The UART's speed (default: the firmware's, or 115200)"},
 	{"hold", KEY_HOLD, .doc = "Send nothing until the program ends"},
@@ -184,6 +186,9 @@ static error_t parse_image_option(int key, const char *value, struct parse *pars
 		parse->chose_clock = true;
 		plan->clock = (uint32_t)parse_choice("--clock", value, strlen(value), speeds,
 						     COUNT_OF(speeds));
+		return 0;
+	case KEY_ACPI_MODE:
+		plan->flags |= PLAN_ACPI_MODE;
 		return 0;
 	case KEY_UART:
 		parse->image_option = "--uart";
@@ -302,6 +307,8 @@ static void settle_conditions(struct invocation *run, const struct parse *parse)
 
 	if (parse->chose_clock && !is_real)
 		usage_error("--clock is for real hardware; a guest cannot set its clock speed");
+	if (run->plan.flags & PLAN_ACPI_MODE && !is_real)
+		usage_error("--acpi-mode is for real hardware");
 	if (!parse->chose_huge_pages)
 		run->plan.always_huge = is_real;
 }
