@@ -30,10 +30,9 @@ struct wire_file {
 
 /*
  * Under bareprof's own QEMU the stream goes on through a virtio console after this many bytes,
- * since the UART manages only 1 MB/s. It is more than the host's pipe holds, so the host has begun
- * to read.
+ * since the UART manages only 1 MB/s.
  */
-#define WIRE_UART_BYTES (512 * KIB)
+#define WIRE_UART_BYTES (32 * KIB)
 
 struct wire_options {
 	uint32_t stream; /* tells this boot from others in one capture */

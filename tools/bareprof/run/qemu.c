@@ -11,10 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/wire/wire.h"
 #include "tools/lib/array.h"
 
-#define PIPE_SIZE ((int)WIRE_UART_BYTES / 2)
+#define PIPE_SIZE ((int)(256 * KIB))
 
 static void make_pipe(int ends[2])
 {
