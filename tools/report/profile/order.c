@@ -1,10 +1,19 @@
 /* Replays the samples of a profile from memory. */
 #include "tools/report/profile/order.h"
 
-/* The system supplies only the pages that are written. */
+#include <sys/mman.h>
+
+#define HUGE_PAGE (2 * MIB)
+
+/* The system supplies only the pages that are written. Past the first few, huge ones are faster. */
 void order_start(struct order *order)
 {
 	order->samples = reallocate(NULL, ORDER_MAX_SAMPLES, sizeof(*order->samples));
+
+	uintptr_t huge = align_up((uintptr_t)order->samples + HUGE_PAGE / 2, HUGE_PAGE);
+
+	madvise((void *)huge, (uintptr_t)(order->samples + ORDER_MAX_SAMPLES) - huge,
+		MADV_HUGEPAGE);
 }
 
 void order_free(struct order *order)
@@ -17,18 +26,21 @@ void order_free(struct order *order)
 void order_replay(const struct order *order, const struct profile *profile, visitor *visit,
 		  void *context)
 {
+	bool *counts = allocate(arrlenu(profile->stacks), sizeof(*counts));
+	struct visit each = {0};
+
+	ARRAY_FOREACH(stack, profile->stacks)
+		counts[stack - profile->stacks] = stack_counts(profile, stack, stack->event);
 	for (size_t i = 0; i < order->count; i++) {
 		const struct ordered_sample *sample = &order->samples[i];
-		const struct sample_source *source = &order->sources[sample->source];
-		const struct stack *stack = &profile->stacks[sample->stack];
 
-		if (stack_counts(profile, stack, stack->event))
-			visit(context,
-			      &(struct visit){
-				      .nanoseconds = profile_nanoseconds(profile, sample->tsc),
-				      .period = source->period,
-				      .origin = &profile->origins[source->origin],
-				      .stack = stack,
-			      });
+		if (!counts[sample->stack])
+			continue;
+		each.nanoseconds = profile_nanoseconds(profile, sample->tsc);
+		each.period = order->sources[sample->source].period;
+		each.origin = &profile->origins[order->sources[sample->source].origin];
+		each.stack = &profile->stacks[sample->stack];
+		visit(context, &each);
 	}
+	free(counts);
 }

@@ -3,7 +3,7 @@
 
 struct slicer {
 	struct profile *profile;
-	uint32_t event;
+	uint32_t *leaves; /* the function of each stack, or NO_INDEX if it does not count */
 	struct timeline timeline;
 	uint64_t *weights; /* for each slice, of each function */
 	size_t last;
@@ -22,9 +22,9 @@ static void add_sample(void *context, const struct visit *visit)
 {
 	struct slicer *slicer = context;
 	size_t index = timeline_index(&slicer->timeline, slicer->last, visit->nanoseconds);
-	uint32_t function = slicer->profile->paths[visit->stack->path].functions[0];
+	uint32_t function = slicer->leaves[visit->stack - slicer->profile->stacks];
 
-	if (visit->stack->event != slicer->event || index >= slicer->timeline.count)
+	if (function == NO_INDEX || index >= slicer->timeline.count)
 		return;
 	struct slice *slice = &slicer->timeline.slices[index];
 	uint64_t *weight = &slicer->weights[index * arrlenu(slicer->profile->functions) + function];
@@ -56,14 +56,20 @@ struct timeline timeline_steps(const struct profile *profile, uint32_t event, si
 
 struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most)
 {
-	struct slicer slicer = {profile, event, timeline_steps(profile, event, most), NULL, 0};
+	struct slicer slicer = {.profile = profile,
+				.timeline = timeline_steps(profile, event, most)};
 	struct timeline *timeline = &slicer.timeline;
 
 	if (!timeline->count)
 		return *timeline;
 	timeline->slices = allocate(timeline->count, sizeof(struct slice));
 	slicer.weights = allocate(timeline->count * arrlenu(profile->functions), sizeof(uint64_t));
+	ARRAY_FOREACH(stack, profile->stacks)
+		arrput(slicer.leaves, stack_counts(profile, stack, event)
+					      ? profile->paths[stack->path].functions[0]
+					      : NO_INDEX);
 	profile_replay(profile, add_sample, &slicer);
+	arrfree(slicer.leaves);
 	free(slicer.weights);
 	return *timeline;
 }
