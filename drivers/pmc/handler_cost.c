@@ -28,8 +28,8 @@ static void note_cost(struct pmc *pmc, const struct pmc_counter *counter)
 			caps_count_mask(&pmc->caps, counter->number);
 
 	if (pmc->trial_nmis > 0)
-		slot->handler_cost =
-			min_u64(cost, pmc->trial_nmis > 1 ? slot->handler_cost : TRIAL_PERIOD);
+		slot->handler_cost = (uint32_t)min_u64(
+			cost, pmc->trial_nmis > 1 ? slot->handler_cost : TRIAL_PERIOD);
 	pmc_arm(pmc, counter->slot, period);
 }
 

@@ -27,12 +27,13 @@ enum pmc_unit {
 };
 
 struct pmc_slot {
-	void (*arm)(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
+	/* The short way through the NMI handler reads only the first four. */
 	uint64_t arm_mask;
+	uint64_t postponed; /* how far the counter's overflow lies past the period's end; NMI */
 	uint32_t arm_msr;
+	uint32_t handler_cost; /* see pmc_measure_handler; NMI */
+	void (*arm)(struct pmc *pmc, const struct pmc_slot *slot, uint64_t period);
 	enum pmc_unit unit;
-	uint64_t handler_cost;  /* see pmc_measure_handler; NMI */
-	uint64_t postponed;     /* how far the counter's overflow lies past the period's end; NMI */
 	uint32_t source, flags; /* copied from the event */
 	uint8_t first, count;   /* its range in pmc_counters.list */
 	int64_t balance;        /* a negative count, carried to the next take */
@@ -143,12 +144,15 @@ struct pmc_timer {
 };
 
 struct pmc {
-	void (*start)(struct pmc *pmc);
-	void (*stop)(struct pmc *pmc);
-	uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
+	/* All that the short way through the NMI handler needs lies in one cache line. */
+	_Alignas(64) uint32_t (*claim)(struct pmc *pmc, const struct trap_frame *frame);
 	void (*release)(struct pmc *pmc);
 	struct pmc_lone lone;
+	struct pmc_slot slots[PMC_MAX_SLOTS];
+	uint32_t slot_count;
 
+	void (*start)(struct pmc *pmc);
+	void (*stop)(struct pmc *pmc);
 	const struct pmc_backend *working[UNITS]; /* NULL where the probe found nothing */
 	const struct pmc_backend *active[UNITS];  /* those of them that are in use */
 	uint64_t spurious_nmi_expected_until;     /* see pmc_expect_spurious_nmi; NMI */
@@ -158,8 +162,6 @@ struct pmc {
 	struct pmc_timer timer;
 	struct pmc_lbr lbr;
 	struct pmc_counters counters;
-	uint32_t slot_count;
-	_Alignas(64) struct pmc_slot slots[PMC_MAX_SLOTS];
 
 	struct pmu_caps caps;
 	bool has_aperf, has_smi_count;
@@ -168,3 +170,5 @@ struct pmc {
 	struct pmc_ibs ibs;
 	struct pmc_pebs pebs;
 };
+
+_Static_assert(offsetof(struct pmc, slots[0].arm) <= 64, "the short way needs one cache line");

@@ -71,7 +71,7 @@ static void fill_header(struct header *header, struct cpu *cpu, unsigned slot)
 		.pid = meter->thread->pid,
 		.tid = meter->thread->tid,
 		.id = sampler->id,
-		.flags = sampler->flags | PMCLOG_CHAIN_USER,
+		.flags = sampler->flags,
 		.depth = 1,
 		.end = CHAIN_COMPLETE,
 	};

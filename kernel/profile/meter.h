@@ -15,7 +15,7 @@ struct thread_profile;
 
 /* One sampled event on one CPU. */
 struct sampler {
-	uint32_t id, flags; /* as in struct sample */
+	uint32_t id, flags; /* as in a struct sample of ring 3 */
 	struct period period;
 	uint64_t remaining; /* of a software event's period */
 	bool was_throttled; /* set in NMI */

@@ -29,8 +29,9 @@ ALWAYS_INLINE void fill_header(struct sample *sample, const struct thread_profil
 	sample->tsc = rdtsc();
 	sample->period = sampler->period.mean;
 	memcpy(&sample->pid, &thread->pid, sizeof(sample->pid) + sizeof(sample->tid));
-	sample->id = sampler->id;
-	sample->flags = sampler->flags | (from_user ? PMCLOG_CHAIN_USER : 0);
+	memcpy(&sample->id, &sampler->id, sizeof(sample->id) + sizeof(sample->flags));
+	if (!from_user)
+		sample->flags &= ~PMCLOG_CHAIN_USER;
 	sample->part_words = 0;
 	sample->dither = sampler->period.dither;
 }
@@ -239,55 +240,35 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 	return divert;
 }
 
-/* Stores two neighbouring fields of 32 bits, or one of 64, past the caches. */
-ALWAYS_INLINE void store_word(void *field, uint64_t value)
+/* Fills in a sample of ring 3, with its chain, and starts the slot's next period. */
+ALWAYS_INLINE struct unwind_result take_in_program(struct cpu *cpu, unsigned slot,
+						   struct sampler *sampler, struct sample *sample,
+						   const struct trap_frame *frame)
 {
-	walk_store(field, value, STORES_NON_TEMPORAL);
-}
+	const struct thread_profile *thread = meter_of(cpu)->thread;
+	struct unwinder *unwinder = thread->unwinder;
 
-ALWAYS_INLINE uint64_t load_word(const void *field)
-{
-	return *(const stack_word *)field;
-}
+	meter_of(cpu)->totals.taken++;
+	fill_header(sample, thread, sampler, true);
+	rearm(&cpu->pmc, slot, sampler, sample->tsc, &sample->period, frame);
 
-/* Completes a usual sample. The fence keeps its commit from passing the non-temporal stores. */
-ALWAYS_INLINE void store_ending(struct sample *sample, struct unwind_result chain, uint64_t dither)
-{
-	store_word(&sample->depth, (uint64_t)(chain.end - sample->frames) |
-					   (uint64_t)chain.why << 16 | dither << 32);
-	__asm__ volatile("sfence" : : : "memory");
-}
+	struct unwind_result chain = unwind_inline(unwinder, frame, frame->rip + 1, sample->frames,
+						   sample->frames + PMCLOG_MAX_FRAMES);
 
-_Static_assert(offsetof(struct sample, end) == offsetof(struct sample, depth) + 2 &&
-		       offsetof(struct sample, dither) == offsetof(struct sample, depth) + 4,
-	       "store_ending knows the layout of a sample");
+	sample->frames[0]--; /* the walk took RIP + 1, like a return address */
+	chain_finish(sample, chain);
+	return chain;
+}
 
 /* The fast path of take_sample, for when slot 0 alone has overflowed and the CPU was in ring 3. */
 ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, struct sample *sample,
 				     const struct trap_frame *frame)
 {
 	struct meter *meter = meter_of(cpu);
-	struct sampler *sampler = &meter->samplers[0];
-	struct unwinder *unwinder = meter->thread->unwinder;
-	uint64_t tsc = rdtsc(), weight = sampler->period.mean, dither = sampler->period.dither;
+	struct unwind_result chain = take_in_program(cpu, 0, &meter->samplers[0], sample, frame);
 
-	meter->totals.taken++;
-	store_word(&sample->tsc, tsc);
-	store_word(&sample->pid, load_word(&meter->thread->pid));
-	store_word(&sample->id, load_word(&sampler->id) | (uint64_t)PMCLOG_CHAIN_USER << 32);
-	rearm(&cpu->pmc, 0, sampler, tsc, &weight, frame);
-	store_word(&sample->period, weight);
-
-	struct unwind_result chain =
-		unwind_inline(unwinder, frame, frame->rip + 1, sample->frames,
-			      sample->frames + PMCLOG_MAX_FRAMES, STORES_NON_TEMPORAL);
-
-	store_word(sample->frames, frame->rip); /* the walk took RIP + 1, like a return address */
-	if (unlikely(chain.why != CHAIN_COMPLETE || meter->has_branches)) {
-		store_ending(sample, chain, dither);
+	if (unlikely(chain.why != CHAIN_COMPLETE || meter->has_branches))
 		return commit_or_defer(cpu, sample, frame);
-	}
-	store_ending(sample, chain, dither);
 	ring_commit(&meter->ring, (size_t)((char *)chain.end - (char *)sample));
 	return false;
 }
@@ -314,13 +295,7 @@ static __attribute__((noinline)) bool take_usual_precise(struct cpu *cpu, unsign
 	const struct precise_record *record = pmc_record(&cpu->pmc, slot);
 	struct sample *sample = ring_reserve(&meter->ring);
 
-	meter->totals.taken++;
-	fill_header(sample, meter->thread, meter->slot_samplers[slot], true);
-	chain_finish(sample,
-		     unwind_inline(meter->thread->unwinder, frame, frame->rip + 1, sample->frames,
-				   sample->frames + PMCLOG_MAX_FRAMES, STORES_CACHED));
-	sample->frames[0] = frame->rip;
-	rearm(&cpu->pmc, slot, meter->slot_samplers[slot], sample->tsc, &sample->period, frame);
+	take_in_program(cpu, slot, meter->slot_samplers[slot], sample, frame);
 	if (sample->end != CHAIN_COMPLETE || rewind_is_needed(meter->thread, record, frame->rip))
 		return commit_precise(cpu, sample, record, frame);
 	sample->frames[0] = record->ip;

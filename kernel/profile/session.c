@@ -40,7 +40,8 @@ static void start_sampler(struct cpu *cpu, unsigned index, const struct pmc_slot
 	const struct event *event = &session.events[index];
 	struct sampler *sampler = &meter_of(cpu)->samplers[index];
 
-	*sampler = (struct sampler){.flags = cpu->index << PMCLOG_CHAIN_CPU_SHIFT};
+	*sampler =
+		(struct sampler){.flags = cpu->index << PMCLOG_CHAIN_CPU_SHIFT | PMCLOG_CHAIN_USER};
 	period_start(&sampler->period, wanted_period(event, info), info->min_period,
 		     info->max_period,
 		     session.plan->seed + cpu->index * PLAN_MAX_EVENTS + index + 1);

@@ -103,9 +103,8 @@ static bool try_fast_path(struct walk *walk, const uint64_t *limit)
 {
 	struct walk_cursor at = walk->at;
 	uint64_t top = walk_window_end(walk->unwinder, at.sp, 0);
-	bool is_complete =
-		top && at.out < limit &&
-		walk_quickly(walk->unwinder, &at, top, walk->saved_known, limit, STORES_CACHED);
+	bool is_complete = top && at.out < limit &&
+			   walk_quickly(walk->unwinder, &at, top, walk->saved_known, limit);
 
 	walk->at = at;
 	return is_complete;
@@ -167,5 +166,5 @@ struct unwind_result walk_finish(struct unwinder *unwinder, const struct trap_fr
 struct unwind_result unwind(struct unwinder *unwinder, const struct trap_frame *registers,
 			    uint64_t first, uint64_t *out, uint64_t *limit)
 {
-	return unwind_inline(unwinder, registers, first, out, limit, STORES_CACHED);
+	return unwind_inline(unwinder, registers, first, out, limit);
 }

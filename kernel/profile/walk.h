@@ -27,20 +27,6 @@ struct walk_cursor {
 	const uint64_t *rbp_known;
 };
 
-/* Samples are read long after they are taken, so the usual one is stored past the caches. */
-enum walk_stores {
-	STORES_CACHED,
-	STORES_NON_TEMPORAL,
-};
-
-ALWAYS_INLINE void walk_store(uint64_t *to, uint64_t value, enum walk_stores stores)
-{
-	if (stores == STORES_NON_TEMPORAL)
-		__asm__("movnti %1, %0" : "=m"(*to) : "r"(value));
-	else
-		*to = value;
-}
-
 struct walk {
 	struct walk_cursor at;
 	struct unwinder *unwinder;
@@ -87,47 +73,40 @@ ALWAYS_INLINE void walk_advance(struct walk_cursor *at, unsigned frames)
 	at->out += frames;
 }
 
-/* One step of walk_plain. It finds an entry by twice its slot, as x86 scales an index by 8 at most.
- */
-#define PLAIN_STEP(i, twice)                                                     \
-	"	lea (%[frame], %[frame]), %k[" #twice "]\n"                      \
-	"	and %[mask], %k[" #twice "]\n"                                   \
-	"	cmp %c[plain](%[unwinder], %[" #twice "], 8), %[frame]\n"        \
-	"	jne 2" #i "f\n"                                                  \
-	"	add %c[plain] + 8(%[unwinder], %[" #twice "], 8), %[distance]\n" \
-	"	jns 2" #i "f\n"                                                  \
-	".if %c[is_cached]; mov %[frame], 8 * " #i "(%[out])\n"                  \
-	".else; movnti %[frame], 8 * " #i "(%[out]); .endif\n"                   \
-	"	mov -8(%[above], %[distance]), %[frame]\n"
-
-#define PLAIN_STEPS(even, odd) PLAIN_STEP(even, other) PLAIN_STEP(odd, last)
-#define EIGHT_PLAIN_STEPS      PLAIN_STEPS(0, 1) PLAIN_STEPS(2, 3) PLAIN_STEPS(4, 5) PLAIN_STEPS(6, 7)
-
 /*
  * Passes plain frames, reading only [sp, top). Returns true at a frame of another kind, and false
  * at `top` or `limit`. The stack pointer is kept as a distance from the top, so that its sign is
- * the bounds check. A step has 8 instructions, where compilers give it 9 to 11. If it passes any
- * frame, `last` becomes twice the slot of the last one.
+ * the bounds check. A step has 8 instructions, where compilers give it 9 to 11. It finds an entry
+ * by twice its slot, because x86 scales an index by 8 at most.
  */
 ALWAYS_INLINE bool walk_plain(const struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
-			      const uint64_t *limit, uint64_t *last, enum walk_stores stores)
+			      const uint64_t *limit)
 {
-	uint64_t above = top + 1, distance = at->sp - above, other;
+	uint64_t above = top + 1, distance = at->sp - above, twice;
 
-	__asm__("1:\n" EIGHT_PLAIN_STEPS "\n"
+	__asm__("1:\n"
+		".irp i, 0, 1, 2, 3, 4, 5, 6, 7\n"
+		"	lea (%[frame], %[frame]), %k[twice]\n"
+		"	and %[mask], %k[twice]\n"
+		"	cmp %c[plain](%[unwinder], %[twice], 8), %[frame]\n"
+		"	jne 2\\i\\()f\n"
+		"	add %c[plain] + 8(%[unwinder], %[twice], 8), %[distance]\n"
+		"	jns 2\\i\\()f\n"
+		"	mov %[frame], 8 * \\i(%[out])\n"
+		"	mov -8(%[above], %[distance]), %[frame]\n"
+		".endr\n"
 		"	add $64, %[out]\n"
 		"	cmp %[limit], %[out]\n"
 		"	jb 1b\n"
 		".irp i, 7, 6, 5, 4, 3, 2, 1\n"
 		"	jmp 20f\n"
 		"2\\i:	add $8 * \\i, %[out]\n"
-		".if \\i & 1; mov %[other], %[last]; .endif\n"
 		".endr\n"
 		"20:"
 		: [frame] "+&r"(at->frame), [distance] "+&r"(distance), [out] "+&r"(at->out),
-		  [last] "+&r"(*last), [other] "=&r"(other)
+		  [twice] "=&r"(twice)
 		: [unwinder] "r"(unwinder), [above] "r"(above), [limit] "r"(limit),
-		  [mask] "i"(2 * UNWIND_CACHE_SIZE - 1), [is_cached] "i"(stores == STORES_CACHED),
+		  [mask] "i"(2 * UNWIND_CACHE_SIZE - 1),
 		  [plain] "i"(offsetof(struct unwinder, plain))
 		: "cc", "memory");
 	at->sp = above + distance;
@@ -159,17 +138,6 @@ ALWAYS_INLINE bool walk_recover_rbp(const struct unwinder *unwinder, struct walk
 	return true;
 }
 
-/* The same. It mostly ends at the last frame, so it need not read a non-temporal store back. */
-ALWAYS_INLINE bool walk_recover_rbp_from(const struct unwinder *unwinder, struct walk_cursor *at,
-					 size_t last_slot)
-{
-	if (at->out == at->rbp_known || unwinder->rbp[last_slot] == UNWIND_UNCHANGED)
-		return walk_recover_rbp(unwinder, at);
-	at->rbp = *(const stack_word *)(at->sp + (uint64_t)unwinder->rbp[last_slot]);
-	at->rbp_known = at->out;
-	return true;
-}
-
 ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct walk_cursor *at,
 				  uint64_t base, uint64_t highest)
 {
@@ -184,7 +152,7 @@ ALWAYS_INLINE bool walk_is_framed(const struct unwinder *unwinder, const struct 
 
 /* Passes framed frames, starting at one. Returns false if the first RBP is out of bounds. */
 ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct walk_cursor *at,
-			       uint64_t top, const uint64_t *limit, enum walk_stores stores)
+			       uint64_t top, const uint64_t *limit)
 {
 	uint64_t base = at->rbp, highest = top - 16;
 
@@ -193,7 +161,7 @@ ALWAYS_INLINE bool walk_framed(const struct unwinder *unwinder, struct walk_curs
 	do {
 #pragma GCC unroll 8
 		for (unsigned i = 0; i < UNWIND_SLACK; i++) {
-			walk_store(&at->out[i], at->frame, stores);
+			at->out[i] = at->frame;
 			at->sp = base;
 			at->frame = ((const stack_word *)base)[1];
 			base = ((const stack_word *)base)[0];
@@ -214,22 +182,18 @@ done:
 /*
  * Goes as far as the tight loops can, in a window that ends at `top`. Returns true at the outermost
  * frame, which it has stored. `interrupted` is the slot of the frame that is not a return address.
- * RBP must be known at the start.
  */
 ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
-				const uint64_t *interrupted, const uint64_t *limit,
-				enum walk_stores stores)
+				const uint64_t *interrupted, const uint64_t *limit)
 {
-	uint64_t last = 0;
-
-	while (likely(walk_plain(unwinder, at, top, limit, &last, stores))) {
+	while (likely(walk_plain(unwinder, at, top, limit))) {
 		if (likely(at->frame == unwinder->outermost)) {
-			walk_store(at->out++, at->frame, stores);
+			*at->out++ = at->frame;
 			return true;
 		}
 		if (unwinder->framed[walk_slot(at->frame)] == at->frame) {
-			if (!walk_recover_rbp_from(unwinder, at, last / 2) ||
-			    !walk_framed(unwinder, at, top, limit, stores) || at->out >= limit)
+			if (!walk_recover_rbp(unwinder, at) ||
+			    !walk_framed(unwinder, at, top, limit) || at->out >= limit)
 				break;
 		} else if (unlikely(!walk_learn(unwinder, at->frame, at->out != interrupted))) {
 			break;
@@ -244,7 +208,7 @@ ALWAYS_INLINE bool walk_quickly(struct unwinder *unwinder, struct walk_cursor *a
  * false if the tight loops cannot go on.
  */
 ALWAYS_INLINE bool walk_first(const struct unwinder *unwinder, struct walk_cursor *at, uint64_t top,
-			      const uint64_t *limit, enum walk_stores stores)
+			      const uint64_t *limit)
 {
 	uint64_t offset = at->frame - unwinder->recent.first;
 
@@ -255,14 +219,14 @@ ALWAYS_INLINE bool walk_first(const struct unwinder *unwinder, struct walk_curso
 		unwinder->recent.blocks, unwinder->recent.rows, offset + unwinder->recent.skipped)];
 
 	if (!rule->is_plain)
-		return !walk_rule_is_framed(rule) ||
-		       !walk_framed(unwinder, at, top, limit, stores) || at->out < limit;
+		return !walk_rule_is_framed(rule) || !walk_framed(unwinder, at, top, limit) ||
+		       at->out < limit;
 
 	uint64_t cfa = at->sp + (uint64_t)rule->offset;
 
 	if (unlikely(cfa > top))
 		return false;
-	walk_store(at->out++, at->frame, stores);
+	*at->out++ = at->frame;
 	at->frame = ((const stack_word *)cfa)[-1];
 	at->sp = cfa;
 	if (rule->rbp != UNWIND_UNCHANGED)
@@ -274,15 +238,14 @@ ALWAYS_INLINE bool walk_first(const struct unwinder *unwinder, struct walk_curso
 /* The same as unwind in unwind.h. */
 ALWAYS_INLINE struct unwind_result unwind_inline(struct unwinder *unwinder,
 						 const struct trap_frame *registers, uint64_t first,
-						 uint64_t *out, uint64_t *limit,
-						 enum walk_stores stores)
+						 uint64_t *out, uint64_t *limit)
 {
 	struct walk_cursor at = {first, registers->rsp, out, registers->rbp, out};
 	uint64_t top = unwinder->windows[0].end;
 
 	if (likely(at.sp >= unwinder->windows[0].start && at.sp < top &&
-		   walk_first(unwinder, &at, top, limit, stores) &&
-		   walk_quickly(unwinder, &at, top, out, limit, stores)))
+		   walk_first(unwinder, &at, top, limit) &&
+		   walk_quickly(unwinder, &at, top, out, limit)))
 		return (struct unwind_result){at.out, CHAIN_COMPLETE};
 
 	struct walk_cursor copy = at; /* so that `at` itself can stay in registers */
