@@ -16,15 +16,25 @@ near() {
 		'BEGIN { printf "%.1f", 100 * (a > b ? a - b : b - a) / b }')" - '<=' 5
 }
 
-# On Skylake this event counts the lines that loads and stores bring in. L1 is 32 KiB in 8 ways.
+# Prints our misses and cachegrind's in ROUNDS of a workload. On Skylake this event counts the lines
+# that loads and stores bring in. L1 is 32 KiB in 8 ways.
+misses() {
+	local program=("$BUILD/bench/workloads/$1" "$2") ours
+	ours=$(MACHINE=vpmu:skylake,prefetch=off counts -e L1-dcache-load-misses:u -- "${program[@]}")
+	reference "misses.$1.$2" cachegrind --I1=32768,8,64 --D1=32768,8,64 "${program[@]}" |
+		awk -v ours="$ours" '{ print ours + 0, $5 + $8 }'
+}
+
+# In the first rounds the kernel brings new pages into L1 as it clears them, unseen by cachegrind.
 heading "L1 data misses without prefetching" cachegrind
 for entry in $REAL_PROGRAMS; do
 	name=${entry%:*}
-	program=("$BUILD/bench/workloads/$name" "${entry#*:}")
-	ours=$(MACHINE=vpmu:skylake,prefetch=off counts -e L1-dcache-load-misses:u -- "${program[@]}")
-	theirs=$(reference "misses.$name" cachegrind --I1=32768,8,64 --D1=32768,8,64 "${program[@]}" |
-		awk '{ print $5 + $8 }')
-	near "$name" "${ours% }" "$theirs"
+	misses "$name" "${entry#*:}" >whole
+	misses "$name" 2 >first
+	read -r ours theirs <whole
+	read -r our_first their_first <first
+	near "$name" "$ours" "$theirs"
+	near "$name, less its first two rounds" $((ours - our_first)) $((theirs - their_first))
 done
 
 # perf_count FILE: a count of a whole run, less that of a run that only prepares.

@@ -49,6 +49,31 @@ test_samples_point_at_the_instruction_to_blame() {
 	expect_blamed the_call branch-misses 251 call 98
 }
 
+# branch_report MODEL CASE FORMAT
+branch_report() {
+	bareprof record --machine "vpmu:$1,core=modelled" -b -e instructions:u -c 3001 --start-paused \
+		-o profile -- ./causes "$2"
+	bareprof report profile --format "$3" >out
+}
+
+test_branch_records_have_mispredicts_and_cycles() {
+	compile causes
+	for model in skylake zen4; do
+		branch_report $model branch branches
+		expect_between "$model's random branch, %" 40 60 "$(awk '$4 == "the_branch" { print $3 + 0 }' out)"
+		expect_between "$model's call, %" 0 1 "$(awk '$5 == "choose" { print $3 + 0 }' out)"
+	done
+	branch_report skylake visit blocks
+	expect_between "a lock on a line in L3" 45 80 "$(awk '$1 + 0 > 30 && $3 > most { most = $3 } END { print most }' out)"
+}
+
+test_the_c_library_finds_the_modelled_caches() {
+	for row in 'skylake 32 32 256 8192' 'k10 64 64 512 6144' 'zen5 32 48 1024 32768'; do
+		bareprof stat -r 1 -e instructions --machine "vpmu:${row%% *},core=modelled" -- getconf -a >out
+		expect_equal "KiB" "${row#* }" "$(awk '/^LEVEL[123].*SIZE/ && !/LINE/ { print $2 / 1024 }' out | xargs)"
+	done
+}
+
 test_top_down_shares_add_up_and_name_the_cause() {
 	compile causes
 	local events=slots:u,topdown-retiring:u,topdown-bad-spec:u,topdown-fe-bound:u,topdown-be-bound:u
