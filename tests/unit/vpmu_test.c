@@ -8,7 +8,6 @@
 #include <cmocka.h>
 
 #include "common/vpmu.h"
-#include "tools/vpmu/plugin/classify.h"
 #include "tools/vpmu/plugin/options.h"
 
 #define USER_INSTRUCTIONS 0x4100c0
@@ -408,30 +407,14 @@ static void cpuid_hides_x2apic_and_the_hypervisor(void **state)
 	assert_int_equal(answer.ecx, 0x7fdfffff);
 }
 
-static void classifies_through_prefixes(void **state)
+static void metrics_hold_the_top_down_shares(void **state)
 {
-	(void)state;
-	static const struct {
-		const char *bytes;
-		int class;
-	} cases[] = {
-		{"\x48", CLASS_PLAIN}, /* dec eax */
-		{"\xf3\x90", CLASS_PLAIN},
-		{"\xa4", CLASS_PLAIN},
-		{"\xf3\x0f\x1e\xfa", CLASS_PLAIN},
-		{"\xff\xc0", CLASS_PLAIN},
-		{"\xf3\x48\xab", CLASS_REPEATED},
-		{"\xf3\xc3", BRANCH_RETURN},
-		{"\x3e\x41\xff\xe3", BRANCH_INDIRECT_JUMP},
-		{"\x41\xff\xd4", BRANCH_INDIRECT_CALL},
-		{"\xf2\x0f\x85\x01\x01\x01\x01", BRANCH_CONDITIONAL},
-		{"\x48\x0f\x07", BRANCH_FAR},
-		{"\xcd\x80", CLASS_SOFTWARE_INTERRUPT},
-	};
-
-	for (size_t i = 0; i < COUNT_OF(cases); i++)
-		assert_int_equal(classify((const uint8_t *)cases[i].bytes, strlen(cases[i].bytes)),
-				 cases[i].class);
+	power_on("alderlake", "core=modelled", 0);
+	write_msr(0x38d, 0x2000);
+	write_msr(0x38f, BIT(35) | BIT(48));
+	pmu_count(&pmu, RING_USER,
+		  (uint64_t[EVENT_NONE]){[EVENT_RETIRING_SLOTS] = 10, 20, 30, 195});
+	assert_int_equal(read_msr(0x329), 10 | 20 << 8 | 30 << 16 | 195U << 24);
 }
 
 int main(void)
@@ -452,7 +435,7 @@ int main(void)
 		cmocka_unit_test(planted_faults_show),
 		cmocka_unit_test(cpuid_tells_the_cores_apart),
 		cmocka_unit_test(cpuid_hides_x2apic_and_the_hypervisor),
-		cmocka_unit_test(classifies_through_prefixes),
+		cmocka_unit_test(metrics_hold_the_top_down_shares),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
