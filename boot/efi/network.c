@@ -10,6 +10,7 @@
 #define BUFFER_SIZE    (256 * KIB)
 #define TIME_TO_LIVE   64
 #define BACKLOG        8
+#define SEGMENT_SIZE   1460 /* on Ethernet */
 
 static struct interface {
 	EFI_SERVICE_BINDING *binding;
@@ -233,6 +234,16 @@ static bool complete(EFI_TCP4_RECEIVE start)
 	return !EFI_ERROR(caller.token.CompletionToken.Status);
 }
 
+/*
+ * A poll takes in one packet, and a waiting Receive ends with the first. Gathering them beforehand
+ * saves the firmware an allocation and an event for each.
+ */
+static void take_in_packets(size_t size)
+{
+	for (size_t i = 0; i < size / SEGMENT_SIZE; i++)
+		caller.tcp->Poll(caller.tcp);
+}
+
 static bool network_read(struct carrier *self, void *bytes, size_t size)
 {
 	static EFI_TCP4_RECEIVE_DATA data;
@@ -243,6 +254,7 @@ static bool network_read(struct carrier *self, void *bytes, size_t size)
 	for (size_t done = 0; done < size; done += data.DataLength) {
 		uint32_t rest = (uint32_t)(size - done);
 
+		take_in_packets(rest);
 		data = (EFI_TCP4_RECEIVE_DATA){FALSE, rest, 1, {{rest, (char *)bytes + done}}};
 		if (!complete(caller.tcp->Receive))
 			return false;
