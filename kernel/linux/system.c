@@ -14,7 +14,7 @@ long sys_uname(uint64_t address)
 {
 	static const struct new_utsname names = {
 		.sysname = "Linux",
-		.nodename = "bareprof",
+		.nodename = "localhost", /* programs look it up, and every /etc/hosts has it */
 		.release = LINUX_RELEASE,
 		.version = "#1 SMP bareprof",
 		.machine = "x86_64",

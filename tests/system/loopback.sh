@@ -18,6 +18,14 @@ test_other_local_addresses() {
 	expect_equal 'true answers' 10 "$(grep -c ' = 1, errno 0$' out)"
 }
 
+test_the_interface_and_the_name_of_the_machine() {
+	LINK=-pie compile linux/interfaces
+	as_on_linux -- ./interfaces
+	bareprof record --machine tcg -- ./interfaces others >out
+	expect_match '^flags 0x10049, ::1 in (ffff:){7}ffff$' out
+	expect_match '^gethostbyname.* = 1,' out
+}
+
 test_services() {
 	compile linux/services
 	as_on_linux -- ./services

@@ -247,7 +247,8 @@ long sys_ioctl(int number, unsigned request, uint64_t address)
 					     value ? file->flags | flag : file->flags & ~flag);
 	}
 	if (request != FIONREAD || !file->operations->unread)
-		return -ENOTTY;
+		return file->operations->control ? file->operations->control(request, address)
+						 : -ENOTTY;
 	value = (int)min_u64(file->operations->unread(file), INT32_MAX);
 	return copy_out(address, &value, sizeof(value));
 }

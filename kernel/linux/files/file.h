@@ -23,6 +23,7 @@ struct file_operations {
 	/* Returns the POLL bits that are set, and adds the file's change count to `changes`. */
 	unsigned (*poll)(struct file *file, uint64_t *changes);
 	size_t (*unread)(struct file *file);
+	long (*control)(unsigned request, uint64_t address); /* its own requests of ioctl */
 	bool seekable;
 };
 

@@ -80,6 +80,9 @@ long address_in(struct address *address, const struct socket *socket, uint64_t f
 	if (copy_in(&given, from, size))
 		return -EFAULT;
 	*address = (struct address){0};
+	if (socket->family == AF_NETLINK)
+		return given.family == AF_NETLINK && size >= sizeof(struct sockaddr_nl) ? 0
+											: -EINVAL;
 	return socket->family == AF_UNIX ? unix_in(address, &given, size)
 					 : internet_in(address, socket, &given, size);
 }
@@ -89,6 +92,8 @@ static size_t convert(union sockaddr_any *result, const struct address *address,
 {
 	memset(result, 0, sizeof(*result));
 	result->family = (uint16_t)family;
+	if (family == AF_NETLINK)
+		return sizeof(struct sockaddr_nl);
 	if (family == AF_UNIX) {
 		memcpy(result->storage + PATH_OFFSET, address->path, address->path_size);
 		return PATH_OFFSET + address->path_size;

@@ -220,7 +220,7 @@ long sys_connect(int number, uint64_t from, uint32_t size)
 		return 0;
 	}
 	error = error ?: address_in(&to, socket, from, size);
-	if (error)
+	if (error || socket->family == AF_NETLINK)
 		return error;
 	struct file *file = file_get(socket->file);
 

@@ -111,6 +111,10 @@ long socket_send(struct socket *socket, struct message *message)
 
 	if (message->flags & (MSG_OOB | MSG_FASTOPEN))
 		return -EOPNOTSUPP;
+	if (socket->family == AF_NETLINK) {
+		interface_answer(socket, message->transfer);
+		return lose(message->transfer);
+	}
 	if (socket->type == SOCK_DGRAM) {
 		if (socket->output_ended)
 			return -EPIPE;

@@ -132,6 +132,8 @@ static long bind_path(struct socket *socket, const struct address *address)
 
 long name_bind(struct socket *socket, const struct address *address)
 {
+	if (socket->family == AF_NETLINK) /* it reaches only the kernel, which has no news for it */
+		return 0;
 	if (socket->local.port || socket->local.path_size)
 		return -EINVAL;
 	if (address->path[0])

@@ -136,6 +136,7 @@ static const struct file_operations socket_operations = {
 	.write = file_write,
 	.poll = file_events,
 	.unread = file_unread,
+	.control = interface_control,
 };
 
 long socket_open(struct socket *socket, int flags)
@@ -165,6 +166,10 @@ static long check_kind(int family, int type, int protocol)
 {
 	if (type < 0 || type > SOCK_PACKET)
 		return -EINVAL;
+	if (family == AF_NETLINK)
+		return type != SOCK_DGRAM          ? -ESOCKTNOSUPPORT
+		       : protocol != NETLINK_ROUTE ? -EPROTONOSUPPORT
+						   : 0;
 	if (family != AF_UNIX && family != AF_INET && family != AF_INET6)
 		return -EAFNOSUPPORT;
 	if (type != SOCK_STREAM && type != SOCK_DGRAM &&
@@ -179,6 +184,8 @@ long sys_socket(int family, int type, int protocol)
 {
 	int kind = type & ~OPEN_FLAGS;
 
+	if (family == AF_NETLINK && kind == SOCK_RAW)
+		kind = SOCK_DGRAM;
 	return check_kind(family, kind, protocol)
 		       ?: socket_open(socket_create(family, kind), type & OPEN_FLAGS);
 }

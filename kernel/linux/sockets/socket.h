@@ -7,7 +7,7 @@
 #include "kernel/linux/files/file.h"
 #include "kernel/linux/sockets/abi.h"
 
-/* A Unix socket has only a path, and an Internet socket only a host and a port. */
+/* A Unix socket has only a path, an Internet socket a host and a port, and netlink neither. */
 struct address {
 	struct in6_addr host; /* an IPv4 address is held in its IPv4-mapped form */
 	uint16_t port;
@@ -90,7 +90,8 @@ static inline bool socket_is_tcp(const struct socket *socket)
 
 static inline bool socket_is_udp(const struct socket *socket)
 {
-	return socket->family != AF_UNIX && socket->type == SOCK_DGRAM;
+	return socket->family != AF_UNIX && socket->family != AF_NETLINK &&
+	       socket->type == SOCK_DGRAM;
 }
 
 /* socket.c */
@@ -188,6 +189,14 @@ void rights_out(const struct rights *rights, struct msghdr *header);
 /* These accept NULL. */
 struct rights *rights_copy(const struct rights *rights);
 void rights_drop(struct rights *rights);
+
+/* interface.c */
+
+/* Takes the start of a netlink request, and queues the kernel's answer in the same socket. */
+void interface_answer(struct socket *socket, struct transfer *transfer);
+
+/* Serves the ioctl requests that any socket takes. */
+long interface_control(unsigned request, uint64_t address);
 
 /* options.c */
 void options_set_defaults(struct socket *socket);

@@ -157,7 +157,7 @@ static void await_input(void)
 static void ask_too_much(void)
 {
 	SHOW(syscall(SYS_io_uring_setup, 1, NULL));
-	SHOW(socket(AF_NETLINK, SOCK_DGRAM, 0));
+	SHOW(socket(AF_PACKET, SOCK_DGRAM, 0));
 }
 
 static void identify(void)
