@@ -31,6 +31,12 @@ test_json_runs_are_exact_and_output_is_shown_once() {
 	expect_equal output 1 "$(<out)"
 }
 
+test_rows_keep_their_order_across_passes() {
+	local events=branches:u,branches:k,branches,instructions:u,instructions:k,instructions,page-faults
+	expect_status 0 count -e $events --json -o counts -- true
+	expect_equal rows $events "$(jq -r '[.events[].name] | join(",")' counts)"
+}
+
 test_regions_and_csv() {
 	compile command/regions
 	expect_status 0 count -e instructions:u -r 2 --csv -o counts.csv -- ./regions 1000 50

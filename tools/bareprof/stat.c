@@ -21,7 +21,7 @@
 /* In this order they fill Skylake's counters exactly twice. */
 #define MODELLED                                                                        \
 	"cycles,instructions,branches:u,branch-misses:u,cache-misses,topdown-retiring," \
-	"instructions:u,slots,topdown-bad-spec,topdown-fe-bound"
+	"topdown-bad-spec,topdown-fe-bound,slots,instructions:u"
 
 #define MODELLED_IN_ONE_PASS "cycles,instructions,branch-misses,cache-misses"
 

@@ -12,7 +12,7 @@
 
 /* A counted event. Its parts are objects by number until the document is made. */
 struct counted {
-	uint32_t id;
+	uint32_t id, number; /* numbers follow the order in which the events were asked for */
 	json_t *series;
 	json_t *cpus, *regions, *processes;
 };
@@ -78,7 +78,7 @@ static void add_event(struct counts *counts, const struct pmclog_allocate_named 
 		return;
 	json_t *series = json_pack("{s:o}", "name", json_text(record->name, sizeof(record->name)));
 	arrput(counts->events,
-	       ((struct counted){record->id, series, json_object(), json_object(), json_object()}));
+	       ((struct counted){record->id, record->event, series, json_object(), json_object(), json_object()}));
 }
 
 static void add_exit(struct counts *counts, const struct pmclog_exit *record)
@@ -229,11 +229,17 @@ static void list_parts(json_t *event, const char *list, json_t *parts, const cha
 	json_decref(parts);
 }
 
+static int compare_numbers(const void *a, const void *b)
+{
+	return compare_u64(((const struct counted *)a)->number, ((const struct counted *)b)->number);
+}
+
 json_t *counts_close(struct counts *counts)
 {
 	json_t *document = counts->document;
 	json_t *events = field_made(document, "events", json_array);
 
+	ARRAY_SORT(counts->events, compare_numbers);
 	ARRAY_FOREACH(event, counts->events) {
 		series_summarize(event->series);
 		list_parts(event->series, "regions", event->regions, "region",
