@@ -72,6 +72,16 @@ static void reads_googles_json(void **state)
 		       "BM_\"a=12500~10;");
 }
 
+static void reads_googles_csv(void **state)
+{
+	(void)state;
+	expect_results("name,iterations,real_time,cpu_time,time_unit,label,error_occurred\n"
+		       "\"BM_a<int, 2>\",852,1654.18,1654.35,ns,\"a label\",\n"
+		       "\"BM_b\",10,5,5,us,,\n"
+		       "\"BM_failed\",,,,,,true\n",
+		       "BM_a<int, 2>=1654.18~0.01;BM_b=5000~0.05;");
+}
+
 static void reads_gos_results(void **state)
 {
 	(void)state;
@@ -101,9 +111,8 @@ static void names_stay_text_in_markdown(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(reads_googles_table),
-		cmocka_unit_test(reads_googles_json),
-		cmocka_unit_test(reads_gos_results),
+		cmocka_unit_test(reads_googles_table),         cmocka_unit_test(reads_googles_json),
+		cmocka_unit_test(reads_googles_csv),           cmocka_unit_test(reads_gos_results),
 		cmocka_unit_test(names_stay_text_in_markdown),
 	};
 

@@ -77,8 +77,8 @@ static void add_event(struct counts *counts, const struct pmclog_allocate_named 
 	if (find_event(counts, record->id))
 		return;
 	json_t *series = json_pack("{s:o}", "name", json_text(record->name, sizeof(record->name)));
-	arrput(counts->events,
-	       ((struct counted){record->id, record->event, series, json_object(), json_object(), json_object()}));
+	arrput(counts->events, ((struct counted){record->id, record->event, series, json_object(),
+						 json_object(), json_object()}));
 }
 
 static void add_exit(struct counts *counts, const struct pmclog_exit *record)
@@ -231,7 +231,8 @@ static void list_parts(json_t *event, const char *list, json_t *parts, const cha
 
 static int compare_numbers(const void *a, const void *b)
 {
-	return compare_u64(((const struct counted *)a)->number, ((const struct counted *)b)->number);
+	return compare_u64(((const struct counted *)a)->number,
+			   ((const struct counted *)b)->number);
 }
 
 json_t *counts_close(struct counts *counts)

@@ -8,13 +8,15 @@
 
 #include "tools/lib/intern.h"
 
-#define MAX_GROUPS 6
-#define NUMBER     "[0-9][0-9.e+-]*"
-#define BLANKS     "[ \t]+"
+#define MAX_GROUPS    6
+#define CSV_PRECISION 1e-5 /* it has six digits, but drops the zeros at their end */
+#define NUMBER        "[0-9][0-9.e+-]*"
+#define BLANKS        "[ \t]+"
 
 enum pattern {
 	GOOGLE_ROW,
 	GOOGLE_FIELD,
+	GOOGLE_CSV,
 	GO_PACKAGE,
 	GO_NAME,
 	GO_RESULT,
@@ -26,6 +28,7 @@ static const char *const patterns[PATTERNS] = {
 		"^([^ ]|[^ ].*[^ ]) +(" NUMBER ") ([num]?s) +" NUMBER " [num]?s +([0-9]+)( |$)",
 	[GOOGLE_FIELD] = "^      \"(name|iterations|real_time|time_unit|error_occurred|skipped)\": "
 			 "(.*[^,]),?$",
+	[GOOGLE_CSV] = "^\"(.*)\",([0-9]+),(" NUMBER ")," NUMBER ",([num]?s),",
 	[GO_PACKAGE] = "^pkg: ([^ ]+)$",
 	[GO_NAME] = "^(Benchmark[^ \t]*)",
 	[GO_RESULT] = "(^|[ \t])([0-9]+)" BLANKS "(" NUMBER ") ns/op",
@@ -109,12 +112,22 @@ static bool read_go(struct harness *harness, const char *line, struct harness_re
 	       make_result(result, harness->go_name, groups[2], groups[3], "ns");
 }
 
+static bool read_csv(const char *groups[MAX_GROUPS], struct harness_result *result)
+{
+	bool is_sound = make_result(result, groups[1], groups[2], groups[3], groups[4]);
+
+	result->resolution = fmin(result->resolution, result->nanoseconds * CSV_PRECISION);
+	return is_sound;
+}
+
 bool harness_read(struct harness *harness, const char *line, struct harness_result *result)
 {
 	const char *groups[MAX_GROUPS];
 
 	if (matches(GOOGLE_FIELD, line, groups))
 		return read_field(harness, groups[1], groups[2], result);
+	if (matches(GOOGLE_CSV, line, groups))
+		return read_csv(groups, result);
 	if (strstr(line, "s ") && matches(GOOGLE_ROW, line, groups))
 		return make_result(result, groups[1], groups[4], groups[2], groups[3]);
 	return read_go(harness, line, result);
