@@ -65,6 +65,18 @@ static void prepare_cpu(void *unused)
 	meter_reset();
 }
 
+/*
+ * Returns false if the run ends before this CPU has work. Until then it keeps off the kernel lock,
+ * for which all CPUs of a large machine would otherwise queue as the run starts and as it ends.
+ */
+static bool await_work(const struct cpu *cpu)
+{
+	while (!session.is_system_wide && !cpu->task_count && !run_end_is_requested() &&
+	       !run_has_ended())
+		cpu_sleep();
+	return !run_has_ended();
+}
+
 static void run_on_cpu(void *unused)
 {
 	struct cpu *cpu = this_cpu();
@@ -73,7 +85,8 @@ static void run_on_cpu(void *unused)
 	(void)unused;
 	interrupts -= interrupts_so_far(&meter_of(cpu)->totals);
 	clocks_start();
-	schedule_run();
+	if (await_work(cpu))
+		schedule_run();
 	clocks_stop();
 	interrupts += interrupts_so_far(&meter_of(cpu)->totals);
 	if (cpu->index == plan->first_cpu)
