@@ -30,21 +30,23 @@ uint64_t *paging_entry(uint64_t *root, uint64_t address, unsigned level, table_s
 	return &table[paging_index(address, level)];
 }
 
-/* Reads each entry once, since another CPU may be changing it. */
+/* Reads each entry once, since another CPU may be changing it. Each precise sample comes here. */
 const void *paging_find(const uint64_t *root, uint64_t address)
 {
 	const volatile uint64_t *table = root;
 
-	for (unsigned level = PAGING_ROOT_LEVEL;; level--) {
-		uint64_t entry = table[paging_index(address, level)];
+#pragma GCC unroll 4
+	for (int level = PAGING_ROOT_LEVEL; level >= 0; level--) {
+		uint64_t entry = table[paging_index(address, (unsigned)level)];
 
-		if (!(entry & PTE_PRESENT))
-			return NULL;
-		if (level == 0 || entry & PTE_HUGE)
+		if (unlikely(!(entry & PTE_PRESENT)))
+			break;
+		if (level == 0 || unlikely(entry & PTE_HUGE))
 			return to_virtual((entry & PTE_ADDRESS) +
-					  (address & (paging_span(level) - 1)));
+					  (address & (paging_span((unsigned)level) - 1)));
 		table = to_virtual(entry & PTE_ADDRESS);
 	}
+	return NULL;
 }
 
 void paging_share_with_boot(uint64_t address)
