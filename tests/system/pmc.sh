@@ -1,46 +1,16 @@
 #!/bin/bash
-# The PMU drivers, `selftest` and `list`, on each model of the emulated PMU and on each timer.
+# The drivers of counters and branch records, on each model of the emulated PMU.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/bochs.bash
-. "$ROOT/tests/bochs.bash"
+# shellcheck source=tests/pmc.bash
+. "$ROOT/tests/pmc.bash"
 
-MODELS=(p4 core2 nehalem haswell skylake alderlake lunarlake k10 zen2 zen4 zen5 kvm-intel kvm-amd)
-ROUNDS=200000
-INSTRUCTIONS=$((26 * ROUNDS + 4))
 BRANCHES=$((5 * ROUNDS + 1))
-
-compile_known() {
-	compile pmc/known -nostdlib -DROUNDS=$ROUNDS
-}
 
 # Each model with the options that choose each of its core types.
 each_core() {
 	printf -- '--machine vpmu:%s\n' "${MODELS[@]}"
 	printf -- '--machine vpmu:%s --smp 2 --cpu 1\n' alderlake lunarlake
-}
-
-# samples [PATTERN [OPTION...]]: those of bareprof.pmclog whose chain matches.
-samples() {
-	bareprof report --format folded "${@:2}" | awk -v pattern="${1:-.}" '$1 ~ pattern { n += $NF } END { print n + 0 }'
-}
-
-# expect_profile WHAT PERIOD PERCENT [OPTION...]: the total is within PERCENT, and the shares are right.
-expect_profile() {
-	local all expected=$((INSTRUCTIONS / $2))
-	all=$(samples . "${@:4}")
-	expect_between "$1: samples" $((expected * (100 - $3) / 100)) $((expected * (100 + $3) / 100)) "$all"
-	expect_between "$1: percent in heavy" 69 77 $((100 * $(samples 'heavy$' "${@:4}") / all))
-	bareprof report --format raw >records
-	expect_match '^trailer .* unclaimed_nmis=0 ' records
-}
-
-# Puts a QEMU with more options first on PATH.
-add_qemu_options() {
-	mkdir -p bin
-	printf '#!/bin/sh\nexec %s "$@" %s\n' "${QEMU:=$(command -v qemu-system-x86_64)}" "$*" >bin/qemu-system-x86_64
-	chmod +x bin/qemu-system-x86_64
-	PATH=$PWD/bin:$PATH
 }
 
 test_every_core_counts_exactly_five_times() {
@@ -301,90 +271,6 @@ test_uncore_counts_once_for_the_package() {
 	expect_between uncore-cycles $INSTRUCTIONS $((INSTRUCTIONS * 11 / 10)) "$(jq '.events[0].runs[0]' counts.json)"
 }
 
-test_each_timer_device_samples() {
-	local device period percent options
-	ROUNDS=8000000 INSTRUCTIONS=$((26 * 8000000 + 4))
-	compile_known
-	while read -r device period percent options; do
-		add_qemu_options "$options"
-		bareprof list --machine tcg >listed </dev/null
-		expect_match "timer: $device\$" listed
-		bareprof record --machine tcg -c "$period" -- ./known </dev/null
-		expect_profile "$device" "$period" "$percent"
-		bareprof record --machine tcg --smp 2 --cpu 1 -c "$period" -- ./known </dev/null
-		expect_profile "$device, two CPUs" "$period" "$percent"
-	done <<-EOF
-		HPET 50000 2
-		PIT 50000 2 -machine hpet=off
-		RTC 250000 15 -machine hpet=off,pit=off
-	EOF
-}
-
-test_the_timer_is_fair_to_busy_cpus() {
-	local cpus
-	compile pmc/threads -pthread
-	for cpus in 2 3 4; do
-		bareprof record --machine tcg --smp $cpus -e timer:u -c 80000 -- ./threads $cpus
-		expect_between "$cpus CPUs: samples" $((cpus * 470)) $((cpus * 540)) "$(samples)"
-		expect_between "$cpus CPUs: samples of the first thread" 470 540 "$(samples ';main;')"
-		expect_between "$cpus CPUs: percent in heavy" 69 81 $((100 * $(samples 'heavy$') / $(samples)))
-	done
-}
-
-# The third CPU is never started, so it must get no NMI.
-test_the_timer_is_forwarded_where_it_cannot_be_broadcast() {
-	compile pmc/threads -pthread
-	add_qemu_options -smp 3
-	bareprof record --machine tcg:parallel --smp 2 -e timer -c 200000 -- ./threads 2
-	expect_between 'samples of the second thread' 1 100000 "$(samples start_thread)"
-}
-
-# Its steps are 10 instructions long here, and so is the loop.
-test_the_timer_lands_on_every_instruction() {
-	compile pmc/ten -nostdlib
-	bareprof record --machine tcg -e timer:u -c 1000 -- ./ten
-	bareprof report --format raw | awk '$1 == "callchain" { n[$NF]++ } END { for (at in n) if (n[at] > 350) print at }' >hit
-	expect_equal 'instructions with their share of samples' 10 "$(wc -l <hit)"
-}
-
-# Their turns are shorter than the PIT can be aimed at.
-test_the_timer_samples_threads_that_switch_often() {
-	local options counted
-	compile pmc/rally
-	for options in '' '-machine hpet=off'; do
-		add_qemu_options "$options"
-		bareprof stat --machine tcg -e timer --json -o counts.json -- ./rally
-		counted=$(($(jq '.events[0].runs[0]' counts.json) / 100000))
-		bareprof record --machine tcg -c 100000 -- ./rally
-		expect_between "samples $options" $((counted * 8 / 10)) $((counted * 13 / 10)) "$(samples)"
-	done
-}
-
-test_the_timer_keeps_to_a_ring() {
-	printf '#include <unistd.h>\nint main(void) { for (int i = 0; i < 50000; i++) getppid(); }' >calls.c
-	gcc -O2 -static calls.c -o calls
-	local all user kernel
-	bareprof record --machine tcg -e timer -c 2000 -- ./calls
-	all=$(samples)
-	bareprof record --machine tcg -e timer:u -c 2000 -- ./calls
-	user=$(samples)
-	expect_equal 'kernel samples of timer:u' 0 "$(samples ring3_system_call)"
-	bareprof record --machine tcg -e timer:k -c 2000 -- ./calls
-	kernel=$(samples)
-	expect_between 'user samples' 100 $((all / 2)) "$user"
-	expect_between 'user and kernel samples' $((all * 95 / 100)) $((all * 105 / 100)) $((user + kernel))
-}
-
-test_broken_counters_leave_the_timer() {
-	local fault
-	compile_known
-	for fault in dead-counters lost-pmi wrong-width; do
-		expect_status 0 bareprof record --machine vpmu:skylake,fault=$fault -e timer -c 2500 -- ./known
-		expect_match 'counters that do not work|no overflow interrupts' err
-		expect_profile $fault 2500 4
-	done
-}
-
 test_the_firmware_keeps_its_counters() {
 	nasm "$ROOT/tests/programs/pmc/firmware.asm" -o firmware.rom
 	od -An -v -tu1 firmware.rom | awk '{ for (i = 1; i <= NF; i++) sum += $i } END { printf "\\x%x", (256 - sum % 256) % 256 }' >sum
@@ -398,77 +284,6 @@ test_the_firmware_keeps_its_counters() {
 	expect_match 'free and working' err
 	expect_status 0 bareprof selftest --machine vpmu:skylake
 	expect_match 'counter 0.*SKIP the firmware holds it' out
-}
-
-# Bochs advertises counters that read as zero or, with ignore_bad_msrs=0, fault.
-test_bochs_is_found_out_and_sampled_by_the_timer() {
-	local ignore
-	compile_known
-	bareprof record --image run.iso --then poweroff --hold -c 100000 -- ./known
-	for ignore in 1 0; do
-		boot_bochs ignore_bad_msrs=$ignore
-		expect_status 0 bareprof decode capture
-		expect_match '7 counters that do not work' err
-		bareprof report >top
-		expect_match '^Samples: .* of timer' top
-		expect_between "ignore_bad_msrs=$ignore: percent in heavy" 67 79 $((100 * $(samples 'heavy$') / $(samples)))
-	done
-}
-
-test_selftest_passes_on_every_model() {
-	local model
-	for model in "${MODELS[@]}"; do
-		expect_status 0 bareprof selftest --machine "vpmu:$model" --smp 2 --require rings,rdpmc,pmi.nmi,pmi.skid,timer,nmi.nested
-		expect_no_match '^not ok' out
-		expect_match "^1\.\.$(grep -c '^ok' out)\$" out
-		expect_equal "$model: core types" "$([[ $model =~ alderlake|lunarlake ]] && echo 2 || echo 1)" "$(grep -c '^# CPU' out)"
-	done
-}
-
-test_each_fault_fails_its_check() {
-	local model fault check
-	while read -r model fault check; do
-		expect_status 1 bareprof selftest --machine "vpmu:$model,fault=$fault" </dev/null
-		expect_match "^not ok [0-9]+ - $check.*expected.*observed" out
-		expect_match '^1\.\.' out
-	done <<-EOF
-		skylake dead-counters count.instructions
-		zen2 dead-counters count.instructions
-		skylake lost-pmi pmi.nmi
-		zen4 lost-pmi pmi.nmi
-		skylake late-pmi pmi.skid
-		kvm-amd late-pmi pmi.skid
-		skylake uneven-pmi pmi.skid
-		zen5 no-debugctl lbr.addresses
-		skylake wrong-width width.bits
-		k10 wrong-width width.bits
-		skylake no-auto-mask pmi.auto-mask
-		skylake reversed-lbr lbr.order
-		alderlake reversed-lbr lbr.order
-		zen5 reversed-lbr lbr.order
-	EOF
-}
-
-test_selftest_fails_without_counters_or_a_required_check() {
-	expect_status 1 bareprof selftest --machine tcg
-	expect_match '^not ok 1 - counters.present' out
-	expect_status 1 bareprof selftest --machine vpmu:zen2 --require lbr
-	expect_match '^not ok .* lbr.order: required, but' out
-	expect_match '^ok .* pmi.auto-mask # SKIP' out
-	expect_status 2 bareprof selftest --require lb
-	expect_match "'lb' is no check" err
-}
-
-test_list_describes_each_core_and_finds_vendor_names() {
-	expect_status 0 bareprof list --machine vpmu:lunarlake --smp 2
-	expect_match '^Lion Cove: .* 10 general counters, 4 fixed counters, 32 branch records' out
-	expect_match '^Skymont: .* 8 general counters, 6 fixed counters' out
-	expect_match '^  PAGE_FAULT.WRITE ' out
-	expect_match '^Vendor events .lnl_skt' out
-	expect_status 0 bareprof list --machine vpmu:zen2 BRANCH
-	expect_match '^  branches .*r00c2' out
-	expect_match '^  RETIRED_TAKEN_BRANCH_INSTRUCTIONS$' out
-	expect_no_match '^  cycles' out
 }
 
 run_tests
