@@ -4,15 +4,16 @@
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 
-#define NAME        "lo"
-#define INDEX       1
-#define MTU         65536
-#define FLAGS       0x49    /* IFF_UP, IFF_LOOPBACK and IFF_RUNNING */
-#define LOWER_UP    0x10000 /* a flag that only netlink has room for */
-#define HARDWARE    772     /* ARPHRD_LOOPBACK */
-#define MAC_SIZE    6
-#define IPV4_PREFIX 8
-#define IPV6_PREFIX 128
+#define NAME         "lo"
+#define INDEX        1
+#define MTU          65536
+#define FLAGS        0x49    /* IFF_UP, IFF_LOOPBACK and IFF_RUNNING */
+#define LOWER_UP     0x10000 /* a flag that only netlink has room for */
+#define HARDWARE     772     /* ARPHRD_LOOPBACK */
+#define MAC_SIZE     6
+#define QUEUE_LENGTH 1000
+#define IPV4_PREFIX  8
+#define IPV6_PREFIX  128
 
 /* These two are Linux's, whose header for them needs the C library. */
 struct ifreq {
@@ -69,6 +70,7 @@ static void add_link(struct answer *answer)
 	add_message(answer, RTM_NEWLINK, &link, sizeof(link));
 	add_attribute(answer, IFLA_IFNAME, NAME, sizeof(NAME));
 	add_attribute(answer, IFLA_MTU, &(uint32_t){MTU}, sizeof(uint32_t));
+	add_attribute(answer, IFLA_TXQLEN, &(uint32_t){QUEUE_LENGTH}, sizeof(uint32_t));
 	add_attribute(answer, IFLA_ADDRESS, (char[MAC_SIZE]){0}, MAC_SIZE);
 }
 
