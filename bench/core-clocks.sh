@@ -2,37 +2,42 @@
 # The modelled core's clocks: whether they repeat, what moves them, and what diff can see by them.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=bench/core.bash
+source "$ROOT/bench/core.bash"
+shopt -s inherit_errexit
 unset BAREPROF_CORE
 ROUNDS=${ROUNDS:-10}
 SEEDS=${SEEDS:-3}
 
 cycles() {
-	bareprof stat --machine vpmu -e cycles --json -o counts "$@" >/dev/null 2>&1
+	quietly bareprof stat --machine vpmu -e cycles --json -o counts "$@"
 	jq '.events[0].median' counts
 }
 
-# spread: how far the largest number on standard input lies above the smallest, in percent.
+# spread LABEL [OPERATOR TARGET]: how far the largest number on standard input lies above the smallest.
 spread() {
-	sort -n | awk 'NR == 1 { least = $1 } END { printf "%.4f\n", 100 * ($1 - least) / least }'
+	local percent
+	percent=$(sort -n | awk 'NR == 1 { least = $1 } END { printf "%.4f\n", 100 * ($1 - least) / least }')
+	figure "$1" "$percent" - "${@:2}"
 }
 
 heading "Spread of modelled cycles, in percent" ""
 gcc -O2 -static -o own_time "$ROOT/tests/programs/own_time.c"
 for cpus in 1 4; do
-	figure "five runs of four threads at a lock, --smp $cpus" \
-		"$(for _ in 1 2 3 4 5; do cycles --smp $cpus -- ./own_time order; done | spread)" - '<=' 0
+	for _ in 1 2 3 4 5; do cycles --smp $cpus -- ./own_time order; done |
+		spread "five runs of four threads at a lock, --smp $cpus" '<=' 0
 done
 for name in lua sqlite xz; do
 	cp "$BUILD/bench/workloads/$name" .
-	figure "$name, three runs" "$(for _ in 1 2 3; do cycles -- "./$name" 2; done | spread)" - '<=' 0
-	figure "$name, paths of 1 to 200 more characters" "$(for length in 1 17 60 200; do
+	for _ in 1 2 3; do cycles -- "./$name" 2; done | spread "$name, three runs" '<=' 0
+	for length in 1 17 60 200; do
 		folder=$(printf "%0${length}d" 0)
 		mkdir -p "$folder" && cp "$name" "$folder"
 		cycles -- "$folder/$name" 2
-	done | spread)" -
-	figure "$name, environments of 1 to 3,000 more bytes" "$(for length in 1 24 100 700 3000; do
+	done | spread "$name, paths of 1 to 200 more characters"
+	for length in 1 24 100 700 3000; do
 		cycles --env "PADDING=$(printf "%0${length}d" 0)" -- "./$name" 2
-	done | spread)" -
+	done | spread "$name, environments of 1 to 3,000 more bytes"
 done
 
 heading "Four threads: four CPUs as a multiple of one" ""

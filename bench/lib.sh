@@ -19,7 +19,7 @@ heading() {
 ratio() {
 	awk -v label="$1" -v ours="$2" -v theirs="$3" -v n="${4:-}" 'BEGIN {
 		share = ours > theirs ? sprintf("%.2fx", ours / theirs) : ours > 0 ? sprintf("1/%.1f", theirs / ours) : 0
-		verdict = n == "" ? "" : sprintf("<= 1/%s %s", n, ours * n <= theirs ? "met" : "MISSED")
+		verdict = n == "" ? "" : sprintf("<= 1/%s %s", n, ours != "" && ours * n <= theirs ? "met" : "MISSED")
 		printf "  %-50s %11s %11s %9s  %s\n", label, ours, theirs, share, verdict
 	}'
 }
@@ -27,7 +27,7 @@ ratio() {
 # figure LABEL OURS THEIRS [OPERATOR TARGET]: OPERATOR is <= or >=. THEIRS may be -.
 figure() {
 	awk -v label="$1" -v ours="$2" -v theirs="$3" -v operator="${4:-}" -v target="${5:-}" 'BEGIN {
-		met = operator == ">=" ? ours + 0 >= target + 0 : ours + 0 <= target + 0
+		met = ours != "" && (operator == ">=" ? ours + 0 >= target + 0 : ours + 0 <= target + 0)
 		share = theirs + 0 > 0 && (theirs >= 1 || ours < 100 * theirs) ? sprintf("%.2fx", ours / theirs) : ""
 		verdict = operator == "" ? "" : operator " " target (met ? " met" : " MISSED")
 		printf "  %-50s %11s %11s %9s  %s\n", label, ours, theirs, share, verdict
