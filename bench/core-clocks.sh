@@ -54,13 +54,19 @@ for name in lua sqlite xz; do
 		"$ROOT/bench/workloads/$name.c" "$BUILD/bench/core/workload.o" -llua5.4 -lsqlite3 -llzma -lm 2>/dev/null
 	plain=$(cycles -- ./regression "$ROUNDS" 0)
 	steps=$((plain * 1000000 / ($(cycles -- ./regression "$ROUNDS" 1000000) - plain) / 200))
-	found=0
+	found=0 alarms=0
 	for ((seed = 1; seed <= SEEDS; seed++)); do
 		for parts in 4 5; do
-			bareprof record --machine vpmu --seed "$seed" -- ./regression "$ROUNDS" $((parts * steps)) 2>/dev/null
+			quietly bareprof record --machine vpmu --seed "$seed" -o "$seed.$parts" -- \
+				./regression "$ROUNDS" $((parts * steps))
 		done
-		bareprof diff >changes
-		found=$((found + $(grep -A1 ' \[all\]$' changes | grep -c ' regressed$' || true)))
+		bareprof diff "$seed.4" "$seed.5" >changes
+		if grep -q 'The main change is in regressed ' changes; then found=$((found + 1)); fi
+		for ((other = 1; other < seed; other++)); do
+			bareprof diff "$other.4" "$seed.4" >changes
+			if grep -q 'The main change' changes; then alarms=$((alarms + 1)); fi
+		done
 	done
 	figure "$name, $((plain / 1000000)) million cycles" "$found" - '>=' "$SEEDS"
+	figure "  false alarms, of $((SEEDS * (SEEDS - 1) / 2)) pairs of seeds" "$alarms" -
 done

@@ -219,6 +219,18 @@ test_coverage_is_annotated() {
 	expect_match 'holds coverage' err
 }
 
+# If heavy's samples were scattered, a change of this size would be within the noise.
+test_diff_finds_a_small_change_in_a_function_that_runs_long() {
+	record_shapes
+	compile report/shapes -DHEAVY=6.4
+	record_shapes
+	bareprof diff >out
+	expect_match 'The main change is in heavy ' out
+	bareprof diff --total >out
+	expect_match ' more +heavy$' out
+	expect_no_match ' middle$' out
+}
+
 test_diff_tells_change_from_noise() {
 	record_shapes
 	record_shapes --seed 7 -c 7000

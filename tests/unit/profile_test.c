@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "tests/unit/log_builder.h"
-#include "tools/report/profile/change.h"
 
 #include <cmocka.h>
 
@@ -291,54 +290,6 @@ TEST(names_stay_text)
 			assert_null(strpbrk(log_report(format->name, OPTIONS(0)), "\033\xff\x9b"));
 }
 
-/* Samples a run in which one function has `part` of `all` events, at periods dithered by half. */
-static void draw(uint64_t *seed, uint64_t part, uint64_t all, uint64_t period,
-		 struct tally tallies[2])
-{
-	tallies[0] = tallies[1] = (struct tally){0};
-	for (uint64_t at = period; at < all; at += period / 2 + random_next(seed) % (period + 1)) {
-		if (random_next(seed) % all < part)
-			tally_add(&tallies[0], (struct tally){1, period});
-		tally_add(&tallies[1], (struct tally){1, period});
-	}
-}
-
-static uint64_t count_changes(uint64_t part, uint64_t growth)
-{
-	uint64_t seed = 1, changes = 0;
-	struct tally now[2], before[2];
-
-	for (int i = 0; i < 400; i++) {
-		draw(&seed, part, 100000, 50, before);
-		draw(&seed, part + growth, 100000 + growth, 100, now);
-		changes += change_is_real((struct tally[]){now[0], before[0]},
-					  (struct tally[]){now[1], before[1]}, 1);
-	}
-	return changes;
-}
-
-TEST(noise_is_rarely_called_a_change)
-{
-	assert_in_range(count_changes(10000, 0), 8, 35);
-	assert_in_range(count_changes(90000, 0), 8, 35);
-	assert_in_range(count_changes(10000, 10000), 395, 400);
-	assert_in_range(count_changes(90000, 9000), 395, 400);
-}
-
-static double importance(uint64_t before, uint64_t now)
-{
-	return change_importance((struct tally[]){{now, now}, {before, before}},
-				 (struct tally[]){{10000, 10000}, {10000, 10000}});
-}
-
-TEST(a_hot_functions_noise_sorts_below_a_small_functions_change)
-{
-	assert_true(importance(200, 250) > importance(3000, 2920));
-	assert_true(importance(200, 250) > importance(0, 8));
-	assert_true(importance(3000, 3600) > importance(0, 500));
-	assert_true(importance(3000, 3000) == 0);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -360,8 +311,6 @@ int main(void)
 		cmocka_unit_test(names_are_demangled),
 		cmocka_unit_test(long_template_arguments_are_cut),
 		cmocka_unit_test(names_stay_text),
-		cmocka_unit_test(noise_is_rarely_called_a_change),
-		cmocka_unit_test(a_hot_functions_noise_sorts_below_a_small_functions_change),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

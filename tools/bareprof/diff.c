@@ -123,6 +123,7 @@ int diff_main(int argc, char **argv)
 	comparison->percent_limit =
 		reading_limit(&arguments.reading, arguments.format->percent_limit);
 	arguments.reading.options.sources = arguments.format->print == print_diff_html;
+	arguments.reading.options.times_only = true;
 	load(comparison, &arguments.reading);
 	FILE *out = reading_open(&arguments.reading);
 	arguments.format->print(out, comparison);

@@ -12,12 +12,13 @@
 
 static void print_pair(FILE *out, const struct pairing *pairing, const struct pair *pair)
 {
-	uint64_t now = pair->tally[SIDE_NEW].weight, before = pair->tally[SIDE_OLD].weight;
+	uint64_t now = pair->change.tally[SIDE_NEW].weight,
+		 before = pair->change.tally[SIDE_OLD].weight;
 	bool colored = pair_is_real(pairing, pair) && wants_color(out);
 	const char *color = now > before ? "\033[31m" : "\033[32m";
 
 	fprintf(out, "%s%15s %15s %9s %+8.2f%%  %-7s  %s%s\n", colored ? color : "",
-		grouped(before).text, grouped(now).text, change_text(pair->tally),
+		grouped(before).text, grouped(now).text, change_text(pair->change.tally),
 		pair_share(pairing, pair), pair_verdict(pairing, pair), pair->name,
 		colored ? "\033[m" : "");
 }
@@ -56,13 +57,13 @@ static const char *describe_result(const struct comparison *comparison,
 	const char *event =
 		comparison->profiles[SIDE_NEW]->events[comparison->events[SIDE_NEW]].name;
 	const char *whole = intern_format(
-		"%s: %s in all%s.", event, change_text(pairing->all.tally),
+		"%s: %s in all%s.", event, change_text(pairing->all.change.tally),
 		pair_is_real(pairing, &pairing->all) ? "" : ", which is within the noise");
 
 	ARRAY_FOREACH(pair, pairing->pairs)
 		if (pair_is_real(pairing, pair))
 			return intern_format("%s The main change is in %s (%s).", whole, pair->name,
-					     change_text(pair->tally));
+					     change_text(pair->change.tally));
 	return intern_format("%s No function changed by more than the noise.\n"
 			     "To see smaller changes, record both again with more samples: a "
 			     "shorter period (record -c) or a longer run.\n"
@@ -89,7 +90,7 @@ static void print_pairs(FILE *out, const struct pairing *pairing, double percent
 		}
 		folded++;
 		for (int side = 0; side < SIDES; side++)
-			tally_add(&rest.tally[side], pair->tally[side]);
+			tally_add(&rest.change.tally[side], pair->change.tally[side]);
 	}
 	if (!folded)
 		return;
@@ -123,13 +124,13 @@ static struct frame_style paint_by_change(void *context, const struct call_node 
 {
 	struct pairing *pairing = context;
 	const struct pair *pair = pair_of(pairing, node->function);
-	double now = (double)pair->tally[SIDE_NEW].weight,
-	       before = (double)pair->tally[SIDE_OLD].weight;
+	double now = (double)pair->change.tally[SIDE_NEW].weight,
+	       before = (double)pair->change.tally[SIDE_OLD].weight;
 	unsigned pale = 215 - (unsigned)(130 * fabs(now - before) / fmax(now, before));
 	uint32_t color = now > before ? rgb(255, pale, pale) : rgb(pale, pale + 20, 255);
 
 	return (struct frame_style){pair_is_real(pairing, pair) ? color : rgb(225, 225, 225),
-				    change_text(pair->tally)};
+				    change_text(pair->change.tally)};
 }
 
 void print_diff_svg(FILE *out, const struct comparison *comparison)
@@ -151,10 +152,10 @@ void print_diff_svg(FILE *out, const struct comparison *comparison)
 static json_t *pair_json(const struct pairing *pairing, const struct pair *pair)
 {
 	return json_pack("{ss sf sf ss sf ss}", "name", pair->name, "old",
-			 (double)pair->tally[SIDE_OLD].weight, "new",
-			 (double)pair->tally[SIDE_NEW].weight, "change", change_text(pair->tally),
-			 "share", pair_share(pairing, pair), "verdict",
-			 pair_verdict(pairing, pair));
+			 (double)pair->change.tally[SIDE_OLD].weight, "new",
+			 (double)pair->change.tally[SIDE_NEW].weight, "change",
+			 change_text(pair->change.tally), "share", pair_share(pairing, pair),
+			 "verdict", pair_verdict(pairing, pair));
 }
 
 static json_t *pairs_json(struct pairing *pairing)

@@ -31,26 +31,79 @@ static uint32_t find_pair(struct pairing *pairing, const char *name)
 	return index;
 }
 
+/* One profile, while it is added to the pairs. */
+struct adding {
+	struct pairing *pairing;
+	const struct profile *profile;
+	uint32_t event;
+	uint32_t *indices;            /* of each function's pair */
+	const struct path **previous; /* of each origin's last sample */
+};
+
+static size_t depth_of(const struct adding *adding, const struct path *path)
+{
+	return adding->pairing->by_total ? arrlenu(path->functions) : 1;
+}
+
+/* Marks the pair of a path's `i`th function. Returns it, or NULL if it already had the latest mark.
+ */
+static struct pair *mark(const struct adding *adding, const struct path *path, size_t i)
+{
+	struct pair *pair = &adding->pairing->pairs[adding->indices[path->functions[i]]];
+
+	if (pair->mark == adding->pairing->marks)
+		return NULL;
+	pair->mark = adding->pairing->marks;
+	return pair;
+}
+
+/* A stretch begins for each function that the thread's previous sample did not have. */
+static void count_stretches(void *context, const struct visit *visit)
+{
+	struct adding *adding = context;
+	const struct path *path = &adding->profile->paths[visit->stack->path];
+	const struct path **previous = &adding->previous[visit->origin - adding->profile->origins];
+
+	if (path->event != adding->event || path == *previous)
+		return;
+	adding->pairing->marks++;
+	for (size_t i = 0; *previous && i < depth_of(adding, *previous); i++)
+		mark(adding, *previous, i);
+	for (size_t i = 0; i < depth_of(adding, path); i++) {
+		struct pair *pair = mark(adding, path, i);
+
+		if (pair)
+			pair->change.stretches++;
+	}
+	adding->pairing->all.change.stretches += !*previous;
+	*previous = path;
+}
+
 static void add_side(struct pairing *pairing, const struct comparison *comparison, enum side side)
 {
-	const struct profile *profile = comparison->profiles[side];
-	uint32_t *indices = NULL;
+	struct profile *profile = comparison->profiles[side];
+	struct adding adding = {pairing, profile, comparison->events[side], NULL, NULL};
 
 	ARRAY_FOREACH(function, pairing->functions[side])
-		arrput(indices, find_pair(pairing, function->shown));
+		arrput(adding.indices, find_pair(pairing, function->shown));
+	if (!adding.indices)
+		return;
 	ARRAY_FOREACH(path, profile->paths) {
-		if (!indices || !path_counts(path, comparison->events[side]))
+		if (!path_counts(path, adding.event))
 			continue;
-		for (size_t i = 0; i < (pairing->by_total ? arrlenu(path->functions) : 1); i++) {
-			struct pair *pair = &pairing->pairs[indices[path->functions[i]]];
+		pairing->marks++;
+		for (size_t i = 0; i < depth_of(&adding, path); i++) {
+			struct pair *pair = mark(&adding, path, i);
 
-			if (pair->counted != path)
-				tally_add(&pair->tally[side], path->tally);
-			pair->counted = path;
+			if (pair)
+				tally_add(&pair->change.tally[side], path->tally);
 		}
 	}
-	pairing->all.tally[side] = profile->events[comparison->events[side]].total;
-	arrfree(indices);
+	pairing->all.change.tally[side] = profile->events[adding.event].total;
+	adding.previous = allocate(arrlenu(profile->origins), sizeof(const struct path *));
+	profile_replay(profile, count_stretches, &adding);
+	free(adding.previous);
+	arrfree(adding.indices);
 }
 
 static int by_importance(const void *left, const void *right)
@@ -84,7 +137,7 @@ void pairing_free(struct pairing *pairing)
 
 bool pair_is_real(const struct pairing *pairing, const struct pair *pair)
 {
-	return change_is_real(pair->tally, pairing->all.tally,
+	return change_is_real(&pair->change, pairing->all.change.tally,
 			      pair == &pairing->all ? 1 : arrlenu(pairing->pairs));
 }
 
@@ -92,15 +145,16 @@ const char *pair_verdict(const struct pairing *pairing, const struct pair *pair)
 {
 	if (!pair_is_real(pairing, pair))
 		return "noise";
-	return pair_share(pairing, pair) > 0 || !pair->tally[SIDE_OLD].weight ? "more" : "less";
+	return pair_share(pairing, pair) > 0 || !pair->change.tally[SIDE_OLD].weight ? "more"
+										     : "less";
 }
 
 double pair_share(const struct pairing *pairing, const struct pair *pair)
 {
-	uint64_t whole = pairing->all.tally[SIDE_OLD].weight;
+	uint64_t whole = pairing->all.change.tally[SIDE_OLD].weight;
 
-	return percent(pair->tally[SIDE_NEW].weight, whole) -
-	       percent(pair->tally[SIDE_OLD].weight, whole);
+	return percent(pair->change.tally[SIDE_NEW].weight, whole) -
+	       percent(pair->change.tally[SIDE_OLD].weight, whole);
 }
 
 const struct pair *pair_of(struct pairing *pairing, const struct function *function)
@@ -116,6 +170,6 @@ const struct pair *pair_of(struct pairing *pairing, const struct function *funct
 void pairing_sort(struct pairing *pairing)
 {
 	ARRAY_FOREACH(pair, pairing->pairs)
-		pair->importance = change_importance(pair->tally, pairing->all.tally);
+		pair->importance = change_importance(&pair->change, pairing->all.change.tally);
 	ARRAY_SORT(pairing->pairs, by_importance);
 }

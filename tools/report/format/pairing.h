@@ -5,8 +5,8 @@
 
 struct pair {
 	const char *name;
-	struct tally tally[SIDES];
-	const struct path *counted; /* the last one added */
+	struct change change;
+	uint64_t mark; /* of the last chain in which it was seen */
 	double importance;
 };
 
@@ -17,6 +17,7 @@ struct pairing {
 	struct intern names;
 	struct pair all;
 	bool by_total;
+	uint64_t marks; /* handed out so far */
 };
 
 struct pairing pair_functions(const struct comparison *comparison, bool by_total);
@@ -39,5 +40,5 @@ double pair_share(const struct pairing *pairing, const struct pair *pair);
 
 static inline bool pair_has_samples(const struct pair *pair)
 {
-	return pair->tally[SIDE_OLD].samples || pair->tally[SIDE_NEW].samples;
+	return pair->change.tally[SIDE_OLD].samples || pair->change.tally[SIDE_NEW].samples;
 }

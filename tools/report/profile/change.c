@@ -12,30 +12,34 @@ static double mean_period(struct tally all)
 }
 
 /*
- * With no change, both sides sample one true weight. The number of samples varies only by the
- * dithering of periods, and how many of them fall in the part is binomial.
+ * With no change, both sides sample one true weight. Chance decides whether a sample falls at the
+ * edge of a stretch, but inside one only the dithering of periods varies their number. For
+ * scattered samples this is the binomial variance, and for a function that runs long it is much
+ * less.
  */
-static double standard_errors(const struct tally part[SIDES], const struct tally all[SIDES])
+static double standard_errors(const struct change *change, const struct tally all[SIDES])
 {
+	const struct tally *part = change->tally;
 	double now = (double)part[SIDE_NEW].weight, period_now = mean_period(all[SIDE_NEW]);
 	double before = (double)part[SIDE_OLD].weight, period_before = mean_period(all[SIDE_OLD]);
-	double share = (now + before) /
-		       fmax((double)all[SIDE_NEW].weight + (double)all[SIDE_OLD].weight, 1);
-	double variance =
-		(now * period_before + before * period_now) * (1 - share + share * PERIOD_VARIANCE);
+	double edges = (double)change->stretches /
+		       (double)max_u64(part[SIDE_NEW].samples + part[SIDE_OLD].samples, 1);
+	double variance = (now * period_before + before * period_now) *
+			  (edges + (1 - edges) * PERIOD_VARIANCE);
 
 	return variance > 0 ? fabs(now - before) / sqrt(variance) : 0;
 }
 
-bool change_is_real(const struct tally part[SIDES], const struct tally all[SIDES], size_t tests)
+bool change_is_real(const struct change *change, const struct tally all[SIDES], size_t tests)
 {
-	return erfc(standard_errors(part, all) / sqrt(2)) * (double)tests < FALSE_ALARMS;
+	return erfc(standard_errors(change, all) / sqrt(2)) * (double)tests < FALSE_ALARMS;
 }
 
 /* A change of three standard errors counts half, and one of six nearly in full. */
-double change_importance(const struct tally part[SIDES], const struct tally all[SIDES])
+double change_importance(const struct change *change, const struct tally all[SIDES])
 {
-	double odds = pow(standard_errors(part, all) / 3, 4);
+	const struct tally *part = change->tally;
+	double odds = pow(standard_errors(change, all) / 3, 4);
 
 	return fabs((double)part[SIDE_NEW].weight - (double)part[SIDE_OLD].weight) * odds /
 	       (1 + odds);
