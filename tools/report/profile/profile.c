@@ -201,6 +201,8 @@ struct profile *profile_load(const char *path, const struct profile_options *opt
 	if (options->times_only)
 		order_start(&profile->state->order);
 	reader_read_batches(reader, add_batch, profile);
+	if (profile->run.has_accesses) /* which the order does not hold */
+		order_free(&profile->state->order);
 	if (reader_damage(reader)) {
 		profile->run.damage = intern_text(reader_damage(reader));
 		say("%s: %s", path, profile->run.damage);

@@ -29,7 +29,7 @@ struct profile_options {
 	const char *root;
 	struct filter filter;
 	bool leaves_only;  /* callers are of no use, so they may be left out */
-	bool times_only;   /* a replay may leave out addresses, branches and accesses */
+	bool times_only;   /* a replay may leave out addresses and branches */
 	bool branches;     /* tally the branch records */
 	bool sources;      /* give each frame its file and line */
 	bool inlines;      /* give inlined calls frames of their own */
