@@ -98,6 +98,11 @@ test_string_instructions_give_the_results_of_plain_loops() {
 		"$(bareprof record --machine vpmu:skylake,core=modelled -o profile -- ./rep)"
 }
 
+test_rdpmc_takes_its_cycles() {
+	compile microcode -static -no-pie -nostdlib -e start
+	expect_status 25 bareprof stat -r 1 -e cycles --ring0 --machine vpmu:skylake,core=modelled -- ./microcode
+}
+
 test_false_sharing_costs_cycles_that_repeat() {
 	compile causes
 	local shared apart

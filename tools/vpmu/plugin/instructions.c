@@ -87,12 +87,16 @@ void instruction_wrmsr(unsigned cpu_index, void *index)
 void instruction_rdpmc(struct cpu *cpu)
 {
 	struct x86_state *state = cpu->state;
-	uint64_t next = cpu->start + cpu->block->size, value;
+	const struct block *block = cpu->block;
+	uint64_t next = cpu->start + block->size, value;
 
 	cpu_cut_block(cpu);
 	cpu_report(cpu, 0);
 	if (!pmu_rdpmc(&cpu->pmu, (uint32_t)x86_registers(state)[X86_RCX], &value))
 		tcg_raise(state, VECTOR_GENERAL_PROTECTION, NULL);
+	if (cpu->timing.pipeline) /* the stand-in for its block takes one slot more */
+		pipeline_run(cpu->timing.pipeline, NULL, NULL,
+			     block->slots - block->steps[block->instructions - 1].slots - 1);
 	prepare_wide_reply(cpu, value);
 	instruction_reply(cpu);
 	state->rip = next;
