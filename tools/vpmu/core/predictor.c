@@ -35,8 +35,9 @@ struct lookup {
 	uint8_t tag;
 };
 
-/* The tables see the last 4, 16 and 64 taken branches. */
-ALWAYS_INLINE struct lookup look_up(const struct predictor *predictor, unsigned table, uint64_t next)
+/* The tables see the last 4, 16 and 64 branches. */
+ALWAYS_INLINE struct lookup look_up(const struct predictor *predictor, unsigned table,
+				    uint64_t next)
 {
 	uint64_t paths[PREDICTOR_TABLES] = {(uint16_t)predictor->near_path, predictor->near_path,
 					    predictor->far_path};

@@ -1,7 +1,7 @@
 /*
  * The branch predictor. Returns have a stack. Conditional and indirect branches share a small TAGE
- * predictor: tables indexed by ever longer paths of taken branches, of which the longest match
- * wins.
+ * predictor: tables indexed by ever longer paths of branches, of which the longest match wins.
+ * Steady branches are left out of those paths.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct prediction {
 };
 
 struct predictor {
-	uint64_t near_path, far_path; /* hashes of the last 16 and 64 taken branches */
+	uint64_t near_path, far_path; /* hashes of the last 16 and 64 branches */
 	unsigned shift;               /* from a hash to an index */
 	unsigned top;
 	struct prediction *tables;

@@ -17,8 +17,7 @@ struct processor;
 
 struct timing {
 	struct pipeline *pipeline; /* NULL on the ideal core */
-	unsigned unusual; /* the endings of the current block for which the quickest path will not
-			     do */
+	unsigned unusual; /* the endings that keep the current block off the quickest path */
 	size_t steps_run; /* of the current block */
 	const struct block *previous; /* the block before it */
 	uint64_t attention;           /* a block that may reach this time is entered with care */
