@@ -2,7 +2,8 @@
 # The cost of `cover` follows the range and not the program: SQLite, with one function traced.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
-PROGRAM=$BUILD/bench/workloads/sqlite
+export BAREPROF_CORE=ideal # its clock counts instructions
+PROGRAM=$BUILD/bench/workloads/sqlite LUA=$BUILD/bench/workloads/lua
 
 # spent COMMAND...: the instructions of the program's rounds, with all that was added to them.
 spent() {
@@ -10,9 +11,12 @@ spent() {
 }
 
 # On a PMU whose interrupts are lost, each taken branch traps.
-heading 'cover of all of Lua, seconds' 'by branch'
-ratio 'in batches' "$(RUNS=1 seconds bareprof cover --machine vpmu -- "$BUILD/bench/workloads/lua")" \
-	"$(RUNS=1 seconds bareprof cover --machine vpmu:skylake,fault=lost-pmi -- "$BUILD/bench/workloads/lua")" 5
+heading 'cover of all of Lua, CPU seconds' 'by branch'
+ratio 'in batches' "$(cpu_seconds 2 bareprof cover -o batches --machine vpmu -- "$LUA")" \
+	"$(cpu_seconds 2 bareprof cover -o traps --machine vpmu:skylake,fault=lost-pmi -- "$LUA")" 5
+bareprof report --format edges traps >edges
+figure "Edges that differ, of $(wc -l <edges)" \
+	"$(bareprof report --format edges batches | diff edges - | grep -c '^[<>]')" - '<=' 0
 
 for machine in vpmu tcg; do
 	heading "cover on $machine" record
