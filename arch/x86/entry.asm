@@ -76,7 +76,7 @@ global %1:function (%1.end - %1)
 %endmacro
 
 extern kernel_trap, kernel_system_call, kernel_nmi
-global start_exceptions, end_exceptions
+global start_exceptions, end_exceptions, end_nmi_entry
 
 section .entry_rows progbits alloc align=8
 section .exceptions progbits alloc exec align=16
@@ -218,6 +218,7 @@ FUNCTION nmi_entry
 	mov qword [rdi + IRET_SS], KERNEL_DATA
 	jmp .restore
 .end:
+end_nmi_entry:
 
 ; A new context's first return from context_switch comes here, with its C function in RBX.
 FUNCTION context_begin

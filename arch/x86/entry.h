@@ -6,7 +6,7 @@
 #define TRAP_STUB_SIZE 16
 
 extern const char start_exceptions[], end_exceptions[];
-extern const char trap_stubs[], nmi_entry[], system_call_entry[], context_begin[];
+extern const char trap_stubs[], nmi_entry[], end_nmi_entry[], system_call_entry[], context_begin[];
 
 enum entry_kind {
 	ENTRY_TRAP,

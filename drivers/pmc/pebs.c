@@ -121,13 +121,15 @@ ALWAYS_INLINE uint32_t give_record(struct pmc *pmc, uint64_t number, unsigned fo
 	unsigned index = pmc->pebs.counter_slots[number];
 	struct pmc_slot *slot = &pmc->slots[index];
 
-	if (counters_top_bit(rdmsr(slot->arm_msr), slot->arm_mask))
+	slot->record_skid = rdmsr(slot->arm_msr);
+	if (counters_top_bit(slot->record_skid, slot->arm_mask))
 		return 0;
 
 	struct pebs_fields fields = pebs_fields(format, record);
 
 	slot->record.ip = fields.ip;
 	slot->record.next = fields.next;
+	slot->record.sp = fields.sp;
 	pebs_decode_access(&pmc->pebs.decoders[index], &fields, &slot->record.access);
 	return 1U << index;
 }

@@ -96,6 +96,15 @@ static inline uint64_t pmc_skid(struct pmc *pmc, unsigned slot)
 	return postponed + (likely(value <= pmc->slots[slot].arm_mask >> 1) ? value : 0);
 }
 
+/* The same for a claimed slot that is precise, whose counter has been read with its record. */
+static inline uint64_t pmc_record_skid(struct pmc *pmc, unsigned slot)
+{
+	uint64_t postponed = pmc->slots[slot].postponed;
+
+	pmc->slots[slot].postponed = 0;
+	return postponed + pmc->slots[slot].record_skid;
+}
+
 /*
  * While stopped, once all is added: if slot 0 is the only one that samples, and no other counts in
  * ring 0, the counters will run on through the NMI handler. Returns whether they will.

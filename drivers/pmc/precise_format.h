@@ -17,13 +17,14 @@
 struct precise_record {
 	uint64_t ip;
 	uint64_t next;        /* the instruction that followed it; 0 if unknown */
+	uint64_t sp;          /* RSP after it; 0 if unknown */
 	struct access access; /* its flags are 0 if there is none */
 	bool is_unwanted; /* it ends a period, but its ring or its kind of op was not asked for */
 };
 
 struct pebs_fields {
 	uint64_t counters; /* those that the record may be for */
-	uint64_t ip, next, address, source, latency, tsc;
+	uint64_t ip, next, sp, address, source, latency, tsc;
 };
 
 struct pebs_source {
@@ -52,12 +53,13 @@ size_t pebs_record_words(unsigned format, uint64_t groups);
 
 /*
  * A fixed record starts with the registers. An adaptive one has them after two other groups, or has
- * no `next`. Format 2 has no `tsc`.
+ * no `next` and `sp`. Format 2 has no `tsc`.
  */
 ALWAYS_INLINE struct pebs_fields pebs_fields(unsigned format, const uint64_t *record)
 {
 	if (format < PEBS_FIRST_ADAPTIVE)
 		return (struct pebs_fields){.next = record[1],
+					    .sp = record[9],
 					    .counters = record[18],
 					    .address = record[19],
 					    .source = record[20],
@@ -70,7 +72,8 @@ ALWAYS_INLINE struct pebs_fields pebs_fields(unsigned format, const uint64_t *re
 				    .address = record[4],
 				    .source = record[5],
 				    .latency = record[6],
-				    .next = record[0] & PEBS_GROUP_REGISTERS ? record[9] : 0};
+				    .next = record[0] & PEBS_GROUP_REGISTERS ? record[9] : 0,
+				    .sp = record[0] & PEBS_GROUP_REGISTERS ? record[14] : 0};
 }
 
 struct pebs_decoder pebs_decoder(const struct pmu_caps *caps, uint64_t code);

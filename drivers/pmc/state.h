@@ -40,7 +40,7 @@ struct pmc_slot {
 	uint64_t last;          /* the running total at the last take, where there is one */
 	uint64_t min_period;
 	struct precise_record record; /* of a precise slot that has been claimed; NMI */
-	uint64_t pad[2];
+	uint64_t record_skid;         /* what its counter held then; 0 for IBS; NMI */
 };
 
 _Static_assert(sizeof(struct pmc_slot) == 128, "the NMI handler finds a slot by one shift");

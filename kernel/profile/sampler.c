@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "arch/x86/apic.h"
+#include "arch/x86/entry.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/tsc.h"
 #include "kernel/core/assert.h"
@@ -90,6 +91,16 @@ static bool is_handler_event(const struct meter *meter, unsigned slot,
 }
 
 /*
+ * The same can happen to a precise counter for both rings, during the NMI of another. Its record
+ * then has RSP in the NMI stack, where `frame` lies, unless the instruction was the IRET.
+ */
+static bool is_handler_record(const struct precise_record *record, const struct trap_frame *frame)
+{
+	return (record->sp ^ (uint64_t)frame) < KERNEL_STACK_SIZE ||
+	       (record->ip >= (uint64_t)nmi_entry && record->ip < (uint64_t)end_nmi_entry);
+}
+
+/*
  * Lengthens the period if the program makes no progress between samples. A slow instruction such as
  * REP MOVSB is also sampled many times in a row, but it changes the registers as it goes.
  */
@@ -105,23 +116,28 @@ static __attribute__((noinline)) void throttle(struct sampler *sampler,
 		period_throttle(&sampler->period, hash, rdtsc(), tsc_from_ns(HANDLER_LIMIT_NS));
 }
 
-/* Starts a slot's next period. Call it before the commit, as it may add to the sample's weight. */
-ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler, uint64_t tsc,
-			 uint64_t *weight, const struct trap_frame *frame)
+/*
+ * Starts a slot's next period, `late` events after the last one ended. Call it before the commit,
+ * as it may add to the sample's weight.
+ */
+ALWAYS_INLINE void rearm(struct pmc *pmc, unsigned slot, struct sampler *sampler, uint64_t late,
+			 struct sample *sample, const struct trap_frame *frame)
 {
 	struct period *period = &sampler->period;
-	int64_t skid = (int64_t)(pmc_skid(pmc, slot) - pmc_handler_cost(pmc, slot));
+	int64_t skid = (int64_t)(late - pmc_handler_cost(pmc, slot));
 
 	if (unlikely(period_is_stalled(period, frame->rip)) && pmc_is_counter(pmc, slot))
 		throttle(sampler, frame);
-	pmc_arm(pmc, slot, period_credit(period, period_next(period, tsc), skid, weight));
+	pmc_arm(pmc, slot,
+		period_credit(period, period_next(period, sample->tsc), skid, &sample->period));
 }
 
 static void skip_sample(struct cpu *cpu, unsigned slot, const struct trap_frame *frame)
 {
-	uint64_t weight = 0;
+	struct sample skipped = {.tsc = rdtsc()};
 
-	rearm(&cpu->pmc, slot, meter_of(cpu)->slot_samplers[slot], rdtsc(), &weight, frame);
+	rearm(&cpu->pmc, slot, meter_of(cpu)->slot_samplers[slot], pmc_skid(&cpu->pmc, slot),
+	      &skipped, frame);
 }
 
 static void lose_sample(struct cpu *cpu, unsigned slot, enum loss cause,
@@ -195,7 +211,7 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 		pmc_postpone(&cpu->pmc, slot);
 		return divert;
 	}
-	if (record && record->is_unwanted) {
+	if (record && (record->is_unwanted || is_handler_record(record, frame))) {
 		skip_sample(cpu, slot, frame);
 		return divert;
 	}
@@ -210,7 +226,7 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 	}
 	fill_header(sample, thread, sampler, trap_from_user(frame));
 	take_chain(sample, cpu, thread, frame);
-	rearm(&cpu->pmc, slot, sampler, sample->tsc, &sample->period, frame);
+	rearm(&cpu->pmc, slot, sampler, pmc_skid(&cpu->pmc, slot), sample, frame);
 	if (record)
 		return commit_precise(cpu, sample, record, frame) || divert;
 	return commit_or_defer(cpu, sample, frame) || divert;
@@ -241,7 +257,7 @@ static __attribute__((noinline)) bool take_samples(struct cpu *cpu, uint32_t cla
 }
 
 /* Fills in a sample of ring 3, with its chain, and starts the slot's next period. */
-ALWAYS_INLINE struct unwind_result take_in_program(struct cpu *cpu, unsigned slot,
+ALWAYS_INLINE struct unwind_result take_in_program(struct cpu *cpu, unsigned slot, bool is_precise,
 						   struct sampler *sampler, struct sample *sample,
 						   const struct trap_frame *frame)
 {
@@ -250,7 +266,9 @@ ALWAYS_INLINE struct unwind_result take_in_program(struct cpu *cpu, unsigned slo
 
 	meter_of(cpu)->totals.taken++;
 	fill_header(sample, thread, sampler, true);
-	rearm(&cpu->pmc, slot, sampler, sample->tsc, &sample->period, frame);
+	rearm(&cpu->pmc, slot, sampler,
+	      is_precise ? pmc_record_skid(&cpu->pmc, slot) : pmc_skid(&cpu->pmc, slot), sample,
+	      frame);
 
 	struct unwind_result chain = unwind_inline(unwinder, frame, frame->rip + 1, sample->frames,
 						   sample->frames + PMCLOG_MAX_FRAMES);
@@ -265,7 +283,8 @@ ALWAYS_INLINE bool take_usual_sample(struct cpu *cpu, struct sample *sample,
 				     const struct trap_frame *frame)
 {
 	struct meter *meter = meter_of(cpu);
-	struct unwind_result chain = take_in_program(cpu, 0, &meter->samplers[0], sample, frame);
+	struct unwind_result chain =
+		take_in_program(cpu, 0, false, &meter->samplers[0], sample, frame);
 
 	if (unlikely(chain.why != CHAIN_COMPLETE || meter->has_branches))
 		return commit_or_defer(cpu, sample, frame);
@@ -295,7 +314,7 @@ static __attribute__((noinline)) bool take_usual_precise(struct cpu *cpu, unsign
 	const struct precise_record *record = pmc_record(&cpu->pmc, slot);
 	struct sample *sample = ring_reserve(&meter->ring);
 
-	take_in_program(cpu, slot, meter->slot_samplers[slot], sample, frame);
+	take_in_program(cpu, slot, true, meter->slot_samplers[slot], sample, frame);
 	if (sample->end != CHAIN_COMPLETE || rewind_is_needed(meter->thread, record, frame->rip))
 		return commit_precise(cpu, sample, record, frame);
 	sample->frames[0] = record->ip;

@@ -119,6 +119,18 @@ test_data_option_samples_loads_and_stores() {
 	expect_no_match '^[^ ]+ $' samples
 }
 
+# One counter can overflow in the code by which the NMI of the other is entered or left.
+test_the_handler_is_not_sampled() {
+	local model
+	for model in haswell skylake alderlake zen4; do
+		record "$model,core=modelled" calls 20000 -e mem-loads/ldlat=3/,mem-stores -c 211
+		bareprof report profile --format=folded --event mem-stores >folded
+		bareprof report profile --format=folded --event mem-loads/ldlat=3/ >>folded
+		expect_match ';calls;left ' folded
+		expect_no_match 'nmi|^claim|^release' folded
+	done
+}
+
 test_chains_are_those_of_the_record_and_not_of_the_nmi() {
 	local machine name
 	for machine in skylake,skid=0 skylake,skid=70 haswell,skid=200 lunarlake,skid=200 zen4,skid=130; do

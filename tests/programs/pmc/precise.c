@@ -14,7 +14,10 @@
 
 extern const char the_load[], the_store[];
 
-static _Alignas(4096) uint64_t loaded = 1, stored = 1;
+/* Each has a page, and neither is in the first set of L1, which the kernel's tables crowd. */
+static _Alignas(4096) uint64_t pages[2][512] = {{1}};
+#define LOADED pages[0][100]
+#define STORED pages[1][300]
 
 static APART void miss(long rounds)
 {
@@ -24,15 +27,15 @@ static APART void miss(long rounds)
 				 "the_load: addq %1, %%rax\n"
 				 ".rept 150; nop; .endr\n"
 				 "the_store: movq %%rax, %0"
-				 : "=m"(stored)
-				 : "m"(loaded)
+				 : "=m"(STORED)
+				 : "m"(LOADED)
 				 : "rax");
 }
 
 static APART void stores(long rounds)
 {
 	while (rounds--)
-		__asm__ volatile(".rept 6; movq %%rax, %0; .endr" : "=m"(stored));
+		__asm__ volatile(".rept 6; movq %%rax, %0; .endr" : "=m"(STORED));
 }
 
 static void mixed(long rounds)
@@ -70,8 +73,8 @@ int main(int argc, char **argv)
 		void (*run)(long rounds);
 	} modes[] = {{"miss", miss}, {"stores", stores}, {"mixed", mixed}, {"calls", calls}};
 
-	printf("load %p\nstore %p\nloaded %p\nstored %p\n", the_load, the_store, (void *)&loaded,
-	       (void *)&stored);
+	printf("load %p\nstore %p\nloaded %p\nstored %p\n", the_load, the_store, (void *)&LOADED,
+	       (void *)&STORED);
 	for (size_t i = 0; argc == 3 && i < sizeof(modes) / sizeof(*modes); i++) {
 		if (strcmp(argv[1], modes[i].name) == 0) {
 			modes[i].run(strtol(argv[2], NULL, 10));
