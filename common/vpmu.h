@@ -1,7 +1,10 @@
-/* The names that the emulated PMU accepts, as initialisers for arrays of strings. */
+/* What bareprof knows of the emulated PMU. The lists of names are initialisers for arrays. */
 #pragma once
 
 #define VPMU_DEFAULT_MODEL "skylake"
+
+/* Raise it when a change to the core model moves its figures, so that old baselines are refused. */
+#define VPMU_CORE_VERSION "2"
 
 #define VPMU_MODEL_NAMES                                                                         \
 	"p4", "core2", "nehalem", "haswell", "skylake", "alderlake", "lunarlake", "k10", "zen2", \

@@ -104,6 +104,22 @@ test_only_counts_are_compared_across_cores() {
 	expect_status 0 bareprof stat --machine vpmu:skylake,core=ideal --baseline time.json -- ./endings
 }
 
+test_only_counts_are_compared_across_versions_of_the_model() {
+	local events=instructions,r00c4,cycles,r00c5 event
+	compile command/endings
+	bareprof stat --machine vpmu -e $events --json -o now.json -- ./endings
+	jq 'del(.core_version)' now.json >old.json
+	for event in cycles r00c5; do
+		expect_status 125 bareprof stat --machine vpmu -e $event --baseline old.json -- ./endings
+		expect_match "$event came from another version of the core model" err
+	done
+	expect_status 0 bareprof stat --machine vpmu -r 1 -e instructions,r00c4 --baseline old.json -- ./endings
+	jq '.benchmarks = [{benchmark: "one", runs: [1]}]' old.json >suite.json
+	expect_status 125 bareprof stat --machine vpmu -e instructions --baseline suite.json -- ./endings
+	expect_match "benchmarks came from another version" err
+	expect_status 0 bareprof stat --machine vpmu -r 1 --baseline now.json -- ./endings
+}
+
 test_selftest_knows_the_misses() {
 	local model
 	for model in skylake zen4; do

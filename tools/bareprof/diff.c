@@ -102,6 +102,10 @@ static void load(struct comparison *comparison, const struct reading *reading)
 	comparison->events[SIDE_NEW] = same_event(comparison);
 	if (strcmp(machines[SIDE_OLD], machines[SIDE_NEW]) != 0)
 		say("the profiles come from different machines, which may explain a change");
+	else if (strcmp(profile_fact(profiles[SIDE_OLD], "core_version") ?: "",
+			profile_fact(profiles[SIDE_NEW], "core_version") ?: "") != 0)
+		say("the profiles come from different versions of the core model, which may "
+		    "explain a change");
 }
 
 int diff_main(int argc, char **argv)

@@ -1,4 +1,5 @@
 /* bareprof stat: runs a program and counts events. */
+#include "common/vpmu.h"
 #include "tools/bareprof/commands.h"
 #include "tools/bareprof/counts/baseline.h"
 #include "tools/bareprof/counts/results.h"
@@ -123,8 +124,10 @@ static void check_ahead(struct invocation *run, const struct results *results)
 		output_discard(output_open(results->path));
 	if (!results->baseline)
 		return;
-	json_t *known = json_pack("{s:s, s:s*, s:[]}", "machine", run->machine.name, "clock",
-				  machine_is_modelled(&run->machine) ? "cycles" : NULL, "events");
+	bool is_modelled = machine_is_modelled(&run->machine);
+	json_t *known = json_pack("{s:s, s:s*, s:s*, s:[]}", "machine", run->machine.name, "clock",
+				  is_modelled ? "cycles" : NULL, "core_version",
+				  is_modelled ? VPMU_CORE_VERSION : NULL, "events");
 	for (size_t i = 0; i < run->event_count; i++)
 		json_array_append_new(json_object_get(known, "events"),
 				      json_pack("{s:s}", "name", run->events[i].name));

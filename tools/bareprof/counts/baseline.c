@@ -59,33 +59,48 @@ static bool features_differ(const json_t *baseline, const json_t *results)
 	return *then && *now && strcmp(then, now) != 0;
 }
 
-/* Of the events that the ideal core counts, those that the core model counts differently. */
-static bool measures_time(const json_t *series)
+/* Every core counts instructions, branches and software events alike. */
+static bool depends_on_core(const json_t *series)
 {
-	static const uint64_t clocks[] = {0x003c, 0x013c, 0x0076, 0x0200, 0x0300};
+	static const uint64_t alike[] = {0x00c0, 0x01c0, 0x0100, 0x00c2, 0x00c4, 0x04c4}; /* raw */
 	const struct event *parsed = series_event(series);
 
 	if (!parsed || parsed->source == EVENT_SOFTWARE)
 		return false;
 	if (parsed->source == EVENT_GENERIC)
 		return parsed->config != GENERIC_INSTRUCTIONS && parsed->config != GENERIC_BRANCHES;
-	for (size_t i = 0; i < COUNT_OF(clocks); i++)
-		if (clocks[i] == (parsed->codes[0].cpu ? parsed->codes[0].config : parsed->config))
-			return true;
-	return parsed->source != EVENT_RAW;
+	for (size_t i = 0; i < COUNT_OF(alike); i++)
+		if (alike[i] == (parsed->codes[0].cpu ? parsed->codes[0].config : parsed->config))
+			return false;
+	return true;
+}
+
+/* Names the first figure that another core would give differently, or returns NULL. */
+static const char *first_modelled(const json_t *baseline, const json_t *results)
+{
+	JSON_FOREACH(event, i, json_object_get(results, "events"))
+		if (depends_on_core(event))
+			return field_text(event, "name");
+	return json_array_size(json_object_get(baseline, "benchmarks")) ? "benchmarks" : NULL;
 }
 
 static char *core_mismatch(const json_t *baseline, const json_t *results)
 {
 	const char *core = is_modelled(baseline) ? "modelled" : "ideal";
+	const char *figure = first_modelled(baseline, results);
 
-	JSON_FOREACH(event, i, json_object_get(results, "events"))
-		if (is_modelled(baseline) != is_modelled(results) && measures_time(event))
-			return format_text("the baseline's %s came from the %s core, and cannot be "
-					   "compared with this run's; save it again, or pass "
-					   "--machine %s,core=%s",
-					   field_text(event, "name"), core,
-					   field_text(results, "machine"), core);
+	if (figure && is_modelled(baseline) != is_modelled(results))
+		return format_text(
+			"the baseline's %s came from the %s core, and cannot be compared "
+			"with this run's; save it again, or pass --machine %s,core=%s",
+			figure, core, field_text(results, "machine"), core);
+	if (figure &&
+	    strcmp(field_text(baseline, "core_version"), field_text(results, "core_version")) != 0)
+		return format_text(
+			"the baseline's %s came from another version of the core model, and "
+			"cannot be compared with this run's; save it again, or compare "
+			"only instructions with -e",
+			figure);
 	return NULL;
 }
 

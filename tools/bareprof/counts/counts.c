@@ -121,8 +121,9 @@ void counts_record(void *context, const struct pmclog_header *record)
 
 static void add_about(struct counts *counts, const char *text)
 {
-	static const char *const kept[] = {"machine", "clock", "cpu",      "pmu",
-					   "cpus",    "seed",  "features", "conditions"};
+	static const char *const kept[] = {"machine",  "clock",      "cpu",
+					   "pmu",      "cpus",       "seed",
+					   "features", "conditions", "core_version"};
 	size_t length = strcspn(text, "=");
 	const char *value = text + length + !!text[length];
 

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/vpmu.h"
 #include "tools/bareprof/pack/environment.h"
 #include "tools/bareprof/pack/pack.h"
 #include "tools/bareprof/pack/writer.h"
@@ -132,6 +133,8 @@ static struct plan_span put_about(struct writer *writer, const struct invocation
 		arrput(about,
 		       format_text("clock=%s",
 				   machine_is_modelled(&run->machine) ? "cycles" : "instructions"));
+	if (machine_is_modelled(&run->machine))
+		arrput(about, format_text("core_version=%s", VPMU_CORE_VERSION));
 	if (plan->cpus)
 		arrput(about, format_text("cpus=%u", plan->cpus));
 	if (run->machine.memory)
