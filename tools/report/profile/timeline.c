@@ -26,15 +26,20 @@ static void add_sample(void *context, const struct visit *visit)
 
 	if (function == NO_INDEX || index >= slicer->timeline.count)
 		return;
-	struct slice *slice = &slicer->timeline.slices[index];
-	uint64_t *weight = &slicer->weights[index * arrlenu(slicer->profile->functions) + function];
-
 	slicer->last = index;
-	tally_add(&slice->tally, (struct tally){1, visit->period});
-	*weight += visit->period;
-	if (*weight > slice->hottest_weight) {
-		slice->hottest = &slicer->profile->functions[function];
-		slice->hottest_weight = *weight;
+	slicer->timeline.slices[index].tally.samples++;
+	slicer->weights[index * arrlenu(slicer->profile->functions) + function] += visit->period;
+}
+
+static void sum_slice(struct slice *slice, const struct function *functions,
+		      const uint64_t *weights)
+{
+	for (size_t i = 0; i < arrlenu(functions); i++) {
+		slice->tally.weight += weights[i];
+		if (weights[i] > slice->hottest_weight) {
+			slice->hottest = &functions[i];
+			slice->hottest_weight = weights[i];
+		}
 	}
 }
 
@@ -69,6 +74,9 @@ struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t
 					      ? profile->paths[stack->path].functions[0]
 					      : NO_INDEX);
 	profile_replay(profile, add_sample, &slicer);
+	for (size_t i = 0; i < timeline->count; i++)
+		sum_slice(&timeline->slices[i], profile->functions,
+			  &slicer.weights[i * arrlenu(profile->functions)]);
 	arrfree(slicer.leaves);
 	free(slicer.weights);
 	return *timeline;

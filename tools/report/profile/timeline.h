@@ -18,7 +18,7 @@ struct timeline {
 /* Has no slices yet. The step is a round number, and there are at most `most` + 1 steps. */
 struct timeline timeline_steps(const struct profile *profile, uint32_t event, size_t most);
 
-/* Reads the file again, to fill the slices of those steps. */
+/* Replays the samples, to fill the slices of those steps. */
 struct timeline profile_timeline(struct profile *profile, uint32_t event, size_t most);
 
 /* The step that holds a time. A right `guess`, such as the last answer, saves a division. */
