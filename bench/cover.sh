@@ -14,9 +14,9 @@ spent() {
 heading 'cover of all of Lua, CPU seconds' 'by branch'
 ratio 'in batches' "$(cpu_seconds 2 bareprof cover -o batches --machine vpmu -- "$LUA")" \
 	"$(cpu_seconds 2 bareprof cover -o traps --machine vpmu:skylake,fault=lost-pmi -- "$LUA")" 5
-bareprof report --format edges traps >edges
-figure "Edges that differ, of $(wc -l <edges)" \
-	"$(bareprof report --format edges batches | diff edges - | grep -c '^[<>]')" - '<=' 0
+bareprof report --format edges traps >expected
+figure "Edges that differ, of $(wc -l <expected)" \
+	"$(bareprof report --format edges batches | diff expected - | grep -c '^[<>]')" - '<=' 0
 
 for machine in vpmu tcg; do
 	heading "cover on $machine" record
