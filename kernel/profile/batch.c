@@ -6,6 +6,7 @@
 #include "arch/x86/apic.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/tsc.h"
+#include "kernel/profile/sampler.h"
 #include "kernel/profile/session.h"
 #include "kernel/profile/thread.h"
 
@@ -90,8 +91,11 @@ ALWAYS_INLINE void add_sample(void *context, unsigned slot, const struct pebs_fi
 	memcpy(sample, &batch->headers[slot], sizeof(*sample));
 	sample->tsc = record->tsc;
 	sample->frames[0] = record->ip;
-	if (unlikely(record->ip >> 63))
+	if (unlikely(record->ip >> 63)) {
+		if (sampler_is_own_record(record->ip, record->sp))
+			return;
 		sample->flags &= ~PMCLOG_CHAIN_USER;
+	}
 	if (likely(decoder->flags)) {
 		pebs_decode_access(decoder, record, (struct access *)part->payload);
 		sample_add_part(sample, part, PART_ACCESS, sizeof(struct access));

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "arch/x86/apic.h"
-#include "arch/x86/entry.h"
 #include "arch/x86/instructions.h"
 #include "arch/x86/tsc.h"
 #include "kernel/core/assert.h"
@@ -88,16 +87,6 @@ static bool is_handler_event(const struct meter *meter, unsigned slot,
 {
 	return trap_from_user(frame) &&
 	       !(session.events[meter->slot_events[slot]].flags & EVENT_USER);
-}
-
-/*
- * The same can happen to a precise counter for both rings, during the NMI of another. Its record
- * then has RSP in the NMI stack, where `frame` lies, unless the instruction was the IRET.
- */
-static bool is_handler_record(const struct precise_record *record, const struct trap_frame *frame)
-{
-	return (record->sp ^ (uint64_t)frame) < KERNEL_STACK_SIZE ||
-	       (record->ip >= (uint64_t)nmi_entry && record->ip < (uint64_t)end_nmi_entry);
 }
 
 /*
@@ -211,7 +200,7 @@ static bool take_sample(struct cpu *cpu, unsigned slot, const struct trap_frame 
 		pmc_postpone(&cpu->pmc, slot);
 		return divert;
 	}
-	if (record && (record->is_unwanted || is_handler_record(record, frame))) {
+	if (record && (record->is_unwanted || sampler_is_own_record(record->ip, record->sp))) {
 		skip_sample(cpu, slot, frame);
 		return divert;
 	}

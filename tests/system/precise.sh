@@ -129,6 +129,10 @@ test_the_handler_is_not_sampled() {
 		expect_match ';calls;left ' folded
 		expect_no_match 'nmi|^claim|^release' folded
 	done
+	record skylake,core=modelled calls 100000 --no-chains -e mem-loads/ldlat=3/,mem-stores -c 211
+	bareprof report profile --format=folded --event mem-stores >folded
+	expect_match '^left ' folded
+	expect_no_match 'nmi|^claim' folded
 }
 
 test_chains_are_those_of_the_record_and_not_of_the_nmi() {
