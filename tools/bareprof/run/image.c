@@ -26,8 +26,6 @@
 #define SECTOR    512
 #define FREE_ROOM (64 * MIB) /* on the FAT partition, for results and more runs */
 
-/* How long a silent pipe on standard input gets before the image is made without it. */
-
 /* If loading fails, the sleep keeps GRUB's prompt from wiping the error off the screen. */
 static const char configuration[] = "insmod all_video\n"
 				    "multiboot2 /boot/kernel\n"
