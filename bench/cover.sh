@@ -10,13 +10,19 @@ spent() {
 	bareprof "$@" 2>err | awk '$1 == "ticks" { printf "%.0f\n", $2 }'
 }
 
+# edges PROFILE: all but those of the loop that prints the digits of the program's own time.
+edges() {
+	bareprof report --format edges "$1" >all
+	cut -d' ' -f1 all | addr2line -fe "$LUA" | awk 'NR % 2' >functions
+	paste functions all | grep -v '^_itoa_word'
+}
+
 # On a PMU whose interrupts are lost, each taken branch traps.
 heading 'cover of all of Lua, CPU seconds' 'by branch'
 ratio 'in batches' "$(cpu_seconds 2 bareprof cover -o batches --machine vpmu -- "$LUA")" \
 	"$(cpu_seconds 2 bareprof cover -o traps --machine vpmu:skylake,fault=lost-pmi -- "$LUA")" 5
-bareprof report --format edges traps >expected
-figure "Edges that differ, of $(wc -l <expected)" \
-	"$(bareprof report --format edges batches | diff expected - | grep -c '^[<>]')" - '<=' 0
+edges traps >expected
+figure "Edges whose counts differ, of $(wc -l <expected)" "$(edges batches | diff expected - | grep -c '^[<>]')" - '<=' 0
 
 for machine in vpmu tcg; do
 	heading "cover on $machine" record
