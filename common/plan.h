@@ -111,7 +111,6 @@ struct plan {
 	uint32_t always_huge;    /* private anonymous memory gets huge pages without madvise */
 	uint64_t seed;
 	int64_t wall_clock;  /* seconds, as the program sees them at its start */
-	int64_t recorded_at; /* seconds, for the log */
 	uint64_t timeout_ns; /* by the guest's clock; 0 for none */
 	uint64_t measured_cpus[PLAN_MAX_CPUS / 64];
 	struct plan_uart uart;

@@ -15,7 +15,7 @@ const char *queue_start(struct queue *queue, const struct plan *plan)
 
 	queue->options = (struct wire_options){
 		.stream =
-			(uint32_t)(rdtsc() ^ (uint64_t)plan->recorded_at ^ plan->size ^ plan->seed),
+			(uint32_t)(rdtsc() ^ (uint64_t)plan->wall_clock ^ plan->size ^ plan->seed),
 		.text_safe = plan->flags & PLAN_TEXT_SAFE,
 		.repeated = plan->then == PLAN_THEN_HALT,
 	};

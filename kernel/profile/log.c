@@ -125,7 +125,7 @@ void log_start(const struct plan *plan)
 	static bool done;
 	const struct cpu *cpu = cpu_at(plan->first_cpu) ? cpu_at(plan->first_cpu) : cpu_at(0);
 	struct pmclog_initialize record = {
-		.version = PMCLOG_VERSION, .tsc_hz = tsc_hz(), .seconds = plan->recorded_at};
+		.version = PMCLOG_VERSION, .tsc_hz = tsc_hz(), .seconds = plan->wall_clock};
 	uint32_t cpu_type;
 
 	if (done)

@@ -45,6 +45,15 @@ test_clocks_never_go_back_and_runs_repeat() {
 	done
 }
 
+# Even a value that the kernel only copies and sums changes its cycles now and then.
+test_the_hosts_time_does_not_reach_the_machine() {
+	compile command/endings
+	bareprof record --machine vpmu --capture first -- ./endings
+	sleep 1
+	bareprof record --machine vpmu --capture second -- ./endings
+	cmp first second
+}
+
 test_a_sleep_takes_its_time_and_no_cycles() {
 	own_time 2 sleep
 	expect_between "nanoseconds" 100000000000 100000200000 "$(sed -n 's/^wall //p' sleep.2)"

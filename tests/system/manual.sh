@@ -51,8 +51,9 @@ test_sources_name_existing_pages() {
 }
 
 # Lines as they are compared: figures may differ with the compiler, and so may the widths of columns.
+# A function that is gone from one profile may keep a sample in another.
 without_figures() {
-	sed -E '/^status /! s/[0-9][0-9,.]*/N/g; s/ +/ /g; s/^ //'
+	sed -E '/^status /! s/[0-9][0-9,.]*/N/g; s/gone/-N%/; s/ +/ /g; s/^ //'
 }
 
 # Types the tutorial's commands into one shell, and looks for each line of output that it shows.

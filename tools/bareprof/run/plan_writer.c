@@ -170,8 +170,7 @@ uint64_t plan_write(int file, const struct invocation *run, const struct input *
 
 	plan.magic = PLAN_MAGIC;
 	plan.version = PLAN_VERSION;
-	plan.recorded_at = time(NULL);
-	plan.wall_clock = plan.flags & PLAN_EMULATED ? FIXED_WALL_CLOCK : plan.recorded_at;
+	plan.wall_clock = plan.flags & PLAN_EMULATED ? FIXED_WALL_CLOCK : time(NULL);
 	plan.about = put_about(&writer, run, &plan);
 	plan.events = put_bytes(&writer, run->events, run->event_count * sizeof(*run->events));
 	plan.details = put_bytes(&writer, run->details, run->details_size);
