@@ -20,7 +20,7 @@ static int64_t others_time; /* the earliest time of the other CPUs that are awak
 
 /* The CPUs' thread writes these. While all CPUs are idle, QEMU's main thread advances the time. */
 static _Atomic int64_t machine_time;
-static _Atomic bool all_halted;
+static _Atomic bool is_stale; /* a CPU runs, or has halted and is not yet charged */
 
 static _Thread_local struct cpu *running;
 static _Thread_local bool is_cpu_thread, is_skipping;
@@ -52,7 +52,7 @@ static int64_t read_clock(void)
 {
 	if (running)
 		return time_of(running);
-	if (!is_cpu_thread && !is_skipping && all_halted && tcg_all_idle())
+	if (!is_cpu_thread && !is_skipping && tcg_all_idle() && !is_stale)
 		skip_to_next_timer();
 	return machine_time;
 }
@@ -60,15 +60,11 @@ static int64_t read_clock(void)
 /* Finds the CPUs that have halted or woken. One that wakes has slept until the machine's time. */
 static void update_cpus(void)
 {
-	bool any_awake = false;
-
 	for (unsigned i = 0; i < clock_count; i++) {
 		clocks[i].is_awake = !tcg_is_idle(i);
-		any_awake |= clocks[i].is_awake;
 		if (clocks[i].is_awake && time_of(&cpus[i]) < machine_time)
 			clocks[i].halted += machine_time - time_of(&cpus[i]);
 	}
-	all_halted = !any_awake;
 }
 
 static int64_t earliest_except(const struct cpu *cpu)
@@ -92,7 +88,7 @@ void clock_enter(struct cpu *cpu)
 {
 	if (!clock_count)
 		return;
-	is_cpu_thread = true;
+	is_cpu_thread = is_stale = true;
 	update_cpus();
 	others_time = earliest_except(cpu);
 
@@ -117,6 +113,7 @@ void clock_leave(void)
 	machine_time = earlier(time_of(running), others_time);
 	running = NULL;
 	update_cpus();
+	is_stale = false;
 }
 
 /*
