@@ -98,9 +98,9 @@ test_records_that_overflow_the_buffer_are_counted_as_lost() {
 	compile pmc/precise
 	expect_status 0 bareprof record --machine vpmu,core=modelled,fault=late-pmi --no-chains -e mem-stores:u \
 		-c 1000 -o profile -- ./precise stores 200000
-	bareprof report profile --format raw >raw
-	kept=$(grep -c ^callchain raw)
-	lost=$(sed -n 's/^trailer.* lost=\([0-9]*\),.*/\1/p' raw)
+	bareprof report profile --format raw >records
+	kept=$(grep -c ^callchain records)
+	lost=$(sed -n 's/^trailer.* lost=\([0-9]*\),.*/\1/p' records)
 	expect_between 'samples lost' 200 900 "$lost"
 	expect_between 'samples kept or lost' 1080 1320 $((kept + lost))
 }
