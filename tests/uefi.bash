@@ -2,6 +2,7 @@
 # Boots ./stick.img under OVMF, and reaches the FAT partition of an image without mounting it.
 FIRMWARE=(-drive "if=pflash,format=raw,readonly=on,file=${OVMF_CODE:-/usr/share/OVMF/OVMF_CODE.fd}"
 	-drive "if=pflash,format=raw,snapshot=on,file=${OVMF_VARS:-/usr/share/OVMF/OVMF_VARS.fd}")
+PMU=(-plugin "$BUILD/vpmu/plugin.so")
 STICK=(-drive 'if=none,id=stick,format=raw,file=stick.img')
 # shellcheck disable=SC2034 # the tests choose one
 declare -A ATTACH=([usb]='-device qemu-xhci -device usb-storage,id=plug,drive=stick,bootindex=0'
@@ -11,7 +12,7 @@ declare -A ATTACH=([usb]='-device qemu-xhci -device usb-storage,id=plug,drive=st
 boot_uefi() {
 	# shellcheck disable=SC2086
 	timeout -k 1 "${LIMIT:-200}" qemu-system-x86_64 -nodefaults -display none -no-reboot -M q35 -cpu max -m 256 \
-		-plugin "$BUILD/vpmu/plugin.so" "${FIRMWARE[@]}" "${STICK[@]}" ${ATTACH[$1]} "${@:2}"
+		"${PMU[@]}" "${FIRMWARE[@]}" "${STICK[@]}" ${ATTACH[$1]} "${@:2}"
 }
 
 # The partition of ./stick.img, as mtools names it.

@@ -45,9 +45,34 @@ test_each_bus_with_eight_cpus() {
 	compare_buses 8
 }
 
+need_x2apic() {
+	qemu-system-x86_64 -version | grep -qE 'version (9|[1-9][0-9])\.' || skip 'x2APIC needs QEMU 9'
+}
+
+# The emulated PMU hides x2APIC. Without it, each run switches to that mode, and the loader back.
+test_each_bus_after_runs_in_x2apic_mode() {
+	need_x2apic
+	PMU=()
+	compile kernel/board -nostdlib -no-pie -e x2apic_mode
+	compile known_shares -DROUNDS=100000
+	expect_status 0 bareprof record --image stick.img --ring0 -- ./board
+	on_stick expect_status 0 bareprof record --image mounted --then poweroff -e cpu-clock -F 2000 -- ./known_shares
+	cp stick.img fresh.img
+	for cpus in 1 8; do
+		for bus in usb nvme sata; do
+			cp fresh.img stick.img
+			boot_uefi $bus -smp $cpus
+			expect_status 0 bareprof decode stick.img -o "$bus$cpus"
+			expect_match 'ended with status 1$' err
+			bareprof report "$bus$cpus" >top
+			expect_between "half on $bus" 35 65 "$(awk '$NF ~ /^half/ { print $2 + 0 }' top)"
+		done
+	done
+}
+
 # This one boots by BIOS, which starts so many CPUs far sooner.
 test_cpus_beyond_256_are_left_out_with_a_message() {
-	qemu-system-x86_64 -version | grep -qE 'version (9|[1-9][0-9])\.' || skip 'x2APIC needs QEMU 9'
+	need_x2apic
 	expect_status 0 bareprof record --image run.iso --then poweroff -e page-faults -- nproc
 	timeout 300 qemu-system-x86_64 -nodefaults -display none -M q35 -accel tcg,thread=single -cpu max -m 2G \
 		-smp 258 -device intel-iommu,intremap=on,eim=on -cdrom run.iso -serial file:serial
