@@ -38,6 +38,10 @@ test_another_user() {
 	script='$> = 7; mkdir "made"; $> = 0; print((stat "made")[4], " $>\n")'
 	bareprof record --machine tcg -- perl -e "$script" >out
 	expect_equal 'owner of a new folder, and the user' '7 0' "$(cat out)"
+	script='$header = pack "LL", 0x20080522, 0; $sets = "x" x 24;
+		for $user (0, 7) { $> = $user; syscall 125, $header, $sets; printf "%x ", unpack "L", $sets }'
+	bareprof record --machine tcg -- perl -e "$script" >out
+	expect_equal 'capabilities of root and of another' 'ffffffff 0 ' "$(cat out)"
 	expect_status 125 bareprof record --user 'no such user' -- true
 	expect_match "no user 'no such user'" err
 }

@@ -98,7 +98,7 @@ test_every_absent_call_is_named_once() {
 	compile linux/absent
 	expect_status 0 bareprof record --machine tcg -- ./absent
 	expect_equal 'calls that got ENOSYS' 28 "$(<out)"
-	for call in userfaultfd rseq pidfd_open openat2 capget pkey_alloc get_mempolicy set_mempolicy mbind \
+	for call in userfaultfd rseq pidfd_open openat2 capset pkey_free get_mempolicy set_mempolicy mbind \
 		'of this number \(2000\)' 'of this number \(2001\)'; do
 		expect_match "^bareprof: the system call $call .*is not implemented" err
 	done

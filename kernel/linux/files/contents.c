@@ -53,7 +53,7 @@ static void prune(struct node *node, void **branch, unsigned height, uint64_t ke
 static void mark_written(struct node *node)
 {
 	if (!node->written)
-		vm_forget_file(node, 0, AREA_SHARED);
+		vm_forget_file(node, 0, UINT64_MAX, AREA_SHARED);
 	node->written = true;
 }
 
@@ -134,13 +134,28 @@ void contents_resize(struct node *node, uint64_t size)
 	mark_written(node);
 	node->is_unread &= size != 0;
 	if (size < node->size) {
-		vm_forget_file(node, kept, 0);
+		vm_forget_file(node, kept, UINT64_MAX, 0);
 		if (size < kept)
 			memset((char *)contents_own(node, size) + size % PAGE_SIZE, 0, kept - size);
 		prune(node, &node->pages, node->height, kept);
 		node->packed_size = min_u64(node->packed_size, size);
 	}
 	node->size = size;
+	node_touch(node);
+}
+
+/* A private mapping may still show a page that is freed here, so every page is zeroed first. */
+void contents_punch_hole(struct node *node, uint64_t start, uint64_t end)
+{
+	end = min_u64(end, node->size);
+	for (uint64_t at = start, next; (at = contents_skip_hole(node, at)) < end; at = next) {
+		next = min_u64(align_up(at + 1, PAGE_SIZE), end);
+		memset((char *)contents_own(node, at) + at % PAGE_SIZE, 0, next - at);
+		if (next - at == PAGE_SIZE && at >= node->packed_size) {
+			vm_forget_file(node, at, next, AREA_SHARED);
+			prune(node, make_slot(node, at), 0, 0);
+		}
+	}
 	node_touch(node);
 }
 

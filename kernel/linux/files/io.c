@@ -245,6 +245,16 @@ long sys_truncate(uint64_t path, long size)
 	return path_find(&lookup, AT_FDCWD, path, PATH_FOLLOW) ?: host_load(lookup.node) ?: resize(lookup.node, size);
 }
 
+static long punch_hole(struct node *node, uint64_t start, uint64_t end)
+{
+	if (!S_ISREG(node->mode) || node->generated)
+		return S_ISFIFO(node->mode) ? -ESPIPE : -ENODEV;
+	if (node_is_sealed(node, WRITE_SEALS, 0))
+		return -EPERM;
+	contents_punch_hole(node, start, end);
+	return 0;
+}
+
 long sys_fallocate(int number, int mode, long offset, long size)
 {
 	struct file *file = descriptor_file(number);
@@ -256,6 +266,8 @@ long sys_fallocate(int number, int mode, long offset, long size)
 		return -EINVAL;
 	if (__builtin_add_overflow(offset, size, &end))
 		return -EFBIG;
+	if (mode == (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE))
+		return punch_hole(file->node, (uint64_t)offset, (uint64_t)end);
 	if (mode & ~FALLOC_FL_KEEP_SIZE)
 		return -EOPNOTSUPP;
 	return mode || (uint64_t)end <= file->node->size ? 0 : resize(file->node, end);

@@ -146,6 +146,7 @@ uint64_t contents_skip_data(const struct node *node, uint64_t offset);
 uint64_t contents_allocated(const struct node *node);
 
 void contents_resize(struct node *node, uint64_t size);
+void contents_punch_hole(struct node *node, uint64_t start, uint64_t end);
 void contents_free(struct node *node);
 void contents_read(const struct node *node, struct transfer *transfer);
 long contents_write(struct node *node, struct transfer *transfer);

@@ -95,6 +95,12 @@ static long attempt(void *context)
 	return 0;
 }
 
+/* An eventfd and its like have no type, and hold no bytes that could be moved. */
+static bool has_bytes(const struct file *file)
+{
+	return file->node->mode & S_IFMT;
+}
+
 static long run(struct splice *splice, unsigned flags)
 {
 	struct file *from = splice->from.file, *to = splice->to.file;
@@ -102,7 +108,8 @@ static long run(struct splice *splice, unsigned flags)
 	if (!file_reads(from) || !file_writes(to))
 		return -EBADF;
 	if (flags & ~SPLICE_F_ALL || from->node == to->node || !from->operations->read ||
-	    (!pipe_of(from) && !pipe_of(to)) || (to->flags & O_APPEND && !pipe_of(to)))
+	    !has_bytes(from) || !has_bytes(to) || (!pipe_of(from) && !pipe_of(to)) ||
+	    (to->flags & O_APPEND && !pipe_of(to)))
 		return -EINVAL;
 	splice->nonblocking = flags & SPLICE_F_NONBLOCK;
 	file_get(from);

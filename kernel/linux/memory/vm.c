@@ -73,14 +73,15 @@ void vm_unmap(struct vm *vm, uint64_t start, uint64_t end)
 	tables_clear(vm, start, end);
 }
 
-void vm_forget_file(const struct node *node, uint64_t offset, uint32_t flags)
+void vm_forget_file(const struct node *node, uint64_t start, uint64_t end, uint32_t flags)
 {
 	const struct area *area;
 
 	LIST_FOREACH(area, &node->areas, of_node) {
-		uint64_t kept = offset - min_u64(offset, area->offset);
+		uint64_t first = start - min_u64(start, area->offset);
+		uint64_t last = min_u64(end - min_u64(end, area->offset), area->end - area->start);
 
-		if ((area->flags & flags) == flags && kept < area->end - area->start)
-			tables_clear(area->vm, area->start + kept, area->end);
+		if ((area->flags & flags) == flags && first < last)
+			tables_clear(area->vm, area->start + first, area->start + last);
 	}
 }

@@ -120,8 +120,8 @@ void vm_put(struct vm *vm);
 void vm_map(struct vm *vm, const struct area *model);
 void vm_unmap(struct vm *vm, uint64_t start, uint64_t end);
 
-/* Unmaps a file's pages at or after `offset` from every area that has all of `flags`. */
-void vm_forget_file(const struct node *node, uint64_t offset, uint32_t flags);
+/* Unmaps a file's pages between two offsets from every area that has all of `flags`. */
+void vm_forget_file(const struct node *node, uint64_t start, uint64_t end, uint32_t flags);
 
 /* tables.c. An entry that is not zero holds a reference to its page, even if it is not present. */
 

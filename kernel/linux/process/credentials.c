@@ -1,4 +1,6 @@
 /* The calls that read and change user and group IDs. All threads of a process share them. */
+#include <linux/capability.h>
+
 #include "kernel/linux/calls.h"
 #include "kernel/linux/process/process.h"
 #include "kernel/linux/user.h"
@@ -80,6 +82,28 @@ long ids_set(bool of_group, uint32_t id)
 	uint32_t others = own()->user.effective ? NO_ID : id;
 
 	return id == NO_ID ? -EINVAL : ids_set_all(of_group, others, id, others);
+}
+
+/* Root has every capability, and nobody else has any. A wrong version is told the right one. */
+long sys_capget(uint64_t header_at, uint64_t address)
+{
+	struct __user_cap_header_struct header;
+
+	if (copy_in(&header, header_at, sizeof(header)))
+		return -EFAULT;
+	if (header.version != _LINUX_CAPABILITY_VERSION_3) {
+		header.version = _LINUX_CAPABILITY_VERSION_3;
+		return copy_out(header_at, &header, sizeof(header)) ?: address ? -EINVAL : 0;
+	}
+	const struct process *process = process_find(header.pid);
+
+	if (!process)
+		return header.pid < 0 ? -EINVAL : -ESRCH;
+	uint64_t all = process->credentials.user.effective ? 0 : BIT(CAP_LAST_CAP + 1) - 1;
+	uint32_t low = (uint32_t)all, high = (uint32_t)(all >> 32);
+	struct __user_cap_data_struct sets[] = {{low, low, 0}, {high, high, 0}};
+
+	return copy_out_optional(address, sets, sizeof(sets));
 }
 
 long sys_getgroups(int room, uint64_t address)

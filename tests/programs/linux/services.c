@@ -88,6 +88,7 @@ static void splicing(void)
 	SHOW(splice(pair[1], NULL, second[1], NULL, 99, 0));
 	SHOW(read(second[0], buffer, 99) == 8 && !memcmp(buffer, "cdcdefgh", 8));
 	SHOW(splice(file, NULL, pair[0], NULL, 1, 0));
+	SHOW(splice(first[0], NULL, epoll_create1(0), NULL, 1, 0));
 	if (fork() == 0)
 		_exit(usleep(5000) + write(first[1], "late", 4) < 0);
 	close(first[1]);
@@ -109,6 +110,25 @@ static void pipe_sizes(void)
 	SHOW(write(ends[1], buffer, sizeof(buffer)));
 }
 
+#define PUNCH_HOLE (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
+
+static void holes(void)
+{
+	int file = memfd_create("holes", 0);
+
+	SHOW(ftruncate(file, 4 * PAGE));
+	char *pages = mmap(NULL, 4 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+
+	memset(pages, 1, 4 * PAGE);
+	SHOW(fallocate(file, PUNCH_HOLE, PAGE - 1, PAGE + 2));
+	SHOW(lseek(file, 0, SEEK_HOLE) + 10 * lseek(file, PAGE, SEEK_DATA));
+	for (long at = PAGE - 2; at < 3 * PAGE; at += at % PAGE == 1 ? PAGE - 3 : 1)
+		SHOW(peek(pages + at));
+	poke(pages + PAGE, 2);
+	SHOW(pread(file, buffer, 1, PAGE) + buffer[0]);
+	SHOW(fallocate(file, PUNCH_HOLE, 3 * PAGE, MEGA) ?: lseek(file, 0, SEEK_END));
+}
+
 static void seals(void)
 {
 	int file = memfd_create("sealed", MFD_ALLOW_SEALING);
@@ -121,6 +141,7 @@ static void seals(void)
 	SHOW(fcntl(file, F_ADD_SEALS, F_SEAL_WRITE));
 	SHOW(munmap(page, PAGE) ?: fcntl(file, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SEAL));
 	SHOW(write(file, "a", 1));
+	SHOW(fallocate(file, PUNCH_HOLE, 0, 1));
 	SHOW(mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, file, 0));
 	SHOW(fcntl(file, F_GET_SEALS));
 }
@@ -203,6 +224,7 @@ int main(int count, char **arguments)
 	signals_as_input();
 	splicing();
 	pipe_sizes();
+	holes();
 	seals();
 	locks_and_exchange();
 	memory();
