@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Boots Debian's Linux, with perf and the benchmarks' programs, in the QEMU that bareprof uses.
 
-# linux_pack [PROGRAM...]: the shell script on standard input becomes ./initrd. It starts in /out,
-# whose files come back to the current folder.
+# The shell script on standard input becomes ./initrd. It starts in /out, whose files
+# come back to the current folder.
 linux_pack() {
 	rm -rf root
 	mkdir -p root/{bin,dev,proc,sys,out,tmp}
-	cp /bin/busybox /usr/bin/perf "$BUILD/bench/kernel-costs" "$@" root/bin
+	cp /bin/busybox /usr/bin/perf "$BUILD"/bench/{kernel-costs,counted} root/bin
 	find "$BUILD/bench/workloads" -type f -executable -exec cp -t root/tmp {} +
 	ldd /usr/bin/perf | grep -o '/[^ ]*' | xargs cp -L --parents -t root
 	cat - <(echo 'stty -F /dev/ttyS1 raw; tar -cz . >/dev/ttyS1; poweroff -f') >root/script

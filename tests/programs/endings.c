@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static volatile char *page;
+
 int main(int argc, char **argv)
 {
 	long rounds = 5000000;
@@ -14,8 +16,8 @@ int main(int argc, char **argv)
 		__builtin_trap();
 	if (!strcmp(argv[1], "deadlock"))
 		pause();
-	for (char *page; !strcmp(argv[1], "memory") && (page = malloc(4000));)
-		*(volatile char *)page = 1;
+	while (!strcmp(argv[1], "memory") && (page = malloc(4000)))
+		*page = 1;
 	while (strcmp(argv[1], "print") != 0 || write(STDOUT_FILENO, "more\n", 5) > 0)
 		continue;
 	return 1;

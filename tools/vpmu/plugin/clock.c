@@ -88,7 +88,8 @@ void clock_enter(struct cpu *cpu)
 {
 	if (!clock_count)
 		return;
-	is_cpu_thread = is_stale = true;
+	is_cpu_thread = true;
+	is_stale = true;
 	update_cpus();
 	others_time = earliest_except(cpu);
 
