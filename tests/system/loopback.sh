@@ -76,4 +76,9 @@ test_epoll_ignores_idle_files() {
 	((counts[1] - counts[0] < 400 * 2000)) || fail "instructions without and with: ${counts[*]}"
 }
 
+test_names_resolve_for_configured_families() {
+	expect_status 0 bareprof record -- getent ahostsv4 localhost
+	expect_match '^127\.0\.0\.1 +STREAM' out
+}
+
 run_tests

@@ -74,28 +74,36 @@ static void add_link(struct answer *answer)
 	add_attribute(answer, IFLA_ADDRESS, (char[MAC_SIZE]){0}, MAC_SIZE);
 }
 
-static void add_address(struct answer *answer, uint8_t family, uint8_t prefix, const void *host,
-			size_t size)
+static void add_ipv4_address(struct answer *answer, uint32_t number, const char *label)
 {
-	struct ifaddrmsg address = {family, prefix, IFA_F_PERMANENT, RT_SCOPE_HOST, INDEX};
+	struct ifaddrmsg address = {AF_INET, IPV4_PREFIX, IFA_F_PERMANENT, RT_SCOPE_HOST, INDEX};
+	uint32_t host = __builtin_bswap32(number);
 
 	add_message(answer, RTM_NEWADDR, &address, sizeof(address));
-	add_attribute(answer, IFA_ADDRESS, host, size);
-	if (family == AF_INET) {
-		add_attribute(answer, IFA_LOCAL, host, size);
-		add_attribute(answer, IFA_LABEL, NAME, sizeof(NAME));
-	}
+	add_attribute(answer, IFA_ADDRESS, &host, sizeof(host));
+	add_attribute(answer, IFA_LOCAL, &host, sizeof(host));
+	add_attribute(answer, IFA_LABEL, label, strlen(label) + 1);
 }
 
+static void add_ipv6_address(struct answer *answer)
+{
+	struct ifaddrmsg address = {AF_INET6, IPV6_PREFIX, IFA_F_PERMANENT, RT_SCOPE_HOST, INDEX};
+	struct in6_addr host = host_loopback(&(struct in6_addr){0});
+
+	add_message(answer, RTM_NEWADDR, &address, sizeof(address));
+	add_attribute(answer, IFA_ADDRESS, &host, sizeof(host));
+}
+
+/* With AI_ADDRCONFIG, glibc resolves names to IPv4 only if it finds an address besides 127.0.0.1.
+ */
 static void add_addresses(struct answer *answer, uint8_t family)
 {
-	uint32_t ipv4 = __builtin_bswap32(INADDR_LOOPBACK);
-	struct in6_addr ipv6 = host_loopback(&(struct in6_addr){0});
-
-	if (family != AF_INET6)
-		add_address(answer, AF_INET, IPV4_PREFIX, &ipv4, sizeof(ipv4));
+	if (family != AF_INET6) {
+		add_ipv4_address(answer, INADDR_LOOPBACK, NAME);
+		add_ipv4_address(answer, INADDR_LOOPBACK + 1, NAME ":1");
+	}
 	if (family != AF_INET)
-		add_address(answer, AF_INET6, IPV6_PREFIX, &ipv6, sizeof(ipv6));
+		add_ipv6_address(answer);
 }
 
 /* As on Linux, the end of a list comes in a datagram of its own. */
