@@ -46,16 +46,23 @@ test_reports_give_the_clock_and_what_disturbed_it() {
 	expect_match '^Clock: (999|100[01]) MHz effective, set to base by CPPC; throttling: unknown; SMIs: unknown; microcode: 0x2a$' printed
 }
 
+# ask_monitor MESSAGE COMMAND [QEMU_OPTION...]: boots run.iso, and gives QEMU's monitor the command
+# once the capture holds the message. Leaves the answer in ./registers.
+ask_monitor() {
+	rm -f capture
+	{
+		timeout 60 sh -c "until '$BUILD/bareprof' decode capture 2>&1 | grep -q '$1'; do sleep 0.1; done"
+		printf '%s\nquit\n' "$2"
+	} | timeout 100 qemu-system-x86_64 -nodefaults -display none -cpu max -m 128 -monitor stdio \
+		-plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso -serial file:capture "${@:3}" >registers
+}
+
 # QEMU cannot show a CPU's clock. But a CPU resets its LVTPC only just after putting that back.
 test_a_panic_halts_the_other_cpus_in_good_order() {
 	compile kernel/panics -nostdlib -no-pie -e call_panic \
 		-DPANIC="0x$(nm "$BUILD/kernel.elf" | awk '$3 == "panic" { print $1 }')"
 	expect_status 0 bareprof record --image run.iso --ring0 --cpu 1 -- ./panics
-	{
-		timeout 60 sh -c "until '$BUILD/bareprof' decode capture 2>&1 | grep -q 'is 42'; do sleep 0.1; done"
-		printf 'info lapic\nquit\n'
-	} | timeout 100 qemu-system-x86_64 -nodefaults -display none -cpu max -m 128 -smp 2 -monitor stdio \
-		-plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso -serial file:capture >registers
+	ask_monitor 'is 42' 'info lapic' -smp 2
 	expect_match '^LVTPC\s+0x00010000 ' registers
 }
 
@@ -64,12 +71,7 @@ test_acpi_mode_lasts_for_the_runs_and_only_if_asked_for() {
 	image record --ring0 -- ./board
 	boot skylake # which expects the status 0
 	expect_status 0 bareprof record --image run.iso --acpi-mode --ring0 -- ./board
-	rm capture
-	{
-		timeout 60 sh -c "until '$BUILD/bareprof' decode capture 2>&1 | grep -q 'status 1'; do sleep 0.1; done"
-		printf 'i /h 0x604\nquit\n'
-	} | timeout 100 qemu-system-x86_64 -nodefaults -display none -cpu max -m 128 -monitor stdio \
-		-plugin "$BUILD/vpmu/plugin.so" -cdrom run.iso -serial file:capture >registers
+	ask_monitor 'status 1' 'i /h 0x604'
 	expect_match 'portw.0x0604. = 0x0000' registers
 	expect_status 1 bareprof decode capture -o switched
 	expect_match 'status 1' err
