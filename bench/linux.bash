@@ -28,9 +28,10 @@ linux_boot() {
 	tar -xzmf results.tgz || { cat console >&2 && exit 1; }
 }
 
+QUICK_BOOT='console=ttyS0 quiet panic=-1 cryptomgr.notests rodata=off'
+
 # linux_boot_counted [QEMU OPTION...]: on the instruction clock, as bareprof's machines are. The
 # kernel is the decompressed one and skips its self-tests, which saves nine tenths of a boot.
 linux_boot_counted() {
-	linux_boot -icount shift=0,sleep=off -kernel "$BUILD/kvm-host/vmlinux" \
-		-append 'console=ttyS0 quiet panic=-1 cryptomgr.notests rodata=off' "$@"
+	linux_boot -icount shift=0,sleep=off -kernel "$BUILD/kvm-host/vmlinux" -append "$QUICK_BOOT" "$@"
 }
